@@ -1,0 +1,1 @@
+"""The one reduction: a board and its rules become blocks."""

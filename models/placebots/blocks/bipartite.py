@@ -1,0 +1,113 @@
+"""The blocks of two crossing directions as a bipartite graph, in int32 arrays."""
+
+from dataclasses import dataclass
+
+from placebots.board import GRASS, WALL, Board, Cells
+from placebots.compiled import Buffer, filled, kernel, view, zeros
+
+DIRECTIONS = {"rook": ("row", "column"), "bishop": ("diagonal", "antidiagonal")}
+
+
+@dataclass(frozen=True)
+class Graph:
+    """Left nodes are the blocks of the first direction, right nodes those of the second.
+
+    Left node u has the edges `start[u]` up to `start[u + 1]`. Edge e is the open cell `cell[e]`
+    and ends at right node `target[e]`. Right node v begins at the cell `head[v]`.
+    """
+
+    board: Board
+    directions: tuple[str, str]
+    start: Buffer
+    target: Buffer
+    cell: Buffer
+    head: Buffer
+
+    @property
+    def lefts(self) -> int:
+        return len(self.start) - 1
+
+    @property
+    def rights(self) -> int:
+        return len(self.head)
+
+    def placement(self, owner: Buffer) -> Cells:
+        """The cells of a matching that gives each right node its left node, or -1."""
+        robots = zeros(self.lefts + 1)
+        count = _matched_cells(self.start, self.target, self.cell, owner, robots)
+        return Cells(robots[:count].tobytes(), self.board.cols)
+
+
+def bipartite(board: Board, piece: str) -> Graph:
+    cells = view(board.cells, "B")
+    room = _count_open(cells) + 2  # pages that the labelling never writes are never allocated
+    start, target, cell, head = (zeros(room) for _ in range(4))
+    crossing = filled(board.rows + board.cols, -1)
+    lefts, rights, edges = _label(
+        cells, board.rows, board.cols, int(piece == "bishop"), crossing, start, target, cell, head
+    )
+    arrays = start[: lefts + 1], target[:edges], cell[:edges], head[:rights]
+    return Graph(board, DIRECTIONS[piece], *arrays)
+
+
+@kernel
+def _count_open(cells: Buffer) -> int:
+    count = 0
+    for at in range(len(cells)):
+        count += (cells[at] != WALL) & (cells[at] != GRASS)
+    return count
+
+
+@kernel
+def _label(
+    cells: Buffer,
+    rows: int,
+    cols: int,
+    slant: int,
+    crossing: Buffer,
+    start: Buffer,
+    target: Buffer,
+    cell: Buffer,
+    head: Buffer,
+) -> tuple[int, int, int]:
+    """Sweep the lines of the first direction; `crossing` has each crossing line's open block.
+
+    Every cell writes the next free slots, and only an open one moves on from them. That spares
+    the branches, which a random map makes unpredictable.
+    """
+    lefts = rights = edges = 0
+    for line in range(slant * (1 - cols), rows):
+        row = max(line, 0)
+        col = row - line
+        at, key = row * cols + col, col + slant * row
+        inside = False
+        for _ in range(min(rows - row, cols - col) if slant else cols):
+            clear = cells[at] != WALL
+            is_open = clear & (cells[at] != GRASS)
+            right = crossing[key]
+            begins = is_open & (right < 0)
+            right = rights if begins else right
+            crossing[key] = right if clear else -1
+            start[lefts], head[rights], target[edges], cell[edges] = edges, at, right, at
+            lefts += is_open & (not inside)
+            rights += begins
+            edges += is_open
+            inside = clear & (inside | is_open)
+            at += 1 + slant * cols
+            key += 1 + slant
+    start[lefts] = edges
+    return lefts, rights, edges
+
+
+@kernel
+def _matched_cells(
+    start: Buffer, target: Buffer, cell: Buffer, owner: Buffer, robots: Buffer
+) -> int:
+    count = 0
+    for left in range(len(start) - 1):
+        for edge in range(start[left], start[left + 1]):
+            if owner[target[edge]] == left:
+                robots[count] = cell[edge]
+                count += 1
+                break
+    return count

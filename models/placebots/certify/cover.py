@@ -1,0 +1,101 @@
+"""König's cover, from one alternating search."""
+
+from placebots.blocks.bipartite import Graph
+from placebots.blocks.problem import Problem, free_graph
+from placebots.board import Cells
+from placebots.certify import Proof
+from placebots.compiled import Buffer, filled, kernel, view, zeros
+from placebots.graph.push_relabel import push_relabel
+
+
+def find_cover(problem: Problem, placement: Cells | None) -> Proof:
+    graph, cols = free_graph(problem), problem.board.cols
+    if placement is not None and (cover := _cover(graph, placement)):
+        return Proof(cover)
+    best = graph.placement(push_relabel(graph))
+    pins = Cells.of(problem.board.pins, cols)
+    return Proof(_cover(graph, best), Cells(best.packed + pins.packed, cols))
+
+
+def _cover(graph: Graph, placement: Cells) -> dict[str, object]:
+    """Empty if there is an augmenting path, and so no cover of this placement's size."""
+    owner, queue = filled(graph.rights, -1), zeros(graph.lefts + 1)
+    taken = zeros(len(graph.board.cells), "B")
+    free = _owners(
+        graph.start, graph.target, graph.cell, view(placement.packed), taken, owner, queue
+    )
+    reached = zeros(graph.lefts, "B")
+    if not _search(graph.start, graph.target, owner, queue, free, reached):
+        return {}
+    lefts, rights = zeros(graph.rights), zeros(graph.rights)
+    counts = _choose(graph.start, graph.cell, graph.head, owner, reached, lefts, rights)
+    sides = zip(graph.directions, (lefts, rights), counts, strict=True)
+    cols = graph.board.cols
+    return {"kind": "cover"} | {name: Cells(side[:n].tobytes(), cols) for name, side, n in sides}
+
+
+@kernel
+def _owners(
+    start: Buffer,
+    target: Buffer,
+    cell: Buffer,
+    robots: Buffer,
+    taken: Buffer,
+    owner: Buffer,
+    free: Buffer,
+) -> int:
+    """Read a placement as a matching, and list the left nodes that it leaves free."""
+    for at in robots:
+        taken[at] = 1
+    count = 0
+    for left in range(len(start) - 1):
+        free[count] = left
+        count += 1
+        for edge in range(start[left], start[left + 1]):
+            if taken[cell[edge]]:
+                owner[target[edge]] = left
+                count -= 1
+                break
+    return count
+
+
+@kernel
+def _search(
+    start: Buffer, target: Buffer, owner: Buffer, queue: Buffer, size: int, reached: Buffer
+) -> bool:
+    """Mark the matched left nodes that alternating paths reach; False at a free right node."""
+    done = 0
+    while done < size:
+        left = queue[done]
+        done += 1
+        for edge in range(start[left], start[left + 1]):
+            mate = owner[target[edge]]
+            if mate < 0:
+                return False
+            queue[size] = mate
+            size += reached[mate] == 0
+            reached[mate] = 1
+    return True
+
+
+@kernel
+def _choose(
+    start: Buffer,
+    cell: Buffer,
+    head: Buffer,
+    owner: Buffer,
+    reached: Buffer,
+    lefts: Buffer,
+    rights: Buffer,
+) -> tuple[int, int]:
+    """One end of each matched edge: the right if the search reached it, else the left."""
+    left_count = right_count = 0
+    for right in range(len(owner)):
+        left = owner[right]
+        if left >= 0 and reached[left]:
+            rights[right_count] = head[right]
+            right_count += 1
+        elif left >= 0:
+            lefts[left_count] = cell[start[left]]
+            left_count += 1
+    return left_count, right_count

@@ -1,0 +1,75 @@
+"""Kernels: loops over flat buffers, interpreted at first and compiled once that pays.
+
+Loading numba costs half a second and 100 MB, more than a judge-sized input takes in all. A kernel
+is written once, in the subset of Python that numba compiles: it allocates nothing and calls no
+other kernel. This module knows nothing of boards, so the verifier may use it too.
+"""
+
+from array import array
+from collections.abc import Callable
+from functools import cache, wraps
+from typing import Any, ParamSpec, TypeAlias, TypeVar
+
+# Interpreting this many cells takes about as long as loading numba.
+WORTH_COMPILING = 200_000
+
+Buffer: TypeAlias = Any  # array.array when interpreted, numpy.ndarray when compiled
+P = ParamSpec("P")
+R = TypeVar("R")
+
+_work = 0
+
+
+def expect(cells: int) -> None:
+    """Announce work. Many small maps add up, and compiling is never turned off again."""
+    global _work
+    _work += cells
+
+
+def _on() -> bool:
+    return _work >= WORTH_COMPILING
+
+
+def zeros(length: int, code: str = "i") -> Buffer:
+    """A new buffer of int32 (`i`), int64 (`q`) or bytes (`B`)."""
+    if not _on():
+        return array(code, [0]) * length
+    import numpy as np
+
+    return np.zeros(length, code)
+
+
+def filled(length: int, value: int) -> Buffer:
+    if not _on():
+        return array("i", [value]) * length
+    import numpy as np
+
+    return np.full(length, value, "i")
+
+
+def view(data: bytes, code: str = "i") -> Buffer:
+    """A read-only buffer over `data`."""
+    if not _on():
+        return memoryview(data).cast(code)  # type: ignore[call-overload]
+    import numpy as np
+
+    return np.frombuffer(data, code)
+
+
+@cache
+def _compile(function: Callable[..., Any]) -> Any:
+    import numba
+
+    try:
+        return numba.njit(function, cache=True, nogil=True)
+    except RuntimeError:  # neither the install folder nor the user's cache can be written
+        return numba.njit(function, nogil=True)
+
+
+def kernel(function: Callable[P, R]) -> Callable[P, R]:
+    @wraps(function)
+    def run(*args: P.args, **kwargs: P.kwargs) -> R:
+        chosen: Callable[P, R] = _compile(function) if _on() else function
+        return chosen(*args, **kwargs)
+
+    return run

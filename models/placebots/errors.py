@@ -1,0 +1,31 @@
+"""The one exception that users are meant to catch."""
+
+from collections.abc import Iterable
+
+
+class InputError(ValueError):
+    """Bad input or usage. The message names the cause and, for a file, the line."""
+
+
+def unknown(what: str, name: object, choices: Iterable[str]) -> InputError:
+    return InputError(f"unknown {what} {name!r}; choose from {', '.join(choices)}")
+
+
+def whole(name: str, number: object, least: int, most: int = 2**31 - 2) -> int:
+    """`number` as an int, if it is a whole number in range."""
+    if not isinstance(number, bool) and hasattr(number, "__index__"):
+        value: int = number.__index__()
+        if least <= value <= most:
+            return value
+    raise InputError(f"{name} must be a whole number from {least} to {most:,}, not {number!r}")
+
+
+def positive(name: str, number: object) -> float:
+    """`number` as a float, if it is above 0 and small enough for every timer."""
+    if isinstance(number, int | float) and not isinstance(number, bool) and 0 < number <= 1e6:
+        return float(number)
+    raise InputError(f"{name} must be a number above 0 and at most 1,000,000, not {number!r}")
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
