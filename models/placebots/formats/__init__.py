@@ -1,0 +1,1 @@
+"""Maps, weights, results and judges' outputs, to and from text."""

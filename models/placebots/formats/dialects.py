@@ -1,0 +1,83 @@
+"""The judges' formats: one row each."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal
+
+from placebots.errors import InputError, unknown
+from placebots.formats.text import SEPARATORS
+
+DEFAULT = "zoj1654"
+
+# counted: the case count, then `rows cols` and a map each;  single: `rows cols` and one map;
+# squares: `n` and an n×n map, repeated;  squares-0: the same, ended by 0;
+# points: `n k`, then k open cells as `row col` from 1.
+Layout = Literal["counted", "single", "squares", "squares-0", "points"]
+
+
+@dataclass(frozen=True)
+class Dialect:
+    name: str
+    open: str
+    grass: str | None
+    wall: str | None
+    layout: Layout
+    max_side: int  # the limits that `stress` keeps to
+    max_cases: int = 1
+    max_points: int | None = None
+    heading: str | None = None  # a line of output before each answer
+    lists_robots: bool = False
+    gap: str = ""  # written between cells
+
+    @cached_property
+    def robot(self) -> str:
+        taken = f"{self.open}{self.grass or ''}{self.wall or ''}".upper()
+        return next(symbol for symbol in "R@&!" if symbol not in taken)
+
+    @cached_property
+    def meaning(self) -> dict[str, str]:
+        """Each symbol of this dialect, and what a board holds for it."""
+        pairs = zip((self.open, self.grass, self.wall, self.robot), "o*#R", strict=True)
+        return {symbol: cell for symbol, cell in pairs if symbol}
+
+    @cached_property
+    def decoding(self) -> dict[int, str]:
+        """For str.translate. A letter counts in either case unless both cases are symbols."""
+        other_case = {s.swapcase(): c for s, c in self.meaning.items() if len(s.swapcase()) == 1}
+        return str.maketrans(dict.fromkeys("o*#R", "?") | other_case | self.meaning)
+
+    @cached_property
+    def separators(self) -> str:
+        return "".join(mark for mark in SEPARATORS if mark not in self.meaning)
+
+
+DIALECTS = {
+    dialect.name: dialect
+    for dialect in [
+        Dialect("zoj1654", "o", "*", "#", "counted", 50, 11, heading="Case :{}"),
+        Dialect("hdu5093", "*", "o", "#", "counted", 50, 12),
+        Dialect("heoi2016", "*", "x", "#", "single", 50),
+        Dialect("ceoi2002", "0", "1", "2", "single", 200, lists_robots=True, gap=" "),
+        Dialect("firenet", ".", None, "X", "squares-0", 4, 10),
+        Dialect("uva12668", ".", None, "X", "squares", 100, 10),
+        Dialect("poj2226", "*", None, ".", "single", 50),
+        Dialect("abc274g", ".", None, "#", "single", 300),
+        Dialect("poj3041", "o", "*", None, "points", 500, max_points=10_000),
+    ]
+}
+
+
+def dialect_for(name: str, symbols: str | None = None) -> Dialect:
+    if name not in DIALECTS:
+        raise unknown("format", name, DIALECTS)
+    dialect = DIALECTS[name]
+    if symbols is None:
+        return dialect
+    if dialect.layout == "points":
+        raise InputError(f"{name} lists its open cells, so it has no symbols to replace")
+    if len(symbols) != 3 or len(set(symbols)) != 3 or symbols.split() != [symbols]:
+        raise InputError(
+            f"symbols must be three different visible characters, for open, grass and wall, "
+            f"such as 'o*#', not {symbols!r}"
+        )
+    return replace(dialect, open=symbols[0], grass=symbols[1], wall=symbols[2])

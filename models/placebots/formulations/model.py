@@ -1,0 +1,56 @@
+"""What every model shares: the variables, the objective, pinned robots and guarding."""
+
+import random
+from collections.abc import Callable
+
+import pulp
+
+from placebots.blocks.problem import Problem
+from placebots.formulations import FORMULATIONS, library
+from placebots.formulations.library import Variables
+
+Formulate = Callable[[pulp.LpProblem, Variables, Problem], object]
+
+
+def builtin(name: str) -> Formulate:
+    formulate: Formulate = getattr(library, FORMULATIONS[name].function)
+    return formulate
+
+
+def build(problem: Problem, formulate: Formulate) -> tuple[pulp.LpProblem, Variables]:
+    guarding = problem.rules.goal == "guard"
+    lp = pulp.LpProblem("placebots", pulp.LpMinimize if guarding else pulp.LpMaximize)
+    x = {(r, c): lp.add_variable(f"x_{r}_{c}", cat=pulp.LpBinary) for r, c in problem.cells}
+    objective = {x[cell]: float(weight) for cell, weight in problem.weights.items()}
+    lp += pulp.LpAffineExpression(objective), "value"
+    for row, col in problem.board.pins:
+        lp += x[row, col] == 1, f"pin_{row}_{col}"
+    for (row, col), seen in problem.conflicts.items() if guarding else ():
+        # Each open cell holds a robot or is hit by one.
+        lp += x[row, col] + pulp.lpSum(x[cell] for cell in seen) >= 1, f"guard_{row}_{col}"
+    formulate(lp, dict(x), problem)
+    return lp, x
+
+
+def shuffled(lp: pulp.LpProblem, seed: int) -> pulp.LpProblem:
+    """The same model in another order. PuLP orders variables by name, so they are renamed."""
+    shuffle = random.Random(seed).shuffle
+    variables, constraints = list(lp.variables()), list(lp.constraints())
+    shuffle(variables)
+    shuffle(constraints)
+    for number, variable in enumerate(variables):
+        variable.name = f"v{number:08}"
+    other = pulp.LpProblem(lp.name, lp.sense)
+    other += lp.objective
+    for number, constraint in enumerate(constraints):
+        other += constraint, f"c{number:08}"
+    return other
+
+
+def size(lp: pulp.LpProblem) -> dict[str, int]:
+    rows = lp.constraints()
+    return {
+        "variables": len(lp.variables()),
+        "constraints": len(rows),
+        "nonzeros": sum(len(row) - list(row.values()).count(0) for row in rows),
+    }
