@@ -1,0 +1,74 @@
+"""Place the Robots as integer program, max-flow and matching, with proofs that need no solver.
+
+This module is the whole public API.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from placebots.blocks.problem import Problem
+from placebots.board import Board
+from placebots.errors import InputError
+from placebots.formats.maps import read
+from placebots.result import Agreement, Result
+from placebots.rules import Rules
+from placebots.running.check import check
+from placebots.running.solve import solve, verify
+from placebots.version import __version__
+
+if TYPE_CHECKING:
+    from placebots.families import generate
+    from placebots.lab.compare import compare
+    from placebots.lab.explain import explain
+    from placebots.lab.export import export
+    from placebots.running.inventory import methods
+    from placebots.stresstest.search import stress
+    from placebots.study.bench import bench
+    from placebots.study.report import report
+    from placebots.study.table import load_runs
+
+# Loaded on first use: a judge-sized `solve` has no memory to spare for NumPy.
+_LAZY = {
+    "bench": "study.bench",
+    "compare": "lab.compare",
+    "explain": "lab.explain",
+    "export": "lab.export",
+    "generate": "families",
+    "load_runs": "study.table",
+    "methods": "running.inventory",
+    "report": "study.report",
+    "stress": "stresstest.search",
+}
+
+__all__ = [
+    "Agreement",
+    "Board",
+    "InputError",
+    "Problem",
+    "Result",
+    "Rules",
+    "__version__",
+    "bench",
+    "check",
+    "compare",
+    "explain",
+    "export",
+    "generate",
+    "load_runs",
+    "methods",
+    "read",
+    "report",
+    "solve",
+    "stress",
+    "verify",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _LAZY:
+        raise AttributeError(f"module 'placebots' has no attribute {name!r}")
+    return getattr(import_module(f"placebots.{_LAZY[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

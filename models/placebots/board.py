@@ -93,6 +93,9 @@ class Cells:
     def of(cells: Iterable[Cell], cols: int) -> "Cells":
         return Cells(array("i", [row * cols + col for row, col in cells]).tobytes(), cols)
 
+    def __add__(self, other: "Cells") -> "Cells":
+        return Cells(self.packed + other.packed, self.cols)
+
     def __len__(self) -> int:
         return len(self.packed) // 4
 

@@ -140,6 +140,8 @@ def generate(
         raise InputError(f"{count:,} maps of {rows}×{cols} pass the limit of 10^9 cells in all")
     bits = Bits([whole("seed", seed, 0, 2**64), rows, cols])
     if family == "random":
+        if walls is None and grass is None:
+            walls = grass = DEFAULT_SHARE
         shares = _share("walls", walls), _share("grass", grass)
         if sum(shares) > 1 + 1e-9:
             raise InputError(f"walls {shares[0]} and grass {shares[1]} add up to more than 1")
@@ -153,7 +155,7 @@ def generate(
 
 def _share(name: str, share: object) -> float:
     if share is None:
-        return DEFAULT_SHARE
+        return 0
     if isinstance(share, bool) or not isinstance(share, int | float) or not 0 <= share <= 1:
         raise InputError(f"{name} must be a share from 0 to 1, not {share!r}")
     return share

@@ -47,7 +47,7 @@ class Network:
         )
 
     def placement(self, used: Array) -> Cells:
-        return Cells(self.cell[used].tobytes() + self.pins.packed, self.pins.cols)
+        return Cells(self.cell[used].tobytes(), self.pins.cols) + self.pins
 
 
 def network(problem: Problem) -> Network:

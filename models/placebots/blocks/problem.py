@@ -4,12 +4,15 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from itertools import combinations, pairwise
+from itertools import combinations, pairwise, product
 from math import gcd, lcm
 
 from placebots.blocks.bipartite import DIRECTIONS, Graph, bipartite
 from placebots.board import GRASS, WALL, Board, Cell, repaint
 from placebots.rules import Rules
+
+WAYS = {"rook": [(0, 1), (1, 0), (0, -1), (-1, 0)], "bishop": [(1, 1), (1, -1), (-1, 1), (-1, -1)]}
+WAYS["queen"] = WAYS["rook"] + WAYS["bishop"]
 
 
 class Block(tuple[Cell, ...]):
@@ -76,8 +79,7 @@ class Problem:
     def _free_graph(self) -> Graph:
         if not self.board.pins:
             return self._graphs[0]
-        pins = set(self.board.pins)
-        settled = (cell for block in self.blocks if not pins.isdisjoint(block) for cell in block)
+        settled = (cell for beam in beams(self, self.board.pins) for cell in beam)
         return bipartite(repaint(self.board, settled, GRASS), self.rules.piece)
 
 
@@ -89,6 +91,20 @@ def graphs(problem: Problem) -> tuple[Graph, ...]:
 def free_graph(problem: Problem) -> Graph:
     """The graph of a matching problem, without the cells that its pinned robots settle."""
     return problem._free_graph
+
+
+def beams(problem: Problem, robots: Iterable[Cell]) -> Iterator[list[Cell]]:
+    """Each laser of each robot: the robot's own cell, then the cells that the laser crosses."""
+    board, rules = problem.board, problem.rules
+    for robot, (down, right) in product(robots, WAYS[rules.piece]):
+        beam = [robot]
+        while rules.reach is None or len(beam) <= rules.reach:
+            row, col = beam[-1][0] + down, beam[-1][1] + right
+            inside = 0 <= row < board.rows and 0 <= col < board.cols
+            if not inside or board.cells[row * board.cols + col] == WALL:
+                break
+            beam.append((row, col))
+        yield beam
 
 
 def gains(problem: Problem) -> tuple[list[int], Fraction]:

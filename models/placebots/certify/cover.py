@@ -13,8 +13,7 @@ def find_cover(problem: Problem, placement: Cells | None) -> Proof:
     if placement is not None and (cover := _cover(graph, placement)):
         return Proof(cover)
     best = graph.placement(push_relabel(graph))
-    pins = Cells.of(problem.board.pins, cols)
-    return Proof(_cover(graph, best), Cells(best.packed + pins.packed, cols))
+    return Proof(_cover(graph, best), best + Cells.of(problem.board.pins, cols))
 
 
 def _cover(graph: Graph, placement: Cells) -> dict[str, object]:

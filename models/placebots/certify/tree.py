@@ -39,10 +39,8 @@ class Pseudocosts:
 
     def record(self, cell: int, robot: int, before: Priced, after: Priced) -> None:
         moved = max(abs(robot - before.point[cell]), FRACTIONAL)
-        self.total[robot, cell] += min(max(before.objective - after.objective, 0), self.cap) / moved
+        self.total[robot, cell] += max(before.objective - after.objective, 0) / moved
         self.times[robot, cell] += 1
-
-    cap = 1e18
 
     def scores(self, point: Array) -> Array:
         mean = (self.total.sum(1, keepdims=True) + 1e-3) / (self.times.sum(1, keepdims=True) + 1e-3)

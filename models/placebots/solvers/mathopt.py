@@ -76,7 +76,7 @@ def _parameters(name: str, settings: Settings) -> mathopt.SolveParameters:
     if name == "cpsat":
         parameters.cp_sat.linearization_level = 2  # on one worker it otherwise leaves out the LP
         parameters.cp_sat.catch_sigint_signal = False
-    for switch in SWITCHES[name] if settings.profile != "default" else ():
+    for switch in SWITCHES[name] if settings.profile == "bare" else ():
         setattr(parameters, switch, mathopt.Emphasis.OFF)
     return parameters
 

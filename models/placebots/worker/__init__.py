@@ -17,7 +17,6 @@ from multiprocessing import Pipe
 from signal import Signals
 from typing import Any, TypeVar
 
-import cloudpickle
 import psutil
 
 from placebots.errors import InputError
@@ -82,10 +81,7 @@ class Worker:
 
     def stream(self, task: Callable[..., Iterator[T]], *args: Any, limits: Limits) -> Iterator[T]:
         """What `task(*args)` yields in the worker, as it comes."""
-        try:
-            call = cloudpickle.dumps((task, args))
-        except (TypeError, pickle.PicklingError) as error:
-            raise InputError(f"the method cannot be sent to a worker process: {error}") from None
+        call = pickle.dumps((task, args))
         context = os.getcwd(), dict(os.environ), sys.path
         try:
             self.channel.send((context, limits.isolated, call))

@@ -1,0 +1,35 @@
+"""What is installed. A worker looks, so that no solver's library enters the caller's process."""
+
+from collections.abc import Iterator
+from importlib import metadata
+
+from placebots.formulations import FORMULATIONS
+from placebots.solvers import SOLVERS, SolverError, adapter
+from placebots.version import __version__
+from placebots.worker import Limits, borrow
+
+
+def solvers() -> dict[str, str]:
+    """Each solver's version, or `unavailable` and why."""
+    with borrow() as worker:
+        return dict(worker.stream(_look, limits=Limits()))
+
+
+def _look() -> Iterator[tuple[str, str]]:
+    from placebots.solvers.other import installed
+
+    for name in [*SOLVERS, *installed()]:
+        try:
+            yield name, adapter(name).version(name)
+        except SolverError as error:
+            yield name, f"unavailable: {error}"
+
+
+def methods() -> dict[str, str]:
+    """Every method that can be named, with the version of what does its work."""
+    own = f"placebots {__version__}"
+    table = dict.fromkeys(["matching", "kuhn", "hopcroft-karp"], own)
+    table["maxflow"] = f"OR-Tools {metadata.version('ortools')}"
+    for solver, version in solvers().items():
+        table |= {f"{formulation}:{solver}": version for formulation in FORMULATIONS}
+    return table

@@ -1,0 +1,91 @@
+"""A user's own method: a file or a callable, packed up here and unpacked in a worker."""
+
+import os
+import pickle
+import sys
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from types import FunctionType, ModuleType
+from typing import Any
+
+from placebots.errors import InputError
+from placebots.formats.text import load
+
+
+class UserCodeError(Exception):
+    """The user's code raised. The message has its file and line."""
+
+
+@dataclass(frozen=True)
+class Plugin:
+    """A file's text, or else a pickled callable."""
+
+    filename: str
+    function: str
+    payload: str | bytes
+
+
+def from_file(path: str, function: str) -> Plugin:
+    text = load(path).content
+    try:
+        names = compile(text, path, "exec").co_names
+    except (SyntaxError, ValueError) as error:
+        line, cause = getattr(error, "lineno", None) or 1, error.args[0]
+        raise InputError(f"{path}, line {line}: {type(error).__name__}: {cause}") from None
+    if function not in names and "import *" not in text:
+        raise InputError(
+            f"{path} defines no {function}(). A formulation is formulate(lp, x, problem) and is "
+            f"named with a solver, as in {path}:cbc; an algorithm is place(problem) and has none"
+        )
+    return Plugin(os.path.abspath(path), function, text)
+
+
+def from_callable(function: Callable[..., Any]) -> Plugin:
+    import cloudpickle
+
+    inner = getattr(function, "func", function)  # of a partial
+    module = sys.modules.get(inner.__module__) if isinstance(inner, FunctionType) else None
+    # By value, since a worker may be unable to import the module, or hold an older copy of it.
+    borrowed = module and module.__name__ not in cloudpickle.list_registry_pickle_by_value()
+    if borrowed:
+        cloudpickle.register_pickle_by_value(module)
+    try:
+        payload = cloudpickle.dumps(function)
+    except (TypeError, pickle.PicklingError) as error:
+        raise InputError(f"the method cannot be sent to a worker process: {error}") from None
+    finally:
+        if borrowed:
+            cloudpickle.unregister_pickle_by_value(module)
+    filename = inner.__code__.co_filename if isinstance(inner, FunctionType) else ""
+    return Plugin(filename, getattr(inner, "__name__", type(inner).__name__), payload)
+
+
+def unpack(plugin: Plugin) -> Callable[..., Any]:
+    function: Callable[..., Any]
+    with blamed(plugin):
+        if isinstance(plugin.payload, bytes):
+            function = pickle.loads(plugin.payload)
+        else:
+            sys.path.append(os.path.dirname(plugin.filename))  # for its neighbours
+            module = sys.modules["placebots_method"] = ModuleType("placebots_method")
+            module.__file__ = plugin.filename
+            exec(compile(plugin.payload, plugin.filename, "exec", dont_inherit=True), vars(module))
+            function = getattr(module, plugin.function)
+    return function
+
+
+@contextmanager
+def blamed(plugin: Plugin | None) -> Iterator[None]:
+    """Put an exception down to the user's own line that was running last."""
+    try:
+        yield
+    except (Exception, SystemExit) as error:
+        if plugin is None:
+            raise
+        frames = traceback.extract_tb(error.__traceback__)
+        lines = [frame.lineno for frame in frames if frame.filename == plugin.filename]
+        where = os.path.basename(plugin.filename) + (f", line {lines[-1]}" if lines else "")
+        cause = f"{type(error).__name__}: {error}".removesuffix(": ")
+        raise UserCodeError(f"{where or plugin.function}: {cause}") from None
