@@ -7,8 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from placebots.blocks.bipartite import bipartite
 from placebots.board import GRASS, OPEN, WALL, Board, check_size
 from placebots.errors import InputError, unknown, whole
+from placebots.formats.dialects import Dialect
+from placebots.formats.writing import respelled
 
 DEFAULT_SHARE = 0.2
 
@@ -151,6 +154,23 @@ def generate(
     else:
         grids = (STRUCTURED[family](rows, cols, bits) for _ in range(count))
     return [Board(rows, cols, grid.tobytes()) for grid in grids]
+
+
+def generate_for(dialect: Dialect, family: str, **settings: Any) -> list[Board]:
+    """Maps in the symbols that a judge has, where doing without the third changes no block."""
+    if family == "random" and settings["walls"] is settings["grass"] is None:
+        settings["walls"] = DEFAULT_SHARE if dialect.wall else 0
+        settings["grass"] = DEFAULT_SHARE if dialect.grass else 0
+    boards = generate(family, **settings)
+    if dialect.grass and dialect.wall:
+        return boards
+
+    def blocks(board: Board) -> int:
+        graph = bipartite(board, "rook")
+        return graph.lefts + graph.rights
+
+    others = [respelled(board, dialect) for board in boards]
+    return others if list(map(blocks, others)) == list(map(blocks, boards)) else boards
 
 
 def _share(name: str, share: object) -> float:

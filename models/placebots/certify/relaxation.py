@@ -65,7 +65,9 @@ class Relaxation:
         for row, limit in enumerate(self.limits.tolist()):
             part = slice(ends[row], ends[row + 1])
             added = model.constraint.add(
-                upper_bound=limit, var_index=columns[part].tolist(), coefficient=signs[part].tolist()
+                upper_bound=limit,
+                var_index=columns[part].tolist(),
+                coefficient=signs[part].tolist(),
             )
             if row >= self.block_rows:
                 # A cell may go unguarded at a ruinous cost. So no node is infeasible, and a

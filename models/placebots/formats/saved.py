@@ -21,7 +21,7 @@ def parse_saved(text: Text, cases: int) -> list[tuple[int, dict[str, Any]]]:
             results = record.get("results", [record]) if isinstance(record, dict) else record
             if not isinstance(results, list):
                 raise InputError("this is not a result")
-            saved += [(_case(result, cases), result) for result in results]
+            saved += [(_case(result), result) for result in results]
         except json.JSONDecodeError as error:
             raise text.error(Line(error.lineno, ""), f"broken JSON: {error.msg}") from None
         except (ValueError, RecursionError) as error:
@@ -38,7 +38,7 @@ def check_schema(record: object) -> None:
         raise InputError(f"this placebots reads schema {SCHEMA}, not {record['schema']}")
 
 
-def _case(result: Any, cases: int) -> int:
+def _case(result: Any) -> int:
     check_schema(result)
     case = result.get("case")
     if type(case) is not int:

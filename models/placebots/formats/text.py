@@ -3,7 +3,7 @@
 import os
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -58,6 +58,22 @@ def load(path: StrPath) -> Text:
     except UnicodeDecodeError as error:
         number = len(error.object[: error.start + 1].splitlines())
         raise InputError(f"{name}, line {number}: not UTF-8 text; save the file as UTF-8") from None
+
+
+def save(path: StrPath, data: bytes) -> None:
+    try:
+        with open(path, "wb") as file:
+            file.write(data)
+    except OSError as error:
+        raise InputError(f"{os.fspath(path)}: {error.strerror}") from None
+
+
+def suffix(path: StrPath, choices: Collection[str]) -> str:
+    """The kind of file to write, by its ending."""
+    found = os.path.splitext(path)[1].lower()
+    if found not in choices:
+        raise InputError(f"{os.fspath(path)}: the name must end in {' or '.join(choices)}")
+    return found
 
 
 def numbers(line: Line) -> list[int] | None:

@@ -3,16 +3,26 @@
 import csv
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from decimal import Decimal
 
 from placebots.board import OPEN, PIN, Board
 from placebots.errors import InputError, counted
-from placebots.formats.text import Line, Text, numbers
+from placebots.formats.text import Line, StrPath, Text, load, numbers
+from placebots.rules import Rules, fitted
 
 NUMBER = re.compile(r"[-+]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][-+]?[0-9]{1,6})?")
 GROUPED = re.compile(r"[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}")
 
 Table = list[list[Decimal]]
+
+
+def rules_for(boards: Sequence[Board], rules: Rules, path: StrPath | None) -> list[Rules]:
+    """Each board's rules, with its weights from the file if there is one."""
+    if path is None:
+        return [rules] * len(boards)
+    tables = zip(boards, parse_weights(load(path), boards), strict=True)
+    return [fitted(replace(rules, weights=table), board) for board, table in tables]
 
 
 def parse_weights(text: Text, boards: Sequence[Board]) -> list[Table]:
@@ -84,7 +94,9 @@ def _fields(line: str, cols: int) -> list[str]:
         delimiter = "\t"
     if delimiter is None or (spaced and (delimiter == "," or delimiter not in line.strip())):
         return [word.strip('"') for word in words]
-    fields = [f.strip() for f in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))]
+    fields = [
+        f.strip() for f in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+    ]
     if len(fields) > cols and not fields[0]:
         # Which of the empty cells are margin shows only if the others fill the row.
         inner = "\n".join(fields).strip("\n").split("\n")

@@ -38,12 +38,22 @@ def shuffled(lp: pulp.LpProblem, seed: int) -> pulp.LpProblem:
     variables, constraints = list(lp.variables()), list(lp.constraints())
     shuffle(variables)
     shuffle(constraints)
+    return renamed(lp, variables, constraints, lambda number, _: f"n{number:08}")
+
+
+def renamed(
+    lp: pulp.LpProblem,
+    variables: list[pulp.LpVariable],
+    constraints: list[pulp.LpConstraint],
+    name: Callable[[int, str], str],
+) -> pulp.LpProblem:
+    """A model of these parts in this order, each named by its number and its old name."""
     for number, variable in enumerate(variables):
-        variable.name = f"v{number:08}"
-    other = pulp.LpProblem(lp.name, lp.sense)
-    other += lp.objective
-    for number, constraint in enumerate(constraints):
-        other += constraint, f"c{number:08}"
+        variable.name = name(number, variable.name)
+    other = pulp.LpProblem("placebots", lp.sense)
+    other += lp.objective, "value"
+    for number, constraint in enumerate(constraints, len(variables)):
+        other += constraint, name(number, constraint.name or "")
     return other
 
 

@@ -36,7 +36,7 @@ def attempt(
         if method.kind == "model":
             from placebots.running.modelling import solve_model
 
-            for claim in solve_model(problem, method, options, cutoff):  # noqa: UP028
+            for claim in solve_model(problem, method, options, cutoff):
                 yield claim
         else:
             yield ALGORITHMS[method.kind](problem, method)

@@ -65,7 +65,7 @@ def weigh(
 ) -> dict[str, Any]:
     """What a proof makes of a legal placement's value, or of a claim that there is none."""
     bound = proved_bound(board, rules, proof.certificate)
-    proved = {"bound": exact(bound), "_certificate": proof.certificate}
+    proved: dict[str, Any] = {"bound": exact(bound), "_certificate": proof.certificate}
     if value == bound:
         return proved | {"status": "optimal"}
     if proof.rival is not None:

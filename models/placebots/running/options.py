@@ -7,6 +7,12 @@ from placebots.solvers import PROFILES
 
 # Seconds of search for a tree certificate when no time limit is given.
 PROOF_BUDGET = 60.0
+# The time limit where methods are compared, since weak formulations take for ever.
+COMPARE_LIMIT = 10.0
+# Seconds for the search of `stress`, and for each run of the program.
+STRESS_BUDGET, STRESS_LIMIT = 12.0, 5.0
+# Added to times in a geometric mean, so that differences below it count for little.
+SHIFT = 0.01
 
 
 @dataclass(frozen=True)
@@ -16,7 +22,7 @@ class Options:
     seed: int | None = None  # None keeps the model's own order
     threads: int = 1
     memory_limit: float | None = None
-    isolated: bool = False  # warmed up, then in a process of its own
+    isolated: bool = False  # warmed up, in a process of its own, and the proof timed apart
 
     def __post_init__(self) -> None:
         if self.time_limit is not None:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from types import FunctionType, ModuleType
-from typing import Any
+from typing import Any, cast
 
 from placebots.errors import InputError
 from placebots.formats.text import load
@@ -63,7 +63,6 @@ def from_callable(function: Callable[..., Any]) -> Plugin:
 
 
 def unpack(plugin: Plugin) -> Callable[..., Any]:
-    function: Callable[..., Any]
     with blamed(plugin):
         if isinstance(plugin.payload, bytes):
             function = pickle.loads(plugin.payload)
@@ -73,7 +72,7 @@ def unpack(plugin: Plugin) -> Callable[..., Any]:
             module.__file__ = plugin.filename
             exec(compile(plugin.payload, plugin.filename, "exec", dont_inherit=True), vars(module))
             function = getattr(module, plugin.function)
-    return function
+    return cast("Callable[..., Any]", function)
 
 
 @contextmanager

@@ -84,5 +84,5 @@ def known_proof(rules: Rules, earlier: Sequence[Result]) -> Prove | None:
     for result in earlier if beyond_flow(rules) else ():
         if result.status == "optimal" and result._certificate is not None:
             proof = Proof(result._certificate, result._placement)
-            return lambda _: proof  # noqa: B023
+            return lambda _: proof
     return None

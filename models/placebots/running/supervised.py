@@ -43,7 +43,9 @@ class Supervisor:
         task = Problem(self.board, self.rules), method, options, self._after(STOP)
         claim, began = Claim(), time.monotonic()
         try:
-            for fuller in self.worker.stream(attempt, *task, limits=self._limits(self._after(KILL))):
+            for fuller in self.worker.stream(
+                attempt, *task, limits=self._limits(self._after(KILL))
+            ):
                 claim = fuller
             return claim
         except Overdue:
@@ -55,6 +57,8 @@ class Supervisor:
         return replace(claim, seconds={**claim.seconds, "solve": spent})
 
     def prove(self, placement: Cells | None) -> Proof | str:
+        if self.options.isolated:  # a study compares solvers, so a slow one keeps its proof's time
+            self.began = time.monotonic()
         soft = self._after(0) or time.monotonic() + PROOF_BUDGET
         # A search for a tree always has a budget; covers and prices are polynomial.
         hard = self._after(KILL_PROOF) or (soft + 10 if beyond_flow(self.rules) else None)

@@ -27,10 +27,13 @@ BARE = {"GLPK_CMD": "--nopresol --nointopt"}
 def run(name: str, lp: pulp.LpProblem, settings: Settings) -> Outcome:
     kind = getattr(pulp, name)
     seconds = None if settings.seconds is None else math.ceil(settings.seconds)
-    wanted = {"msg": False, "timeLimit": seconds, "gapRel": 0, "threads": settings.threads}
+    wanted: dict[str, object] = {"msg": False, "timeLimit": seconds, "gapRel": 0}
+    wanted["threads"] = settings.threads
     if name in OPTIONS:
         bare = BARE[name] if settings.profile == "bare" else ""
-        wanted["options"] = f"{OPTIONS[name].format(settings.seed)} {bare}".split()  # type: ignore[assignment]
+        wanted["options"] = f"{OPTIONS[name].format(settings.seed)} {bare}".split()
+    if not lp.constraints():  # GLPK reads no file that lacks one
+        lp += lp.add_variable("nothing", 0, 1) <= 1
     accepted = inspect.signature(kind).parameters
     with private_folder():
         return solve(lp, kind(**{k: v for k, v in wanted.items() if k in accepted}), settings)

@@ -70,8 +70,12 @@ class Worker:
 
     def __exit__(self, *_: object) -> None:
         """Keep the worker for the next task, unless it was closed."""
-        if self in _all:
+        if self.alive:
             _idle.append(self)
+
+    @property
+    def alive(self) -> bool:
+        return self in _all
 
     def close(self) -> int:
         """Kill everything that the worker started, remove its files, and return its status."""

@@ -1,0 +1,103 @@
+"""The entry point, and the one place where failures become exit codes."""
+
+import io
+import os
+import signal
+import sys
+from collections.abc import Callable
+from functools import wraps
+from typing import Annotated, Any
+
+import typer
+
+from placebots import InputError, __version__
+from placebots_cli import (
+    bench,
+    check,
+    compare,
+    explain,
+    export,
+    generate,
+    methods,
+    report,
+    solve,
+    stress,
+    verify,
+)
+from placebots_cli.options import spread
+from placebots_cli.output import BAD_INPUT, UNDECIDED, note, say
+
+COMMANDS = (
+    verify,
+    solve,
+    check,
+    explain,
+    compare,
+    export,
+    generate,
+    bench,
+    report,
+    stress,
+    methods,
+)
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+
+
+def _version(asked: bool) -> None:
+    if asked:
+        say(f"placebots {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def placebots(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """Place the Robots (ZOJ 1654) by integer program, max-flow and matching, with proofs.
+
+    \b
+    Exit codes: 0 proved, 1 something is wrong, 2 bad input, 3 undecided.
+    Example: placebots verify instances/zoj1654-sample.txt
+    """
+
+
+def _exiting(command: Callable[..., int]) -> Callable[..., None]:
+    @wraps(command)
+    def run(**arguments: Any) -> None:
+        try:
+            code = command(**arguments)
+        except (InputError, OSError) as error:
+            note(f"error: {error}")
+            code = BAD_INPUT
+        except MemoryError:
+            note("error: out of memory")
+            code = UNDECIDED
+        raise typer.Exit(code)
+
+    return run
+
+
+for module in COMMANDS:
+    name = module.__name__.rpartition(".")[2]
+    # What follows the tested program's name is its own, with or without `--`.
+    settings = {"allow_interspersed_args": module is not stress}
+    app.command(name, context_settings=settings)(_exiting(spread(getattr(module, name))))
+
+
+def main() -> None:
+    for stop in (signal.SIGTERM, signal.SIGHUP):  # by an exit, which stops the workers first
+        if signal.getsignal(stop) != signal.SIG_IGN:
+            signal.signal(stop, lambda number, _: sys.exit(128 + number))
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # we use none, and idle ones spin
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    app(prog_name="placebots")

@@ -1,0 +1,122 @@
+"""Options that several commands share."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass, fields, is_dataclass
+from functools import cached_property, wraps
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from placebots import Board, InputError, Rules
+from placebots.errors import counted
+from placebots.formats.dialects import DEFAULT, DIALECTS, Dialect, dialect_for
+from placebots.formats.maps import parse
+from placebots.formats.text import load
+from placebots.formats.weights import rules_for
+from placebots.running import catalog
+from placebots.running.catalog import Method
+from placebots_cli.output import note
+
+File = Annotated[str, Argument(metavar="FILE", help="Maps; - is standard input.")]
+Json = Annotated[bool, Option("--json", help="Print one JSON object per line.")]
+CaseNumber = Annotated[
+    int | None, Option("--case", metavar="N", help="The case, from 1; by default the first.")
+]
+Methods = Annotated[
+    list[str] | None,
+    Option("--method", "-m", metavar="M", help="Repeat it for several; see `placebots methods`."),
+]
+TimeLimit = Annotated[
+    float | None, Option(metavar="SECONDS", help="A hard deadline per method and case.")
+]
+Seed = Annotated[
+    int | None, Option(metavar="S", help="Seed the solver and permute the model's order.")
+]
+Threads = Annotated[int, Option(metavar="N", help="Threads for a solver.")]
+
+
+@dataclass(frozen=True)
+class Format:
+    format: Annotated[str, Option(metavar="F", help=f"One of {', '.join(DIALECTS)}.")] = DEFAULT
+    symbols: Annotated[
+        str | None, Option(metavar="OGW", help="Three symbols: open, grass and wall.")
+    ] = None
+
+    @cached_property
+    def dialect(self) -> Dialect:
+        return dialect_for(self.format, self.symbols)
+
+
+@dataclass(frozen=True)
+class Case:
+    file: str
+    number: int
+    board: Board
+    rules: Rules
+
+    def named(self, error: object) -> InputError:
+        file = "standard input" if self.file == "-" else self.file
+        return InputError(f"{file}, case {self.number}: {error}")
+
+    def admit(self, methods: list[Method]) -> None:
+        try:
+            catalog.admit(self.board, self.rules, methods)
+        except InputError as error:
+            raise self.named(error) from None
+
+
+@dataclass(frozen=True)
+class Source(Format):
+    """How maps are read, and their rules. A rule is None unless given, as `check` must know."""
+
+    piece: Annotated[
+        str | None, Option(metavar="P", help="rook (the default), bishop or queen.")
+    ] = None
+    reach: Annotated[int | None, Option(metavar="R", help="A laser hits up to R cells away.")] = (
+        None
+    )
+    per_block: Annotated[int | None, Option(metavar="K", help="Up to K robots per block.")] = None
+    weights: Annotated[
+        str | None, Option(metavar="FILE", help="Numbers shaped like the map; the total counts.")
+    ] = None
+    goal: Annotated[
+        str | None, Option(metavar="G", help="most (the default), or guard: the fewest that guard.")
+    ] = None
+
+    @property
+    def given(self) -> dict[str, Any]:
+        return {f.name: v for f in fields(Rules) if (v := getattr(self, f.name)) is not None}
+
+    def cases(self, file: str) -> list[Case]:
+        rules = Rules(**{name: v for name, v in self.given.items() if name != "weights"})
+        boards = parse(load(file), self.dialect)
+        each = rules_for(boards, rules, self.weights)
+        return [Case(file, at + 1, board, each[at]) for at, board in enumerate(boards)]
+
+    def one_case(self, file: str, number: int | None) -> Case:
+        cases = self.cases(file)
+        if number is None and len(cases) > 1:
+            note(f"case 1 of {len(cases)}; --case picks another")
+        if number is not None and not 1 <= number <= len(cases):
+            raise InputError(f"{file} has no case {number}: it holds {counted(len(cases), 'case')}")
+        return cases[(number or 1) - 1]
+
+
+def spread(command: Callable[..., int]) -> Callable[..., int]:
+    """Show typer the fields of a parameter that is a dataclass, as options of their own."""
+    own = inspect.signature(command).parameters
+    groups: dict[str, Any] = {n: p.annotation for n, p in own.items() if is_dataclass(p.annotation)}
+    parameters = [p for name, p in own.items() if name not in groups]
+    parameters += [p for g in groups.values() for p in inspect.signature(g).parameters.values()]
+
+    @wraps(command)
+    def run(**arguments: Any) -> int:
+        for name, group in groups.items():
+            arguments[name] = group(**{f.name: arguments.pop(f.name) for f in fields(group)})
+        return command(**arguments)
+
+    flat = [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in parameters]
+    run.__signature__ = inspect.Signature(flat)  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in flat}
+    return run

@@ -1,0 +1,1 @@
+"""Formulations compared, exported and explained."""

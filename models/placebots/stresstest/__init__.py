@@ -1,0 +1,1 @@
+"""Tests someone's program against proved answers, and shrinks the input on which it fails."""

@@ -1,0 +1,1 @@
+"""From a study file to stored runs, and from those to a report."""

@@ -1,0 +1,108 @@
+"""One run of a study: what identifies it, and performing it."""
+
+import errno
+import hashlib
+import json
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from functools import cached_property, lru_cache
+from typing import Any
+
+from placebots.board import Board
+from placebots.errors import InputError
+from placebots.lab.compare import lp_bound
+from placebots.result import Result
+from placebots.rules import Rules
+from placebots.running import catalog
+from placebots.running.catalog import Method
+from placebots.running.options import Options
+from placebots.running.solve import run
+from placebots.running.supervised import supervise
+from placebots.study import environment
+from placebots.study.spec import Instance, Study
+
+Record = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Task:
+    instance: Instance
+    method: Method
+    options: Options
+    versions: Mapping[str, str]
+
+    @cached_property
+    def identity(self) -> Record:
+        """All that can change the outcome, apart from the machine."""
+        plugin, options = self.method.plugin, self.options
+        return {
+            "method": self.method.name,
+            "source": plugin and hashlib.sha256(str(plugin.payload).encode()).hexdigest(),
+            "board": self.instance.board.sha256,
+            "rules": self.instance.rules.to_dict(),
+            "profile": options.profile,
+            "seed": options.seed,
+            "time_limit": options.time_limit,
+            "memory_limit": options.memory_limit,
+            "versions": dict(self.versions),
+        }
+
+    @cached_property
+    def key(self) -> str:
+        return hashlib.sha256(json.dumps(self.identity, sort_keys=True).encode()).hexdigest()[:32]
+
+
+def plan(study: Study, versions: Mapping[str, str]) -> tuple[list[Task], list[str]]:
+    """The runs, board by board, and a note on each method that some rules leave out."""
+    tasks: dict[str, Task] = {}
+    notes: dict[str, Method] = {}
+    for instance in study.instances:
+        try:
+            catalog.admit(instance.board, instance.rules)
+        except InputError as error:
+            raise InputError(f"{instance.name}: {error}") from None
+        for method in study.methods:
+            if reason := catalog.misfit(method, instance.rules):
+                notes[f"{method.name} does not apply under {instance.rules}: {reason}"] = method
+                continue
+            for options in study.settings:
+                own = options if method.kind == "model" else replace(options, profile=None)
+                task = Task(instance, method, own, environment.relevant(versions, method))
+                tasks[task.key] = task
+    used = {task.method for task in tasks.values()}
+    if useless := [note for note, method in notes.items() if method not in used]:
+        raise InputError(useless[0])
+    return list(tasks.values()), list(notes)
+
+
+def perform(task: Task) -> tuple[Record, Record]:
+    """The run's line, and the whole result with its certificate."""
+    board, rules, method = task.instance.board, task.instance.rules, task.method
+    if reason := catalog.oversize(method, board, rules):
+        unrun: Record = {"status": "unknown", "claimed": "unknown", "reason": f"refused: {reason}"}
+        seconds = dict.fromkeys(("build", "solve", "verify"), 0.0)
+        result = Result(board=board, rules=rules, method=method.name, seconds=seconds, **unrun)
+    else:
+        result = run(board, rules, method, task.options)
+        if os.strerror(errno.ENOSPC) in (result.reason or ""):  # no fault of the method's
+            raise InputError(f"the temporary folder is full: {result.reason}")
+        if result.variables is not None:
+            relaxed = replace(method, name="", solver="glop")
+            options = replace(task.options, profile="default", seed=None)
+            result = replace(result, lp_bound=_lp_bound(board, rules, relaxed, options))
+    whole = result.to_dict(model=True)
+    bulky = ("case", "placement", "better", "certificate", "lp_gap")
+    line = {name: value for name, value in whole.items() if name not in bulky}
+    about = {"name": task.instance.name, "family": task.instance.family}
+    size = {"rows": board.rows, "cols": board.cols}
+    when = {"machine": environment.machine(), "ended": datetime.now(UTC).isoformat("T", "seconds")}
+    return line | {"key": task.key} | task.identity | about | size | when, whole
+
+
+@lru_cache(32)
+def _lp_bound(board: Board, rules: Rules, method: Method, options: Options) -> float | None:
+    """Outside every timing, and once for all the solvers and seeds of a formulation."""
+    with supervise(board, rules, options, method) as supervisor:
+        return lp_bound(supervisor.claim(method))
