@@ -1,8 +1,9 @@
 """Kernels: loops over flat buffers, interpreted at first and compiled once that pays.
 
 Loading numba costs half a second and 100 MB, more than a judge-sized input takes in all. A kernel
-is written once, in the subset of Python that numba compiles: it allocates nothing and calls no
-other kernel. This module knows nothing of boards, so the verifier may use it too.
+is written once, in the subset of Python that numba compiles: it allocates nothing, calls no other
+kernel, and uses no slice and no negative index. This module knows nothing of boards, so the
+verifier may use it too.
 """
 
 from array import array
@@ -56,10 +57,32 @@ def view(data: bytes, code: str = "i") -> Buffer:
     return np.frombuffer(data, code)
 
 
+def _unsigned(function: Callable[..., Any], uintp: object) -> Callable[..., Any]:
+    """The function with each `a[i]` as `a[uintp(i)]`, which spares numba a test for i < 0.
+
+    That test takes a third of the engine's time.
+    """
+    import ast
+    import inspect
+
+    code = function.__code__
+    module: Any = ast.parse("\n" * (code.co_firstlineno - 1) + inspect.getsource(function))
+    definition = module.body[0]
+    definition.decorator_list = []
+    for node in [node for statement in definition.body for node in ast.walk(statement)]:
+        if isinstance(node, ast.Subscript):
+            node.slice = ast.Call(ast.Name("uintp", ast.Load()), [node.slice], [])
+    names = function.__globals__ | {"uintp": uintp}
+    exec(compile(ast.fix_missing_locations(module), code.co_filename, "exec"), names)
+    rewritten: Callable[..., Any] = names[function.__name__]
+    return rewritten
+
+
 @cache
 def _compile(function: Callable[..., Any]) -> Any:
     import numba
 
+    function = _unsigned(function, numba.uintp)
     try:
         return numba.njit(function, cache=True, nogil=True)
     except RuntimeError:  # neither the install folder nor the user's cache can be written

@@ -72,29 +72,36 @@ def _label(
 ) -> tuple[int, int, int]:
     """Sweep the lines of the first direction; `crossing` has each crossing line's open block.
 
-    Every cell writes the next free slots, and only an open one moves on from them. That spares
-    the branches, which a random map makes unpredictable.
+    Both loops write their next free slots every time, and move on from them only when they must.
+    That spares the branches, which a random map makes unpredictable.
     """
     lefts = rights = edges = 0
+    stride = 1 + slant * cols
     for line in range(slant * (1 - cols), rows):
         row = max(line, 0)
         col = row - line
-        at, key = row * cols + col, col + slant * row
-        inside = False
-        for _ in range(min(rows - row, cols - col) if slant else cols):
-            clear = cells[at] != WALL
-            is_open = clear & (cells[at] != GRASS)
-            right = crossing[key]
-            begins = is_open & (right < 0)
-            right = rights if begins else right
-            crossing[key] = right if clear else -1
-            start[lefts], head[rights], target[edges], cell[edges] = edges, at, right, at
-            lefts += is_open & (not inside)
+        origin, key = row * cols + col, col + slant * row
+        # List the open cells: for now, their step along the line and the walls before them.
+        first, walls = edges, 0
+        for step in range(min(rows - row, cols - col) if slant else cols):
+            symbol = cells[origin + step * stride]
+            wall = symbol == WALL
+            crossing[key + (step << slant)] |= -int(wall)
+            cell[edges], target[edges] = step, walls
+            walls += wall
+            edges += (not wall) & (symbol != GRASS)
+        walls = -1
+        for edge in range(first, edges):
+            step = cell[edge]
+            start[lefts] = edge
+            lefts += target[edge] != walls
+            walls = target[edge]
+            right = crossing[key + (step << slant)]
+            begins = right < 0
+            right += begins * (rights + 1)
+            cell[edge] = head[rights] = origin + step * stride
+            target[edge] = crossing[key + (step << slant)] = right
             rights += begins
-            edges += is_open
-            inside = clear & (inside | is_open)
-            at += 1 + slant * cols
-            key += 1 + slant
     start[lefts] = edges
     return lefts, rights, edges
 

@@ -8,7 +8,10 @@ from the free right nodes makes all labels exact, which also shows who can never
 from placebots.blocks.bipartite import Graph
 from placebots.compiled import Buffer, filled, kernel, zeros
 
-PUSHES_PER_NODE = 1.0
+# Between two relabellings. From 0.3 to 1 is about as fast; more wastes pushes on hopeless nodes.
+PUSHES_PER_NODE = 0.5
+# An evicted node moves at once, this many times in a row, while its part of the map is in cache.
+STREAK = 32
 
 
 def push_relabel(graph: Graph) -> Buffer:
@@ -21,13 +24,14 @@ def push_relabel(graph: Graph) -> Buffer:
         mate, queue = zeros(graph.lefts), zeros(rights + 1)
         while waiting:
             _relabel(begin, source, owner, mate, label, queue)
-            budget = int(PUSHES_PER_NODE * rights)
+            budget = int(PUSHES_PER_NODE * rights) + 1
             waiting = _push(start, target, owner, label, free, waiting, budget)
     return owner
 
 
 @kernel
 def _greedy(start: Buffer, target: Buffer, owner: Buffer, free: Buffer) -> int:
+    """Each left node takes the free neighbour that began first. Those that find none wait."""
     waiting = 0
     for left in range(len(start) - 1):
         best = len(owner)
@@ -60,6 +64,7 @@ def _transpose(start: Buffer, target: Buffer, begin: Buffer, source: Buffer) -> 
 def _relabel(
     begin: Buffer, source: Buffer, owner: Buffer, mate: Buffer, label: Buffer, queue: Buffer
 ) -> None:
+    """Breadth first from the free right nodes. Free left nodes are mated to a spare slot."""
     never = len(owner)
     for left in range(len(mate)):
         mate[left] = never
@@ -94,22 +99,28 @@ def _push(
     waiting: int,
     budget: int,
 ) -> int:
+    """Give the free left nodes turns until the budget is spent. Returns how many still wait."""
     never = len(owner)
     while waiting and budget > 0:
-        budget -= waiting
         evicted = 0
         for turn in range(waiting):
             left = free[turn]
-            best, lowest, second = 0, never, never
-            for edge in range(start[left], start[left + 1]):
-                right = target[edge]
-                height = label[right]
-                second = min(second, max(height, lowest))
-                best = right if height < lowest else best
-                lowest = min(lowest, height)
-            if lowest < never:
-                free[evicted] = owner[best]
-                evicted += owner[best] >= 0
-                owner[best], label[best] = left, second + 1
+            for _ in range(STREAK):
+                best, lowest, second = 0, never, never
+                for edge in range(start[left], start[left + 1]):
+                    right = target[edge]
+                    height = label[right]
+                    second = min(second, max(height, lowest))
+                    best = right if height < lowest else best
+                    lowest = min(lowest, height)
+                budget -= 1
+                if lowest == never:  # no path leads to a free right node, now or later
+                    left = -1
+                    break
+                owner[best], label[best], left = left, min(second + 1, never), owner[best]
+                if left < 0:
+                    break
+            free[evicted] = left
+            evicted += left >= 0
         waiting = evicted
     return waiting

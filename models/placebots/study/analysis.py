@@ -20,11 +20,16 @@ def prepared(runs: pd.DataFrame) -> pd.DataFrame:
     runs["label"] = runs["method"]
     if runs["profile"].nunique() > 1:
         runs["label"] += runs["profile"].map(lambda p: f" ({p})" if isinstance(p, str) else "")
-    unproved = (status == "feasible") & (runs["claimed"] == "optimal")
-    cases = [status == "optimal", unproved, runs["timed_out"] & (status != "invalid")]
-    runs["outcome"] = np.select([*cases, status == "invalid"], OUTCOMES[:-1], OUTCOMES[-1])
+    # A solver that was stopped has timed out, even if the verifier proves what it held by then.
+    cases = {
+        "wrong": status == "invalid",
+        "timed out": runs["timed_out"],
+        "proved": status == "optimal",
+        "claimed": (status == "feasible") & (runs["claimed"] == "optimal"),
+    }
+    runs["outcome"] = np.select(list(cases.values()), list(cases), "failed")
     limit = runs["time_limit"]
-    runs["charged"] = runs["seconds"].clip(TICK, limit).where(status == "optimal", limit)
+    runs["charged"] = runs["seconds"].clip(TICK, limit).where(runs["outcome"] == "proved", limit)
     methods = runs.groupby("rules")["label"].transform("nunique")
     runs["paired"] = runs.groupby(["instance", "seed"])["label"].transform("nunique") == methods
     return runs
@@ -35,7 +40,7 @@ def _each(runs: pd.DataFrame, column: str) -> Any:
 
 
 def _disagreements(runs: pd.DataFrame, _: float) -> Rows:
-    proved = runs["value"].where(runs["outcome"] == "proved")
+    proved = runs["value"].where(runs["status"] == "optimal")
     split = (proved.groupby(runs["instance"]).transform("nunique") > 1) & proved.notna()
     for run in runs[(runs["outcome"] == "wrong") | split].itertuples():
         reason = run.reason if run.outcome == "wrong" else "another run proves another value"

@@ -1,7 +1,7 @@
 """Walking the raw map."""
 
 from placebots.board import GRASS, WALL, Board, Cell, Cells
-from placebots.compiled import Buffer, kernel, view
+from placebots.compiled import Buffer, kernel, view, zeros
 from placebots.rules import Rules
 
 STRAIGHT = {"row": (0, 1), "column": (1, 0)}
@@ -56,16 +56,18 @@ def light_all_ways(board: Board, rules: Rules, sources: Cells, lit: Buffer) -> N
 
 def first_dark(board: Board, lit: Buffer) -> Cell | None:
     """An open cell that is not marked."""
-    at = _first_dark(view(board.cells, "B"), lit)
+    dark = zeros(len(lit), "B")
+    _darken(view(board.cells, "B"), lit, dark)
+    at = dark.tobytes().find(1)
     return None if at < 0 else divmod(at, board.cols)
 
 
 @kernel
 def _within(indexes: Buffer, size: int) -> bool:
-    outside = 0
-    for at in indexes:
-        outside += at < 0 or at >= size
-    return outside == 0
+    inside = True
+    for number in range(len(indexes)):
+        inside &= (indexes[number] >= 0) & (indexes[number] < size)
+    return inside
 
 
 @kernel
@@ -79,20 +81,18 @@ def _light(
     length: int,
     lit: Buffer,
 ) -> None:
-    for source in sources:
-        row, col = source // cols, source % cols
-        for _ in range(length + 1):
-            if not (0 <= row < rows and 0 <= col < cols) or cells[row * cols + col] == WALL:
+    for at in sources:
+        row, col = divmod(at, cols)
+        steps = min(length, rows - 1 - row if down > 0 else row if down else length)
+        steps = min(steps, cols - 1 - col if right > 0 else col if right else steps)
+        for _ in range(steps + 1):
+            if cells[at] == WALL:
                 break
-            lit[row * cols + col] = 1
-            row += down
-            col += right
+            lit[at] = 1
+            at += down * cols + right
 
 
 @kernel
-def _first_dark(cells: Buffer, lit: Buffer) -> int:
+def _darken(cells: Buffer, lit: Buffer, dark: Buffer) -> None:
     for at in range(len(cells)):
-        # `&` and not `and`: one branch, never taken, in place of three that follow the map.
-        if (lit[at] == 0) & (cells[at] != WALL) & (cells[at] != GRASS):
-            return at
-    return -1
+        dark[at] = (lit[at] == 0) & (cells[at] != WALL) & (cells[at] != GRASS)

@@ -80,13 +80,15 @@ def _first_hit(
 ) -> tuple[int, int]:
     """A robot and the one that is too many on its laser. Hits are mutual, so one way is enough."""
     for robot in robots:
-        row, col, together = robot // cols, robot % cols, 1
-        for _ in range(length):
-            row += down
-            col += right
-            if not (0 <= row < rows and 0 <= col < cols) or cells[row * cols + col] == WALL:
+        row, col = divmod(robot, cols)
+        steps = min(length, rows - 1 - row if down else length)
+        steps = min(steps, cols - 1 - col if right > 0 else col if right else steps)
+        at, together = robot, 1
+        for _ in range(steps):
+            at += down * cols + right
+            if cells[at] == WALL:
                 break
-            together += taken[row * cols + col]
+            together += taken[at]
             if together > allowed:
-                return robot, row * cols + col
+                return robot, at
     return -1, -1

@@ -1,0 +1,176 @@
+"""The figures of docs/performance.md: python tests/benchmarks/run.py [SECTION]..."""
+
+import math
+import subprocess
+import sys
+import tempfile
+import time
+from functools import cache, partial
+from pathlib import Path
+from statistics import geometric_mean
+
+import numpy as np
+from peers import PEERS, ortools_flow, textbook_pulp
+from timing import best_time
+
+import placebots
+from placebots.formats.tables import duration
+from placebots.study.environment import machine
+
+SHARES = [(0.02, 0.1), (0.05, 0), (0.1, 0.1), (0.2, 0.2), (0.1, 0.6), (0.4, 0)]
+RANDOM = {f"random {w}, {g}": {"family": "random", "walls": w, "grass": g} for w, g in SHARES}
+MAPS = RANDOM | {
+    family: {"family": family}
+    for family in ("open", "checkerboard", "rooms", "triangle", "staircase", "chain", "decoy")
+}
+DEADLINES = {1000: 5, 3163: 30}
+COMMAND = str(Path(sys.executable).with_name("placebots"))
+# A small parent reads the peak, since a child's count starts from its parent's size.
+PEAK = """import resource, subprocess, sys, time
+began = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(time.perf_counter() - began, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024)"""
+
+
+def row(*entries):
+    print("|", " | ".join(map(str, entries)), "|", flush=True)
+
+
+def heading(*names):
+    print()
+    row(*names)
+    row(*["---"] * len(names))
+
+
+def shown(seconds):
+    return duration(seconds) if math.isfinite(seconds) else "late"
+
+
+def grid(name, side):
+    (board,) = placebots.generate(rows=side, **MAPS[name])
+    return np.frombuffer(board.cells, np.uint8).reshape(side, side)
+
+
+def ours(array, method=None):
+    result = placebots.solve(placebots.Board(*array.shape, array.tobytes()), method)
+    assert result.status == "optimal", result
+    return result.value
+
+
+def race(contenders, array, deadline):
+    """Each contender's time. All that finish must find one value."""
+    small = grid("random 0.2, 0.2", 40)
+
+    def warm(function):
+        # Ours compiles only once it has seen enough cells.
+        return grid("random 0.2, 0.2", 500) if function is ours else small
+
+    runs = {name: best_time(f, warm(f), array, deadline) for name, f in contenders.items()}
+    assert len({value for _, value in runs.values()} - {None}) == 1, runs
+    return {name: seconds for name, (seconds, _) in runs.items()}
+
+
+@cache
+def against_peers(side):
+    heading(f"{side}×{side}", "ours", *PEERS, "lead")
+    table, leads = {}, {}
+    for name in MAPS:
+        times = table[name] = race({"ours": ours} | PEERS, grid(name, side), DEADLINES[side])
+        leads[name] = min(DEADLINES[side], *(times[peer] for peer in PEERS)) / times["ours"]
+        row(name, *map(shown, times.values()), f"{leads[name]:.1f}×")
+    print(f"\nLead on random maps: {geometric_mean(leads[name] for name in RANDOM):.1f}×")
+    return table
+
+
+def engine():
+    against_peers(1000)
+
+
+def growth():
+    small, large = against_peers(1000), against_peers(3163)
+    heading("ten times the cells", "time grows by", "random maps finished")
+    for who in ("ours", *PEERS):
+        factors = [large[n][who] / small[n][who] for n in RANDOM if math.isfinite(large[n][who])]
+        row(who, f"{geometric_mean(factors):.0f}×" if factors else "-", len(factors))
+
+
+def maxflow():
+    heading("1000×1000", "maxflow", "bare OR-Tools", "ratio")
+    for name in RANDOM:
+        pair = {"ours": partial(ours, method="maxflow"), "peer": ortools_flow}
+        mine, theirs = race(pair, grid(name, 1000), 60).values()
+        row(name, shown(mine), shown(theirs), f"{mine / theirs:.2f}")
+
+
+def cbc():
+    heading("300×300", "blocks:cbc", "textbook script", "lead")
+    for name in RANDOM:
+        pair = {"ours": partial(ours, method="blocks:cbc"), "peer": textbook_pulp}
+        mine, theirs = race(pair, grid(name, 300), 300).values()
+        row(name, shown(mine), shown(theirs), f"{theirs / mine:.2f}×")
+
+
+def kuhn():
+    heading("2000×2000", "kuhn", "hopcroft-karp", "matching")
+    for name in ("checkerboard", "decoy"):
+        each = {m: partial(ours, method=m) for m in ("kuhn", "hopcroft-karp", "matching")}
+        row(name, *map(shown, race(each, grid(name, 2000), 60).values()))
+
+
+def process(*arguments, repeats=3):
+    """The whole command's best time, and its peak resident bytes."""
+    command = [sys.executable, "-S", "-c", PEAK, COMMAND, *map(str, arguments)]
+    runs = [subprocess.check_output(command, stderr=subprocess.DEVNULL) for _ in range(repeats)]
+    return min(tuple(map(float, run.split())) for run in runs)
+
+
+def written(folder, side, count, share=0.2, seed=0):
+    path = Path(folder, f"{side}-{count}-{seed}.txt")
+    options = {"rows": side, "count": count, "walls": share, "grass": share, "seed": seed}
+    words = [f"--{name}={value}" for name, value in options.items()]
+    path.write_bytes(subprocess.check_output([COMMAND, "generate", "random", *words]))
+    return path
+
+
+def files():
+    heading("whole process", "time", "peak", "")
+    with tempfile.TemporaryDirectory() as folder:
+        for command in ("solve", "verify"):
+            seconds, peak = process(command, written(folder, 50, 11))
+            row(f"`{command}`, 11 maps of 50×50", shown(seconds), f"{peak / 1e6:.0f} MB", "")
+        seconds, peak = process("solve", large := written(folder, 5000, 1, 0.1))
+        began = time.perf_counter()
+        placebots.read(large)
+        reading = f"{peak / 25e6:.1f} bytes per cell; reading {(time.perf_counter() - began) / seconds:.1%}"
+        row("`solve`, 5000×5000", shown(seconds), f"{peak / 1e6:.0f} MB", reading)
+        for command in ("solve", "verify"):
+            for count in (1000, 10_000):
+                seconds, peak = process(command, written(folder, 10, count), repeats=1)
+                work, rate = (
+                    f"`{command}`, {count:,} maps of 10×10",
+                    f"{count / seconds:,.0f} cases/s",
+                )
+                row(work, shown(seconds), f"{peak / 1e6:.0f} MB", rate)
+
+
+def variants():
+    heading("20 random maps of 20×20", "solve: median", "slowest", "check: slowest")
+    with tempfile.TemporaryDirectory() as folder:
+        for rule in ("--piece=queen", "--goal=guard"):
+            solving, checking, saved = [], [], Path(folder, "saved.json")
+            for seed in range(20):
+                path, began = written(folder, 20, 1, seed=seed), time.perf_counter()
+                saved.write_bytes(subprocess.check_output([COMMAND, "solve", path, rule, "--json"]))
+                solving.append(time.perf_counter() - began)
+                checking.append(process("check", path, saved, repeats=1)[0])
+            row(f"`{rule}`", *map(shown, (np.median(solving), max(solving), max(checking))))
+
+
+SECTIONS = {f.__name__: f for f in (engine, growth, maxflow, cbc, kuhn, files, variants)}
+
+if __name__ == "__main__":
+    if unknown := set(sys.argv[1:]) - set(SECTIONS):
+        sys.exit(f"unknown section {min(unknown)}; choose from {', '.join(SECTIONS)}")
+    print(*(f"{name}: {value}" for name, value in machine().items() if name != "host"), sep="; ")
+    for section in sys.argv[1:] or SECTIONS:
+        SECTIONS[section]()
