@@ -1,6 +1,8 @@
 """Runs a PuLP model that minimises. A solver knows no board; a new one is a file and a row."""
 
+import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from importlib import import_module
 from types import ModuleType
@@ -43,6 +45,16 @@ class Outcome:
 def adapter(name: str) -> ModuleType:
     """Any other name is one of PuLP's."""
     return import_module(f"placebots.solvers.{SOLVERS.get(name, 'other')}")
+
+
+def program_version(command: list[str]) -> str | None:
+    import subprocess
+
+    with suppress(OSError, subprocess.TimeoutExpired):
+        ran = subprocess.run(command, capture_output=True, stdin=subprocess.DEVNULL, timeout=2)
+        if found := re.search(rb"\d+(\.\d+)+", ran.stdout):
+            return found[0].decode()
+    return None
 
 
 def run(name: str, lp: Any, settings: Settings) -> Outcome:

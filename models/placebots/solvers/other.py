@@ -1,18 +1,15 @@
-"""Any installed PuLP solver, by its PuLP name; and reading PuLP's results, for CBC too."""
+"""Any installed PuLP solver, by its PuLP name."""
 
 import contextlib
 import inspect
 import math
-import re
-import subprocess
 import tempfile
 import time
-from collections.abc import Iterator
 from typing import Any
 
 import pulp
 
-from placebots.solvers import Outcome, Settings, SolverError
+from placebots.solvers import Outcome, Settings, SolverError, program_version
 
 CLAIMS = {
     pulp.LpSolutionOptimal: "optimal",
@@ -35,8 +32,9 @@ def run(name: str, lp: pulp.LpProblem, settings: Settings) -> Outcome:
     if not lp.constraints():  # GLPK reads no file that lacks one
         lp += lp.add_variable("nothing", 0, 1) <= 1
     accepted = inspect.signature(kind).parameters
-    with private_folder():
-        return solve(lp, kind(**{k: v for k, v in wanted.items() if k in accepted}), settings)
+    # PuLP splits its command at spaces, so a solver's files need short relative names.
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        return _solve(lp, kind(**{k: v for k, v in wanted.items() if k in accepted}), settings)
 
 
 def version(name: str) -> str:
@@ -54,22 +52,7 @@ def installed() -> list[str]:
     return [name for name in pulp.listSolvers(True) if name not in ("PULP_CBC_CMD", "COIN_CMD")]
 
 
-def program_version(command: list[str]) -> str | None:
-    with contextlib.suppress(OSError, subprocess.TimeoutExpired):
-        ran = subprocess.run(command, capture_output=True, stdin=subprocess.DEVNULL, timeout=2)
-        if found := re.search(rb"\d+(\.\d+)+", ran.stdout):
-            return found[0].decode()
-    return None
-
-
-@contextlib.contextmanager
-def private_folder() -> Iterator[None]:
-    """PuLP splits its command at spaces, so a solver's files need short relative names."""
-    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
-        yield
-
-
-def solve(lp: pulp.LpProblem, solver: Any, settings: Settings) -> Outcome:
+def _solve(lp: pulp.LpProblem, solver: Any, settings: Settings) -> Outcome:
     solver.tmpDir = ""
     began = time.monotonic()
     lp.solve(solver)

@@ -1,5 +1,6 @@
 """The inner process of a worker: runs one task after another."""
 
+import gc
 import os
 import pickle
 import resource
@@ -22,6 +23,7 @@ def serve(handle: int, folder: str) -> None:
     # PuLP imports highspy if it can, and highspy cannot share a process with OR-Tools.
     sys.modules["highspy"] = None  # type: ignore[assignment]
     tempfile.tempdir = folder
+    gc.set_threshold(200_000)  # a model is a million small objects, and none of them is garbage
     while True:
         (cwd, environment, sys.path[:]), isolated, call = channel.recv()
         os.chdir(cwd)
