@@ -141,7 +141,8 @@ def files():
         seconds, peak = process("solve", large := written(folder, 5000, 1, 0.1))
         began = time.perf_counter()
         placebots.read(large)
-        reading = f"{peak / 25e6:.1f} bytes per cell; reading {(time.perf_counter() - began) / seconds:.1%}"
+        share = (time.perf_counter() - began) / seconds
+        reading = f"{peak / 25e6:.1f} bytes per cell; reading is {share:.0%}"
         row("`solve`, 5000×5000", shown(seconds), f"{peak / 1e6:.0f} MB", reading)
         for command in ("solve", "verify"):
             for count in (1000, 10_000):

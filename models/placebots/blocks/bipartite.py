@@ -12,13 +12,14 @@ DIRECTIONS = {"rook": ("row", "column"), "bishop": ("diagonal", "antidiagonal")}
 class Graph:
     """Left nodes are the blocks of the first direction, right nodes those of the second.
 
-    Left node u has the edges `start[u]` up to `start[u + 1]`. Edge e is the open cell `cell[e]`
-    and ends at right node `target[e]`. Right node v begins at the cell `head[v]`.
+    Left node u has the edges `start[u]` up to `start[u + 1]`. Edge e is the open cell `cell[e]`,
+    and joins `source[e]` to `target[e]`. Right node v begins at the cell `head[v]`.
     """
 
     board: Board
     directions: tuple[str, str]
     start: Buffer
+    source: Buffer
     target: Buffer
     cell: Buffer
     head: Buffer
@@ -34,19 +35,19 @@ class Graph:
     def placement(self, owner: Buffer) -> Cells:
         """The cells of a matching that gives each right node its left node, or -1."""
         robots = zeros(self.lefts + 1)
-        count = _matched_cells(self.start, self.target, self.cell, owner, robots)
+        count = _matched_cells(self.source, self.target, self.cell, owner, robots)
         return Cells(robots[:count].tobytes(), self.board.cols)
 
 
 def bipartite(board: Board, piece: str) -> Graph:
     cells = view(board.cells, "B")
     room = _count_open(cells) + 2  # pages that the labelling never writes are never allocated
-    start, target, cell, head = (zeros(room) for _ in range(4))
+    start, source, target, cell, head = buffers = [zeros(room) for _ in range(5)]
     crossing = filled(board.rows + board.cols, -1)
     lefts, rights, edges = _label(
-        cells, board.rows, board.cols, int(piece == "bishop"), crossing, start, target, cell, head
+        cells, board.rows, board.cols, int(piece == "bishop"), crossing, *buffers
     )
-    arrays = start[: lefts + 1], target[:edges], cell[:edges], head[:rights]
+    arrays = start[: lefts + 1], source[:edges], target[:edges], cell[:edges], head[:rights]
     return Graph(board, DIRECTIONS[piece], *arrays)
 
 
@@ -66,6 +67,7 @@ def _label(
     slant: int,
     crossing: Buffer,
     start: Buffer,
+    source: Buffer,
     target: Buffer,
     cell: Buffer,
     head: Buffer,
@@ -95,7 +97,7 @@ def _label(
             step = cell[edge]
             start[lefts] = edge
             lefts += target[edge] != walls
-            walls = target[edge]
+            walls, source[edge] = target[edge], lefts - 1
             right = crossing[key + (step << slant)]
             begins = right < 0
             right += begins * (rights + 1)
@@ -108,13 +110,10 @@ def _label(
 
 @kernel
 def _matched_cells(
-    start: Buffer, target: Buffer, cell: Buffer, owner: Buffer, robots: Buffer
+    source: Buffer, target: Buffer, cell: Buffer, owner: Buffer, robots: Buffer
 ) -> int:
     count = 0
-    for left in range(len(start) - 1):
-        for edge in range(start[left], start[left + 1]):
-            if owner[target[edge]] == left:
-                robots[count] = cell[edge]
-                count += 1
-                break
+    for edge in range(len(cell)):
+        robots[count] = cell[edge]
+        count += owner[target[edge]] == source[edge]
     return count

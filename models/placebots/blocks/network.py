@@ -52,7 +52,7 @@ class Network:
 
 def network(problem: Problem) -> Network:
     board, (graph,) = problem.board, graphs(problem)
-    tail = np.repeat(np.arange(graph.lefts, dtype=np.int32), np.diff(graph.start))
+    tail = np.asarray(graph.source)
     head, cell = np.asarray(graph.target) + graph.lefts, np.asarray(graph.cell)
     room = np.full(graph.lefts + graph.rights, problem.rules.per_block, np.int64)
     if board.pins:

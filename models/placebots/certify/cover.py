@@ -19,11 +19,10 @@ def find_cover(problem: Problem, placement: Cells | None) -> Proof:
 def _cover(graph: Graph, placement: Cells) -> dict[str, object]:
     """Empty if there is an augmenting path, and so no cover of this placement's size."""
     owner, queue = filled(graph.rights, -1), zeros(graph.lefts + 1)
-    taken = zeros(len(graph.board.cells), "B")
-    free = _owners(
-        graph.start, graph.target, graph.cell, view(placement.packed), taken, owner, queue
-    )
+    taken, edges = zeros(len(graph.board.cells), "B"), zeros(len(placement) + 1)
+    used = _edges(graph.cell, view(placement.packed), taken, edges)
     reached = zeros(graph.lefts, "B")
+    free = _owners(graph.source, graph.target, edges[:used], owner, reached, queue)
     if not _search(graph.start, graph.target, owner, queue, free, reached):
         return {}
     lefts, rights = zeros(graph.rights), zeros(graph.rights)
@@ -34,27 +33,30 @@ def _cover(graph: Graph, placement: Cells) -> dict[str, object]:
 
 
 @kernel
-def _owners(
-    start: Buffer,
-    target: Buffer,
-    cell: Buffer,
-    robots: Buffer,
-    taken: Buffer,
-    owner: Buffer,
-    free: Buffer,
-) -> int:
-    """Read a placement as a matching, and list the left nodes that it leaves free."""
+def _edges(cell: Buffer, robots: Buffer, taken: Buffer, edges: Buffer) -> int:
+    """List the edges that hold a robot."""
     for at in robots:
         taken[at] = 1
     count = 0
-    for left in range(len(start) - 1):
+    for edge in range(len(cell)):
+        edges[count] = edge
+        count += taken[cell[edge]]
+    return count
+
+
+@kernel
+def _owners(
+    source: Buffer, target: Buffer, edges: Buffer, owner: Buffer, marks: Buffer, free: Buffer
+) -> int:
+    """Read edges as a matching, and list the left nodes that it leaves free. `marks` ends blank."""
+    for edge in edges:
+        owner[target[edge]] = source[edge]
+        marks[source[edge]] = 1
+    count = 0
+    for left in range(len(marks)):
         free[count] = left
-        count += 1
-        for edge in range(start[left], start[left + 1]):
-            if taken[cell[edge]]:
-                owner[target[edge]] = left
-                count -= 1
-                break
+        count += 1 - marks[left]
+        marks[left] = 0
     return count
 
 
@@ -91,10 +93,8 @@ def _choose(
     left_count = right_count = 0
     for right in range(len(owner)):
         left = owner[right]
-        if left >= 0 and reached[left]:
-            rights[right_count] = head[right]
-            right_count += 1
-        elif left >= 0:
-            lefts[left_count] = cell[start[left]]
-            left_count += 1
+        if left >= 0:
+            lefts[left_count], rights[right_count] = cell[start[left]], head[right]
+            left_count += 1 - reached[left]
+            right_count += reached[left]
     return left_count, right_count

@@ -17,29 +17,30 @@ STREAK = 32
 def push_relabel(graph: Graph) -> Buffer:
     start, target, rights = graph.start, graph.target, graph.rights
     owner, label, free = filled(rights, -1), zeros(rights + 1), zeros(graph.lefts)
-    waiting = _greedy(start, target, owner, free)
+    waiting = _greedy(start, target, owner, label, free)
     if waiting:
-        begin, source = zeros(rights + 2), zeros(len(target))
-        _transpose(start, target, begin, source)
-        mate, queue = zeros(graph.lefts), zeros(rights + 1)
+        begin, neighbours = zeros(rights + 2), zeros(len(target))
+        _transpose(graph.source, target, begin, neighbours)
+        mate, queue = zeros(graph.lefts + 1), zeros(rights + 1)
         while waiting:
-            _relabel(begin, source, owner, mate, label, queue)
+            _relabel(begin, neighbours, owner, mate, label, queue)
             budget = int(PUSHES_PER_NODE * rights) + 1
             waiting = _push(start, target, owner, label, free, waiting, budget)
     return owner
 
 
 @kernel
-def _greedy(start: Buffer, target: Buffer, owner: Buffer, free: Buffer) -> int:
-    """Each left node takes the free neighbour that began first. Those that find none wait."""
-    waiting = 0
+def _greedy(start: Buffer, target: Buffer, owner: Buffer, last: Buffer, free: Buffer) -> int:
+    """Each left node takes the free neighbour whose block ends soonest, or else it waits."""
+    waiting, taken = 0, len(target)
+    for edge in range(len(target)):
+        last[target[edge]] = edge
     for left in range(len(start) - 1):
-        best = len(owner)
+        best = taken
         for edge in range(start[left], start[left + 1]):
-            right = target[edge]
-            best = min(best, right if owner[right] < 0 else len(owner))
-        if best < len(owner):
-            owner[best] = left
+            best = min(best, last[target[edge]])
+        if best < taken:
+            owner[target[best]], last[target[best]] = left, taken
         else:
             free[waiting] = left
             waiting += 1
@@ -47,42 +48,41 @@ def _greedy(start: Buffer, target: Buffer, owner: Buffer, free: Buffer) -> int:
 
 
 @kernel
-def _transpose(start: Buffer, target: Buffer, begin: Buffer, source: Buffer) -> None:
-    """Right node v gets the neighbours `source[begin[v]:begin[v + 1]]`."""
+def _transpose(source: Buffer, target: Buffer, begin: Buffer, neighbours: Buffer) -> None:
+    """Right node v gets the left nodes `neighbours[begin[v]:begin[v + 1]]`."""
     for right in target:
         begin[right + 2] += 1
     for right in range(2, len(begin)):
         begin[right] += begin[right - 1]
-    for left in range(len(start) - 1):
-        for edge in range(start[left], start[left + 1]):
-            slot = target[edge] + 1
-            source[begin[slot]] = left
-            begin[slot] += 1
+    for edge in range(len(target)):
+        slot = target[edge] + 1
+        neighbours[begin[slot]] = source[edge]
+        begin[slot] += 1
 
 
 @kernel
 def _relabel(
-    begin: Buffer, source: Buffer, owner: Buffer, mate: Buffer, label: Buffer, queue: Buffer
+    begin: Buffer, neighbours: Buffer, owner: Buffer, mate: Buffer, label: Buffer, queue: Buffer
 ) -> None:
-    """Breadth first from the free right nodes. Free left nodes are mated to a spare slot."""
+    """Breadth first from the free right nodes.
+
+    `mate` has each left node's right one, from slot 1 on. Spare slots stand in for branches.
+    """
     never = len(owner)
     for left in range(len(mate)):
         mate[left] = never
     done = size = 0
     for right in range(never):
-        if owner[right] < 0:
-            label[right] = 0
-            queue[size] = right
-            size += 1
-        else:
-            label[right] = never
-            mate[owner[right]] = right
+        is_free = owner[right] < 0
+        label[right], queue[size] = 0 if is_free else never, right
+        size += is_free
+        mate[owner[right] + 1] = right
     while done < size:
         right = queue[done]
         done += 1
         above = label[right] + 1
         for edge in range(begin[right], begin[right + 1]):
-            other = mate[source[edge]]
+            other = mate[neighbours[edge] + 1]
             old = label[other]
             queue[size] = other
             size += old == never

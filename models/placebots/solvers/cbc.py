@@ -113,9 +113,8 @@ def _mps(lp: pulp.LpProblem, variables: list[pulp.LpVariable]) -> Iterator[str]:
         yield from (f"    {name}".join(["", *columns[v.name]]) for name, v in group)
         yield "    MARK      'MARKER'                 'INTEND'\n" * whole
     yield "RHS\n"
-    yield from (
-        f"    RHS       {name}  {-float(row.constant):.15g}\n" for name, row in rows.items()
-    )
+    for name, row in rows.items():
+        yield f"    RHS       {name}  {-float(row.constant):.15g}\n"
     yield "BOUNDS\n"
     for name, variable in named:
         low, high = variable.lowBound, variable.upBound
