@@ -1,0 +1,75 @@
+import subprocess
+import sys
+
+import numpy as np
+import pulp
+import pytest
+
+import placebots
+from placebots import InputError, Rules
+from support import SAMPLE, SECOND, board, cli, write
+
+FORMULATE = """import pulp
+def formulate(lp, x, problem):
+    print("chatter")
+    for block in problem.blocks:
+        lp += pulp.lpSum(x[cell] for cell in block) <= {}
+"""
+
+
+@pytest.mark.parametrize(
+    ("source", "method", "code", "said"),
+    [
+        (FORMULATE.format(1), "mine.py:cbc", 0, "2 cases proved"),
+        (FORMULATE.format(1), "mine.py:highs", 0, "2 cases proved"),
+        (FORMULATE.format(2), "mine.py:cbc", 1, "hit each other"),
+        (FORMULATE.format(0), "mine.py:cbc", 1, "a better placement has 5\n#R"),
+        (FORMULATE.format(-1), "mine.py:cbc", 1, "no placement exists"),
+        (FORMULATE.format("1 / 0"), "mine.py:cbc", 3, "mine.py, line 5: ZeroDivisionError"),
+        (FORMULATE.format("("), "mine.py:cbc", 2, "mine.py, line 5: SyntaxError"),
+        (FORMULATE.format(1), "mine.py", 2, "defines no place()"),
+        ("def place(problem):\n    return problem.cells", "mine.py", 1, "hit each other"),
+        ("def place(problem):\n    return None", "mine.py", 1, "not a list of cells"),
+        ("import os\ndef place(problem):\n    os._exit(0)", "mine.py", 3, "exited with status 0"),
+        ("import nonesuch\ndef place(problem): ...", "mine.py", 3, "line 1: ModuleNotFoundError"),
+    ],
+    ids=range(12),
+)
+def test_a_file_is_judged_like_ours(source, method, code, said):
+    write("mine.py", source)
+    ran = cli("verify", SAMPLE, "--method", method)
+    assert ran.exit_code == code
+    assert said in ran.output
+    assert "chatter" not in ran.stdout
+
+
+def test_callables():
+    def formulate(lp, x, problem):
+        for cell, seen in problem.conflicts.items():
+            lp += pulp.lpSum(x[other] for other in seen) <= len(seen) * (1 - x[cell])
+
+    assert placebots.verify(board(SECOND), [formulate, (formulate, "scip")]).agree
+    assert placebots.solve(board("oo/o*"), lambda _: np.array([[0, 1], [1, 0]])).status == "optimal"
+
+
+@pytest.mark.parametrize("rules", [Rules(), Rules(per_block=2), Rules("queen")], ids=str)
+def test_a_weak_algorithm_is_shown_a_better_placement(rules):
+    result = placebots.solve(board("ooo/ooo"), lambda problem: problem.cells[:1], rules=rules)
+    assert (result.status, result.value) == ("invalid", 1)
+    assert len(result.better) > 1
+
+
+def test_an_endless_algorithm_is_stopped():
+    result = placebots.solve(board("o"), lambda _: sum(iter(int, 1)), time_limit=0.1)
+    assert (result.status, result.timed_out) == ("unknown", True)
+
+
+def test_a_script_needs_no_main_guard():
+    script = """import placebots
+print(placebots.verify(placebots.Board.parse("o#o"), ["blocks:cbc", lambda p: p.cells]).value)"""
+    assert subprocess.check_output([sys.executable, write("script.py", script)]) == b"2\n"
+
+
+def test_a_model_that_is_too_large_is_refused_with_its_size():
+    with pytest.raises(InputError, match="7,960,000 constraints"):  # 400 lines of C(200, 2) pairs
+        placebots.solve(placebots.generate("open", 200)[0], "pairwise:cbc")

@@ -1,0 +1,79 @@
+"""Every formulation on every solver."""
+
+import shutil
+
+import pulp
+import pytest
+
+import oracle
+import placebots
+from placebots import InputError, Rules
+from placebots.formulations import FORMULATIONS
+from support import SECOND, board
+
+NO_GLPK = pytest.mark.skipif(not shutil.which("glpsol"), reason="GLPK is not installed")
+INTEGER = ["cbc", "highs", "scip", "cpsat", pytest.param("GLPK_CMD", marks=NO_GLPK)]
+WEIGHTS = [[1, -2, 0.001], [0.002, 0, 3]]
+PROBLEMS = [
+    (SECOND, {}),
+    ("#*", {}),
+    ("o#o", {}),
+    ("oRo/ooo", {"piece": "bishop"}),
+    ("ooo/ooo", {"weights": WEIGHTS}),
+    ("ooo/o#o", {"goal": "guard"}),
+]
+
+
+@pytest.mark.parametrize("solver", INTEGER)
+@pytest.mark.parametrize("formulation", FORMULATIONS)
+def test_optimum_with_each_profile_and_seed(formulation, solver):
+    for rows, rules in PROBLEMS:
+        for profile, seed in (("default", None), ("bare", 3), ("tuned", 0)):
+            settings = {"rules": Rules(**rules), "profile": profile, "seed": seed}
+            (result,) = placebots.compare(board(rows), f"{formulation}:{solver}", **settings)
+            assert (result.status, result.claimed) == ("optimal", "optimal"), (rows, result)
+            assert float(result.value) == float(oracle.optimum(rows.split("/"), **rules))
+            if solver != "GLPK_CMD" and result.solver_bound is not None:
+                assert result.solver_bound == pytest.approx(float(result.value))
+
+
+@pytest.mark.parametrize("solver", INTEGER)
+def test_a_stopped_solver_does_not_claim_the_optimum(solver):
+    (open_map,) = placebots.generate("open", 16)
+    (result,) = placebots.compare(open_map, f"big-m:{solver}", profile="bare", time_limit=0.3)
+    assert result.timed_out
+    assert result.claimed != "optimal"
+    assert result.status in ("optimal", "feasible", "unknown")
+
+
+@pytest.mark.parametrize("solver", INTEGER)
+def test_every_kind_of_variable_reaches_the_solver(solver):
+    def formulate(lp, x, problem):
+        free, whole = lp.add_variable("free"), lp.add_variable("whole", -3, None, pulp.LpInteger)
+        lp += free == pulp.lpSum(x.values()) - 5
+        lp += free <= 2 * whole
+        lp += whole <= -1.5  # so whole is -2 at most, and one robot is left
+
+    assert placebots.solve(board("ooo"), (formulate, solver)).status == "optimal"
+
+
+@pytest.mark.parametrize("solver", ["cbc", "highs", "cpsat"])
+def test_threads(solver):
+    assert placebots.solve(board(SECOND), f"blocks:{solver}", threads=2).value == 5
+
+
+def test_glop_places_robots_only_where_the_relaxation_is_integral():
+    assert placebots.solve(board(SECOND), "blocks:glop").status == "optimal"
+    result = placebots.solve(board("*o/oo"), "blocks:glop", rules=Rules("queen"))
+    assert (result.status, result.placement, result.solver_bound) == ("unknown", None, 1.5)
+
+
+def test_a_seed_changes_the_order_and_repeats():
+    (open_map,) = placebots.generate("open", 7)
+    found = [placebots.solve(open_map, "blocks:cbc", seed=s).placement for s in (1, 1, 2)]
+    assert found[0] == found[1] != found[2]
+
+
+def test_an_unknown_solver_is_refused():
+    with pytest.raises(InputError, match="not installed; choose from cbc"):
+        placebots.solve(board("o"), "blocks:nonesuch")

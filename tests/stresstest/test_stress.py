@@ -1,0 +1,100 @@
+import sys
+from pathlib import Path
+
+import pytest
+
+import placebots
+from placebots.formats.dialects import DIALECTS
+from placebots.formats.writing import write as as_input
+from placebots.stresstest.inputs import inputs
+from support import DATA, board, cli, gone, pid_in, program, write
+
+
+def contestant(fault):
+    return [sys.executable, "-SE", DATA / "contestant.py", fault]
+
+
+def smallest(fault, budget=60):
+    failure = placebots.stress(contestant(fault), budget=budget).failure
+    assert failure.kind == "wrong answer"
+    assert failure.actual != failure.expected
+    return [result.board for result in failure.results]
+
+
+def test_a_correct_program_passes():
+    ran = cli("stress", "--budget", 100, "--", *contestant("none"))
+    assert ran.exit_code == 0
+    assert all(stage in ran.stdout for stage in ("small", "edge", "structured", "random"))
+
+
+def test_greed():
+    assert smallest("greedy") == [board("oo/o*")]
+
+
+def test_grass_as_wall():
+    ran = cli("stress", "--out", "failing.txt", "--", *contestant("grass"))
+    assert ran.exit_code == 1
+    assert Path("failing.txt").read_text() == "1\n1 3\no*o\n"
+    assert "it says 2, but the optimum is 1" in ran.stdout
+    assert "An optimal placement:\n  R*o" in ran.stdout
+
+
+def test_state_kept_between_cases():
+    assert smallest("state") == [board("o"), board("o")]
+
+
+@pytest.mark.parametrize(("fault", "least"), [("depth", 100), ("room", 1000)])
+def test_faults_that_need_a_large_map(fault, least):
+    (found,) = smallest(fault, budget=6)
+    assert found.cells.count(b"o") > least
+
+
+@pytest.mark.parametrize(
+    ("source", "kind"),
+    [
+        ("print('Case 1: 0')", "wrong output format"),
+        ("import sys; sys.stdout.buffer.write(b'\\xff\\x1b')", "wrong output format"),
+        ("raise ValueError('oops')", "crash"),
+        ("import os; os.abort()", "crash"),
+        ("while True: print('x' * 9999)", "too much output"),
+        ("while True: pass", "time-out"),
+    ],
+)
+def test_kinds_of_failure(source, kind):
+    ran = cli("stress", "--time-limit", 1, "--budget", 1, "--", program("mine", source))
+    assert ran.exit_code == 1
+    assert ran.stdout.startswith(f"{kind}: ")
+    assert "\x1b" not in ran.stdout
+
+
+def test_no_shell_and_no_process_left():
+    source = """import os, sys, time
+open("argument", "w").write(sys.argv[1])
+if not os.path.exists("pid"):
+    if os.fork() == 0:
+        os.setsid()
+        open("pid", "w").write(str(os.getpid()))
+        time.sleep(600)
+    time.sleep(0.3)
+"""
+    assert placebots.stress([program("mine", source), "$(echo *); x"]).failure
+    assert Path("argument").read_text() == "$(echo *); x"
+    assert gone(pid_in("pid"))
+
+
+@pytest.mark.parametrize("dialect", DIALECTS.values(), ids=DIALECTS)
+def test_inputs_reach_the_judges_limits_and_keep_to_them(dialect):
+    sides = set()
+    for stage, cases in inputs(dialect, seed=1):
+        if stage == "random":
+            break
+        assert placebots.read(write("in", as_input(cases, dialect)), dialect.name) == cases
+        assert len(cases) <= dialect.max_cases
+        assert all(case.cells.count(b"o") <= (dialect.max_points or 10**9) for case in cases)
+        sides |= {max(case.rows, case.cols) for case in cases}
+    assert (min(sides), max(sides)) == (1, dialect.max_side)
+
+
+def test_a_square_format_shrinks_too():
+    source = "import sys\nfor word in sys.stdin.read().split():\n    if word.isdigit(): print(word)"
+    assert placebots.stress([program("mine", source)], format="uva12668").failure.input == "1\nX\n"

@@ -1,0 +1,157 @@
+import json
+import os
+import resource
+from pathlib import Path
+
+import pytest
+
+import placebots
+from placebots import InputError
+from support import SAMPLE, cli, eventually, objects, spawn, write
+
+PLACE = "import time\ndef place(problem):\n    {}\n    return problem.cells"
+
+
+def study(methods, more="", sizes=(2, 3)):
+    """On a checkerboard, a robot on every open cell is optimal."""
+    boards = f'[[generate]]\nfamily = "checkerboard"\nsizes = {list(sizes)}'
+    return write("study/s.toml", f"methods = {json.dumps(methods)}\n{more}\n{boards}")
+
+
+def lines():
+    return objects(Path("out/runs.jsonl").read_text())
+
+
+def test_every_run_is_stored_and_can_be_checked_from_the_folder_alone():
+    write("study/maps/a.txt", SAMPLE.read_text())
+    more = 'seeds = [0, 1]\nfiles = ["maps/*.txt"]\nprofiles = ["default", "bare"]'
+    assert placebots.bench(study(["matching", "pairwise:cbc"], more), "out", jobs=2) == 3 * 4 * 2
+    runs = placebots.load_runs("out")
+    assert runs.groupby("name")["value"].unique().map(list).to_dict() == {
+        "checkerboard 2×2": [2],
+        "checkerboard 3×3": [5],
+        "maps/a.txt #1": [3],
+        "maps/a.txt #2": [5],
+    }
+    assert runs["lp_bound"].notna().tolist() == (runs["method"] == "pairwise:cbc").tolist()
+    for run in lines():
+        assert (
+            cli(
+                "check", f"out/boards/{run['board']}.txt", f"out/proofs/{run['key']}.json"
+            ).exit_code
+            == 0
+        )
+        assert ("cbc" in run["versions"]) == (run["method"] == "pairwise:cbc")
+
+
+def test_faults_are_runs_and_the_study_goes_on():
+    faults = {
+        "crash.py": ("import os; os.abort()", "error"),
+        "hang.py": ("time.sleep(600)", "unknown"),
+        "wrong.py": ("return []", "invalid"),
+        "greedy.py": ("keep = b'x' * 2**30; time.sleep(600)", "error"),
+        "state.py": ("assert not hasattr(time, 'seen'); time.seen = 1", "optimal"),
+    }
+    for name, (line, _) in faults.items():
+        write(f"study/{name}", PLACE.format(line))
+    ran = cli("bench", study(list(faults), "time_limit = 1.5\nmemory_limit = 500"), "--out", "out")
+    assert ran.exit_code == 1
+    assert ran.stdout.startswith("WRONG ANSWERS")
+    assert "memory limit of 500 MiB" in ran.stdout
+    assert [run["status"] for run in lines()] == [status for _, status in faults.values()] * 2
+
+
+def test_a_changed_method_runs_again_and_is_not_mixed():
+    write("study/mine.py", PLACE.format("return []"))
+    path = study(["matching", "mine.py"])
+    assert [placebots.bench(path, "out") for _ in range(2)] == [4, 0]
+    write("study/mine.py", PLACE.format("pass"))
+    assert placebots.bench(path, "out") == 2
+    assert placebots.load_runs("out")["status"].tolist() == ["optimal"] * 4
+    assert len(placebots.load_runs("out", superseded=True)) == 6
+    assert placebots.bench(study(["matching"], "time_limit = 7"), "out") == 2
+
+
+@pytest.mark.parametrize(("cut", "lost"), [(1, 0), (2, 1), (300, 1)])
+def test_a_torn_last_line(cut, lost):
+    placebots.bench(path := study(["matching"]), "out")
+    first, second = lines()
+    os.truncate("out/runs.jsonl", os.path.getsize("out/runs.jsonl") - cut)
+    assert len(placebots.load_runs("out")) == 2 - lost
+    assert placebots.bench(path, "out") == lost
+    assert [lines()[0], lines()[1]["key"], len(lines())] == [first, second["key"], 2]
+
+
+def test_damage_elsewhere_is_named_and_left_alone():
+    placebots.bench(path := study(["matching"]), "out")
+    damaged = "{oops\n" + Path("out/runs.jsonl").read_text()
+    write("out/runs.jsonl", damaged)
+    with pytest.raises(InputError, match="line 1: broken JSON"):
+        placebots.bench(path, "out")
+    assert Path("out/runs.jsonl").read_text() == damaged
+
+
+def test_a_second_bench_is_refused_and_a_killed_one_resumes():
+    write(
+        "study/mine.py",
+        PLACE.format(
+            "import os\n    while len(problem.cells) > 2 and not os.path.exists('go'): time.sleep(0.05)"
+        ),
+    )
+    process = spawn("bench", path := study(["mine.py"], "time_limit = 100"), "--out", "out")
+    done = eventually(lambda: Path("out/runs.jsonl").exists() and lines())
+    assert "another bench is running" in cli("bench", path, "--out", "out").stderr
+    process.kill()
+    process.communicate()
+    write("go", "")
+    assert placebots.bench(path, "out") == 1
+    assert lines()[:1] == done
+
+
+def test_a_full_disk_loses_nothing():
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (3000, 3000))
+
+    path = study(["matching"], sizes=range(1, 9))
+    placebots.bench(path, "roomy")  # so that no compiled code is still to be cached
+    process = spawn("bench", path, "--out", "out", preexec_fn=limit)
+    assert "the same command resumes" in process.communicate()[1]
+    kept = len(placebots.load_runs("out"))
+    assert 0 < kept == 8 - placebots.bench(path, "out") < 8
+    assert len({run["key"] for run in lines()}) == len(lines()) == 8
+
+
+def test_rules_and_weights():
+    write("study/w.txt", "1 0\n0 2.5")
+    more = 'rules = [{piece = "queen"}, {weights = "w.txt"}]'
+    ran = cli("bench", study(["maxflow", "blocks:cbc"], more, [2]), "--out", "out")
+    assert "maxflow does not apply under piece queen" in ran.stderr
+    assert [(r["method"], r["value"]) for r in lines()] == [
+        ("blocks:cbc", 1),
+        ("maxflow", 3.5),
+        ("blocks:cbc", 3.5),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("more", "message"),
+    [
+        ("time_limt = 3", "unknown key 'time_limt'; did you mean 'time_limit'"),
+        ('rules = {peice = "queen"}', "unknown key 'peice' in rules"),
+        ('[[generate]]\nfamily = "open"\nsize = 3', r"unknown key 'size' in \[\[generate"),
+        ('[[generate]]\nfamily = "open"', "'sizes' is missing"),
+        ('[[generate]]\nfamily = "open"\nsizes = [99999]', "limit"),
+        ('seeds = ["a"]', "seeds takes a whole number"),
+        ("seeds = []", "seeds is empty"),
+        ("time_limit = -1", "above 0"),
+        ("memory_limit = 0", "above 0"),
+        ('files = ["none*.txt"]', "no file matches"),
+        ('rules = {piece = "queen"}', "does not apply"),
+        ("schema = 2", "reads schema 1"),
+        ("seeds = [1", "line 3"),
+    ],
+)
+def test_a_bad_study_is_refused_before_anything_runs(more, message):
+    with pytest.raises(InputError, match=message):
+        placebots.bench(study(["matching"], more), "out")
+    assert not Path("out").exists()

@@ -1,0 +1,72 @@
+import shlex
+import tomllib
+
+import pytest
+
+import placebots
+from placebots import InputError, Rules
+from placebots.families import FAMILIES
+from support import ROOT, cli
+
+LIBRARY = ROOT / "instances"
+MANIFEST = tomllib.loads((LIBRARY / "manifest.toml").read_text())["instance"]
+
+
+@pytest.mark.parametrize("entry", MANIFEST, ids=lambda e: f"{e['file']} {e.get('rules', '')}")
+def test_the_library_is_proved_again(entry):
+    boards, rules = placebots.read(LIBRARY / entry["file"]), Rules(**entry.get("rules", {}))
+    agreements = [placebots.verify(board, rules=rules) for board in boards]
+    assert [(a.agree, a.value) for a in agreements] == [(True, n) for n in entry["optimum"]]
+    if "lp_bound" in entry:
+        (result,) = placebots.compare(boards[0], "blocks:cbc", rules=rules)
+        top, bottom = map(int, entry["lp_bound"].split("/"))
+        assert result.lp_bound == pytest.approx(top / bottom)
+    if entry["origin"].startswith("placebots generate"):  # and so a seed keeps its map
+        assert (
+            cli(*shlex.split(entry["origin"])[1:]).stdout == (LIBRARY / entry["file"]).read_text()
+        )
+
+
+def test_the_manifest_is_complete_and_the_library_small():
+    assert {e["file"] for e in MANIFEST} == {
+        str(f.relative_to(LIBRARY)) for f in LIBRARY.rglob("*.txt")
+    }
+    assert sum(file.stat().st_size for file in LIBRARY.rglob("*")) < 10**6
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_any_shape(family):
+    for rows, cols in [(1, 1), (1, 9), (9, 1), (5, 6), (7, 20), (20, 7)]:
+        (made,) = placebots.generate(family, rows, cols)
+        assert (made.rows, made.cols) == (rows, cols)
+    assert family in cli("generate", "--help").stdout
+
+
+def test_shares():
+    (made,) = placebots.generate("random", 200, walls=0.1, grass=0.3)
+    assert [made.cells.count(s) / 200**2 for s in b"#*"] == pytest.approx([0.1, 0.3], abs=0.01)
+
+
+def test_a_chain_forces_a_path_through_every_robot():
+    explanation = placebots.explain(placebots.generate("chain", 50)[0])
+    assert max(map(len, explanation.paths)) == 2 * explanation.result.value - 1 > 400
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        {"walls": 0.7, "grass": 0.7},
+        {"walls": -1},
+        {"rows": 10**5},
+        {"count": 0},
+        {"family": "maze"},
+    ],
+)
+def test_refusals(arguments):
+    with pytest.raises(InputError):
+        placebots.generate(**{"family": "random"} | arguments)
+
+
+def test_a_map_that_a_judge_cannot_spell_is_refused():
+    assert "has no grass" in cli("generate", "chain", "--format", "firenet").stderr
+    assert cli("generate", "staircase", "--format", "poj3041").stdout.startswith("10 19\n")
