@@ -23,6 +23,7 @@ MAPS = RANDOM | {
     family: {"family": family}
     for family in ("open", "checkerboard", "rooms", "triangle", "staircase", "chain", "decoy")
 }
+ROUNDS = 3  # for all but those that are far behind
 DEADLINES = {1000: 5, 3163: 30}
 COMMAND = str(Path(sys.executable).with_name("placebots"))
 # A small parent reads the peak, since a child's count starts from its parent's size.
@@ -65,7 +66,12 @@ def race(contenders, array, deadline):
         # Ours compiles only once it has seen enough cells.
         return grid("random 0.2, 0.2", 500) if function is ours else small
 
-    runs = {name: best_time(f, warm(f), array, deadline) for name, f in contenders.items()}
+    runs = dict.fromkeys(contenders, (math.inf, None))
+    for turn in range(ROUNDS):  # in turns, so that a slow spell of the machine meets everyone
+        for name, function in contenders.items():
+            if turn == 0 or runs[name][0] <= 3 * sorted(t for t, _ in runs.values())[1] < math.inf:
+                timed = best_time(function, warm(function), array, deadline)
+                runs[name] = min(runs[name], timed, key=lambda run: run[0])
     assert len({value for _, value in runs.values()} - {None}) == 1, runs
     return {name: seconds for name, (seconds, _) in runs.items()}
 

@@ -4,7 +4,7 @@ import math
 import multiprocessing
 import time
 
-REPEATS, ENOUGH_SECONDS = 7, 4
+REPEATS, ENOUGH_SECONDS = 7, 2
 
 
 def _repeat(pipe, function, warm_up, argument):

@@ -39,8 +39,8 @@ def test_optimum_with_each_profile_and_seed(formulation, solver):
 
 @pytest.mark.parametrize("solver", INTEGER)
 def test_a_stopped_solver_does_not_claim_the_optimum(solver):
-    (open_map,) = placebots.generate("open", 16)
-    (result,) = placebots.compare(open_map, f"big-m:{solver}", profile="bare", time_limit=0.3)
+    (hard,) = placebots.generate("random", 30, walls=0.1)
+    (result,) = placebots.compare(hard, f"big-m:{solver}", profile="bare", time_limit=0.3)
     assert result.timed_out
     assert result.claimed != "optimal"
     assert result.status in ("optimal", "feasible", "unknown")

@@ -1,6 +1,8 @@
 import json
 import os
 import resource
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -92,12 +94,8 @@ def test_damage_elsewhere_is_named_and_left_alone():
 
 
 def test_a_second_bench_is_refused_and_a_killed_one_resumes():
-    write(
-        "study/mine.py",
-        PLACE.format(
-            "import os\n    while len(problem.cells) > 2 and not os.path.exists('go'): time.sleep(0.05)"
-        ),
-    )
+    wait = "while len(problem.cells) > 2 and not os.path.exists('go'): time.sleep(0.05)"
+    write("study/mine.py", "import os\n" + PLACE.format(wait))
     process = spawn("bench", path := study(["mine.py"], "time_limit = 100"), "--out", "out")
     done = eventually(lambda: Path("out/runs.jsonl").exists() and lines())
     assert "another bench is running" in cli("bench", path, "--out", "out").stderr
@@ -155,3 +153,15 @@ def test_a_bad_study_is_refused_before_anything_runs(more, message):
     with pytest.raises(InputError, match=message):
         placebots.bench(study(["matching"], more), "out")
     assert not Path("out").exists()
+
+
+@pytest.mark.parametrize("method", ["matching", "kuhn", "hopcroft-karp"])
+def test_the_warm_up_leaves_no_kernel_to_load(method):
+    script = f"""import placebots
+from placebots.compiled import _compile
+from placebots.running import catalog, supervised
+supervised._rehearse(catalog.resolve({method!r}), (False, False))
+before = _compile.cache_info().misses
+placebots.solve(placebots.generate("random", 30)[0], {method!r})
+print(before > 0, _compile.cache_info().misses - before)"""
+    assert subprocess.check_output([sys.executable, "-c", script]) == b"True 0\n"

@@ -59,7 +59,7 @@ def test_illegal_placements(placement, why):
         ({"diagonal": []}, Rules(), "by row and column"),
         ({"row": [[9, 9]]}, Rules(), "outside"),
         ({"kind": "trust me"}, Rules(), "not a complete"),
-        ({}, Rules(reach=1), "misses"),
+        ({"row": [[2, 1]]}, Rules(reach=1), r"misses the open cell \(2, 0\)"),
         ({}, Rules(per_block=2), "proves nothing"),
         ({}, Rules(goal="guard"), "proves nothing"),
     ],

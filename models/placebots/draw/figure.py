@@ -9,7 +9,7 @@ from placebots.blocks import naming
 from placebots.blocks.problem import Problem, beyond_network
 from placebots.board import Board
 from placebots.draw import BLUE, RED, maps, render, style
-from placebots.draw.graph import graph
+from placebots.draw.graph import as_matrix, graph
 from placebots.errors import counted
 from placebots.formats.answers import plain
 from placebots.result import Result
@@ -33,26 +33,29 @@ def figure(problem: Problem, result: Result, kind: str) -> bytes:
     titles = [_headline(result)]
     if count > 1:
         maps.ground(panels[1], board)
-        maps.blocks(panels[1], problem, prices, priced=proof == "prices")
+        maps.blocks(panels[1], problem, prices)
         maps.robots(panels[1], problem, placement if detailed else (), lasers=False)
-        shown = {"cover": f" and a cover of {len(prices):,}", "prices": " and their prices"}
+        shown = {
+            "cover": f" and a cover of {len(prices):,}",
+            "prices": f", {len(prices):,} with a price",
+        }
         titles.append(counted(len(problem.blocks), "block") + shown.get(str(proof), ""))
     if network:
-        graph(panels[2], problem, placement, prices)
-        titles.append("The graph and its matching")
+        graph(panels[2], problem, placement, prices, priced=proof == "prices")
+        titles.append("The graph and its matching" + ", with the prices" * (proof == "prices"))
     for letter, panel, title in zip("abc", panels, titles, strict=False):
         panel.set_title(f"({letter}) {title}", size=11)
 
     key: list[Artist] = [Patch(fc=c, ec="#888888", label=name) for name, c in maps.SHADES.items()]
-    dot = "black" if detailed else RED
+    dots = network and as_matrix(problem)
     entries = [
-        (True, "robot", dot, "o", 0),
-        (board.pins, "pinned robot", dot, "s", 0),
+        (True, "robot", "black", "o", 0),
+        (board.pins, "pinned robot", "black", "s", 0),
         (detailed, "beam", RED, "", 2),
         (detailed, "block", BLUE, "", 1),
         (prices, "block in the cover" if proof == "cover" else "block with a price", BLUE, "", 7),
-        (network, "open cell as an edge", "#aaaaaa", "", 1),
-        (network, "robot as an edge", "black", "", 2.6),
+        (network, "open cell as an edge", "#aaaaaa", "." * dots, 0 if dots else 1),
+        (network, "robot as an edge", "black", "." * dots, 0 if dots else 2.6),
     ]
     key += [
         Line2D([], [], label=label, color=colour, marker=marker, lw=width, solid_capstyle="butt")

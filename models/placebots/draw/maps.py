@@ -1,7 +1,6 @@
 """Panels that show the map: with robots and beams, or with blocks and cover."""
 
-from collections.abc import Mapping, Sequence
-from fractions import Fraction
+from collections.abc import Collection, Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -14,9 +13,8 @@ from placebots.blocks.problem import WAYS, Problem, beams
 from placebots.board import GRASS, PIN, WALL, Board, Cell
 from placebots.draw import BLUE, ORANGE, RED
 from placebots.formats.answers import plain
-from placebots.rules import exact
 
-SHADES = {"open": "white", "grass": "#cfe3c1", "wall": "#4a4a4a"}
+SHADES = {"open": "white", "grass": "#cfe3c1", "wall": "#7d7d7d"}
 INCHES = 4.0  # of a panel's longer side
 # The longest side of a map that still gets labels, fine detail, or any marks at all.
 LABELLED, DETAILED, MARKED = 12, 30, 150
@@ -70,10 +68,11 @@ def robots(axes: Axes, problem: Problem, placement: Sequence[Cell], lasers: bool
         width = min(2.5, cell / 10)
         axes.add_collection(LineCollection(lines, colors=RED, lw=width, capstyle="round"))
     if lasers and problem.rules.weights is not None and side(board) <= LABELLED:
+        plate = {"fc": "white", "lw": 0, "pad": 0.5}
         for row, col in problem.cells:
             weight = plain(problem.rules.weights[row][col])
             size = min(9, cell / 3.5, 1.4 * cell / len(weight))
-            axes.text(col - 0.46, row - 0.45, weight, size=size, va="top", zorder=6)
+            axes.text(col - 0.46, row - 0.45, weight, size=size, va="top", zorder=4, bbox=plate)
     shown = placement[:: -(-len(placement) // 50_000) or 1]
     for marker, pinned in (("o", False), ("s", True)):
         spots = [(c, r) for r, c in shown if (board.cells[r * board.cols + c] == PIN) == pinned]
@@ -82,7 +81,7 @@ def robots(axes: Axes, problem: Problem, placement: Sequence[Cell], lasers: bool
             [col for col, _ in spots],
             [row for _, row in spots],
             s=max(width, 0.5) ** 2,
-            c=RED if side(board) > DETAILED else "black",
+            c="black",
             marker=marker,
             edgecolors="white",
             linewidths=min(1, cell / 20),
@@ -91,7 +90,7 @@ def robots(axes: Axes, problem: Problem, placement: Sequence[Cell], lasers: bool
         )
 
 
-def blocks(axes: Axes, problem: Problem, prices: Mapping[int, Fraction], priced: bool) -> None:
+def blocks(axes: Axes, problem: Problem, prices: Collection[int]) -> None:
     """Every block as a thin line, and those that the certificate uses as bars."""
     board, cell = problem.board, _points(problem.board)
     names = naming.labels(problem)
@@ -111,13 +110,10 @@ def blocks(axes: Axes, problem: Problem, prices: Mapping[int, Fraction], priced:
         )
         colours.append((colour, 0.75 if chosen else 1))
         if side(board) <= LABELLED and (problem.rules.piece != "queen" and not problem.rules.reach):
-            label = names[number] + (
-                f"={plain(exact(prices[number]))}" if chosen and priced else ""
-            )
             axes.text(
                 block[0][1] - 0.3 * step[0],
                 block[0][0] - 0.3 * step[1],
-                label,
+                names[number],
                 size=min(9, cell / 4.2),
                 weight="bold" if chosen else "normal",
                 ha="center",

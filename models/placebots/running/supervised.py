@@ -108,7 +108,7 @@ def _warm_up(method: Method, kind: tuple[bool, bool]) -> Iterator[None]:
 def _rehearse(method: Method, kind: tuple[bool, bool]) -> None:
     """Load and compile all that a run needs, by doing one on a small board."""
     expect(WORTH_COMPILING)
-    board = Board(2, 2, b"ooo*")  # a greedy start fails here, so every kernel runs
+    board = Board(2, 1, b"oo")  # a row block stays free, so every kernel runs
     priced, tree = kind
     rules = Rules(goal="guard") if tree else Rules(per_block=1 + priced)
     *_, claim = attempt(Problem(board, Rules()), method, Options(), None)

@@ -30,8 +30,9 @@ def _times(runs: pd.DataFrame) -> pd.DataFrame:
 def _steps(axes: Axes, values: Array, end: float, unit: float, look: Mapping[str, Any]) -> None:
     """How many of the values are at most x."""
     done = np.sort(values[np.isfinite(values)])
-    heights = np.append(np.arange(1, len(done) + 1), len(done)) * unit
-    axes.step(np.append(done, end), heights, where="post", markevery=max(1, len(done) // 6), **look)
+    heights = np.append(np.arange(len(done) + 1), len(done)) * unit
+    marks = slice(1, None, max(1, len(done) // 6))
+    axes.step([1, *done, end], heights, where="post", markevery=marks, **look)
 
 
 def _profile(axes: Axes, runs: pd.DataFrame, looks: Looks, _: float) -> None:

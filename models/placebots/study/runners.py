@@ -56,7 +56,7 @@ def _on_cluster(client: Any, tasks: list[Task]) -> Results:
     from distributed import KilledWorker, as_completed
 
     waiting = {client.submit(_perform_there, task, pure=False): (task, True) for task in tasks}
-    for future in (finished := as_completed(list(waiting))):
+    for future in (finished := as_completed(list(waiting), loop=client.loop)):
         task, first = waiting.pop(future)
         try:
             line, whole = future.result()
