@@ -72,7 +72,7 @@ def _unsigned(function: Callable[..., Any], uintp: object) -> Callable[..., Any]
     for node in [node for statement in definition.body for node in ast.walk(statement)]:
         if isinstance(node, ast.Subscript):
             node.slice = ast.Call(ast.Name("uintp", ast.Load()), [node.slice], [])
-    names = function.__globals__ | {"uintp": uintp}
+    names: dict[str, Any] = function.__globals__ | {"uintp": uintp}
     exec(compile(ast.fix_missing_locations(module), code.co_filename, "exec"), names)
     rewritten: Callable[..., Any] = names[function.__name__]
     return rewritten

@@ -43,6 +43,11 @@ def test_a_file_is_judged_like_ours(source, method, code, said):
     assert "chatter" not in ran.stdout
 
 
+def test_a_file_as_windows_saves_it():
+    write("MINE.PY", "\ufeff" + FORMULATE.format(1).replace("\n", "\r\n"))
+    assert placebots.solve(board(SECOND), "MINE.PY:cbc").value == 5
+
+
 def test_callables():
     def formulate(lp, x, problem):
         for cell, seen in problem.conflicts.items():

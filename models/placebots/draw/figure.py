@@ -42,7 +42,7 @@ def figure(problem: Problem, result: Result, kind: str) -> bytes:
         titles.append(counted(len(problem.blocks), "block") + shown.get(str(proof), ""))
     if network:
         graph(panels[2], problem, placement, prices, priced=proof == "prices")
-        titles.append("The graph and its matching" + ", with the prices" * (proof == "prices"))
+        titles.append("The graph and its matching" + ", priced" * (proof == "prices"))
     for letter, panel, title in zip("abc", panels, titles, strict=False):
         panel.set_title(f"({letter}) {title}", size=11)
 

@@ -15,7 +15,7 @@ from placebots.formulations import FORMULATIONS
 from placebots.rules import Rules, fitted
 from placebots.running import catalog
 from placebots.running.catalog import Method
-from placebots.running.plugins import UserCodeError, blamed
+from placebots.running.plugins import UserCodeError, blamed, is_file
 from placebots.worker import Crashed, Limits, borrow
 
 # Words that end a section of an LP file, wherever they stand.
@@ -42,7 +42,7 @@ def export(
         return
     if callable(formulation):
         method = catalog.resolve((formulation, "cbc"))
-    elif formulation in FORMULATIONS or formulation.endswith(".py"):
+    elif formulation in FORMULATIONS or is_file(formulation):
         method = catalog.resolve(f"{formulation}:cbc")
     else:
         raise unknown("formulation", formulation, [*FORMULATIONS, "FILE.py"])

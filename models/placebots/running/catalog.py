@@ -11,7 +11,7 @@ from placebots.compiled import expect
 from placebots.errors import InputError
 from placebots.formulations import FORMULATIONS, too_large
 from placebots.rules import Rules
-from placebots.running.plugins import Plugin, from_callable, from_file
+from placebots.running.plugins import Plugin, from_callable, from_file, is_file
 from placebots.solvers import SOLVERS
 from placebots.verifier import Rejected, check_pins
 
@@ -74,12 +74,12 @@ def _takes(function: Callable[..., Any], count: int) -> bool:
 def _named(name: str) -> Method:
     if name in GRAPH_METHODS:
         return Method(name, "maxflow" if name == "maxflow" else "matching")
-    if name.endswith(".py"):
+    if is_file(name):
         return Method(name, "place", plugin=from_file(name, "place"))
     model, _, solver = name.rpartition(":")
     if model in FORMULATIONS:
         return Method(name, "model", model, _solver(solver))
-    if model.endswith(".py"):
+    if is_file(model):
         return Method(name, "model", None, _solver(solver), from_file(model, "formulate"))
     raise InputError(
         f"unknown method {name!r}; choose from {', '.join(GRAPH_METHODS)}, FILE.py, FILE.py:SOLVER "

@@ -27,6 +27,10 @@ class Plugin:
     payload: str | bytes
 
 
+def is_file(name: str) -> bool:
+    return name.lower().endswith(".py")
+
+
 def from_file(path: str, function: str) -> Plugin:
     text = load(path).content
     try:

@@ -20,6 +20,7 @@ from placebots.rules import Rules
 from placebots.running import catalog
 from placebots.running.catalog import Method
 from placebots.running.options import COMPARE_LIMIT, Options
+from placebots.running.plugins import is_file
 
 SCHEMA = 1
 MAX_RUNS, MAX_CELLS = 1_000_000, 10**9
@@ -142,8 +143,8 @@ def _checked(
 
 
 def _method(name: str, folder: Path) -> Method:
-    is_file = name.endswith(".py") or name.rpartition(":")[0].endswith(".py")
-    return replace(catalog.resolve(str(folder / name) if is_file else name), name=name)
+    own = is_file(name) or is_file(name.rpartition(":")[0])
+    return replace(catalog.resolve(str(folder / name) if own else name), name=name)
 
 
 # A family, a name, its boards, and any rules of their own.
