@@ -23,7 +23,7 @@ def check(
     json: Json = False,
     time_limit: TimeLimit = None,
 ) -> int:
-    """Recheck a saved result with no solver, or judge a drawn placement.
+    """Recheck a saved result with no solver, or judge a drawing.
 
     A saved result is checked under the rules that it records. Rules given here must be those.
 

@@ -34,7 +34,7 @@ def compare(
     seed: Seed = None,
     threads: Threads = 1,
 ) -> int:
-    """Compare formulations and solvers: size, LP bound, nodes and time.
+    """Compare formulations and solvers: size, LP bound and time.
 
     By default it runs every formulation on CBC, max-flow and matching. A time-out is an ordinary
     row.

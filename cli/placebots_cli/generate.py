@@ -26,7 +26,9 @@ def generate(
         Option(metavar="SHARE", help="Likewise. Both are 0.2, unless one is given: then 0."),
     ] = None,
 ) -> int:
-    """Write maps of a family, the same for the same seed on any machine.
+    """Write maps of a family.
+
+    A seed gives the same maps on any machine.
 
     \b
     Example: placebots generate random --rows 20 --walls 0.1 --grass 0.3 --count 5

@@ -4,6 +4,7 @@ import json
 import os
 import sys
 from collections.abc import Iterable
+from typing import TextIO
 
 from placebots import Result
 from placebots.formats.answers import plain
@@ -14,12 +15,15 @@ PROVED, WRONG, BAD_INPUT, UNDECIDED = range(4)
 MAX_DRAWN = 10_000  # cells of a map that nobody asked to see
 
 
-def say(text: str) -> None:
+def _print(text: str, stream: TextIO) -> None:
     try:
-        print(text, flush=True)
-    except BrokenPipeError:  # the reader has all that it wants
-        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
-        sys.exit(PROVED)
+        print(text, file=stream, flush=True)
+    except BrokenPipeError:  # go on unheard, since exit 0 would say that all is proved
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
+def say(text: str) -> None:
+    _print(text, sys.stdout)
 
 
 def say_json(data: object) -> None:
@@ -27,7 +31,7 @@ def say_json(data: object) -> None:
 
 
 def note(text: str) -> None:
-    print(text, file=sys.stderr, flush=True)
+    _print(text, sys.stderr)
 
 
 def exit_code(statuses: Iterable[str]) -> int:

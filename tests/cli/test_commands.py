@@ -41,6 +41,13 @@ def test_a_closed_pipe_is_no_error():
     assert (process.stderr.read(), process.wait()) == ("", 0)
 
 
+def test_a_closed_pipe_hides_no_wrong_answer():
+    write("mine.py", "def place(problem):\n    return problem.cells")
+    process = spawn("solve", SAMPLE, "--method", "mine.py", stderr=subprocess.STDOUT)
+    process.stdout.close()
+    assert process.wait() == 1
+
+
 @pytest.mark.parametrize("name", [module.__name__.split(".")[-1] for module in COMMANDS])
 def test_help_has_an_example(name):
     assert f"placebots {name}" in cli(name, "--help").stdout.partition("Example:")[2]

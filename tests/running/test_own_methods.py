@@ -48,6 +48,17 @@ def test_a_file_as_windows_saves_it():
     assert placebots.solve(board(SECOND), "MINE.PY:cbc").value == 5
 
 
+@pytest.mark.parametrize("solver", ["cbc", "highs"])
+def test_two_variables_of_one_name_are_not_merged(solver):
+    def formulate(lp, x, problem):
+        for block in problem.blocks:
+            lp += pulp.lpSum(x[cell] for cell in block) == lp.add_variable("used", 0, 1)
+
+    result = placebots.solve(board(SECOND), (formulate, solver))
+    assert result.status == "error"
+    assert "'used'" in result.reason
+
+
 def test_callables():
     def formulate(lp, x, problem):
         for cell, seen in problem.conflicts.items():

@@ -29,6 +29,7 @@ def build(problem: Problem, formulate: Formulate) -> tuple[pulp.LpProblem, Varia
         # Each open cell holds a robot or is hit by one.
         lp += x[row, col] + pulp.lpSum(x[cell] for cell in seen) >= 1, f"guard_{row}_{col}"
     formulate(lp, dict(x), problem)
+    lp.checkDuplicateVars()  # solvers know variables by name, and would merge them
     return lp, x
 
 

@@ -16,6 +16,7 @@ from placebots.running.catalog import Method
 from placebots.running.claim import Claim
 from placebots.running.judge import judge
 from placebots.running.options import PROOF_BUDGET, Options
+from placebots.solvers import adapter
 from placebots.worker import Crashed, Limits, Overdue, Worker, borrow
 
 # Seconds past the time limit. A solver is told to stop by the first, which allows for loading it;
@@ -98,8 +99,7 @@ def _warm_up(method: Method, kind: tuple[bool, bool]) -> Iterator[None]:
     if method.kind == "place":
         method = Method("matching", "matching")
     if method.solver == "cbc":  # a program that starts cold every time, and may hang
-        import placebots.solvers.cbc  # noqa: F401
-
+        adapter("cbc")
         method = replace(method, solver="glop")
     yield _rehearse(method, kind)
 
