@@ -14,6 +14,7 @@ def bench(
     scheduler: Annotated[
         str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")
     ] = None,
+    retry: Annotated[bool, Option("--retry", help="Do the runs that crashed again.")] = False,
 ) -> int:
     """Run a study, or resume it, and write its report.
 
@@ -22,7 +23,9 @@ def bench(
     """
     from placebots.study.bench import open_study
 
-    with open_study(study, out, jobs, scheduler) as campaign:
+    if scheduler:
+        note(f"waiting for a worker at {scheduler}")
+    with open_study(study, out, jobs, scheduler, retry) as campaign:
         for text in campaign.notes:
             note(text)
         note(f"{len(campaign.todo)} of {campaign.total} runs to do")

@@ -1,6 +1,7 @@
 """Exported files, read back by other programs."""
 
 import re
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -76,6 +77,21 @@ def test_a_users_names_stay_names():
 
     for name, value in (("m.lp", 1), ("m.mps", -1)):
         placebots.export(board("ooo"), name, formulate)
+        assert by_cbc(name) == value
+
+
+@pytest.mark.skipif(not shutil.which("glpsol"), reason="GLPK is not installed")
+@pytest.mark.parametrize(
+    ("name", "flag", "value"), [("m.lp", "--lp", 2), ("m.mps", "--freemps", -2)]
+)
+def test_glpk_reads_an_empty_model_and_an_unbounded_integer(name, flag, value):
+    def counting(lp, x, problem):
+        lp += pulp.lpSum(x.values()) == lp.add_variable("robots", 0, cat=pulp.LpInteger)
+
+    for formulation in ("pairwise", counting):
+        placebots.export(board("o#o"), name, formulation)
+        subprocess.run(["glpsol", flag, name, "-o", "solution"], check=True)
+        assert f"= {value} (" in Path("solution").read_text()
         assert by_cbc(name) == value
 
 

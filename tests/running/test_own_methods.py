@@ -1,3 +1,4 @@
+import random
 import subprocess
 import sys
 
@@ -27,13 +28,14 @@ def formulate(lp, x, problem):
         (FORMULATE.format(-1), "mine.py:cbc", 1, "no placement exists"),
         (FORMULATE.format("1 / 0"), "mine.py:cbc", 3, "mine.py, line 5: ZeroDivisionError"),
         (FORMULATE.format("("), "mine.py:cbc", 2, "mine.py, line 5: SyntaxError"),
+        (FORMULATE.replace("<=", "*").format(1), "mine.py:cbc", 3, "changed the objective"),
         (FORMULATE.format(1), "mine.py", 2, "defines no place()"),
         ("def place(problem):\n    return problem.cells", "mine.py", 1, "hit each other"),
         ("def place(problem):\n    return None", "mine.py", 1, "not a list of cells"),
         ("import os\ndef place(problem):\n    os._exit(0)", "mine.py", 3, "exited with status 0"),
         ("import nonesuch\ndef place(problem): ...", "mine.py", 3, "line 1: ModuleNotFoundError"),
     ],
-    ids=range(12),
+    ids=range(13),
 )
 def test_a_file_is_judged_like_ours(source, method, code, said):
     write("mine.py", source)
@@ -57,6 +59,24 @@ def test_two_variables_of_one_name_are_not_merged(solver):
     result = placebots.solve(board(SECOND), (formulate, solver))
     assert result.status == "error"
     assert "'used'" in result.reason
+
+
+def test_each_file_gets_its_own_neighbour():
+    for folder, cells in (("good", "problem.cells"), ("bad", "[]")):
+        write(f"{folder}/mine.py", "from helper import place")
+        write(f"{folder}/helper.py", f"def place(problem):\n    return {cells}")
+    results = placebots.verify(board("o"), ["good/mine.py", "bad/mine.py"]).results
+    assert [result.status for result in results] == ["optimal", "invalid"]
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+def test_the_seed_reaches_a_users_generators(seed):
+    def place(_):
+        return [(0, random.randrange(500)), (0, 500 + np.random.randint(500))]
+
+    wanted = random.Random(seed).randrange(500), 500 + np.random.RandomState(seed).randint(500)
+    result = placebots.solve(board("o" * 1000), place, rules=Rules(per_block=2), seed=seed)
+    assert tuple(col for _, col in result.placement) == wanted
 
 
 def test_callables():

@@ -75,5 +75,5 @@ def test_a_seed_changes_the_order_and_repeats():
 
 
 def test_an_unknown_solver_is_refused():
-    with pytest.raises(InputError, match="not installed; choose from cbc"):
+    with pytest.raises(InputError, match="the installed ones are cbc"):
         placebots.solve(board("o"), "blocks:nonesuch")

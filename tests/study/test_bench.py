@@ -70,8 +70,36 @@ def test_a_changed_method_runs_again_and_is_not_mixed():
     write("study/mine.py", PLACE.format("pass"))
     assert placebots.bench(path, "out") == 2
     assert placebots.load_runs("out")["status"].tolist() == ["optimal"] * 4
-    assert len(placebots.load_runs("out", superseded=True)) == 6
+    every = placebots.load_runs("out", superseded=True)
+    assert every[every["superseded"]]["status"].tolist() == ["invalid"] * 2
+    (earlier,) = Path("out/earlier").iterdir()
+    assert "return []" in earlier.read_text()
     assert placebots.bench(study(["matching"], "time_limit = 7"), "out") == 2
+
+
+def test_what_a_method_imports_from_its_folder_is_part_of_it():
+    write("study/mine.py", "from parts.first import place")
+    write("study/parts/first.py", "from .second import place")
+    write("study/parts/second.py", PLACE.format("return []"))
+    assert [placebots.bench(study(["mine.py"]), "out") for _ in range(2)] == [2, 0]
+    write("study/parts/second.py", PLACE.format("pass"))
+    assert placebots.bench(study(["mine.py"]), "out") == 2
+    assert placebots.load_runs("out")["status"].tolist() == ["optimal"] * 2
+
+
+def test_crashed_runs_are_retried_on_request():
+    write("study/mine.py", PLACE.format("open('data')"))
+    assert placebots.bench(path := study(["matching", "mine.py"]), "out") == 4
+    write("data", "")
+    assert [placebots.bench(path, "out", retry=retry) for retry in (False, True)] == [0, 2]
+    assert placebots.load_runs("out")["status"].tolist() == ["optimal"] * 4
+
+
+def test_a_folder_of_other_work_is_left_alone():
+    write("out/report.html", "precious")
+    with pytest.raises(InputError, match="would write over"):
+        placebots.bench(study(["matching"]), "out")
+    assert os.listdir("out") == ["report.html"]
 
 
 @pytest.mark.parametrize(("cut", "lost"), [(1, 0), (2, 1), (300, 1)])
@@ -129,6 +157,7 @@ def test_rules_and_weights():
         ("maxflow", 3.5),
         ("blocks:cbc", 3.5),
     ]
+    assert set(placebots.load_runs("out")["rules"]) == {"piece queen", "weights w.txt"}
 
 
 @pytest.mark.parametrize(
@@ -143,6 +172,7 @@ def test_rules_and_weights():
         ("seeds = []", "seeds is empty"),
         ("time_limit = -1", "above 0"),
         ("memory_limit = 0", "above 0"),
+        ("memory_limit = 4", "is in MiB"),
         ('files = ["none*.txt"]', "no file matches"),
         ('rules = {piece = "queen"}', "does not apply"),
         ("schema = 2", "reads schema 1"),

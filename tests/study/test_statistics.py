@@ -1,4 +1,4 @@
-"""Values worked out by hand."""
+"""Values worked out from the definitions."""
 
 import numpy as np
 import pandas as pd
@@ -48,7 +48,7 @@ def test_tables():
         *(run("fast", "b", 0, 3, nodes=10), run("fast", "b", 1, 3, nodes=10)),
         run("fast", "c", 0, 50),  # the other method has not run it, so it is not compared
         run("slow", "a", 0, 3, nodes=90),
-        run("slow", "a", 1, 63.2, timed_out=True, claimed="feasible"),
+        run("slow", "a", 1, 62.9, timed_out=True, claimed="feasible", nodes=0),
         run("slow", "b", 0, 0.1, "invalid"),
         run("slow", "b", 1, 0.1, "feasible"),
     ]
@@ -59,7 +59,13 @@ def test_tables():
     assert (fast["time (s)"], slow["time (s)"], slow["time / best"]) == pytest.approx(
         (3, 31, 31 / 3)
     )
-    assert (fast["nodes"], slow["nodes / best"]) == pytest.approx((10, 5))
+    # Both have a count only on board a with seed 0.
+    assert (fast["nodes"], slow["nodes / best"], fast["node runs"]) == pytest.approx((0, 10, 1))
     assert [(row["method"], row["board"]) for row in tables["disagreements"]] == [("slow", "b")]
     assert [(row["boards"], row["p"]) for row in tables["significance"]] == [(2, 0.5)]
     assert [row["worst"] for row in tables["seeds"]] == [4, 16]
+
+
+def test_an_answer_after_the_limit_has_timed_out():
+    runs = pd.DataFrame([run("late", "a", 0, 63.5), run("late", "b", 0, 62.5)])
+    assert analysis.prepared(runs)["outcome"].tolist() == ["timed out", "proved"]

@@ -28,7 +28,10 @@ def build(problem: Problem, formulate: Formulate) -> tuple[pulp.LpProblem, Varia
     for (row, col), seen in problem.conflicts.items() if guarding else ():
         # Each open cell holds a robot or is hit by one.
         lp += x[row, col] + pulp.lpSum(x[cell] for cell in seen) >= 1, f"guard_{row}_{col}"
+    sense = lp.sense
     formulate(lp, dict(x), problem)
+    if lp.sense != sense or dict(lp.objective) != objective:  # bounds and gaps would mean nothing
+        raise ValueError("it changed the objective, as `lp += ...` does with no <=, == or >=")
     lp.checkDuplicateVars()  # solvers know variables by name, and would merge them
     return lp, x
 

@@ -70,9 +70,14 @@ def _model_text(problem: Problem, method: Method, kind: str) -> Iterator[str]:
     try:
         formulate = formulation_of(method)
         with blamed(method.plugin):
-            lp, _ = model.build(problem, formulate)
+            lp, x = model.build(problem, formulate)
     except UserCodeError as error:
         raise InputError(str(error)) from None
+    if x and not lp.constraints():  # GLPK reads no model without one
+        lp += pulp.lpSum(x.values()) >= 0, "no_conflicts"
+    for variable in lp.variables() if kind == ".mps" else ():
+        if variable.cat == pulp.LpInteger and variable.upBound is None:  # to GLPK that is binary
+            variable.upBound = 1e30
     lp = model.renamed(lp, lp.variables(), lp.constraints(), _harmless)
     notes = [_about(problem), f"formulation {method.name[-100:]!a}; x_R_C is a robot on (R, C)"]
     if kind == ".mps" and lp.sense == pulp.LpMaximize:  # readers disagree on a maximising MPS file

@@ -20,7 +20,7 @@ from placebots.graph.push_relabel import push_relabel
 from placebots.running.catalog import Method
 from placebots.running.claim import Claim
 from placebots.running.options import Options
-from placebots.running.plugins import UserCodeError, blamed, unpack
+from placebots.running.plugins import Plugin, UserCodeError, blamed, unpack
 from placebots.solvers import SolverError
 
 MATCHERS = {"matching": push_relabel, "kuhn": kuhn, "hopcroft-karp": hopcroft_karp}
@@ -38,8 +38,10 @@ def attempt(
 
             for claim in solve_model(problem, method, options, cutoff):
                 yield claim
+        elif method.plugin:
+            yield _place(problem, method.plugin, options.seed)
         else:
-            yield ALGORITHMS[method.kind](problem, method)
+            yield _maxflow(problem) if method.kind == "maxflow" else _matching(problem, method)
     except (SolverError, UserCodeError) as error:
         yield replace(claim, claimed="error", reason=str(error))
 
@@ -57,7 +59,7 @@ def _matching(problem: Problem, method: Method) -> Claim:
     return _done(robots + Cells.of(problem.board.pins, robots.cols), began, built)
 
 
-def _maxflow(problem: Problem, _: Method) -> Claim:
+def _maxflow(problem: Problem) -> Claim:
     from placebots.blocks.network import network
     from placebots.graph.maxflow import best_flow
 
@@ -67,11 +69,10 @@ def _maxflow(problem: Problem, _: Method) -> Claim:
     return _done(net.placement(best_flow(net)), began, built)
 
 
-def _place(problem: Problem, method: Method) -> Claim:
-    assert method.plugin is not None
-    place = unpack(method.plugin)
+def _place(problem: Problem, plugin: Plugin, seed: int | None) -> Claim:
+    place = unpack(plugin, seed)
     began = time.perf_counter()
-    with blamed(method.plugin):
+    with blamed(plugin):
         cells = plain_cells(place(problem))
     return _done(cells, began, began)
 
@@ -83,9 +84,6 @@ def plain_cells(cells: Any) -> object:
         return [[operator.index(n) for n in cell] for cell in cells]
     except TypeError:
         return repr(cells)
-
-
-ALGORITHMS = {"matching": _matching, "maxflow": _maxflow, "place": _place}
 
 
 def certify(problem: Problem, placement: Cells | None, deadline: float) -> Iterator[Proof]:

@@ -92,7 +92,9 @@ def _solver(name: str) -> str:
         from placebots.running.inventory import solvers
 
         if name not in (known := solvers()):
-            raise InputError(f"solver {name!r} is not installed; choose from {', '.join(known)}")
+            raise InputError(
+                f"no solver is named {name!r}; the installed ones are {', '.join(known)}"
+            )
     return name
 
 

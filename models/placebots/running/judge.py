@@ -80,5 +80,5 @@ def weigh(
                 reason = f"{exact(value)} is not optimal: {better}"
                 return proved | {"status": "invalid", "reason": reason}
             return proved | {"status": "feasible", "reason": better}
-    reason = f"not proved: the best proved bound is {exact(bound)}, and the claim is {claimed}"
+    reason = f"not proved: the certificate goes no further than {exact(bound)}"
     return proved | {"status": "unknown" if value is None else "feasible", "reason": reason}

@@ -18,14 +18,14 @@ from placebots.running.plugins import blamed, unpack
 INTEGRAL = 1e-5
 
 
-def formulation_of(method: Method) -> model.Formulate:
-    return unpack(method.plugin) if method.plugin else model.builtin(str(method.formulation))
+def formulation_of(method: Method, seed: int | None = None) -> model.Formulate:
+    return unpack(method.plugin, seed) if method.plugin else model.builtin(str(method.formulation))
 
 
 def solve_model(
     problem: Problem, method: Method, options: Options, cutoff: float | None
 ) -> Iterator[Claim]:
-    solver, formulate = str(method.solver), formulation_of(method)
+    solver, formulate = str(method.solver), formulation_of(method, options.seed)
     solvers.adapter(solver)
     began = time.monotonic()
     with blamed(method.plugin):

@@ -20,10 +20,10 @@ def prepared(runs: pd.DataFrame) -> pd.DataFrame:
     runs["label"] = runs["method"]
     if runs["profile"].nunique() > 1:
         runs["label"] += runs["profile"].map(lambda p: f" ({p})" if isinstance(p, str) else "")
-    # A solver that was stopped has timed out, even if the verifier proves what it held by then.
+    # A method that was stopped or late has timed out, even if the verifier proves its answer.
     cases = {
         "wrong": status == "invalid",
-        "timed out": runs["timed_out"],
+        "timed out": runs["timed_out"] | (runs["seconds"] > runs["time_limit"]),
         "proved": status == "optimal",
         "claimed": (status == "feasible") & (runs["claimed"] == "optimal"),
     }
@@ -60,12 +60,20 @@ def _failures(runs: pd.DataFrame, _: float) -> Rows:
 
 
 def _means(runs: pd.DataFrame, column: str, shift: float) -> pd.Series:
-    known = runs[runs["paired"]].dropna(subset=column)
-    return _each(known, "label")[column].agg(shifted_mean, shift)
+    return _each(runs[runs["paired"]], "label")[column].agg(shifted_mean, shift)
+
+
+def _with_nodes(runs: pd.DataFrame) -> pd.DataFrame:
+    """The runs that every method with a node count finished: a stop flatters the count."""
+    counting = runs[runs["paired"]].dropna(subset="nodes")
+    ended = counting[counting["outcome"].isin(["proved", "claimed"])]
+    methods = ended.groupby(["instance", "seed"])["label"].transform("size")
+    return ended[methods == ended["label"].nunique()]
 
 
 def _summary(runs: pd.DataFrame, shift: float) -> Rows:
-    times, nodes = _means(runs, "charged", shift), _means(runs, "nodes", NODE_SHIFT)
+    counting = _with_nodes(runs)
+    times, nodes = _means(runs, "charged", shift), _means(counting, "nodes", NODE_SHIFT)
     for label, own in sorted(_each(runs, "label"), key=lambda pair: times.get(pair[0], 0)):
         time, visited = times.get(label, np.nan), nodes.get(label, np.nan)
         yield {
@@ -76,6 +84,7 @@ def _summary(runs: pd.DataFrame, shift: float) -> Rows:
             "time / best": time / times.min(),
             "nodes": visited,
             "nodes / best": (visited + NODE_SHIFT) / (nodes.min() + NODE_SHIFT),
+            "node runs": int((counting["label"] == label).sum()),
         }
 
 

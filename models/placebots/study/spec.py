@@ -24,6 +24,7 @@ from placebots.running.plugins import is_file
 
 SCHEMA = 1
 MAX_RUNS, MAX_CELLS = 1_000_000, 10**9
+MIN_MEMORY = 128  # MiB; below it, chance decides whether a run is sampled before it ends
 
 NUMBER = int | float
 # A type in a list stands for a list of such values, where a single one needs no brackets.
@@ -59,6 +60,7 @@ class Instance:
     family: str
     board: Board
     rules: Rules
+    weights_file: str | None
 
 
 @dataclass(frozen=True)
@@ -87,6 +89,8 @@ def _study(text: str, folder: Path) -> Study:
         for seed in dict.fromkeys(table.get("seeds", [0]))
         for profile in dict.fromkeys(table.get("profiles", ["default"]))
     ]
+    if memory and memory < MIN_MEMORY:
+        raise InputError(f"memory_limit is in MiB, and Python itself needs up to {MIN_MEMORY}")
     methods = [_method(name, folder) for name in dict.fromkeys(table["methods"])]
     groups = [
         _checked(g, GENERATE_KEYS, "[[generate]]", ["family", "sizes"])
@@ -102,10 +106,12 @@ def _study(text: str, folder: Path) -> Study:
     for family, stem, boards, own in [*_files(table, folder), *_generated(groups)]:
         for variant in own or variants:
             given = _checked(variant, RULE_KEYS, "rules")
-            weights = folder / given.pop("weights") if "weights" in given else None
+            file = given.pop("weights", None)
+            weights = None if file is None else folder / file
             for at, rules in enumerate(rules_for(boards, Rules(**given), weights)):
                 name = stem + f" #{at + 1}" * (len(boards) > 1)
-                instances.setdefault((boards[at], rules), Instance(name, family, boards[at], rules))
+                instance = Instance(name, family, boards[at], rules, file)
+                instances.setdefault((boards[at], rules), instance)
     if not instances:
         raise InputError("there is no board: name `files`, or add a [[generate]] table")
     _few_enough(len(instances) * len(methods) * len(settings))
@@ -173,4 +179,5 @@ def _generated(groups: list[dict[str, Any]]) -> Iterator[Group]:
             boards = generate(
                 group["family"], size, count=count, seed=group.get("seed", 0), **shares
             )
-            yield family, f"{family} {size}×{size}", boards, group.get("rules")
+            seed = f" seed {group['seed']}" if "seed" in group else ""
+            yield family, f"{family}{seed} {size}×{size}", boards, group.get("rules")

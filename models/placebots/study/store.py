@@ -4,6 +4,7 @@ runs.jsonl only grows, by one flushed line per run. Other files appear whole, by
 """
 
 import fcntl
+import hashlib
 import json
 import os
 from collections.abc import Iterator
@@ -17,10 +18,11 @@ from placebots.formats.saved import check_schema
 from placebots.formats.text import Line, load
 
 RUNS, MANIFEST = "runs.jsonl", "study.json"
+WRITTEN = (MANIFEST, "report.html", "boards", "proofs", "earlier", "tables", "figures")
 NEEDED = {
     *("key", "method", "board", "rules", "profile", "seed", "time_limit", "status", "claimed"),
     *("value", "reason", "timed_out", "seconds", "nodes", "lp_bound", "versions", "machine"),
-    *("name", "family", "rows", "cols"),
+    *("name", "family", "weights_file", "rows", "cols"),
 }
 
 
@@ -62,7 +64,7 @@ class Store:
     def __init__(self, folder: Path, log: FileIO) -> None:
         self.folder, self._log = folder, log
         runs, torn = read_runs(folder)
-        self.keys = {run["key"] for run in runs}
+        self.statuses = {run["key"]: run["status"] for run in runs}
         log.seek(0)
         data = log.readall()
         if torn:
@@ -80,6 +82,13 @@ class Store:
             os.fsync(file.fileno())
         draft.replace(path)
 
+    def put_manifest(self, manifest: dict[str, Any]) -> None:
+        """One that it replaces is kept, since the runs that it describes are."""
+        content = json.dumps(manifest, indent=1) + "\n"
+        if (path := self.folder / MANIFEST).exists() and (old := load(path).content) != content:
+            self.put(f"earlier/{hashlib.sha256(old.encode()).hexdigest()[:16]}.json", old)
+        self.put(MANIFEST, content)
+
     def append(self, run: dict[str, Any]) -> None:
         data = (json.dumps(run) + "\n").encode()
         while data:
@@ -89,6 +98,9 @@ class Store:
 
 @contextmanager
 def open_store(folder: Path) -> Iterator[Store]:
+    taken = [name for name in WRITTEN if os.path.exists(folder / name)]
+    if taken and not os.path.exists(folder / RUNS):
+        raise InputError(f"{folder} holds no study, and bench would write over its {taken[0]}")
     try:
         folder.mkdir(parents=True, exist_ok=True)
         with open(folder / RUNS, "a+b", buffering=0) as log:

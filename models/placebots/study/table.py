@@ -19,8 +19,10 @@ def load_runs(folder: StrPath, *, superseded: bool = False) -> pd.DataFrame:
     if not Path(folder, MANIFEST).is_file():
         raise InputError(f"{folder} has no {MANIFEST}: it is not a folder that bench wrote")
     order = {key: at for at, key in enumerate(read_manifest(Path(folder))["runs"])}
-    runs = {run["key"]: run for run in read_runs(Path(folder))[0]}
-    kept = [run for key, run in runs.items() if superseded or key in order]
+    runs = read_runs(Path(folder))[0]
+    latest = {run["key"]: run for run in runs if run["key"] in order}
+    marked = [run | {"superseded": run is not latest.get(run["key"])} for run in runs]
+    kept = [run for run in marked if superseded or not run["superseded"]]
     if not kept:
         raise InputError(f"{folder} holds no finished run yet")
     rows = [_flat(run) for run in sorted(kept, key=lambda run: order.get(run["key"], -1))]
@@ -35,7 +37,7 @@ def _flat(run: dict[str, Any]) -> dict[str, Any]:
     times, rules = run["seconds"], run["rules"]
     named: dict[str, Any] = rules | ({"weights": []} if "weights" in rules else {})
     return run | {
-        "rules": str(Rules(**named)),
+        "rules": f"{Rules(**named)} {run['weights_file'] or ''}".strip(),
         "instance": hashlib.sha256(json.dumps([run["board"], rules]).encode()).hexdigest()[:16],
         "machine": "; ".join(f"{name} {value}" for name, value in run["machine"].items()),
         "versions": "; ".join(f"{name} {version}" for name, version in run["versions"].items()),

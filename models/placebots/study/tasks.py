@@ -37,9 +37,10 @@ class Task:
     def identity(self) -> Record:
         """All that can change the outcome, apart from the machine."""
         plugin, options = self.method.plugin, self.options
+        code = plugin and [plugin.payload, *(text for _, text in plugin.neighbours)]
         return {
             "method": self.method.name,
-            "source": plugin and hashlib.sha256(str(plugin.payload).encode()).hexdigest(),
+            "source": code and hashlib.sha256(json.dumps(code).encode()).hexdigest(),
             "board": self.instance.board.sha256,
             "rules": self.instance.rules.to_dict(),
             "profile": options.profile,
@@ -95,7 +96,7 @@ def perform(task: Task) -> tuple[Record, Record]:
     whole = result.to_dict(model=True)
     bulky = ("case", "placement", "better", "certificate", "lp_gap")
     line = {name: value for name, value in whole.items() if name not in bulky}
-    about = {"name": task.instance.name, "family": task.instance.family}
+    about = {name: getattr(task.instance, name) for name in ("name", "family", "weights_file")}
     size = {"rows": board.rows, "cols": board.cols}
     when = {"machine": environment.machine(), "ended": datetime.now(UTC).isoformat("T", "seconds")}
     return line | {"key": task.key} | task.identity | about | size | when, whole
