@@ -1,3 +1,4 @@
+import random
 from decimal import Decimal
 from fractions import Fraction
 
@@ -63,6 +64,16 @@ def test_queens_on_triangles_match_oeis_a274616():
 def test_a_20_by_20_map_is_proved(rules):
     (large,) = placebots.generate("random", 20, seed=1)
     assert placebots.check(large, placebots.solve(large, rules=rules)).status == "optimal"
+
+
+@pytest.mark.parametrize("rules", [{"piece": "queen"}, {"goal": "guard"}, {"reach": 1}], ids=str)
+def test_weights_twelve_orders_apart_are_proved(rules):
+    rows, rng = ["ooo", "o*o", "ooo"], random.Random(1)
+    for _ in range(8):
+        weights = [rng.choices(["0.000001", "0.000003", "1000000"], k=3) for _ in rows]
+        result = placebots.solve(board(rows), rules=Rules(weights=weights, **rules))
+        assert result.status == "optimal"
+        assert Fraction(result.value) == oracle.optimum(rows, weights=weights, **rules)
 
 
 def test_decimal_weights_are_exact():

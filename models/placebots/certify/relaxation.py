@@ -49,7 +49,8 @@ class Relaxation:
             shape=(len(rows), len(number)),
         )
         self.columns = self.matrix.T.tocsr()
-        self._scale = int(np.abs(self.gains).max(initial=1))
+        # The geometric middle, so that the smallest gain stays above GLOP's tolerances.
+        self._scale = float(np.abs(self.gains).max(initial=1)) ** 0.5
         # Rounding loses less than 1/denominator per nonzero; the cap keeps sums inside int64.
         self._ceiling = int(np.abs(self.gains).sum()) + 1
         terms = self.matrix.nnz + int(self.limits.clip(1).sum()) + len(number) + 1
