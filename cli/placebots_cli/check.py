@@ -4,13 +4,15 @@ from typing import Annotated, Any
 from typer import Argument
 
 import placebots
-from placebots import Board, InputError
+from placebots import InputError
 from placebots.errors import counted
-from placebots.formats.answers import parse_drawings, plain
+from placebots.formats.answers import plain
+from placebots.formats.drawings import Drawing, parse_drawings
 from placebots.formats.saved import parse_saved
 from placebots.formats.text import load
+from placebots.running.expected import fault
 from placebots_cli.options import File, Json, Source, TimeLimit
-from placebots_cli.output import exit_code, say, say_json, trouble
+from placebots_cli.output import exit_code, note, say, say_json, trouble
 
 
 def check(
@@ -32,7 +34,7 @@ def check(
              placebots check maps.txt saved.jsonl
     """
     cases, text = source.cases(file), load(answer)
-    answers: list[tuple[int, dict[str, Any] | Board]] = []
+    answers: list[tuple[int, dict[str, Any] | Drawing]] = []
     if text.content.lstrip()[:1] in set("{[") - set(source.dialect.meaning):
         answers += parse_saved(text, len(cases))
     else:
@@ -47,17 +49,23 @@ def check(
     for number, given in answers:
         if not 1 <= number <= len(cases):
             statuses.add("invalid")
-            say(f"case {number}: the result belongs to another file, as {file} has no such case")
+            other = f"case {number}: the result belongs to another file, as {file} has no such case"
+            (note if json else say)(other)
             continue
         case = cases[number - 1]
         rules = case.rules if source.given else None
-        result = placebots.check(case.board, given, rules=rules, time_limit=time_limit)
+        checked, stated = given if isinstance(given, Drawing) else (given, None)
+        result = placebots.check(case.board, checked, rules=rules, time_limit=time_limit)
+        if stated and result.status != "invalid" and (reason := fault(stated, result)):
+            result = replace(result, status="invalid", reason=reason)
         statuses.add(result.status)
         if json:
             say_json(result.to_dict(number))
         elif result.status == "optimal":
             say(f"case {number}: {plain(result.value)} is proved optimal under {result.rules}")
         else:
-            what = "the placement" if isinstance(given, Board) else f"the result of {result.method}"
+            what = (
+                "the placement" if isinstance(given, Drawing) else f"the result of {result.method}"
+            )
             say(f"case {number}: {trouble(replace(result, method=what), source.dialect)}")
     return exit_code(statuses)

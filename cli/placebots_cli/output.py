@@ -41,7 +41,8 @@ def exit_code(statuses: Iterable[str]) -> int:
 
 def trouble(result: Result, dialect: Dialect) -> str:
     """Why a result is not optimal, with the better placement if there is one."""
-    text = f"{result.method} is {result.status}: {result.reason}"
+    verb = "ended in" if result.status == "error" else "is"
+    text = f"{result.method} {verb} {result.status}: {result.reason}"
     if result.status == "feasible":
         bound = "no bound is" if result.bound is None else f"the bound {plain(result.bound)} is"
         text += f" (value {plain(result.value)}; {bound} proved; the claim is {result.claimed})"

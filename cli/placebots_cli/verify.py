@@ -83,8 +83,8 @@ def verify(
 
 
 def _differs(answer: Answer, results: list[Result]) -> str | None:
-    proved = next((result for result in results if result.status == "optimal"), None)
-    return None if proved is None else fault(answer, proved)
+    proved_first = sorted(results, key=lambda result: result.status != "optimal")
+    return next(filter(None, (fault(answer, result) for result in proved_first)), None)
 
 
 def _cell(result: Result) -> str:
@@ -99,5 +99,5 @@ def _closing(codes: Counter[int], methods: int, expect: str | None) -> str:
         return (
             f"{cases}: {codes[PROVED]} proved, {codes[WRONG]} wrong, {codes[UNDECIDED]} undecided."
         )
-    agreeing = f"; all {methods} methods agree" * (methods > 1)
+    agreeing = f"; {'both' if methods == 2 else f'all {methods}'} methods agree" * (methods > 1)
     return f"{cases} proved optimal{agreeing}" + (f"; {expect} matches." if expect else ".")

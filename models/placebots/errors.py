@@ -1,6 +1,7 @@
 """The one exception that users are meant to catch."""
 
 from collections.abc import Iterable
+from numbers import Real
 
 
 class InputError(ValueError):
@@ -22,7 +23,7 @@ def whole(name: str, number: object, least: int, most: int = 2**31 - 2) -> int:
 
 def positive(name: str, number: object) -> float:
     """`number` as a float, if it is above 0 and small enough for every timer."""
-    if isinstance(number, int | float) and not isinstance(number, bool) and 0 < number <= 1e6:
+    if isinstance(number, Real) and not isinstance(number, bool) and 0 < float(number) <= 1e6:
         return float(number)
     raise InputError(f"{name} must be a number above 0 and at most 1,000,000, not {number!r}")
 

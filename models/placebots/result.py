@@ -110,6 +110,10 @@ class Agreement:
         """Every method reached one value, and each is proved."""
         return all(r.status == "optimal" and r.value == self.value for r in self.results)
 
+    def __bool__(self) -> bool:
+        """So that `assert verify(board)` can fail."""
+        return self.agree
+
     @property
     def value(self) -> Number | None:
         """The optimum, if any method's answer is proved."""

@@ -1,6 +1,6 @@
 """The rules of a variant."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass, fields, replace
 from decimal import Decimal, InvalidOperation
 from fractions import Fraction
@@ -38,6 +38,13 @@ def _weight(entry: object) -> Decimal | None:
     return number if number.is_finite() else None
 
 
+def _items(items: Iterable[Any]) -> Iterator[Any]:
+    """Refuses what iterates over letters or keys, or in no order: a DataFrame has `keys` too."""
+    if isinstance(items, str | bytes | Set) or hasattr(items, "keys"):
+        raise TypeError
+    return iter(items)
+
+
 @dataclass(frozen=True)
 class Rules:
     """What a laser hits and what is optimised. The default is ZOJ 1654."""
@@ -60,9 +67,7 @@ class Rules:
             raise InputError("per-block above 1 cannot be combined with reach or with goal guard")
         if self.weights is not None:
             try:
-                if any(isinstance(row, str | bytes) for row in self.weights):
-                    raise TypeError
-                table = tuple(tuple(map(_weight, row)) for row in self.weights)
+                table = tuple(tuple(map(_weight, _items(row))) for row in _items(self.weights))
             except TypeError:
                 raise InputError("weights must be rows of numbers, shaped like the map") from None
             object.__setattr__(self, "weights", table)
@@ -111,5 +116,6 @@ def fitted(rules: Rules | None, board: Board) -> Rules:
         while scale % denominator:
             scale *= 10
     if sum(abs(top) * scale // bottom for top, bottom in ratios) >= 10**DIGITS:
-        raise InputError(too_long)
+        decimals = len(str(scale)) - 1
+        raise InputError(too_long + f" (one has {decimals} decimals)" * (decimals > 1))
     return replace(rules, weights=table)

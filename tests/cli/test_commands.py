@@ -73,6 +73,9 @@ def test_the_public_names_exist():
         ("oR\nRR", 1, "stands on the grass"),
         ("oR\nR#", 1, "another map: it differs at (1, 1)"),
         ("oR", 1, "another map"),
+        ("Case :1\n2\noR\nR*", 0, "2 is proved optimal"),
+        ("Case :1\n99\noR\nR*", 1, "it says 99, but the optimum is 2"),
+        ("Case :1\n2\n", 2, "verify FILE --expect"),
         ("", 2, "empty"),
         ('{"schema": 1, "case": ', 2, "broken JSON"),
         ('{"a": 1}', 2, "not a result"),
@@ -96,6 +99,19 @@ def test_check_saved_output(command):
     other = cli("check", write("other", SAMPLE.read_text().replace("o***", "oo**")), "saved")
     assert other.exit_code == 1
     assert "belongs to another map" in other.stdout
+
+
+@pytest.mark.parametrize(
+    ("maps", "drawing", "words"),
+    [
+        ("oo\no*", "Case :1\n5.5\nRo\no*", ["--weights", "weights"]),
+        ("2\nX.\nXX", "2\nXR\nXX", ["--format", "uva12668"]),
+        ("2 2\n1 1\n1 0", "1 1\n1 R", ["--format", "ceoi2002"]),
+    ],
+)
+def test_numbers_above_a_drawing_are_read_for_what_they_are(maps, drawing, words):
+    write("weights", "5.5 2\n2 0")
+    assert cli("check", write("map", maps), write("answer", drawing), *words).exit_code == 0
 
 
 def test_check_misses_no_case():

@@ -29,6 +29,7 @@ SAME = {
     "commas": separated(",", 4),
     "semicolons, padded": "My maps;;;;;\n;;;;;\n" + separated(";", 6),
     "quoted": separated(",", 4, '"'),
+    "quoted empty row": '"","","",""\n' + separated(",", 4, '"') + '\n"","","",""',
 }
 
 
@@ -104,36 +105,6 @@ def test_each_judges_format(name, text, output):
 
 def test_symbols():
     assert Board.parse(".-.X.", symbols=".-X") == board("o*o#o")
+    assert Board.parse("0 1 0\n0 0 2", symbols="012") == board("o*o/oo#")
     with pytest.raises(InputError, match="three different"):
         Board.parse("o", symbols="oo#")
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "1.5 0 -2\n3 4 x\n",
-        "\ufeff1.5,,-2\r\n3,4,\r\n",
-        "1,5;;-2\n3;4;#\n",
-        "Weights\n2 3\n1.5\t\t-2\n3\t4\t\n",
-        '"1,5",,-2\n3,4,\n',
-    ],
-)
-def test_weights_as_people_save_them(text):
-    ran = cli("solve", write("map", "o*o\noo#"), "--weights", write("weights", text))
-    assert ran.stdout == "Case :1\n5.5\n"
-
-
-@pytest.mark.parametrize(
-    ("text", "message"),
-    [
-        ("1 2\n", "line 1: 1 row of weights"),
-        ("1 2\n3\n", "line 2: the row has 1 weight"),
-        ("1 2\n3 nan\n", "line 2: the weight in column 2 is 'nan'"),
-        ("1,000;2\n3;4\n", "decimal or thousands"),
-        ("1e20 2\n3 4\n", "15 digits"),
-    ],
-)
-def test_bad_weights(text, message):
-    ran = cli("solve", write("map", "oo\noo"), "--weights", write("weights", text))
-    assert (ran.exit_code, ran.stdout) == (2, "")
-    assert message in ran.stderr

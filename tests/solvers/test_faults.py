@@ -1,6 +1,7 @@
 """A CBC that hangs, crashes, is missing or lies."""
 
 import os
+import re
 import signal
 from pathlib import Path
 
@@ -54,7 +55,7 @@ def test_the_fault_is_named_and_the_others_report(monkeypatch, source, status, w
         assert (case["agree"], case["value"]) == (False, value)
         assert [r["status"] for r in case["results"]] == [status, "optimal", "optimal"]
         assert why in case["results"][0]["reason"]
-    assert f"case 2: blocks:cbc is {status}" in cli("verify", SAMPLE).stdout
+    assert re.search(f"case 2: blocks:cbc (is|ended in) {status}", cli("verify", SAMPLE).stdout)
     assert (
         cli("solve", SAMPLE, "-m", "blocks:cbc").stdout == "Case :1\nunproved\nCase :2\nunproved\n"
     )

@@ -2,18 +2,16 @@
 
 import re
 from collections import deque
-from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
 
-from placebots.board import Board, Cell
-from placebots.errors import InputError
+from placebots.board import Cell
 from placebots.formats.dialects import Dialect
-from placebots.formats.maps import Reader, parse
-from placebots.formats.text import SEPARATORS, Line, Text, numbers
+from placebots.formats.text import BLANK, Line, Text, numbers
 from placebots.result import Result
 from placebots.rules import Number
+
+VALUE = r"[-+]?[0-9]{1,30}(\.[0-9]{1,30})?"
 
 
 @dataclass(frozen=True)
@@ -40,14 +38,14 @@ def answer_text(case: int, result: Result, dialect: Dialect) -> str:
 
 def parse_answers(text: Text, dialect: Dialect, cases: int, strict: bool = False) -> list[Answer]:
     """One answer per case. `strict` reads as a judge does, forgiving only spaces at line ends."""
-    lines = deque(text.lines("" if strict else SEPARATORS))
+    lines = deque(text.lines("" if strict else BLANK))
     answers: list[Answer] = []
 
     def take(pattern: str, what: str) -> str:
         if not lines:
             raise text.error(None, f"the output ends after {len(answers)} of {cases} answers")
         line = lines.popleft()
-        found = line.text.rstrip() if strict else line.text.strip().strip(SEPARATORS + '"')
+        found = line.text.rstrip() if strict else line.text.strip().strip(BLANK)
         if not re.fullmatch(pattern, found, 0 if strict else re.IGNORECASE):
             raise text.error(line, f"expected {what}, found {line.quoted()}")
         return found
@@ -57,35 +55,19 @@ def parse_answers(text: Text, dialect: Dialect, cases: int, strict: bool = False
             heading = dialect.heading.format(case)
             loose = r"[\s,;]*".join(map(re.escape, heading.replace(":", " : ").split()))
             take(re.escape(heading) if strict else loose, repr(heading))
-        pattern = r"-?[0-9]{1,30}" if strict else r"[-+]?[0-9]{1,30}(\.[0-9]{1,30})?"
+        pattern = r"0|-?[1-9][0-9]{0,29}" if strict else VALUE
         value = Decimal(take(pattern, f"the answer to case {case}"))
         robots = None
         if dialect.lists_robots:  # such a format holds one case, so every other line is a robot
-            robots = tuple(_robot(text, lines.popleft()) for _ in range(len(lines)))
+            robots = tuple(read_robot(text, lines.popleft()) for _ in range(len(lines)))
         answers.append(Answer(int(value) if value == int(value) else value, robots))
     if lines:
         raise text.error(lines[0], f"{lines[0].quoted()} follows the answer to the last case")
     return answers
 
 
-def _robot(text: Text, line: Line) -> Cell:
+def read_robot(text: Text, line: Line) -> Cell:
     match numbers(line):
         case [row, col]:
             return row - 1, col - 1
     raise text.error(line, f"expected a robot as 'row col', found {line.quoted()}")
-
-
-def parse_drawings(text: Text, dialect: Dialect, boards: Sequence[Board]) -> list[Board]:
-    """Maps with robots on them: laid out as input is, or as `solve --show` prints them."""
-    with suppress(InputError):
-        reader, drawings = Reader(text, dialect), []
-        for board in boards:
-            if dialect.heading and numbers(reader.take("a heading")):
-                raise InputError("a header, not a heading")
-            (count,) = reader.header(1, "the answer")
-            for _ in range(count if dialect.lists_robots else 0):
-                reader.header(2, "a robot")
-            drawings.append(reader.grid(board.rows, board.cols))
-        if not reader.lines:
-            return drawings
-    return parse(text, dialect)

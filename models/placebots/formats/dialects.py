@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Literal
 
 from placebots.errors import InputError, unknown
-from placebots.formats.text import SEPARATORS
+from placebots.formats.text import BLANK, SEPARATORS
 
 DEFAULT = "zoj1654"
 
@@ -49,6 +49,10 @@ class Dialect:
     @cached_property
     def separators(self) -> str:
         return "".join(mark for mark in SEPARATORS if mark not in self.meaning)
+
+    @cached_property
+    def blank(self) -> str:
+        return "".join(mark for mark in BLANK if mark not in self.meaning)
 
 
 DIALECTS = {

@@ -21,6 +21,8 @@ def read(path: StrPath, format: str = DEFAULT, symbols: str | None = None) -> li
 
 
 def parse_one(content: str, format: str, symbols: str | None) -> Board:
+    if not isinstance(content, str):
+        raise InputError(f"expected a map's text, not {type(content).__name__}; see placebots.read")
     boards = parse(Text("the text", content.removeprefix("\ufeff")), dialect_for(format, symbols))
     if len(boards) > 1:
         raise InputError(f"the text holds {len(boards)} maps; placebots.read returns several")
@@ -48,7 +50,7 @@ class Reader:
 
     def __init__(self, text: Text, dialect: Dialect, trial: bool = False) -> None:
         self.text, self.dialect, self.trial = text, dialect, trial
-        self.lines = deque(text.lines(dialect.separators))
+        self.lines = deque(text.lines(dialect.blank))
         self.last: Line | None = None
 
     def boards(self) -> list[Board]:
@@ -56,7 +58,9 @@ class Reader:
             if not self.lines:
                 raise InputError("there is no map: the file is empty")
             self._skip_title()
-            if numbers(self.lines[0]) is None:
+            first = numbers(self.lines[0])
+            # Where the symbols are digits, only a row too long for a header is surely a row.
+            if first is None or (len(first) > 2 and self._is_row(self.lines[0])):
                 return [self._bare()]
             boards = LAYOUTS[self.dialect.layout](self)
             if self.lines:

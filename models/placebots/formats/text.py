@@ -12,6 +12,7 @@ from placebots.errors import InputError
 
 MAX_BYTES = 1 << 30
 SEPARATORS = ",;\t "
+BLANK = SEPARATORS + '"'  # all that a spreadsheet saves of an empty row
 
 StrPath = str | os.PathLike[str]
 
@@ -30,7 +31,7 @@ class Text:
     name: str
     content: str
 
-    def lines(self, blank: str = SEPARATORS) -> Iterator[Line]:
+    def lines(self, blank: str = BLANK) -> Iterator[Line]:
         """The lines that hold more than white space and the characters of `blank`."""
         for number, line in enumerate(self.content.splitlines(), 1):
             if line.strip().strip(blank):
@@ -44,6 +45,8 @@ class Text:
 
 def load(path: StrPath) -> Text:
     """A UTF-8 file, or standard input for `-`."""
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"expected a file's path, not {type(path).__name__}")
     name = "standard input" if path == "-" else os.fspath(path)
     data = bytearray()
     try:

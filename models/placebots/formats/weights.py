@@ -1,28 +1,26 @@
 """Tables of weights: one for every case, or one per case."""
 
-import csv
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from decimal import Decimal
 
 from placebots.board import OPEN, PIN, Board
 from placebots.errors import InputError, counted
+from placebots.formats.sheet import Table, read_table
 from placebots.formats.text import Line, StrPath, Text, load, numbers
 from placebots.rules import Rules, fitted
-
-NUMBER = re.compile(r"[-+]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][-+]?[0-9]{1,6})?")
-GROUPED = re.compile(r"[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}")
-
-Table = list[list[Decimal]]
 
 
 def rules_for(boards: Sequence[Board], rules: Rules, path: StrPath | None) -> list[Rules]:
     """Each board's rules, with its weights from the file if there is one."""
     if path is None:
         return [rules] * len(boards)
-    tables = zip(boards, parse_weights(load(path), boards), strict=True)
-    return [fitted(replace(rules, weights=table), board) for board, table in tables]
+    text = load(path)
+    tables = zip(boards, parse_weights(text, boards), strict=True)
+    try:
+        return [fitted(replace(rules, weights=table), board) for board, table in tables]
+    except InputError as error:
+        raise InputError(f"{text.name}: {error}") from None
 
 
 def parse_weights(text: Text, boards: Sequence[Board]) -> list[Table]:
@@ -34,15 +32,39 @@ def parse_weights(text: Text, boards: Sequence[Board]) -> list[Table]:
         for number, line in enumerate(text.content.splitlines(), 1)
         if line.strip(" ")
     ]
-    one_shape = len({(board.rows, board.cols) for board in boards}) == 1
-    for lines in (filled, with_empty):
-        if tables := _tables(lines, boards):
-            return [_table(text, rows, board) for rows, board in zip(tables, boards, strict=True)]
-        if one_shape and (tables := _tables(lines, boards[:1])):
-            return [_table(text, tables[0], board) for board in boards]
-    needed = sum(board.rows for board in boards)
-    shape = f"the map has {needed}" if len(boards) == 1 else f"the cases have {needed} in all"
-    raise text.error(None, f"{counted(len(filled), 'row')} of weights, but {shape}")
+    readings = [found for lines in (filled, with_empty) if (found := _shared_out(lines, boards))]
+    if not readings:
+        needed = sum(board.rows for board in boards)
+        shape = f"the map has {needed}" if len(boards) == 1 else f"the cases have {needed} in all"
+        raise text.error(None, f"{counted(len(filled), 'row')} of weights, but {shape}")
+    first, last = (_weighing(reading, boards) for reading in (readings[0], readings[-1]))
+    if first != last and set(filled).issuperset(last):
+        raise text.error(
+            min(set(with_empty) - set(filled)),
+            "this empty row may be a spacer or a row of the table; delete it, or write 0 in it",
+        )
+    return [
+        read_table(text, lines, board.cols, [_open(board, row) for row in range(board.rows)])
+        for lines, board in zip(readings[0], boards, strict=True)
+    ]
+
+
+def _shared_out(lines: list[Line], boards: Sequence[Board]) -> list[list[Line]] | None:
+    """A table each if the lines go round, and else one for all."""
+    if (tables := _tables(lines, boards)) or len({(b.rows, b.cols) for b in boards}) > 1:
+        return tables
+    return (_tables(lines, boards[:1]) or []) * len(boards) or None
+
+
+def _weighing(reading: list[list[Line]], boards: Sequence[Board]) -> list[Line]:
+    """The lines that fall on rows with an open cell."""
+    pairs = zip(reading, boards, strict=True)
+    return [line for lines, b in pairs for row, line in enumerate(lines) if _open(b, row)]
+
+
+def _open(board: Board, row: int) -> list[int]:
+    cells = board.cells[row * board.cols : (row + 1) * board.cols]
+    return [col for col, cell in enumerate(cells) if cell in (OPEN, PIN)]
 
 
 def _tables(lines: list[Line], boards: Sequence[Board]) -> list[list[Line]] | None:
@@ -60,59 +82,3 @@ def _tables(lines: list[Line], boards: Sequence[Board]) -> list[list[Line]] | No
         at += headed + board.rows
         tables.append(lines[at - board.rows : at])
     return tables
-
-
-def _table(text: Text, lines: list[Line], board: Board) -> Table:
-    entries: list[tuple[int, int, str]] = []
-    for row, line in enumerate(lines):
-        try:
-            fields = _fields(line.text, board.cols)
-        except csv.Error as error:
-            raise text.error(line, f"unreadable quoted cell: {error}") from None
-        if len(fields) != board.cols:
-            found = counted(len(fields), "weight")
-            raise text.error(line, f"the row has {found} where the map has {board.cols} columns")
-        cells = board.cells[row * board.cols : (row + 1) * board.cols]
-        entries += [(row, c, f) for c, f in enumerate(fields) if cells[c] in (OPEN, PIN)]
-    commas = any("," in field for *_, field in entries)
-    # One comma that cannot group thousands shows that all of them are decimal commas.
-    decimal_commas = any("," in f and not GROUPED.fullmatch(f) for *_, f in entries)
-    table = [[Decimal(0)] * board.cols for _ in lines]
-    for row, col, field in entries:
-        try:
-            table[row][col] = _number(field, commas, decimal_commas)
-        except InputError as error:
-            raise text.error(lines[row], f"the weight in column {col + 1} {error}") from None
-    return table
-
-
-def _fields(line: str, cols: int) -> list[str]:
-    delimiter = next((mark for mark in ";\t," if mark in line.strip() or line[0] == mark), None)
-    words = line.split()
-    spaced = len(words) == cols > 1 and not any("," in (w[0], w[-1]) for w in words)
-    if delimiter is None and "\t" in line:
-        delimiter = "\t"
-    if delimiter is None or (spaced and (delimiter == "," or delimiter not in line.strip())):
-        return [word.strip('"') for word in words]
-    fields = [
-        f.strip() for f in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
-    ]
-    if len(fields) > cols and not fields[0]:
-        # Which of the empty cells are margin shows only if the others fill the row.
-        inner = "\n".join(fields).strip("\n").split("\n")
-        if len(inner) in (cols, 1) and any(inner):
-            return inner
-        return fields if any(fields) else fields[:cols]
-    return fields if any(fields[cols:]) else fields[:cols]
-
-
-def _number(field: str, commas: bool, decimal_commas: bool) -> Decimal:
-    field = field.replace("−", "-")
-    if not NUMBER.fullmatch(field):
-        raise InputError(f"is {field[:20]!r}, not a plain number" if field else "is empty")
-    if commas and GROUPED.fullmatch(field) and not (decimal_commas and "," in field):
-        raise InputError(
-            f"is {field!r}, which may be a decimal or thousands; "
-            "write decimals with a point, and no thousands separator"
-        )
-    return Decimal(field.replace(",", "."))

@@ -10,7 +10,7 @@ from placebots.board import OPEN, PIN, Board, Cell, repaint
 from placebots.certify import Proof
 from placebots.errors import InputError
 from placebots.formats.saved import check_schema
-from placebots.result import Result
+from placebots.result import Agreement, Result
 from placebots.rules import Rules, exact, fitted, to_json
 from placebots.running.attempt import plain_cells
 from placebots.running.catalog import Method, admit
@@ -37,6 +37,10 @@ def check(
     given, options = fitted(rules, board), Options(time_limit)
     if isinstance(answer, Result):
         answer = answer.to_dict()
+    if isinstance(answer, Agreement) or (isinstance(answer, Mapping) and "results" in answer):
+        raise InputError("this is an agreement of several results; check each of its results")
+    if not isinstance(answer, Board | Iterable):
+        raise InputError(f"expected a result, a drawing or cells, not {type(answer).__name__}")
     if isinstance(answer, Mapping):
         return _saved(board, dict(answer), None if rules is None else given)
     admit(board, given, [PLACEMENT] if beyond_matching(given) else [])

@@ -26,7 +26,7 @@ class Options:
 
     def __post_init__(self) -> None:
         if self.time_limit is not None:
-            positive("the time limit", self.time_limit)
+            object.__setattr__(self, "time_limit", positive("the time limit", self.time_limit))
         if self.memory_limit is not None:
             positive("the memory limit", self.memory_limit)
         if self.profile is not None and self.profile not in PROFILES:
