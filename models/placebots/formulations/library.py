@@ -1,6 +1,6 @@
 """The formulations. Each says that no robot hits another; model.py has done the rest."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import pulp
 
@@ -11,10 +11,15 @@ from placebots.board import Cell
 Variables = Mapping[Cell, pulp.LpVariable]
 
 
+def robots(x: Variables, cells: Iterable[Cell]) -> pulp.LpAffineExpression:
+    """How many of these distinct cells hold one. `lpSum` takes several times as long."""
+    return pulp.LpAffineExpression([(x[cell], 1) for cell in cells])
+
+
 def blocks(lp: pulp.LpProblem, x: Variables, problem: Problem) -> None:
     """At most K robots in each block."""
     for block in problem.blocks:
-        lp += pulp.lpSum(x[cell] for cell in block) <= problem.rules.per_block, block.name
+        lp += robots(x, block) <= problem.rules.per_block, block.name
 
 
 def pairwise(lp: pulp.LpProblem, x: Variables, problem: Problem) -> None:
@@ -27,7 +32,7 @@ def big_m(lp: pulp.LpProblem, x: Variables, problem: Problem) -> None:
     """A robot empties all M cells that it sees."""
     for (row, col), seen in problem.conflicts.items():
         if m := len(seen):
-            lp += pulp.lpSum(x[cell] for cell in seen) <= m * (1 - x[row, col]), f"sees_{row}_{col}"
+            lp += robots(x, seen) <= m * (1 - x[row, col]), f"sees_{row}_{col}"
 
 
 def flow(lp: pulp.LpProblem, x: Variables, problem: Problem) -> None:
@@ -36,4 +41,4 @@ def flow(lp: pulp.LpProblem, x: Variables, problem: Problem) -> None:
     for block in problem.blocks:
         end = "source" if block.direction == first else "sink"
         arc = lp.add_variable(f"{end}_{block.name}", 0, problem.rules.per_block)
-        lp += pulp.lpSum(x[cell] for cell in block) == arc, block.name
+        lp += robots(x, block) == arc, block.name

@@ -27,7 +27,7 @@ def build(problem: Problem, formulate: Formulate) -> tuple[pulp.LpProblem, Varia
         lp += x[row, col] == 1, f"pin_{row}_{col}"
     for (row, col), seen in problem.conflicts.items() if guarding else ():
         # Each open cell holds a robot or is hit by one.
-        lp += x[row, col] + pulp.lpSum(x[cell] for cell in seen) >= 1, f"guard_{row}_{col}"
+        lp += library.robots(x, [(row, col), *seen]) >= 1, f"guard_{row}_{col}"
     sense = lp.sense
     formulate(lp, dict(x), problem)
     if lp.sense != sense or dict(lp.objective) != objective:  # bounds and gaps would mean nothing
@@ -64,7 +64,7 @@ def renamed(
 def size(lp: pulp.LpProblem) -> dict[str, int]:
     rows = lp.constraints()
     return {
-        "variables": len(lp.variables()),
+        "variables": lp.numVariables(),
         "constraints": len(rows),
         "nonzeros": sum(len(row) - list(row.values()).count(0) for row in rows),
     }
