@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain, compress
 
 from placebots.board import OPEN, PIN, Board
 from placebots.errors import InputError, counted
@@ -37,15 +38,16 @@ def parse_weights(text: Text, boards: Sequence[Board]) -> list[Table]:
         needed = sum(board.rows for board in boards)
         shape = f"the map has {needed}" if len(boards) == 1 else f"the cases have {needed} in all"
         raise text.error(None, f"{counted(len(filled), 'row')} of weights, but {shape}")
-    first, last = (_weighing(reading, boards) for reading in (readings[0], readings[-1]))
+    wanted = [_open_columns(board) for board in boards]
+    first, last = (_weighing(reading, wanted) for reading in (readings[0], readings[-1]))
     if first != last and set(filled).issuperset(last):
         raise text.error(
             min(set(with_empty) - set(filled)),
             "this empty row may be a spacer or a row of the table; delete it, or write 0 in it",
         )
     return [
-        read_table(text, lines, board.cols, [_open(board, row) for row in range(board.rows)])
-        for lines, board in zip(readings[0], boards, strict=True)
+        read_table(text, lines, board.cols, columns)
+        for lines, board, columns in zip(readings[0], boards, wanted, strict=True)
     ]
 
 
@@ -56,15 +58,14 @@ def _shared_out(lines: list[Line], boards: Sequence[Board]) -> list[list[Line]] 
     return (_tables(lines, boards[:1]) or []) * len(boards) or None
 
 
-def _weighing(reading: list[list[Line]], boards: Sequence[Board]) -> list[Line]:
+def _weighing(reading: list[list[Line]], wanted: list[list[list[int]]]) -> list[Line]:
     """The lines that fall on rows with an open cell."""
-    pairs = zip(reading, boards, strict=True)
-    return [line for lines, b in pairs for row, line in enumerate(lines) if _open(b, row)]
+    return list(compress(chain(*reading), chain(*wanted)))
 
 
-def _open(board: Board, row: int) -> list[int]:
-    cells = board.cells[row * board.cols : (row + 1) * board.cols]
-    return [col for col, cell in enumerate(cells) if cell in (OPEN, PIN)]
+def _open_columns(board: Board) -> list[list[int]]:
+    rows = (board.cells[at : at + board.cols] for at in range(0, len(board.cells), board.cols))
+    return [[col for col, cell in enumerate(row) if cell in (OPEN, PIN)] for row in rows]
 
 
 def _tables(lines: list[Line], boards: Sequence[Board]) -> list[list[Line]] | None:
