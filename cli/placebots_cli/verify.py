@@ -83,8 +83,9 @@ def verify(
 
 
 def _differs(answer: Answer, results: list[Result]) -> str | None:
-    proved_first = sorted(results, key=lambda result: result.status != "optimal")
-    return next(filter(None, (fault(answer, result) for result in proved_first)), None)
+    """One proved result settles it. Without one, any result's value or bound may refute it."""
+    proved = [result for result in results if result.status == "optimal"]
+    return next(filter(None, (fault(answer, result) for result in proved[:1] or results)), None)
 
 
 def _cell(result: Result) -> str:
