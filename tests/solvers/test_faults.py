@@ -1,7 +1,6 @@
 """A CBC that hangs, crashes, is missing or lies."""
 
 import os
-import re
 import signal
 from pathlib import Path
 
@@ -55,7 +54,8 @@ def test_the_fault_is_named_and_the_others_report(monkeypatch, source, status, w
         assert (case["agree"], case["value"]) == (False, value)
         assert [r["status"] for r in case["results"]] == [status, "optimal", "optimal"]
         assert why in case["results"][0]["reason"]
-    assert re.search(f"case 2: blocks:cbc (is|ended in) {status}", cli("verify", SAMPLE).stdout)
+    said = "ended in error" if status == "error" else f"is {status}"
+    assert f"case 2: blocks:cbc {said}" in cli("verify", SAMPLE).stdout
     assert (
         cli("solve", SAMPLE, "-m", "blocks:cbc").stdout == "Case :1\nunproved\nCase :2\nunproved\n"
     )
