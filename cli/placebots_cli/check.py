@@ -5,12 +5,12 @@ from typer import Argument
 
 import placebots
 from placebots import InputError
-from placebots.errors import counted
 from placebots.formats.answers import plain
 from placebots.formats.drawings import Drawing, parse_drawings
 from placebots.formats.saved import parse_saved
 from placebots.formats.text import load
-from placebots.running.expected import fault
+from placebots.solving.expected import fault
+from placebots.values.errors import counted
 from placebots_cli.options import File, Json, Source, TimeLimit
 from placebots_cli.output import exit_code, note, say, say_json, trouble
 

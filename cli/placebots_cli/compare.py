@@ -5,9 +5,9 @@ from typer import Option
 from placebots import InputError, Result
 from placebots.formats.answers import plain
 from placebots.formats.tables import aligned, csv_text, duration
-from placebots.result import MODEL_FIELDS
-from placebots.running import catalog
-from placebots.running.options import COMPARE_LIMIT, Options
+from placebots.solving import catalog
+from placebots.solving.options import COMPARE_LIMIT, Options
+from placebots.values.result import MODEL_FIELDS
 from placebots_cli.options import File, Json, Methods, Seed, Source, Threads, TimeLimit
 from placebots_cli.output import exit_code, note, say, say_json, trouble
 from placebots_cli.progress import Progress

@@ -1,8 +1,8 @@
 import placebots
 from placebots.formats.tables import aligned
 from placebots.formulations import FORMULATIONS
-from placebots.result import SCHEMA
-from placebots.running.catalog import GRAPH_METHODS
+from placebots.solving.catalog import GRAPH_METHODS
+from placebots.values.result import SCHEMA
 from placebots_cli.options import Json
 from placebots_cli.output import PROVED, say, say_json
 

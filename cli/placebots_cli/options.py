@@ -9,13 +9,13 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from placebots import Board, InputError, Rules
-from placebots.errors import counted
 from placebots.formats.dialects import DEFAULT, DIALECTS, Dialect, dialect_for
 from placebots.formats.maps import parse
 from placebots.formats.text import load
 from placebots.formats.weights import rules_for
-from placebots.running import catalog
-from placebots.running.catalog import Method
+from placebots.solving import catalog
+from placebots.solving.catalog import Method
+from placebots.values.errors import counted
 from placebots_cli.output import note
 
 File = Annotated[str, Argument(metavar="FILE", help="Maps; - is standard input.")]

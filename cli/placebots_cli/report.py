@@ -3,7 +3,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 import placebots
-from placebots.running.options import SHIFT
+from placebots.solving.options import SHIFT
 from placebots_cli.output import exit_code, say
 
 

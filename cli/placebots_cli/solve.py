@@ -4,9 +4,9 @@ from typer import Option
 
 from placebots.formats.answers import answer_text
 from placebots.formats.writing import draw
-from placebots.running import catalog
-from placebots.running.options import Options
-from placebots.running.solve import run
+from placebots.solving import catalog
+from placebots.solving.options import Options
+from placebots.solving.solve import run
 from placebots_cli.options import File, Json, Seed, Source, Threads, TimeLimit
 from placebots_cli.output import exit_code, note, say, say_json, trouble
 

@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 import placebots
-from placebots.errors import counted
 from placebots.formats.dialects import Dialect
 from placebots.formats.text import save
 from placebots.formats.writing import draw
-from placebots.result import SCHEMA
-from placebots.running.options import STRESS_BUDGET, STRESS_LIMIT
+from placebots.solving.options import STRESS_BUDGET, STRESS_LIMIT
+from placebots.values.errors import counted
+from placebots.values.result import SCHEMA
 from placebots_cli.options import Format, Json
 from placebots_cli.output import PROVED, WRONG, note, say, say_json
 from placebots_cli.progress import Progress

@@ -4,15 +4,15 @@ from typing import Annotated
 from typer import Argument, Option
 
 from placebots import Agreement, InputError, Result
-from placebots.errors import counted
 from placebots.formats.answers import Answer, parse_answers, plain
 from placebots.formats.tables import aligned, duration
 from placebots.formats.text import load
-from placebots.rules import to_json
-from placebots.running import catalog
-from placebots.running.expected import fault
-from placebots.running.options import Options
-from placebots.running.solve import run
+from placebots.solving import catalog
+from placebots.solving.expected import fault
+from placebots.solving.options import Options
+from placebots.solving.solve import run
+from placebots.values.errors import counted
+from placebots.values.rules import to_json
 from placebots_cli.options import Json, Methods, Seed, Source, Threads, TimeLimit
 from placebots_cli.output import PROVED, UNDECIDED, WRONG, exit_code, note, say, say_json, trouble
 from placebots_cli.progress import Progress

@@ -6,14 +6,14 @@ This module is the whole public API.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from placebots.blocks.problem import Problem
-from placebots.board import Board
-from placebots.errors import InputError
 from placebots.formats.maps import read
-from placebots.result import Agreement, Result
-from placebots.rules import Rules
-from placebots.running.check import check
-from placebots.running.solve import solve, verify
+from placebots.reduction.problem import Problem
+from placebots.solving.check import check
+from placebots.solving.solve import solve, verify
+from placebots.values.board import Board
+from placebots.values.errors import InputError
+from placebots.values.result import Agreement, Result
+from placebots.values.rules import Rules
 from placebots.version import __version__
 
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from placebots.lab.compare import compare
     from placebots.lab.explain import explain
     from placebots.lab.export import export
-    from placebots.running.inventory import methods
+    from placebots.solving.inventory import methods
     from placebots.stresstest.search import stress
     from placebots.study.bench import bench
     from placebots.study.report import report
@@ -35,7 +35,7 @@ _LAZY = {
     "export": "lab.export",
     "generate": "families",
     "load_runs": "study.table",
-    "methods": "running.inventory",
+    "methods": "solving.inventory",
     "report": "study.report",
     "stress": "stresstest.search",
 }

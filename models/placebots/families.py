@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from placebots.blocks.bipartite import bipartite
-from placebots.board import GRASS, OPEN, WALL, Board, check_size
-from placebots.errors import InputError, unknown, whole
 from placebots.formats.dialects import Dialect
 from placebots.formats.writing import respelled
+from placebots.reduction.bipartite import bipartite
+from placebots.values.board import GRASS, OPEN, WALL, Board, check_size
+from placebots.values.errors import InputError, unknown, whole
 
 DEFAULT_SHARE = 0.2
 

@@ -189,7 +189,7 @@ def test_a_bad_study_is_refused_before_anything_runs(more, message):
 def test_the_warm_up_leaves_no_kernel_to_load(method):
     script = f"""import placebots
 from placebots.compiled import _compile
-from placebots.running import catalog, supervised
+from placebots.solving import catalog, supervised
 supervised._rehearse(catalog.resolve({method!r}), (False, False))
 before = _compile.cache_info().misses
 placebots.solve(placebots.generate("random", 30)[0], {method!r})

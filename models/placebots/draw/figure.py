@@ -5,15 +5,15 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from placebots.blocks import naming
-from placebots.blocks.problem import Problem, beyond_network
-from placebots.board import Board
 from placebots.draw import BLUE, RED, maps, render, style
 from placebots.draw.graph import as_matrix, graph
-from placebots.errors import counted
 from placebots.formats.answers import plain
-from placebots.result import Result
-from placebots.rules import Rules
+from placebots.reduction import naming
+from placebots.reduction.problem import Problem, beyond_network
+from placebots.values.board import Board
+from placebots.values.errors import counted
+from placebots.values.result import Result
+from placebots.values.rules import Rules
 
 
 @style

@@ -7,13 +7,13 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
-from placebots.blocks import naming
-from placebots.blocks.bipartite import DIRECTIONS
-from placebots.blocks.problem import Problem, graphs
-from placebots.board import Cell
 from placebots.draw import BLUE, ORANGE
 from placebots.formats.answers import plain
-from placebots.rules import exact
+from placebots.reduction import naming
+from placebots.reduction.bipartite import DIRECTIONS
+from placebots.reduction.problem import Problem, graphs
+from placebots.values.board import Cell
+from placebots.values.rules import exact
 
 # The most nodes on one side that are still labelled, or still drawn as nodes.
 LABELLED, DRAWN = 26, 60

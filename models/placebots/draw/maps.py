@@ -8,11 +8,11 @@ from matplotlib.collections import LineCollection
 from matplotlib.colors import ListedColormap
 from matplotlib.ticker import MaxNLocator
 
-from placebots.blocks import naming
-from placebots.blocks.problem import WAYS, Problem, beams
-from placebots.board import GRASS, PIN, WALL, Board, Cell
 from placebots.draw import BLUE, ORANGE, RED
 from placebots.formats.answers import plain
+from placebots.reduction import naming
+from placebots.reduction.problem import WAYS, Problem, beams
+from placebots.values.board import GRASS, PIN, WALL, Board, Cell
 
 SHADES = {"open": "white", "grass": "#cfe3c1", "wall": "#7d7d7d"}
 INCHES = 4.0  # of a panel's longer side

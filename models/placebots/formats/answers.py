@@ -5,11 +5,11 @@ from collections import deque
 from dataclasses import dataclass
 from decimal import Decimal
 
-from placebots.board import Cell
 from placebots.formats.dialects import Dialect
 from placebots.formats.text import BLANK, Line, Text, numbers
-from placebots.result import Result
-from placebots.rules import Number
+from placebots.values.board import Cell
+from placebots.values.result import Result
+from placebots.values.rules import Number
 
 VALUE = r"[-+]?[0-9]{1,30}(\.[0-9]{1,30})?"
 

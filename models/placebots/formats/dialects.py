@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
-from placebots.errors import InputError, unknown
 from placebots.formats.text import BLANK, SEPARATORS
+from placebots.values.errors import InputError, unknown
 
 DEFAULT = "zoj1654"
 

@@ -6,12 +6,12 @@ from contextlib import suppress
 from decimal import Decimal
 from typing import NamedTuple
 
-from placebots.board import Board
-from placebots.errors import InputError
 from placebots.formats.answers import VALUE, Answer, parse_answers, read_robot
 from placebots.formats.dialects import Dialect
 from placebots.formats.maps import Reader, parse
 from placebots.formats.text import BLANK, Text, numbers
+from placebots.values.board import Board
+from placebots.values.errors import InputError
 
 
 class Drawing(NamedTuple):

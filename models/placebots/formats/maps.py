@@ -4,11 +4,11 @@ from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 
-from placebots.board import GRASS, OPEN, Board, check_size
-from placebots.errors import InputError, counted
 from placebots.formats.dialects import DEFAULT, DIALECTS, Dialect, dialect_for
 from placebots.formats.rows import decode_row, split_row
 from placebots.formats.text import Line, StrPath, Text, load, numbers
+from placebots.values.board import GRASS, OPEN, Board, check_size
+from placebots.values.errors import InputError, counted
 
 # Trying every other dialect on a larger file would make its refusal slow.
 SUGGEST_UP_TO = 1_000_000

@@ -3,8 +3,8 @@
 import csv
 import re
 
-from placebots.errors import InputError
 from placebots.formats.dialects import Dialect
+from placebots.values.errors import InputError
 
 
 def split_row(line: str, dialect: Dialect) -> tuple[str, int]:

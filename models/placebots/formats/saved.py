@@ -4,9 +4,9 @@ import json
 import re
 from typing import Any
 
-from placebots.errors import InputError
 from placebots.formats.text import Line, Text
-from placebots.result import SCHEMA
+from placebots.values.errors import InputError
+from placebots.values.result import SCHEMA
 
 
 def parse_saved(text: Text, cases: int) -> list[tuple[int, dict[str, Any]]]:

@@ -4,8 +4,8 @@ import csv
 import re
 from decimal import Decimal
 
-from placebots.errors import InputError, counted
 from placebots.formats.text import Line, Text
+from placebots.values.errors import InputError, counted
 
 NUMBER = re.compile(r"[-+]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][-+]?[0-9]{1,6})?")
 GROUPED = re.compile(r"[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}")

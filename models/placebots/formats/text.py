@@ -8,7 +8,7 @@ from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from placebots.errors import InputError
+from placebots.values.errors import InputError
 
 MAX_BYTES = 1 << 30
 SEPARATORS = ",;\t "

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain, compress
 
-from placebots.board import OPEN, PIN, Board
-from placebots.errors import InputError, counted
 from placebots.formats.sheet import Table, read_table
 from placebots.formats.text import Line, StrPath, Text, load, numbers
-from placebots.rules import Rules, fitted
+from placebots.values.board import OPEN, PIN, Board
+from placebots.values.errors import InputError, counted
+from placebots.values.rules import Rules, with_checked_weights
 
 
 def rules_for(boards: Sequence[Board], rules: Rules, path: StrPath | None) -> list[Rules]:
@@ -19,7 +19,9 @@ def rules_for(boards: Sequence[Board], rules: Rules, path: StrPath | None) -> li
     text = load(path)
     tables = zip(boards, parse_weights(text, boards), strict=True)
     try:
-        return [fitted(replace(rules, weights=table), board) for board, table in tables]
+        return [
+            with_checked_weights(replace(rules, weights=table), board) for board, table in tables
+        ]
     except InputError as error:
         raise InputError(f"{text.name}: {error}") from None
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 
-from placebots.board import OPEN, PIN, Board, Cell, repaint
-from placebots.errors import InputError
 from placebots.formats.dialects import Dialect
+from placebots.values.board import OPEN, PIN, Board, Cell, repaint
+from placebots.values.errors import InputError
 
 
 def draw(board: Board, dialect: Dialect, robots: Iterable[Cell] = ()) -> str:

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise
 
-from placebots.blocks.problem import Problem, beyond_network, graphs
-from placebots.rules import Rules
+from placebots.reduction.problem import Problem, beyond_network, graphs
+from placebots.values.rules import Rules
 
 MAX_CELLS = 1_000_000
 MAX_NONZEROS = 4_000_000

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Mapping
 
 import pulp
 
-from placebots.blocks.bipartite import DIRECTIONS
-from placebots.blocks.problem import Problem
-from placebots.board import Cell
+from placebots.reduction.bipartite import DIRECTIONS
+from placebots.reduction.problem import Problem
+from placebots.values.board import Cell
 
 Variables = Mapping[Cell, pulp.LpVariable]
 

@@ -5,9 +5,9 @@ from collections.abc import Callable
 
 import pulp
 
-from placebots.blocks.problem import Problem
 from placebots.formulations import FORMULATIONS, library
 from placebots.formulations.library import Variables
+from placebots.reduction.problem import Problem
 
 Formulate = Callable[[pulp.LpProblem, Variables, Problem], object]
 

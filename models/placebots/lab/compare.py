@@ -3,16 +3,16 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from placebots.board import Board
-from placebots.result import Agreement, Result
-from placebots.rules import Number, Rules, fitted
-from placebots.running import catalog
-from placebots.running.catalog import Method, MethodSpec
-from placebots.running.claim import Claim
-from placebots.running.judge import judge
-from placebots.running.options import COMPARE_LIMIT, Options
-from placebots.running.solve import known_proof, run
-from placebots.running.supervised import supervise
+from placebots.solving import catalog
+from placebots.solving.catalog import Method, MethodSpec
+from placebots.solving.claim import Claim
+from placebots.solving.judge import judge
+from placebots.solving.options import COMPARE_LIMIT, Options
+from placebots.solving.solve import known_proof, run
+from placebots.solving.supervised import supervise
+from placebots.values.board import Board
+from placebots.values.result import Agreement, Result
+from placebots.values.rules import Number, Rules, with_checked_weights
 
 
 def compare(
@@ -26,7 +26,7 @@ def compare(
     threads: int = 1,
 ) -> list[Result]:
     """A result per method; by default every formulation on CBC, max-flow and matching."""
-    rules, options = fitted(rules, board), Options(time_limit, profile, seed, threads)
+    rules, options = with_checked_weights(rules, board), Options(time_limit, profile, seed, threads)
     chosen, _ = lineup(board, rules, catalog.resolve_all(methods))
     return with_gaps(list(measure_each(board, rules, chosen, options)))
 

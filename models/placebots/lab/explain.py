@@ -3,18 +3,18 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from placebots.blocks import naming
-from placebots.blocks.problem import Problem, beyond_flow, beyond_matching, free_graph
-from placebots.board import Board, Cell
+from placebots.algorithms.kuhn import augmenting_paths
 from placebots.compiled import expect, filled
-from placebots.errors import InputError
 from placebots.formats.text import StrPath, save, suffix
-from placebots.graph.kuhn import augmenting_paths
 from placebots.lab.lesson import lesson
 from placebots.lab.usage import usage
-from placebots.result import Result
-from placebots.rules import Rules, fitted
-from placebots.running.solve import solve
+from placebots.reduction import naming
+from placebots.reduction.problem import Problem, beyond_flow, beyond_matching, free_graph
+from placebots.solving.solve import solve
+from placebots.values.board import Board, Cell
+from placebots.values.errors import InputError
+from placebots.values.result import Result
+from placebots.values.rules import Rules, with_checked_weights
 
 MAX_CELLS = 250_000
 MAX_PATH_CELLS = 500_000  # Kuhn's paths on a large map would fill gigabytes
@@ -65,7 +65,7 @@ def explain(
     board: Board, *, rules: Rules | None = None, time_limit: float | None = None
 ) -> Explanation:
     """Solve by Kuhn's augmenting paths, or else by the fastest method, and keep the steps."""
-    rules = fitted(rules, board)
+    rules = with_checked_weights(rules, board)
     if (cells := len(board.cells)) > MAX_CELLS:
         raise InputError(f"the map has {cells:,} cells, and explain's limit is {MAX_CELLS:,}")
     expect(10 * cells)  # Kuhn's searches cross the map many times

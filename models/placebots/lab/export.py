@@ -7,15 +7,15 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from placebots.blocks.problem import Problem, beyond_flow
-from placebots.board import Board
-from placebots.errors import InputError, unknown
 from placebots.formats.text import StrPath, save, suffix
 from placebots.formulations import FORMULATIONS
-from placebots.rules import Rules, fitted
-from placebots.running import catalog
-from placebots.running.catalog import Method
-from placebots.running.plugins import UserCodeError, blamed, is_file
+from placebots.reduction.problem import Problem, beyond_flow
+from placebots.solving import catalog
+from placebots.solving.catalog import Method
+from placebots.solving.plugins import UserCodeError, blamed, is_file
+from placebots.values.board import Board
+from placebots.values.errors import InputError, unknown
+from placebots.values.rules import Rules, with_checked_weights
 from placebots.worker import Crashed, Limits, borrow
 
 # Words that end a section of an LP file, wherever they stand.
@@ -34,7 +34,10 @@ def export(
     rules: Rules | None = None,
 ) -> None:
     """Write a formulation as `.lp` or `.mps`, or the flow network as DIMACS `.max`."""
-    problem, kind = Problem(board, fitted(rules, board)), suffix(path, (".lp", ".mps", ".max"))
+    problem, kind = (
+        Problem(board, with_checked_weights(rules, board)),
+        suffix(path, (".lp", ".mps", ".max")),
+    )
     if kind == ".max":
         if formulation not in ("blocks", "flow"):
             raise InputError("a .max file holds the flow network; write others as .lp or .mps")
@@ -65,7 +68,7 @@ def _model_text(problem: Problem, method: Method, kind: str) -> Iterator[str]:
     import pulp
 
     from placebots.formulations import model
-    from placebots.running.modelling import formulation_of
+    from placebots.solving.modelling import formulation_of
 
     try:
         formulate = formulation_of(method)
@@ -98,7 +101,7 @@ def _harmless(number: int, name: str) -> str:
 
 
 def _dimacs(problem: Problem) -> Iterator[str]:
-    from placebots.blocks.network import network
+    from placebots.reduction.network import network
 
     weighted = "it has no weights" if problem.rules.weights is not None else None
     if reason := beyond_flow(problem.rules) or weighted:

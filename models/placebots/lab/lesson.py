@@ -5,13 +5,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from textwrap import fill, indent
 
-from placebots.blocks import naming
-from placebots.blocks.problem import Problem, beyond_flow, beyond_network
-from placebots.board import PIN, Cell, repaint
-from placebots.errors import counted
 from placebots.formats.answers import plain
-from placebots.result import Result
-from placebots.rules import exact
+from placebots.reduction import naming
+from placebots.reduction.problem import Problem, beyond_flow, beyond_network
+from placebots.values.board import PIN, Cell, repaint
+from placebots.values.errors import counted
+from placebots.values.result import Result
+from placebots.values.rules import exact
 
 MAX_LINES = 60
 MAX_SIDE = 60

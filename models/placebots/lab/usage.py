@@ -7,10 +7,10 @@ residual graph, so a cell can change just if its arc lies inside a strong compon
 import numpy as np
 from scipy.sparse import coo_array, csgraph
 
-from placebots.blocks.network import network
-from placebots.blocks.problem import Problem
-from placebots.board import Cells
-from placebots.certify.prices import residual
+from placebots.prover.prices import residual
+from placebots.reduction.network import network
+from placebots.reduction.problem import Problem
+from placebots.values.board import Cells
 
 
 def usage(problem: Problem, optimal: Cells) -> tuple[str, ...]:

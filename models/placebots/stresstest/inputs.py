@@ -5,11 +5,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from placebots.blocks.network import Array
-from placebots.board import GRASS, OPEN, WALL, Board
 from placebots.families import STRUCTURED, generate
 from placebots.formats.dialects import Dialect
 from placebots.formats.writing import is_square, respelled
+from placebots.reduction.network import Array
+from placebots.values.board import GRASS, OPEN, WALL, Board
 
 SMALL_MAPS, RANDOM_MAPS = 80, 300
 

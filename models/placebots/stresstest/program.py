@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from tempfile import TemporaryFile
 
-from placebots.errors import InputError
+from placebots.values.errors import InputError
 
 MAX_OUTPUT = 4 << 20
 

@@ -6,19 +6,19 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from placebots.board import Board
-from placebots.errors import InputError, positive, whole
 from placebots.formats.answers import answer_text, parse_answers
 from placebots.formats.dialects import DEFAULT, Dialect, dialect_for
 from placebots.formats.text import StrPath, Text
 from placebots.formats.writing import write
-from placebots.result import Result
-from placebots.running.expected import fault
-from placebots.running.options import STRESS_BUDGET, STRESS_LIMIT
-from placebots.running.solve import solve
+from placebots.solving.expected import fault
+from placebots.solving.options import STRESS_BUDGET, STRESS_LIMIT
+from placebots.solving.solve import solve
 from placebots.stresstest.inputs import inputs
 from placebots.stresstest.program import MAX_OUTPUT, Run, execute
 from placebots.stresstest.shrink import Cases, shrink
+from placebots.values.board import Board
+from placebots.values.errors import InputError, positive, whole
+from placebots.values.result import Result
 from placebots.worker import Crashed, Limits, Worker, ending
 
 

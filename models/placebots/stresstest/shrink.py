@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
-from placebots.board import GRASS, OPEN, WALL, Board
 from placebots.formats.dialects import Dialect
 from placebots.formats.writing import is_square, respelled
 from placebots.stresstest.inputs import as_board, as_grid
+from placebots.values.board import GRASS, OPEN, WALL, Board
 
 Cases = tuple[Board, ...]
 

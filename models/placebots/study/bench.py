@@ -8,16 +8,16 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from placebots.errors import InputError, counted, whole
 from placebots.formats.dialects import DEFAULT, DIALECTS
 from placebots.formats.text import StrPath
 from placebots.formats.writing import write
-from placebots.result import SCHEMA
-from placebots.running.catalog import Method
+from placebots.solving.catalog import Method
 from placebots.study.runners import Runner, cluster, local
 from placebots.study.spec import read_study
 from placebots.study.store import Store, open_store
 from placebots.study.tasks import Record, Task, plan
+from placebots.values.errors import InputError, counted, whole
+from placebots.values.result import SCHEMA
 
 
 @dataclass(frozen=True)

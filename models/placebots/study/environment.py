@@ -12,8 +12,8 @@ from typing import Any
 
 import psutil
 
-from placebots.running.catalog import Method
-from placebots.running.inventory import solvers
+from placebots.solving.catalog import Method
+from placebots.solving.inventory import solvers
 from placebots.version import __version__
 
 LIBRARIES = ("pulp", "ortools", "numpy", "numba")

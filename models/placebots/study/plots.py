@@ -11,8 +11,8 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter, PercentFormatter
 
-from placebots.blocks.network import Array
 from placebots.draw import BLUE, GREEN, ORANGE, PINK, RED, SKY, render, style
+from placebots.reduction.network import Array
 from placebots.study.analysis import lp_gaps
 from placebots.study.statistics import performance_ratios, shifted_mean
 

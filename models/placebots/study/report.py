@@ -8,13 +8,13 @@ from typing import Any
 import jinja2
 import pandas as pd
 
-from placebots.errors import InputError, counted, positive
 from placebots.formats.tables import aligned, csv_text, latex, numeric_columns
 from placebots.formats.text import StrPath, save
-from placebots.running.options import SHIFT
+from placebots.solving.options import SHIFT
 from placebots.study import analysis, plots
 from placebots.study.store import read_manifest
 from placebots.study.table import load_runs
+from placebots.values.errors import InputError, counted, positive
 
 Table = list[dict[str, Any]]
 

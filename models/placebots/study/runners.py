@@ -8,9 +8,9 @@ from functools import cache, partial
 from multiprocessing.pool import ThreadPool
 from typing import Any
 
-from placebots.errors import InputError
 from placebots.study import environment
 from placebots.study.tasks import Record, Task, perform
+from placebots.values.errors import InputError
 
 Results = Iterator[tuple[Record, Record]]
 

@@ -9,18 +9,18 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from placebots.board import Board
-from placebots.errors import InputError, whole
 from placebots.families import SEEDED, generate
 from placebots.formats.dialects import DEFAULT
 from placebots.formats.maps import read
 from placebots.formats.text import StrPath, load
 from placebots.formats.weights import rules_for
-from placebots.rules import Rules
-from placebots.running import catalog
-from placebots.running.catalog import Method
-from placebots.running.options import COMPARE_LIMIT, Options
-from placebots.running.plugins import is_file
+from placebots.solving import catalog
+from placebots.solving.catalog import Method
+from placebots.solving.options import COMPARE_LIMIT, Options
+from placebots.solving.plugins import is_file
+from placebots.values.board import Board
+from placebots.values.errors import InputError, whole
+from placebots.values.rules import Rules
 
 SCHEMA = 1
 MAX_RUNS, MAX_CELLS = 1_000_000, 10**9

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import stats
 
-from placebots.blocks.network import Array
+from placebots.reduction.network import Array
 
 TICK = 1e-6  # the resolution of stored times
 

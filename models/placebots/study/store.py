@@ -13,9 +13,9 @@ from io import FileIO
 from pathlib import Path
 from typing import Any
 
-from placebots.errors import InputError
 from placebots.formats.saved import check_schema
 from placebots.formats.text import Line, load
+from placebots.values.errors import InputError
 
 RUNS, MANIFEST = "runs.jsonl", "study.json"
 WRITTEN = (MANIFEST, "report.html", "boards", "proofs", "earlier", "tables", "figures")

@@ -7,11 +7,11 @@ from typing import Any
 
 import pandas as pd
 
-from placebots.errors import InputError
 from placebots.formats.text import StrPath
 from placebots.lab.compare import lp_gap
-from placebots.rules import Rules
 from placebots.study.store import MANIFEST, read_manifest, read_runs
+from placebots.values.errors import InputError
+from placebots.values.rules import Rules
 
 
 def load_runs(folder: StrPath, *, superseded: bool = False) -> pd.DataFrame:

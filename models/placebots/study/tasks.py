@@ -10,18 +10,18 @@ from datetime import UTC, datetime
 from functools import cached_property, lru_cache
 from typing import Any
 
-from placebots.board import Board
-from placebots.errors import InputError
 from placebots.lab.compare import lp_bound
-from placebots.result import Result
-from placebots.rules import Rules
-from placebots.running import catalog
-from placebots.running.catalog import Method
-from placebots.running.options import Options
-from placebots.running.solve import run
-from placebots.running.supervised import supervise
+from placebots.solving import catalog
+from placebots.solving.catalog import Method
+from placebots.solving.options import Options
+from placebots.solving.solve import run
+from placebots.solving.supervised import supervise
 from placebots.study import environment
 from placebots.study.spec import Instance, Study
+from placebots.values.board import Board
+from placebots.values.errors import InputError
+from placebots.values.result import Result
+from placebots.values.rules import Rules
 
 Record = dict[str, Any]
 

@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from fractions import Fraction
 
-from placebots.board import Board, Cells
 from placebots.compiled import zeros
-from placebots.rules import Rules
+from placebots.values.board import Board, Cells
+from placebots.values.rules import Rules
 from placebots.verifier.duality import tree_bound
 from placebots.verifier.lasers import (
     STEPS,

@@ -6,8 +6,8 @@ Guarding minimises, so its weights change sign here and every bound is an upper 
 from fractions import Fraction
 from math import gcd, lcm
 
-from placebots.board import GRASS, PIN, WALL, Board, Cell
-from placebots.rules import Rules
+from placebots.values.board import GRASS, PIN, WALL, Board, Cell
+from placebots.values.rules import Rules
 from placebots.verifier.lasers import STEPS, Rejected, brief, reach, read_cell
 
 # sign * (robots on these cells) <= limit

@@ -1,8 +1,8 @@
 """Walking the raw map."""
 
-from placebots.board import GRASS, WALL, Board, Cell, Cells
 from placebots.compiled import Buffer, kernel, view, zeros
-from placebots.rules import Rules
+from placebots.values.board import GRASS, WALL, Board, Cell, Cells
+from placebots.values.rules import Rules
 
 STRAIGHT = {"row": (0, 1), "column": (1, 0)}
 SLANTED = {"diagonal": (1, 1), "antidiagonal": (1, -1)}

@@ -2,9 +2,9 @@
 
 from fractions import Fraction
 
-from placebots.board import GRASS, WALL, Board, Cells
 from placebots.compiled import Buffer, kernel, view, zeros
-from placebots.rules import Rules
+from placebots.values.board import GRASS, WALL, Board, Cells
+from placebots.values.rules import Rules
 from placebots.verifier.lasers import (
     STEPS,
     Rejected,

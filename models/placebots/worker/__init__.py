@@ -19,7 +19,7 @@ from typing import Any, TypeVar
 
 import psutil
 
-from placebots.errors import InputError
+from placebots.values.errors import InputError
 
 T = TypeVar("T")
 BOOT = "import sys; sys.path[:] = sys.argv[3:]; from placebots.worker.keeper import main; main()"

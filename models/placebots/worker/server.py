@@ -9,7 +9,7 @@ import sys
 import tempfile
 from multiprocessing.connection import Connection
 
-from placebots.errors import InputError
+from placebots.values.errors import InputError
 from placebots.worker import ending
 
 # How a fork says that it has answered. Any exit status could be a user's own `os._exit`.

@@ -1,0 +1,126 @@
+"""Push-relabel matching, the engine behind `matching`.
+
+A right node's label is at most the number of robots that must move to free it. A free left node
+takes its lowest neighbour, evicts that node's owner and raises the label. Now and then a search
+from the free right nodes makes all labels exact, which also shows who can never be matched.
+"""
+
+from placebots.compiled import Buffer, filled, kernel, zeros
+from placebots.reduction.bipartite import Graph
+
+# Between two relabellings. From 0.3 to 1 is about as fast; more wastes pushes on hopeless nodes.
+PUSHES_PER_NODE = 0.5
+# An evicted node moves at once, this many times in a row, while its part of the map is in cache.
+STREAK = 32
+
+
+def push_relabel(graph: Graph) -> Buffer:
+    start, target, rights = graph.start, graph.target, graph.rights
+    owner, label, free = filled(rights, -1), zeros(rights + 1), zeros(graph.lefts)
+    waiting = _greedy(start, target, owner, label, free)
+    if waiting:
+        begin, neighbours = zeros(rights + 2), zeros(len(target))
+        _transpose(graph.source, target, begin, neighbours)
+        mate, queue = zeros(graph.lefts + 1), zeros(rights + 1)
+        while waiting:
+            _relabel(begin, neighbours, owner, mate, label, queue)
+            budget = int(PUSHES_PER_NODE * rights) + 1
+            waiting = _push(start, target, owner, label, free, waiting, budget)
+    return owner
+
+
+@kernel
+def _greedy(start: Buffer, target: Buffer, owner: Buffer, last: Buffer, free: Buffer) -> int:
+    """Each left node takes the free neighbour whose block ends soonest, or else it waits."""
+    waiting, taken = 0, len(target)
+    for edge in range(len(target)):
+        last[target[edge]] = edge
+    for left in range(len(start) - 1):
+        best = taken
+        for edge in range(start[left], start[left + 1]):
+            best = min(best, last[target[edge]])
+        if best < taken:
+            owner[target[best]], last[target[best]] = left, taken
+        else:
+            free[waiting] = left
+            waiting += 1
+    return waiting
+
+
+@kernel
+def _transpose(source: Buffer, target: Buffer, begin: Buffer, neighbours: Buffer) -> None:
+    """Right node v gets the left nodes `neighbours[begin[v]:begin[v + 1]]`."""
+    for right in target:
+        begin[right + 2] += 1
+    for right in range(2, len(begin)):
+        begin[right] += begin[right - 1]
+    for edge in range(len(target)):
+        slot = target[edge] + 1
+        neighbours[begin[slot]] = source[edge]
+        begin[slot] += 1
+
+
+@kernel
+def _relabel(
+    begin: Buffer, neighbours: Buffer, owner: Buffer, mate: Buffer, label: Buffer, queue: Buffer
+) -> None:
+    """Breadth first from the free right nodes.
+
+    `mate` has each left node's right one, from slot 1 on. Spare slots stand in for branches.
+    """
+    never = len(owner)
+    for left in range(len(mate)):
+        mate[left] = never
+    done = size = 0
+    for right in range(never):
+        is_free = owner[right] < 0
+        label[right], queue[size] = 0 if is_free else never, right
+        size += is_free
+        mate[owner[right] + 1] = right
+    while done < size:
+        right = queue[done]
+        done += 1
+        above = label[right] + 1
+        for edge in range(begin[right], begin[right + 1]):
+            other = mate[neighbours[edge] + 1]
+            old = label[other]
+            queue[size] = other
+            size += old == never
+            label[other] = min(old, above)
+
+
+@kernel
+def _push(
+    start: Buffer,
+    target: Buffer,
+    owner: Buffer,
+    label: Buffer,
+    free: Buffer,
+    waiting: int,
+    budget: int,
+) -> int:
+    """Give the free left nodes turns until the budget is spent. Returns how many still wait."""
+    never = len(owner)
+    while waiting and budget > 0:
+        evicted = 0
+        for turn in range(waiting):
+            left = free[turn]
+            for _ in range(STREAK):
+                best, lowest, second = 0, never, never
+                for edge in range(start[left], start[left + 1]):
+                    right = target[edge]
+                    height = label[right]
+                    second = min(second, max(height, lowest))
+                    best = right if height < lowest else best
+                    lowest = min(lowest, height)
+                budget -= 1
+                if lowest == never:  # no path leads to a free right node, now or later
+                    left = -1
+                    break
+                owner[best], label[best], left = left, min(second + 1, never), owner[best]
+                if left < 0:
+                    break
+            free[evicted] = left
+            evicted += left >= 0
+        waiting = evicted
+    return waiting

@@ -1,0 +1,36 @@
+"""How a method is run."""
+
+from dataclasses import dataclass
+
+from placebots.solvers import PROFILES
+from placebots.values.errors import positive, unknown, whole
+
+# Seconds of search for a tree certificate when no time limit is given.
+PROOF_BUDGET = 60.0
+# The time limit where methods are compared, since weak formulations take for ever.
+COMPARE_LIMIT = 10.0
+# Seconds for the search of `stress`, and for each run of the program.
+STRESS_BUDGET, STRESS_LIMIT = 12.0, 5.0
+# Added to times in a geometric mean, so that differences below it count for little.
+SHIFT = 0.01
+
+
+@dataclass(frozen=True)
+class Options:
+    time_limit: float | None = None
+    profile: str | None = None  # None picks what is fastest
+    seed: int | None = None  # None keeps the model's own order
+    threads: int = 1
+    memory_limit: float | None = None
+    isolated: bool = False  # warmed up, in a process of its own, and the proof timed apart
+
+    def __post_init__(self) -> None:
+        if self.time_limit is not None:
+            object.__setattr__(self, "time_limit", positive("the time limit", self.time_limit))
+        if self.memory_limit is not None:
+            positive("the memory limit", self.memory_limit)
+        if self.profile is not None and self.profile not in PROFILES:
+            raise unknown("profile", self.profile, PROFILES)
+        if self.seed is not None:
+            object.__setattr__(self, "seed", whole("the seed", self.seed, 0))
+        object.__setattr__(self, "threads", whole("threads", self.threads, 1, 256))

@@ -1,0 +1,1 @@
+"""Frozen, typed values. They import nothing from the layers above."""
