@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import placebots
-from placebots.formats.tables import latex
+from placebots.study.latex import latex
 from support import DATA, cli, objects, write
 
 NAME = "=<script>$\\input{x}_&%.py"

@@ -6,13 +6,6 @@ import re
 from collections.abc import Iterable, Sequence
 
 NUMERIC = re.compile(r"-?[0-9][-+0-9.,e]*( ?(%|m?s))?|-|")
-LATEX = str.maketrans(
-    {mark: rf"\{mark}" for mark in "#$%&_{}"}
-    | {mark: f"{{{mark}}}" for mark in "[]*"}  # after \\ these would be its arguments
-    | {"\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}"}
-    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "×": r"$\times$"}
-    | dict.fromkeys(map(chr, range(32)), " ")
-)
 
 
 def duration(seconds: float) -> str:
@@ -39,11 +32,3 @@ def csv_text(rows: Iterable[Iterable[object]]) -> str:
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(map(inert, row) for row in rows)
     return text.getvalue()
-
-
-def latex(rows: Sequence[Sequence[str]]) -> str:
-    """A tabular that needs no package."""
-    sides = "".join("r" if numeric else "l" for numeric in numeric_columns(rows))
-    head, *body = (" & ".join(entry.translate(LATEX) for entry in row) + r" \\" for row in rows)
-    parts = [rf"\begin{{tabular}}{{{sides}}}", head, *(["\n".join(body)] if body else [])]
-    return "\n\\hline\n".join([*parts, "\\end{tabular}\n"])

@@ -8,10 +8,11 @@ from typing import Any
 import jinja2
 import pandas as pd
 
-from placebots.formats.tables import aligned, csv_text, latex, numeric_columns
+from placebots.formats.tables import aligned, csv_text, numeric_columns
 from placebots.formats.text import StrPath, save
 from placebots.solving.options import SHIFT
 from placebots.study import analysis, plots
+from placebots.study.latex import latex
 from placebots.study.store import read_manifest
 from placebots.study.table import load_runs
 from placebots.values.errors import InputError, counted, positive
