@@ -8,14 +8,28 @@ from importlib import import_module
 from types import ModuleType
 from typing import Any
 
-# Each module has `run(name, lp, settings)` and `version(name)`.
+
+@dataclass(frozen=True)
+class Solver:
+    """What a solver can do. Other code reads these fields, and never tests a solver's name."""
+
+    name: str
+    adapter: str  # the module here that has its `run` and `version`
+    relaxes: bool = False  # it solves only the LP relaxation
+    external: bool = False  # a separate program, which starts cold every time and may hang
+
+
 SOLVERS = {
-    "cbc": "cbc",
-    "highs": "mathopt",
-    "scip": "mathopt",
-    "cpsat": "mathopt",
-    "glop": "mathopt",
+    solver.name: solver
+    for solver in (
+        Solver("cbc", "cbc", external=True),
+        Solver("highs", "mathopt"),
+        Solver("scip", "mathopt"),
+        Solver("cpsat", "mathopt"),
+        Solver("glop", "mathopt", relaxes=True),
+    )
 }
+LP_SOLVER = "glop"
 PROFILES = ("default", "bare", "tuned")
 
 
@@ -42,9 +56,16 @@ class Outcome:
     timed_out: bool = False
 
 
-def adapter(name: str) -> ModuleType:
-    """Any other name is one of PuLP's."""
-    return import_module(f"placebots.solvers.{SOLVERS.get(name, 'other')}")
+def lookup(name: str) -> Solver:
+    """The solver's row. A name outside the table is taken to be one of PuLP's."""
+    if name in SOLVERS:
+        return SOLVERS[name]
+    return Solver(name, "other", external=name.endswith("_CMD"))
+
+
+def load(name: str) -> ModuleType:
+    """The solver's adapter. Call it ahead of a clock, since it imports the solver's libraries."""
+    return import_module(f"placebots.solvers.{lookup(name).adapter}")
 
 
 def program_version(command: list[str]) -> str | None:
@@ -58,5 +79,5 @@ def program_version(command: list[str]) -> str | None:
 
 
 def run(name: str, lp: Any, settings: Settings) -> Outcome:
-    outcome: Outcome = adapter(name).run(name, lp, settings)
+    outcome: Outcome = load(name).run(name, lp, settings)
     return outcome

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from importlib import metadata
 
 from placebots.formulations import FORMULATIONS
-from placebots.solvers import SOLVERS, SolverError, adapter
+from placebots.solvers import SOLVERS, SolverError, load
 from placebots.version import __version__
 from placebots.worker import Limits, borrow
 
@@ -20,7 +20,7 @@ def _look() -> Iterator[tuple[str, str]]:
 
     for name in [*SOLVERS, *installed()]:
         try:
-            yield name, adapter(name).version(name)
+            yield name, load(name).version(name)
         except SolverError as error:
             yield name, f"unavailable: {error}"
 

@@ -26,7 +26,7 @@ def solve_model(
     problem: Problem, method: Method, options: Options, cutoff: float | None
 ) -> Iterator[Claim]:
     solver, formulate = str(method.solver), formulation_of(method, options.seed)
-    solvers.adapter(solver)
+    solvers.load(solver)
     began = time.monotonic()
     with blamed(method.plugin):
         lp, x = model.build(problem, formulate)
@@ -57,7 +57,7 @@ def solve_model(
         return
     values = {cell: outcome.values.get(variable.name) or 0 for cell, variable in x.items()}
     if reason := _not_binary(values):
-        relaxed = solver == "glop"
+        relaxed = solvers.lookup(solver).relaxes
         reason = f"the relaxation's optimum is no placement: {reason}" if relaxed else reason
         yield replace(claim, claimed="unknown" if relaxed else claim.claimed, reason=reason)
     else:

@@ -6,10 +6,10 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache
 
+from placebots import solvers
 from placebots.compiled import WORTH_COMPILING, expect
 from placebots.prover import Proof
 from placebots.reduction.problem import Problem, beyond_flow, beyond_matching
-from placebots.solvers import adapter
 from placebots.solving.attempt import attempt, certify
 from placebots.solving.catalog import Method
 from placebots.solving.claim import Claim
@@ -98,9 +98,9 @@ def supervise(board: Board, rules: Rules, options: Options, method: Method) -> I
 def _warm_up(method: Method, kind: tuple[bool, bool]) -> Iterator[None]:
     if method.kind == "place":
         method = Method("matching", "matching")
-    if method.solver == "cbc":  # a program that starts cold every time, and may hang
-        adapter("cbc")
-        method = replace(method, solver="glop")
+    if method.solver and solvers.lookup(method.solver).external:
+        solvers.load(method.solver)
+        method = replace(method, solver=solvers.LP_SOLVER)
     yield _rehearse(method, kind)
 
 

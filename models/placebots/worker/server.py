@@ -20,8 +20,6 @@ def serve(handle: int, folder: str) -> None:
     channel = Connection(handle)
     os.set_inheritable(handle, False)
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    # PuLP imports highspy if it can, and highspy cannot share a process with OR-Tools.
-    sys.modules["highspy"] = None  # type: ignore[assignment]
     tempfile.tempdir = folder
     gc.set_threshold(200_000)  # a model is a million small objects, and none of them is garbage
     while True:
