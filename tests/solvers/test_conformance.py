@@ -1,6 +1,8 @@
 """Every formulation on every solver."""
 
 import shutil
+import subprocess
+import sys
 
 import pulp
 import pytest
@@ -12,7 +14,8 @@ from placebots.formulations import FORMULATIONS
 from support import SECOND, board
 
 NO_GLPK = pytest.mark.skipif(not shutil.which("glpsol"), reason="GLPK is not installed")
-INTEGER = ["cbc", "highs", "scip", "cpsat", pytest.param("GLPK_CMD", marks=NO_GLPK)]
+INTEGER = ["cbc", "highs", "scip", "cpsat", "HiGHS", pytest.param("GLPK_CMD", marks=NO_GLPK)]
+THROUGH_PULP = ("HiGHS", "GLPK_CMD")  # PuLP hands on no bound
 WEIGHTS = [[1, -2, 0.001], [0.002, 0, 3]]
 PROBLEMS = [
     (SECOND, {}),
@@ -33,7 +36,9 @@ def test_optimum_with_each_profile_and_seed(formulation, solver):
             (result,) = placebots.compare(board(rows), f"{formulation}:{solver}", **settings)
             assert (result.status, result.claimed) == ("optimal", "optimal"), (rows, result)
             assert float(result.value) == float(oracle.optimum(rows.split("/"), **rules))
-            if solver != "GLPK_CMD" and result.solver_bound is not None:
+            if solver in THROUGH_PULP:
+                assert result.solver_bound is None
+            else:
                 assert result.solver_bound == pytest.approx(float(result.value))
 
 
@@ -57,7 +62,32 @@ def test_every_kind_of_variable_reaches_the_solver(solver):
     assert placebots.solve(board("ooo"), (formulate, solver)).status == "optimal"
 
 
-@pytest.mark.parametrize("solver", ["cbc", "highs", "cpsat"])
+def test_cpsat_names_the_continuous_variable_that_it_would_round():
+    def halves(lp, x, problem):
+        half = lp.add_variable("half", 0, 0.5)
+        lp += pulp.lpSum(x.values()) <= 2 * half
+
+    assert placebots.solve(board("oo"), (halves, "scip")).value == 1
+    result = placebots.solve(board("oo"), (halves, "cpsat"))
+    assert result.status == "error"
+    assert "would round the continuous variable half" in result.reason
+
+
+@pytest.mark.parametrize("solver", ["cbc", "highs", "scip"])
+def test_a_model_solved_at_the_root_took_no_nodes(solver):
+    (result,) = placebots.compare(board("ooo/ooo/ooo"), f"blocks:{solver}", profile="bare")
+    assert result.nodes == 0
+
+
+def test_highspy_and_ortools_share_a_process():
+    script = "import pulp, placebots; placebots.explain(placebots.Board(1, 2, b'oo'))"
+    subprocess.run(
+        [sys.executable, "-c", f"{script}; import highspy, ortools.math_opt.python.mathopt"],
+        check=True,
+    )
+
+
+@pytest.mark.parametrize("solver", ["cbc", "highs", "cpsat", "HiGHS"])
 def test_threads(solver):
     assert placebots.solve(board(SECOND), f"blocks:{solver}", threads=2).value == 5
 

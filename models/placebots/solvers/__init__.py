@@ -1,12 +1,12 @@
-"""Runs a PuLP model that minimises. A solver knows no board; a new one is a file and a row."""
+"""Runs a PuLP model that minimises. A solver knows no board; a new one is a module and a row."""
 
-import re
-from collections.abc import Mapping
-from contextlib import suppress
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from importlib import import_module
-from types import ModuleType
-from typing import Any
+from typing import TYPE_CHECKING, Protocol, cast
+
+if TYPE_CHECKING:
+    from pulp import LpProblem
 
 
 @dataclass(frozen=True)
@@ -14,9 +14,10 @@ class Solver:
     """What a solver can do. Other code reads these fields, and never tests a solver's name."""
 
     name: str
-    adapter: str  # the module here that has its `run` and `version`
+    adapter: str  # the module of this package that runs it
     relaxes: bool = False  # it solves only the LP relaxation
     external: bool = False  # a separate program, which starts cold every time and may hang
+    always_tuned: bool = False  # `tuned` suits every model, not only one whose LP is integral
 
 
 SOLVERS = {
@@ -25,7 +26,7 @@ SOLVERS = {
         Solver("cbc", "cbc", external=True),
         Solver("highs", "mathopt"),
         Solver("scip", "mathopt"),
-        Solver("cpsat", "mathopt"),
+        Solver("cpsat", "mathopt", always_tuned=True),
         Solver("glop", "mathopt", relaxes=True),
     )
 }
@@ -34,26 +35,44 @@ PROFILES = ("default", "bare", "tuned")
 
 
 class SolverError(Exception):
-    """A solver is missing or has failed. The message is for the user."""
+    """A solver is missing, has failed, or cannot take the model. The message is for the user."""
 
 
 @dataclass(frozen=True)
 class Settings:
+    """How to run a solver. `params` are in its own names, and override all the rest."""
+
     seconds: float | None = None
     profile: str = "default"
     seed: int = 0
     threads: int = 1
+    params: Mapping[str, str] = field(default_factory=dict)
+    log: bool = False  # stream the solver's log to standard error
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """The solver's own account: `claimed` is optimal, feasible, infeasible or unknown."""
+    """The solver's own account, which nobody has checked."""
 
-    claimed: str
+    claimed: str  # optimal, feasible, infeasible or unknown
     values: Mapping[str, float | None] | None = None  # by variable name
     bound: float | None = None
-    nodes: int | None = None
+    nodes: int | None = None  # beyond the root
     timed_out: bool = False
+    multipliers: Sequence[float] | None = None  # one for each row, from a solver that relaxes
+
+
+class Adapter(Protocol):
+    """What each module of solvers defines."""
+
+    def run(self, name: str, lp: "LpProblem", settings: Settings) -> Outcome:
+        """Solve the model, or raise SolverError."""
+
+    def check_params(self, name: str, params: Mapping[str, str]) -> None:
+        """Raise InputError for a name or a value that the solver would refuse or ignore."""
+
+    def version(self, name: str) -> str:
+        """Raise SolverError if the solver is not installed."""
 
 
 def lookup(name: str) -> Solver:
@@ -63,21 +82,10 @@ def lookup(name: str) -> Solver:
     return Solver(name, "other", external=name.endswith("_CMD"))
 
 
-def load(name: str) -> ModuleType:
+def load(name: str) -> Adapter:
     """The solver's adapter. Call it ahead of a clock, since it imports the solver's libraries."""
-    return import_module(f"placebots.solvers.{lookup(name).adapter}")
+    return cast("Adapter", import_module(f"placebots.solvers.{lookup(name).adapter}"))
 
 
-def program_version(command: list[str]) -> str | None:
-    import subprocess
-
-    with suppress(OSError, subprocess.TimeoutExpired):
-        ran = subprocess.run(command, capture_output=True, stdin=subprocess.DEVNULL, timeout=2)
-        if found := re.search(rb"\d+(\.\d+)+", ran.stdout):
-            return found[0].decode()
-    return None
-
-
-def run(name: str, lp: Any, settings: Settings) -> Outcome:
-    outcome: Outcome = load(name).run(name, lp, settings)
-    return outcome
+def run(name: str, lp: "LpProblem", settings: Settings) -> Outcome:
+    return load(name).run(name, lp, settings)

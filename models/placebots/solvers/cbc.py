@@ -6,32 +6,37 @@ It is called directly: on the block model, PuLP's own exchange of files takes as
 import os
 import re
 import shutil
-import subprocess
+import sys
 import tempfile
 import time
-from collections.abc import Iterator
-from itertools import groupby
+from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
 
 import pulp
 
-from placebots.solvers import Outcome, Settings, SolverError, program_version
+from placebots.formats.models import mps_text
+from placebots.solvers import Outcome, Settings, SolverError
+from placebots.solvers.params import bad_value, unknown_param
+from placebots.solvers.programs import ask, call, version_in
 from placebots.worker import ending
 
 # With `presolve off` alone CBC still preprocesses, and that hides a weak formulation.
 PROFILES = {
-    "default": "",
-    "bare": "-presolve off -preprocess off -cuts off -heur off",
-    "tuned": "-preprocess off -cuts off -heur off",
+    "default": {},
+    "bare": {"presolve": "off", "preprocess": "off", "cuts": "off", "heur": "off"},
+    "tuned": {"preprocess": "off", "cuts": "off", "heur": "off"},
 }
-# How a solution file begins. After a stop with no integer solution it holds fractions.
+# How a solution file begins; the first that fits counts.
 CLAIMS = {
+    r"Optimal \(within gap": "feasible",
     "Optimal": "optimal",
     "Infeasible|Integer infeasible": "infeasible",
     "Stopped .*no integer solution": "unknown",
     "Stopped": "feasible",
 }
-SENSES = {pulp.LpConstraintLE: "L", pulp.LpConstraintEQ: "E", pulp.LpConstraintGE: "G"}
+# How CBC says that it passes over a value.
+COMPLAINT = re.compile(r"Possible options[^;]*|valid range is.*|illegal for \w+ parameter")
 
 
 def program() -> str:
@@ -42,83 +47,114 @@ def program() -> str:
 
 
 def version(_: str) -> str:
-    return program_version([program(), "-quit"]) or "unknown version"
+    return version_in(ask([program(), "-quit"])) or "unknown version"
 
 
 def run(_: str, lp: pulp.LpProblem, settings: Settings) -> Outcome:
-    began, variables = time.monotonic(), lp.variables()
-    # To CBC a seed of 0 means the time of day.
-    options = f"-randomSeed {settings.seed + 1} -randomCbcSeed {settings.seed + 1} -ratio 0"
-    options += f" -threads {settings.threads}" * (settings.threads > 1)
+    began = time.monotonic()
+    variables = lp.variables()
     with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "model.mps").write_text("".join(_mps(lp, variables)))
-        if settings.seconds is not None:
-            left = max(settings.seconds - (time.monotonic() - began), 0.01)
-            options += f" -timeMode elapsed -sec {left}"
-        options += f" {PROFILES[settings.profile]} -solve -printingOptions all -solution model.sol"
-        log, solution = _call([program(), "model.mps", *options.split()], Path(folder))
-    head, *lines = solution.splitlines() or [""]
-    try:
-        claimed = next(claim for begins, claim in CLAIMS.items() if re.match(begins, head))
-        entries = (line.lstrip(" *").split() for line in lines if "X" in line)
-        values = {variables[int(e[1][1:])].name: float(e[2]) for e in entries}
-    except (StopIteration, ValueError, IndexError):
-        raise SolverError(f"CBC wrote no usable solution: it begins {head[:80]!r}") from None
-
-    def figure(label: str) -> float | None:
-        found = re.search(rf"^{label}:\s+(-?\d+(\.\d+)?)\s*$", log, re.MULTILINE)
-        return float(found[1]) if found else None
-
-    # Preprocessing that is cut short by the time limit says that the model is infeasible.
+        Path(folder, "model.mps").write_text(mps_text(lp, numbered=True))
+        options = _options(settings, spent=time.monotonic() - began)
+        log, solution = _solve(options, Path(folder), settings.log)
     late = settings.seconds is not None and time.monotonic() - began >= settings.seconds
-    claimed = "unknown" if late and claimed == "infeasible" else claimed
-    nodes = figure("Enumerated nodes")
+    if "No match for threads" in log:
+        print("this CBC was built without threads, so it ran on one", file=sys.stderr)
+
+    head, values = _read(solution, variables)
+    claimed = _claim(head, log, late)
+    nodes = _figure(log, "Enumerated nodes")
     return Outcome(
         claimed,
         values if claimed in ("optimal", "feasible") else None,
-        figure("Objective value" if claimed == "optimal" else "Lower bound"),
-        None if nodes is None else int(nodes),
-        timed_out=settings.seconds is not None and claimed in ("feasible", "unknown"),
+        bound=_figure(head, ".* value") if claimed == "optimal" else _figure(log, "Lower bound"),
+        nodes=None if nodes is None else int(nodes),
+        timed_out=head.startswith("Stopped on time") or (late and claimed != "optimal"),
     )
 
 
-def _call(command: list[str], folder: Path) -> tuple[str, str]:
+def _options(settings: Settings, spent: float) -> list[str]:
+    seed = settings.seed + 1  # to CBC a seed of 0 means the time of day
+    options: dict[str, object] = {"randomSeed": seed, "randomCbcSeed": seed, "ratio": 0}
+    if settings.threads > 1:
+        options["threads"] = settings.threads
+    if settings.seconds is not None:
+        options["timeMode"] = "elapsed"
+        options["sec"] = max(settings.seconds - spent, 0.01)
+    options |= PROFILES[settings.profile]
+    words = []
+    for name, value in [*options.items(), *settings.params.items()]:  # the last one counts
+        words += [f"-{name}", str(value)]
+    return words
+
+
+def _solve(options: list[str], folder: Path, echo: bool) -> tuple[str, str]:
     """CBC's log and its solution."""
-    with open(folder / "log", "wb") as file:
-        try:
-            code = subprocess.call(command, cwd=folder, stdout=file, stderr=file)
-        except OSError as error:
-            raise SolverError(f"CBC cannot be run: {error}") from None
-    log = (folder / "log").read_text(errors="replace")
-    if code or not (folder / "model.sol").exists():
-        what = f"crashed: it {ending(code)}" if code else "wrote no solution"
-        last = log.strip().rpartition("\n")[2][-200:]
-        raise SolverError(f"CBC {what}" + (f"; it said {last!r}" if last else ""))
-    return log, (folder / "model.sol").read_text(errors="replace")
+    actions = ["-solve", "-printingOptions", "normal", "-solution", "model.sol"]
+    code, log = call([program(), "model.mps", *options, *actions], folder, echo)
+    solution = folder / "model.sol"
+    if code == 0 and solution.exists():
+        return log, solution.read_text(errors="replace")
+    message = f"CBC crashed: it {ending(code)}" if code else "CBC wrote no solution"
+    if last_line := log.strip().rpartition("\n")[2]:
+        message += f"; it said {last_line[-200:]!r}"
+    raise SolverError(message)
 
 
-def _mps(lp: pulp.LpProblem, variables: list[pulp.LpVariable]) -> Iterator[str]:
-    """Rows are C0000000 and on, columns X0000000 and on."""
-    rows = {f"C{at:07}": row for at, row in enumerate(lp.constraints())}
-    columns = {v.name: [f"  OBJ       {lp.objective.get(v, 0):.15g}\n"] for v in variables}
-    yield "NAME          MODEL\nROWS\n N  OBJ\n"
-    for name, row in rows.items():
-        yield f" {SENSES[row.sense]}  {name}\n"
-        for variable, coefficient in row.items():
-            columns[variable.name].append(f"  {name}  {float(coefficient):.15g}\n")
-    named = [(f"X{at:07}", variable) for at, variable in enumerate(variables)]
-    yield "COLUMNS\n"
-    for whole, group in groupby(named, lambda pair: pair[1].cat == pulp.LpInteger):
-        yield "    MARK      'MARKER'                 'INTORG'\n" * whole
-        yield from (f"    {name}".join(["", *columns[v.name]]) for name, v in group)
-        yield "    MARK      'MARKER'                 'INTEND'\n" * whole
-    yield "RHS\n"
-    for name, row in rows.items():
-        yield f"    RHS       {name}  {-float(row.constant):.15g}\n"
-    yield "BOUNDS\n"
-    for name, variable in named:
-        low, high = variable.lowBound, variable.upBound
-        if low != 0:
-            yield f" LO BND       {name}  {-1e30 if low is None else low:.15g}\n"
-        yield f" UP BND       {name}  {1e30 if high is None else high:.15g}\n"
-    yield "ENDATA\n"
+def _read(solution: str, variables: list[pulp.LpVariable]) -> tuple[str, dict[str, float]]:
+    """The first line, and the values. CBC lists `number Xnumber value cost`, but for zeros."""
+    head, _, body = solution.partition("\n")
+    values = dict.fromkeys((variable.name for variable in variables), 0.0)
+    try:
+        for number, value in re.findall(r" X(\d+) +(\S+)", body):
+            values[variables[int(number)].name] = float(value)
+    except (ValueError, IndexError):
+        raise _unusable(head) from None
+    return head, values
+
+
+def _claim(head: str, log: str, late: bool) -> str:
+    claimed = next((claim for start, claim in CLAIMS.items() if re.match(start, head)), None)
+    if claimed is None:
+        raise _unusable(head)
+    if claimed == "infeasible" and late:  # what preprocessing says when it is cut short
+        return "unknown"
+    if head.startswith("Stopped on iterations") and _figure(log, "Objective value") is None:
+        return "unknown"  # stopped in the first LP
+    return claimed
+
+
+def _unusable(head: str) -> SolverError:
+    return SolverError(f"CBC wrote no usable solution: it begins {head[:80]!r}")
+
+
+def _figure(log: str, label: str) -> float | None:
+    found = re.search(rf"^{label}:?\s+(-?\d+(\.\d+)?)\s*$", log, re.MULTILINE)
+    return float(found[1]) if found else None
+
+
+def check_params(_: str, params: Mapping[str, str]) -> None:
+    """CBC would pass over a bad name or value, and would carry out an action such as `export`."""
+    for name, value in params.items():
+        _check_param(program(), name, value)
+
+
+@cache
+def _check_param(path: str, name: str, value: str) -> None:
+    known = _parameters(path)
+    typed = name.lower()
+    if not any(typed.startswith(short) and full.lower().startswith(typed) for short, full in known):
+        raise unknown_param("cbc", name, (full for _, full in known))
+    if not re.fullmatch(r"\w[-+.\w]*|[-+.][.0-9][-+.\w]*", value):
+        raise bad_value("cbc", name, value)
+    if complaint := COMPLAINT.search(ask([path, f"-{name}", value, "-quit"])):
+        raise bad_value("cbc", name, value, complaint[0])
+
+
+@cache
+def _parameters(path: str) -> list[tuple[str, str]]:
+    """Each parameter's shortest and full name, which CBC lists as in `maxN(odes)`."""
+    listing = ask([path, "-verbose", "8", "-?", "-quit"])
+    sections = re.findall(r"^(?!Actions).* parameters:\n((?: .*\n)+)", listing, re.MULTILINE)
+    names = re.findall(r"(\w+)(?:\((\S+)\))?", " ".join(sections))
+    return [(short.lower(), short + rest) for short, rest in names]

@@ -3,38 +3,34 @@
 import contextlib
 import inspect
 import math
+import re
 import tempfile
 import time
+from collections.abc import Callable, Mapping
 from typing import Any
 
+import highspy
 import pulp
 
-from placebots.solvers import Outcome, Settings, SolverError, program_version
+from placebots.solvers import Outcome, Settings, SolverError
+from placebots.solvers.params import TRUTH, bad_value, unknown_param
+from placebots.solvers.programs import ask, version_in
+from placebots.values.errors import InputError
+
+Arguments = dict[str, Any]  # of the solver's class in PuLP
 
 CLAIMS = {
     pulp.LpSolutionOptimal: "optimal",
     pulp.LpSolutionIntegerFeasible: "feasible",
     pulp.LpSolutionInfeasible: "infeasible",
 }
-# For the solvers whose PuLP class has no argument for these. Each takes a seed.
-OPTIONS = {"GLPK_CMD": "--mipgap 0 --seed {}"}
-BARE = {"GLPK_CMD": "--nopresol --nointopt"}
+# What is left of a claim made after the time limit: some solvers say Optimal even then.
+LATE_CLAIMS = {"optimal": "feasible", "infeasible": "unknown"}
 
 
-def run(name: str, lp: pulp.LpProblem, settings: Settings) -> Outcome:
-    kind = getattr(pulp, name)
-    seconds = None if settings.seconds is None else math.ceil(settings.seconds)
-    wanted: dict[str, object] = {"msg": False, "timeLimit": seconds, "gapRel": 0}
-    wanted["threads"] = settings.threads
-    if name in OPTIONS:
-        bare = BARE[name] if settings.profile == "bare" else ""
-        wanted["options"] = f"{OPTIONS[name].format(settings.seed)} {bare}".split()
-    if not lp.constraints():  # GLPK reads no file that lacks one
-        lp += lp.add_variable("nothing", 0, 1) <= 1
-    accepted = inspect.signature(kind).parameters
-    # PuLP splits its command at spaces, so a solver's files need short relative names.
-    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
-        return _solve(lp, kind(**{k: v for k, v in wanted.items() if k in accepted}), settings)
+def installed() -> list[str]:
+    """Without CBC's other names."""
+    return [name for name in pulp.listSolvers(True) if name not in ("PULP_CBC_CMD", "COIN_CMD")]
 
 
 def version(name: str) -> str:
@@ -43,27 +39,120 @@ def version(name: str) -> str:
     solver = getattr(pulp, name)(msg=False)
     if not solver.available():
         raise SolverError(f"PuLP's solver {name} is not installed")
-    own = program_version([solver.path, "--version"]) if name in OPTIONS else None
-    return own or f"through PuLP {pulp.__version__}"
+    if isinstance(solver, pulp.GLPK_CMD) and (own := version_in(ask([solver.path, "--version"]))):
+        return own
+    return f"through PuLP {pulp.__version__}"
 
 
-def installed() -> list[str]:
-    """Without CBC's other names."""
-    return [name for name in pulp.listSolvers(True) if name not in ("PULP_CBC_CMD", "COIN_CMD")]
+def check_params(name: str, params: Mapping[str, str]) -> None:
+    _arguments(name, Settings(params=params))
 
 
-def _solve(lp: pulp.LpProblem, solver: Any, settings: Settings) -> Outcome:
-    solver.tmpDir = ""
+def run(name: str, lp: pulp.LpProblem, settings: Settings) -> Outcome:
+    solver = getattr(pulp, name)(**_arguments(name, settings))
+    if not lp.constraints():  # GLPK reads no file that lacks one
+        lp += lp.add_variable("nothing", 0, 1) <= 1
     began = time.monotonic()
-    lp.solve(solver)
-    # `lp.status` says Optimal after a time limit, and for some solvers `sol_status` does too.
+    # PuLP splits its command at spaces, so a solver's files need short relative names.
+    solver.tmpDir = ""
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        try:
+            lp.solve(solver)
+        except (pulp.PulpSolverError, KeyError) as error:  # or a status that PuLP does not know
+            raise SolverError(f"{name} failed in PuLP: {error}") from None
     late = settings.seconds is not None and time.monotonic() - began >= settings.seconds
+
     claimed = CLAIMS.get(lp.sol_status, "unknown")
     if lp.status == pulp.LpStatusInfeasible:
         claimed = "infeasible"
+    if lp.status == pulp.LpStatusNotSolved:  # a limit was met, though `sol_status` says infeasible
+        claimed = "unknown"
     if late:
-        claimed = {"optimal": "feasible", "infeasible": "unknown"}.get(claimed, claimed)
-    found = claimed in ("optimal", "feasible")
-    values = {variable.name: variable.varValue for variable in lp.variables()} if found else None
+        claimed = LATE_CLAIMS.get(claimed, claimed)
+    if claimed == "optimal" and any("gap" in param.lower() for param in settings.params):
+        claimed = "feasible"  # PuLP does not tell whether the gap was used
+    values = None
+    if claimed in ("optimal", "feasible"):
+        values = {variable.name: variable.varValue for variable in lp.variables()}
     stopped = settings.seconds is not None and claimed in ("feasible", "unknown")
-    return Outcome(claimed, values, timed_out=stopped)
+    return Outcome(claimed, values, timed_out=late or (stopped and not settings.params))
+
+
+def _arguments(name: str, settings: Settings) -> Arguments:
+    wanted: Arguments = {"msg": settings.log, "gapRel": 0, "threads": settings.threads}
+    if settings.seconds is not None:
+        wanted["timeLimit"] = math.ceil(settings.seconds)
+    accepted = inspect.signature(getattr(pulp, name)).parameters
+    arguments = {key: value for key, value in wanted.items() if key in accepted}
+    if name in OWN_ARGUMENTS:
+        return arguments | OWN_ARGUMENTS[name](settings)
+    if settings.params:
+        raise InputError(f"{name} takes no parameters here, since a misspelt one would go unseen")
+    return arguments
+
+
+def _glpk_arguments(settings: Settings) -> Arguments:
+    """A parameter is an option of glpsol; one that takes no value is given as `cuts=true`."""
+    options = ["--mipgap", "0"]
+    if settings.profile == "bare":
+        options += ["--nopresol", "--nointopt"]
+    for name, value in settings.params.items():
+        options += _glpk_option(name, value)
+    return {"options": options}
+
+
+def _glpk_option(name: str, value: str) -> list[str]:
+    glpsol = pulp.GLPK_CMD().path
+    # It lists `--cuts` or `--tmlim nnn`. Those that take a file's name are no parameters.
+    listed = re.findall(r"^   --(\w+)( nnn| tol| bound)?(?: {2}|$)", ask([glpsol, "--help"]), re.M)
+    takes_value = {option: bool(placeholder) for option, placeholder in listed}
+    if name not in takes_value:
+        raise unknown_param("GLPK_CMD", name, takes_value)
+    if not takes_value[name]:
+        if value.lower() != "true":
+            raise bad_value("GLPK_CMD", name, value, f"it is a switch, given as {name}=true")
+        return [f"--{name}"]
+    if ask([glpsol, f"--{name}", value, "--version"]).startswith(("Invalid", "No ")):
+        raise bad_value("GLPK_CMD", name, value)
+    return [f"--{name}", value]
+
+
+def _highs_arguments(settings: Settings) -> Arguments:
+    """PuLP would pass over an option that HiGHS refuses."""
+    trial = highspy.Highs()
+    trial.silent()
+    for name, value in settings.params.items():
+        if trial.getOptionType(name)[0] != highspy.HighsStatus.kOk:
+            raise unknown_param("HiGHS", name, dir(highspy.HighsOptions))
+        if trial.setOptionValue(name, value) != highspy.HighsStatus.kOk:
+            raise bad_value("HiGHS", name, value)
+    highspy.Highs.resetGlobalScheduler(True)  # an earlier run has fixed the number of threads
+    return {"random_seed": settings.seed, **settings.params}
+
+
+def _gurobi_arguments(settings: Settings) -> Arguments:
+    import gurobipy
+
+    params = {name: _typed(value) for name, value in settings.params.items()}
+    with gurobipy.Env(empty=True) as trial:
+        trial.setParam("OutputFlag", 0)
+        for name, value in params.items():
+            try:
+                trial.setParam(name, value)
+            except (gurobipy.GurobiError, TypeError) as error:
+                raise InputError(f"GUROBI refuses {name}={value}: {error}") from None
+    return {"Seed": settings.seed, "Threads": settings.threads, **params}
+
+
+def _typed(value: str) -> object:
+    for kind in (int, float):
+        with contextlib.suppress(ValueError):
+            return kind(value)
+    return TRUTH.get(value.lower(), value)
+
+
+OWN_ARGUMENTS: dict[str, Callable[[Settings], Arguments]] = {
+    "GLPK_CMD": _glpk_arguments,
+    "HiGHS": _highs_arguments,
+    "GUROBI": _gurobi_arguments,
+}

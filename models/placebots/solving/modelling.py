@@ -42,7 +42,9 @@ def solve_model(
     if options.time_limit is not None and cutoff is not None:
         seconds = max(min(began + options.time_limit, cutoff) - built, 0.01)
     integral = method.formulation == "blocks" and not beyond_flow(problem.rules)
-    profile = options.profile or ("tuned" if integral else "default")
+    profile = options.profile or (
+        "tuned" if integral or solvers.lookup(solver).always_tuned else "default"
+    )
     settings = solvers.Settings(seconds, profile, options.seed or 0, options.threads)
     outcome = solvers.run(solver, lp, settings)
     bound = None if outcome.bound is None else round(outcome.bound / factor, 9) + 0.0

@@ -15,7 +15,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from multiprocessing import Pipe
 from signal import Signals
-from typing import Any, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
 
 import psutil
 
@@ -23,6 +23,8 @@ from placebots.values.errors import InputError
 
 T = TypeVar("T")
 BOOT = "import sys; sys.path[:] = sys.argv[3:]; from placebots.worker.keeper import main; main()"
+POLL_SECONDS = 0.02
+STANDARD_ERROR = 2
 
 
 class Overdue(Exception):
@@ -47,22 +49,41 @@ def ending(code: int) -> str:
     return f"exited with status {code}"
 
 
+class Report(NamedTuple):
+    """A message from a worker. A task sends any number of items, then one of the others."""
+
+    kind: Literal["item", "done", "refused", "crashed"]
+    content: Any = None
+
+
+class Request(NamedTuple):
+    """A task, with the caller's surroundings: a reused worker's own would be out of date."""
+
+    call: bytes  # the pickled function and arguments, which only `path` may make readable
+    isolated: bool
+    folder: str
+    environment: dict[str, str]
+    path: list[str]
+
+
 class Worker:
+    """The owner's end of two processes: a keeper, and under it a server that runs the tasks."""
+
     def __init__(self) -> None:
-        self.channel, theirs = Pipe()
+        self.channel, their_channel = Pipe()
         # The keeper cleans up when this pipe closes, which even a SIGKILL of ours brings about.
-        watched, held = os.pipe()
-        self.lifeline = os.fdopen(held, "wb")
-        handles = (theirs.fileno(), watched)
+        their_lifeline, lifeline = os.pipe()
+        self.lifeline = os.fdopen(lifeline, "wb")
+        handles = (their_channel.fileno(), their_lifeline)
         self.keeper = subprocess.Popen(
             [sys.executable, "-c", BOOT, *map(str, handles), *sys.path],
             pass_fds=handles,
             stdin=subprocess.DEVNULL,
-            stdout=2,  # what a solver or a user's method prints is no result
+            stdout=STANDARD_ERROR,  # what a solver or a user's method prints is no result
             start_new_session=True,
         )
-        theirs.close()
-        os.close(watched)
+        their_channel.close()
+        os.close(their_lifeline)
         _all.add(self)
 
     def __enter__(self) -> "Worker":
@@ -84,35 +105,38 @@ class Worker:
         return self.keeper.wait()
 
     def stream(self, task: Callable[..., Iterator[T]], *args: Any, limits: Limits) -> Iterator[T]:
-        """What `task(*args)` yields in the worker, as it comes."""
+        """What `task(*args)` yields in the worker, as it comes.
+
+        Raises Overdue or Crashed, and passes on the task's InputError.
+        """
         call = pickle.dumps((task, args))
-        context = os.getcwd(), dict(os.environ), sys.path
         try:
-            self.channel.send((context, limits.isolated, call))
-            while (message := self._receive(limits))[0] == "item":
-                yield message[1]
+            self.channel.send(
+                Request(call, limits.isolated, os.getcwd(), dict(os.environ), sys.path)
+            )
+            while (report := self._receive(limits)).kind == "item":
+                yield report.content
         except (EOFError, ConnectionError):
             with suppress(subprocess.TimeoutExpired):
                 self.keeper.wait(1)  # so that the status is the task's own, not that of our kill
             raise Crashed(f"its process {ending(self.close())}") from None
-        except BaseException:
+        except BaseException:  # the task may still be running
             self.close()
             raise
-        kind, detail = message
-        if kind == "refused":
-            raise InputError(detail)
-        if kind == "crashed":
+        if report.kind == "refused":
+            raise InputError(report.content)
+        if report.kind == "crashed":
             self.close()
-            raise Crashed(detail)
+            raise Crashed(report.content)
 
-    def _receive(self, limits: Limits) -> tuple[str, Any]:
-        while not self.channel.poll(0.02):
+    def _receive(self, limits: Limits) -> Report:
+        while not self.channel.poll(POLL_SECONDS):
             if limits.deadline is not None and time.monotonic() > limits.deadline:
                 raise Overdue
             if limits.memory is not None and self._resident() > limits.memory * 2**20:
                 raise Crashed(f"it passed the memory limit of {limits.memory:g} MiB")
-        message: tuple[str, Any] = self.channel.recv()
-        return message
+        report: Report = self.channel.recv()
+        return report
 
     def _resident(self) -> int:
         """Without the server, whose pages an isolated task shares and so counts already."""
@@ -129,12 +153,14 @@ _idle: list[Worker] = []
 
 def borrow() -> Worker:
     """An idle worker, or a new one. Use it in a `with`, which gives it back."""
-    with suppress(IndexError):
-        while True:
-            if (worker := _idle.pop()).keeper.poll() is None:
-                return worker
-            worker.close()
-    return Worker()
+    while True:
+        try:
+            worker = _idle.pop()  # in one step, since threads may borrow at once
+        except IndexError:
+            return Worker()
+        if worker.keeper.poll() is None:
+            return worker
+        worker.close()
 
 
 @atexit.register
