@@ -35,7 +35,8 @@ def generate(
     """
     from placebots.families import generate_for
 
-    settings = {"rows": rows, "cols": cols, "count": count, "seed": seed}
-    boards = generate_for(written.dialect, family, walls=walls, grass=grass, **settings)
+    boards = generate_for(
+        written.dialect, family, rows, cols, count=count, seed=seed, walls=walls, grass=grass
+    )
     say(write(boards, written.dialect).removesuffix("\n"))
     return PROVED

@@ -1,4 +1,3 @@
-from dataclasses import fields
 from textwrap import indent
 from typing import TYPE_CHECKING, Annotated
 
@@ -16,7 +15,10 @@ from placebots_cli.output import PROVED, WRONG, note, say, say_json
 from placebots_cli.progress import Progress
 
 if TYPE_CHECKING:
-    from placebots.stresstest.search import Failure
+    from placebots.stresstest.search import Failure, Stressed
+
+SHOWN_LINES = 40
+SHOWN_WIDTH = 200
 
 
 def stress(
@@ -30,6 +32,9 @@ def stress(
     time_limit: Annotated[
         float, Option(metavar="SECONDS", help="For each run of the program.")
     ] = STRESS_LIMIT,
+    memory_limit: Annotated[
+        float | None, Option(metavar="MIB", help="For each run of the program; by default none.")
+    ] = None,
     json: Json = False,
 ) -> int:
     """Test a program that reads maps and prints the judge's output.
@@ -45,31 +50,45 @@ def stress(
             seed=seed,
             budget=budget,
             time_limit=time_limit,
+            memory_limit=memory_limit,
             progress=lambda doing: setattr(progress, "doing", doing),
         )
-    failure = found.failure
+    if json:
+        say_json(_record(found, seed))
+    elif found.failure:
+        say(f"{found.failure.kind}: {found.failure.reason}")
+        say(f"Found after {_tried(found, seed)}.")
+        say(_evidence(found.failure, written.dialect))
+    elif found.complete:
+        say(f"Passed {_tried(found, seed)}.")
+    else:
+        early = f"The budget of {budget:g} s ended the search early; --budget gives it more."
+        say(f"Passed {_tried(found, seed)}. {early}")
+    if found.failure and out is not None:
+        save(out, found.failure.input.encode())
+        note(f"wrote {out}")
+    return WRONG if found.failure else PROVED
+
+
+def _record(found: "Stressed", seed: int) -> dict[str, object]:
+    record = {"schema": SCHEMA, "seed": seed, **vars(found)}
+    if found.failure:
+        parts = vars(found.failure).items()
+        record["failure"] = {name: part for name, part in parts if name != "results"}
+    return record
+
+
+def _tried(found: "Stressed", seed: int) -> str:
     stages = ", ".join(f"{count} {stage}" for stage, count in found.cases.items())
     cases = counted(sum(found.cases.values()), "case")
-    tried = f"{counted(found.inputs, 'input')} with {cases} ({stages}), seed {seed}"
-    if json:
-        parts = failure and {f.name: getattr(failure, f.name) for f in fields(failure) if f.repr}
-        say_json({"schema": SCHEMA, "seed": seed, **vars(found), "failure": parts})
-    elif failure:
-        say(f"{failure.kind}: {failure.reason}\nFound after {tried}.")
-        say(_evidence(failure, written.dialect))
-    else:
-        early = f" The budget of {budget:g} s ended the search early; --budget gives it more."
-        say(f"Passed {tried}." + early * (not found.complete))
-    if failure and out is not None:
-        save(out, failure.input.encode())
-        note(f"wrote {out}")
-    return WRONG if failure else PROVED
+    return f"{counted(found.inputs, 'input')} with {cases} ({stages}), seed {seed}"
 
 
 def _evidence(failure: "Failure", dialect: Dialect) -> str:
-    drawings = (draw(r.board, dialect, r.placement or ()) for r in failure.results)
+    drawings = [draw(result.board, dialect, result.placement or ()) for result in failure.results]
+    smallest = "Smallest input" if failure.minimal else "Smallest input found within the budget"
     parts = {
-        "Smallest input" + " found within the budget" * (not failure.minimal): failure.input,
+        smallest: failure.input,
         "Expected output": _clipped(failure.expected),
         "Actual output": _clipped(failure.actual) or "(none)",
         "Its standard error": _clipped(failure.stderr),
@@ -82,6 +101,8 @@ def _evidence(failure: "Failure", dialect: Dialect) -> str:
 
 def _clipped(text: str) -> str:
     """Short, and without the control characters that would command a terminal."""
-    lines = text.rstrip().splitlines()
-    shown = [line[:200] if line.isprintable() else ascii(line[:200]) for line in lines[:40]]
-    return "\n".join(shown + [f"... and {len(lines) - 40:,} more lines"] * (len(lines) > 40))
+    lines = [line[:SHOWN_WIDTH] for line in text.rstrip().splitlines()]
+    shown = [line if line.isprintable() else ascii(line) for line in lines[:SHOWN_LINES]]
+    if len(lines) > SHOWN_LINES:
+        shown.append(f"... and {len(lines) - SHOWN_LINES:,} more lines")
+    return "\n".join(shown)

@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from placebots.formats.maps import read
+from placebots.formats.text import InputWarning
 from placebots.reduction.problem import Problem
 from placebots.solving.check import check
 from placebots.solving.solve import solve, verify
@@ -44,6 +45,7 @@ __all__ = [
     "Agreement",
     "Board",
     "InputError",
+    "InputWarning",
     "Problem",
     "Result",
     "Rules",

@@ -2,27 +2,25 @@
 
 from collections.abc import Callable
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from placebots.formats.arrays import Grid, as_board, as_grid
 from placebots.formats.dialects import Dialect
 from placebots.formats.writing import respelled
-from placebots.reduction.bipartite import bipartite
 from placebots.values.board import GRASS, OPEN, WALL, Board, check_size
 from placebots.values.errors import InputError, unknown, whole
 
 DEFAULT_SHARE = 0.2
 
-Grid = NDArray[Any]
 # Only a bit generator's raw stream is promised to stay the same in every NumPy version.
 Bits = np.random.PCG64
 
 
 def _random(rows: int, cols: int, bits: Bits, walls: float, grass: float) -> Grid:
     grid = np.empty((rows, cols), np.uint8)
-    flat, chunk = grid.reshape(-1), 1 << 20
+    flat = grid.reshape(-1)
+    chunk = 1 << 20
     for at in range(0, len(flat), chunk):
         draw = (bits.random_raw(min(chunk, len(flat) - at)) >> 11) / 2**53
         flat[at : at + chunk] = np.select([draw < walls, draw < walls + grass], [WALL, GRASS], OPEN)
@@ -61,7 +59,8 @@ def _rooms(rows: int, cols: int, bits: Bits) -> Grid:
     rooms = [grid]
     while rooms:
         room = rooms.pop()
-        room = room if room.shape[0] >= room.shape[1] else room.T
+        if room.shape[0] < room.shape[1]:
+            room = room.T
         long, short = room.shape
         if long >= 7 + 2 * below(3):
             wall = 3 + 2 * below((long - 5) // 2)
@@ -87,14 +86,17 @@ def _chain(rows: int, cols: int, bits: Bits) -> Grid:
     if rows < 5 or cols < 6:
         return _staircase(rows, cols, bits)
     turns = [(rows - 1, 1), (rows - 1, 0), (0, 0)]
-    tops, columns = range(0, rows - 4, 4), list(range(3, cols, 2))
+    tops = range(0, rows - 4, 4)  # the corridor zigzags along bands of three rows
+    columns = list(range(3, cols, 2))
     for top in tops:
         row = top
-        for col in columns[top > 0 : -1]:
+        first = 0 if top == 0 else 1  # a later band is entered through its first column
+        for col in columns[first:-1]:
             turns.append((row, col))
-            row = 2 * top + 2 - row
+            row = top + 2 if row == top else top
             turns.append((row, col))
-        turns += [(row, columns[-1]), (rows - 1 if top == tops[-1] else top + 4, columns[-1])]
+        next_top = rows - 1 if top == tops[-1] else top + 4
+        turns += [(row, columns[-1]), (next_top, columns[-1])]
         columns.reverse()
     grid = np.full((rows, cols), WALL, np.uint8)
     for one, other in pairwise(turns):
@@ -133,7 +135,39 @@ def generate(
     walls: float | None = None,
     grass: float | None = None,
 ) -> list[Board]:
-    """`count` maps of a family, square unless `cols` is given. The shares are for `random`."""
+    """Make maps of a family. A seed gives the same maps on any machine.
+
+    Parameters
+    ----------
+    family : str
+        "random", "open", "checkerboard", "rooms", "triangle", "staircase", "chain" or "decoy".
+    rows, cols : int
+        The size. The maps are square unless `cols` is given.
+    count : int
+        How many maps to make.
+    seed : int
+        Picks the maps of "random" and "rooms". The other families have one map of each size.
+    walls, grass : float, optional
+        For "random", the chance that a cell is a wall, or grass. Both are 0.2 by default; if
+        only one is given, the other is 0.
+
+    Returns
+    -------
+    list of Board
+
+    Raises
+    ------
+    InputError
+        If the family is unknown, or a size or share is out of range.
+
+    Examples
+    --------
+    >>> import placebots
+    >>> print(placebots.generate("triangle", 3)[0])
+    o##
+    oo#
+    ooo
+    """
     if family not in FAMILIES:
         raise unknown("family", family, FAMILIES)
     rows = whole("rows", rows, 1)
@@ -143,34 +177,52 @@ def generate(
         raise InputError(f"{count:,} maps of {rows}×{cols} pass the limit of 10^9 cells in all")
     bits = Bits([whole("seed", seed, 0, 2**64), rows, cols])
     if family == "random":
-        if walls is None and grass is None:
-            walls = grass = DEFAULT_SHARE
-        shares = _share("walls", walls), _share("grass", grass)
-        if sum(shares) > 1 + 1e-9:
-            raise InputError(f"walls {shares[0]} and grass {shares[1]} add up to more than 1")
-        grids = (_random(rows, cols, bits, *shares) for _ in range(count))
-    elif walls is not None or grass is not None:
+        walls, grass = _shares(walls, grass)
+        return [as_board(_random(rows, cols, bits, walls, grass)) for _ in range(count)]
+    if walls is not None or grass is not None:
         raise InputError(f"walls and grass are shares of the family random, not of {family}")
-    else:
-        grids = (STRUCTURED[family](rows, cols, bits) for _ in range(count))
-    return [Board(rows, cols, grid.tobytes()) for grid in grids]
+    return [as_board(STRUCTURED[family](rows, cols, bits)) for _ in range(count)]
 
 
-def generate_for(dialect: Dialect, family: str, **settings: Any) -> list[Board]:
+def generate_for(
+    dialect: Dialect,
+    family: str,
+    rows: int,
+    cols: int | None,
+    *,
+    count: int,
+    seed: int,
+    walls: float | None,
+    grass: float | None,
+) -> list[Board]:
     """Maps in the symbols that a judge has, where doing without the third changes no block."""
-    if family == "random" and settings["walls"] is settings["grass"] is None:
-        settings["walls"] = DEFAULT_SHARE if dialect.wall else 0
-        settings["grass"] = DEFAULT_SHARE if dialect.grass else 0
-    boards = generate(family, **settings)
+    if family == "random" and walls is None and grass is None:
+        walls = DEFAULT_SHARE if dialect.wall else 0
+        grass = DEFAULT_SHARE if dialect.grass else 0
+    boards = generate(family, rows, cols, count=count, seed=seed, walls=walls, grass=grass)
     if dialect.grass and dialect.wall:
         return boards
+    in_two_symbols = [respelled(board, dialect) for board in boards]
+    if list(map(_count_blocks, in_two_symbols)) == list(map(_count_blocks, boards)):
+        return in_two_symbols
+    return boards
 
-    def blocks(board: Board) -> int:
-        graph = bipartite(board, "rook")
-        return graph.lefts + graph.rights
 
-    others = [respelled(board, dialect) for board in boards]
-    return others if list(map(blocks, others)) == list(map(blocks, boards)) else boards
+def _count_blocks(board: Board) -> int:
+    """With the grass taken out of a line, a block is a run of open cells."""
+    grid = as_grid(board)
+    lines = [line.tobytes().replace(b"*", b"") for line in (*grid, *grid.T)]
+    return sum((b"#" + line).count(b"#o") for line in lines)
+
+
+def _shares(walls: float | None, grass: float | None) -> tuple[float, float]:
+    if walls is None and grass is None:
+        return DEFAULT_SHARE, DEFAULT_SHARE
+    walls = _share("walls", walls)
+    grass = _share("grass", grass)
+    if walls + grass > 1 + 1e-9:
+        raise InputError(f"walls {walls} and grass {grass} add up to more than 1")
+    return walls, grass
 
 
 def _share(name: str, share: object) -> float:

@@ -1,3 +1,4 @@
+import pandas as pd
 import pytest
 
 from support import cli, write
@@ -58,7 +59,7 @@ def test_padding_is_told_from_the_table(maps, text, values):
     ("maps", "text", "message"),
     [
         ("oo\n##", "2,2\n50,60\n,\n", "line 3: this empty row"),
-        ("2\n2 2\noo\n##\n2 2\noo\n##", "1,2\n,\n70,80\n,\n", "line 2: this empty row"),
+        ("2\n2 2\noo\n##\n2 2\noo\n##", "3,2\n,\n70,80\n,\n", "line 2: this empty row"),
         ("#o#", ",1,2,\n", "line 1: an empty column"),
     ],
 )
@@ -66,3 +67,37 @@ def test_a_table_with_two_readings_is_refused(maps, text, message):
     ran = cli("solve", write("map", maps), "--weights", write("weights", text))
     assert (ran.exit_code, ran.stdout) == (2, "")
     assert message in ran.stderr
+
+
+@pytest.mark.parametrize(
+    ("maps", "text", "message"),
+    [
+        ("ooo\nooo\n***", "0,1,2\n1.5,2,12\n4,5.25,6\n,,\n", "line 1: this row may be a heading"),
+        ("ooo\nooo\n***", "1,2,3\n1.5,2,12\n4,5.25,6\n,,\n,,\n", "the empty row on line 4"),
+        ("oo\n##\noo", "0;1\n5;6\n;\n7;8\n", "line 1: this row may be a heading"),
+        ("##\noo\n##", "A,B\nx,x\n5,6\n,\n", "line 1: this row may be a heading"),
+        ("oo#\noo#", "0,5,6,\n1,7,8,\n", "line 1: the first column may be"),
+        ("oo\noo", "1 2\n3 4\n5 6\n", "3 rows of weights, but the map has 2"),
+        ("#o\noo", "nan 2\n3 4\n5 6\n", "3 rows of weights, but the map has 2"),
+    ],
+)
+def test_labels_are_never_read_as_weights(maps, text, message):
+    ran = cli("solve", write("map", maps), "--weights", write("weights", text))
+    assert (ran.exit_code, ran.stdout) == (2, "")
+    assert message in ran.stderr
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"sep": "\t"}, {"index": False, "na_rep": "nan"}, {"index": False, "header": False}],
+)
+def test_weights_saved_by_pandas(options):
+    pd.DataFrame([[1.5, 2, 12], [4, 5.25, 6], [None] * 3]).to_csv("weights", **options)
+    ran = cli("solve", write("map", "ooo\nooo\n***"), "--weights", "weights")
+    assert ran.stdout == "Case :1\n17.25\n"
+
+
+@pytest.mark.parametrize("heading", ["0,1", "A,B", "V1,V2", "Weights\n0,1"])
+def test_a_heading_above_a_whole_table(heading):
+    weights = write("weights", f"{heading}\n1,7\n3,4\n")
+    assert cli("solve", write("map", "oo\noo"), "--weights", weights).stdout == "Case :1\n10\n"

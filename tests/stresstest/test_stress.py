@@ -82,19 +82,60 @@ if not os.path.exists("pid"):
     assert gone(pid_in("pid"))
 
 
-@pytest.mark.parametrize("dialect", DIALECTS.values(), ids=DIALECTS)
-def test_inputs_reach_the_judges_limits_and_keep_to_them(dialect):
+ANY = range(10**9)
+STATED_LIMITS = [
+    ("zoj1654", 50, 11, ANY),
+    ("hdu5093", 50, 11, ANY),
+    ("heoi2016", 50, 1, ANY),
+    ("ceoi2002", 200, 1, ANY),
+    ("firenet", 4, 10, ANY),
+    ("uva12668", 100, 10, ANY),
+    ("poj2226", 50, 1, ANY),
+    ("abc274g", 300, 1, ANY),
+    ("poj3041", 500, 1, range(1, 10_001)),
+]
+
+
+@pytest.mark.parametrize(("name", "side", "most_cases", "open_cells"), STATED_LIMITS)
+def test_inputs_reach_the_judges_limits_and_keep_to_them(name, side, most_cases, open_cells):
+    dialect = DIALECTS[name]
     sides = set()
     for stage, cases in inputs(dialect, seed=1):
         if stage == "random":
             break
         assert placebots.read(write("in", as_input(cases, dialect)), dialect.name) == cases
-        assert len(cases) <= dialect.max_cases
-        assert all(case.cells.count(b"o") <= (dialect.max_points or 10**9) for case in cases)
+        assert len(cases) <= most_cases
+        assert all(case.cells.count(b"o") in open_cells for case in cases)
         sides |= {max(case.rows, case.cols) for case in cases}
-    assert (min(sides), max(sides)) == (1, dialect.max_side)
+    assert (min(sides), max(sides)) == (1, side)
 
 
 def test_a_square_format_shrinks_too():
     source = "import sys\nfor word in sys.stdin.read().split():\n    if word.isdigit(): print(word)"
     assert placebots.stress([program("mine", source)], format="uva12668").failure.input == "1\nX\n"
+
+
+def test_shrinking_keeps_to_the_judges_limits():
+    assert placebots.stress(["echo", "-1"], format="poj3041").failure.input == "1 1\n1 1\n"
+
+
+HOARD = "hoard = b'x' * (150 << 20)\n"
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        HOARD,
+        HOARD + "import time; time.sleep(60)",
+        "import os, time\nif os.fork() == 0:\n    " + HOARD + "time.sleep(60)",
+    ],
+    ids=["and ends", "and waits", "in a child"],
+)
+def test_a_program_that_takes_too_much_memory(source):
+    ran = cli("stress", "--memory-limit", 100, "--budget", 0.1, "--", program("mine", source))
+    assert ran.stdout.startswith("too much memory: it passed the limit of 100 MiB")
+
+
+def test_our_own_memory_is_not_put_down_to_the_program():
+    found = placebots.stress(["echo", "-1"], format="abc274g", memory_limit=8, budget=0.1)
+    assert found.failure.kind == "wrong answer"

@@ -1,4 +1,4 @@
-"""The judges' formats: one row each."""
+"""The formats that `--format` names: one row each."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -8,11 +8,25 @@ from placebots.formats.text import BLANK, SEPARATORS
 from placebots.values.errors import InputError, unknown
 
 DEFAULT = "zoj1654"
+CELL_NAMES = {"o": "open", "*": "grass", "#": "wall", "R": "robot"}
 
-# counted: the case count, then `rows cols` and a map each;  single: `rows cols` and one map;
-# squares: `n` and an n×n map, repeated;  squares-0: the same, ended by 0;
-# points: `n k`, then k open cells as `row col` from 1.
-Layout = Literal["counted", "single", "squares", "squares-0", "points"]
+Layout = Literal[
+    "counted",  # the number of cases, then `rows cols` and a map for each
+    "single",  # `rows cols` and one map
+    "squares",  # `n` and an n×n map, repeated
+    "squares-0",  # the same, ended by 0
+    "points",  # `n k`, then k open cells as `row col`, from 1
+]
+
+
+@dataclass(frozen=True)
+class JudgeLimits:
+    """What a judge promises about its input, and so what `stress` keeps to."""
+
+    max_side: int
+    max_cases: int = 1
+    min_open: int = 0
+    max_open: int | None = None
 
 
 @dataclass(frozen=True)
@@ -22,12 +36,15 @@ class Dialect:
     grass: str | None
     wall: str | None
     layout: Layout
-    max_side: int  # the limits that `stress` keeps to
-    max_cases: int = 1
-    max_points: int | None = None
+    limits: JudgeLimits | None = None  # None where there is no judge
     heading: str | None = None  # a line of output before each answer
-    lists_robots: bool = False
+    lists_robots: bool = False  # the output has a line for each robot
     gap: str = ""  # written between cells
+    aliases: tuple[tuple[str, str], ...] = ()  # symbols that are read but never written
+
+    @property
+    def is_square(self) -> bool:
+        return self.layout in ("squares", "squares-0", "points")
 
     @cached_property
     def robot(self) -> str:
@@ -37,14 +54,17 @@ class Dialect:
     @cached_property
     def meaning(self) -> dict[str, str]:
         """Each symbol of this dialect, and what a board holds for it."""
-        pairs = zip((self.open, self.grass, self.wall, self.robot), "o*#R", strict=True)
-        return {symbol: cell for symbol, cell in pairs if symbol}
+        symbols = (self.open, self.grass, self.wall, self.robot)
+        return {symbol: cell for symbol, cell in zip(symbols, CELL_NAMES, strict=True) if symbol}
 
     @cached_property
     def decoding(self) -> dict[int, str]:
         """For str.translate. A letter counts in either case unless both cases are symbols."""
-        other_case = {s.swapcase(): c for s, c in self.meaning.items() if len(s.swapcase()) == 1}
-        return str.maketrans(dict.fromkeys("o*#R", "?") | other_case | self.meaning)
+        table = dict.fromkeys(CELL_NAMES, "?")  # the board's own symbols may mean nothing here
+        for symbol, cell in self.meaning.items():
+            if len(symbol.swapcase()) == 1:
+                table[symbol.swapcase()] = cell
+        return str.maketrans(table | dict(self.aliases) | self.meaning)
 
     @cached_property
     def separators(self) -> str:
@@ -58,15 +78,15 @@ class Dialect:
 DIALECTS = {
     dialect.name: dialect
     for dialect in [
-        Dialect("zoj1654", "o", "*", "#", "counted", 50, 11, heading="Case :{}"),
-        Dialect("hdu5093", "*", "o", "#", "counted", 50, 12),
-        Dialect("heoi2016", "*", "x", "#", "single", 50),
-        Dialect("ceoi2002", "0", "1", "2", "single", 200, lists_robots=True, gap=" "),
-        Dialect("firenet", ".", None, "X", "squares-0", 4, 10),
-        Dialect("uva12668", ".", None, "X", "squares", 100, 10),
-        Dialect("poj2226", "*", None, ".", "single", 50),
-        Dialect("abc274g", ".", None, "#", "single", 300),
-        Dialect("poj3041", "o", "*", None, "points", 500, max_points=10_000),
+        Dialect("zoj1654", "o", "*", "#", "counted", JudgeLimits(50, 11), heading="Case :{}"),
+        Dialect("hdu5093", "*", "o", "#", "counted", JudgeLimits(50, 11)),
+        Dialect("heoi2016", "*", "x", "#", "single", JudgeLimits(50)),
+        Dialect("ceoi2002", "0", "1", "2", "single", JudgeLimits(200), lists_robots=True, gap=" "),
+        Dialect("firenet", ".", None, "X", "squares-0", JudgeLimits(4, 10)),
+        Dialect("uva12668", ".", None, "X", "squares", JudgeLimits(100, 10)),
+        Dialect("poj2226", "*", None, ".", "single", JudgeLimits(50)),
+        Dialect("abc274g", ".", None, "#", "single", JudgeLimits(300)),
+        Dialect("poj3041", "o", "*", None, "points", JudgeLimits(500, min_open=1, max_open=10_000)),
     ]
 }
 

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from placebots.formats.answers import VALUE, Answer, parse_answers, read_robot
 from placebots.formats.dialects import Dialect
-from placebots.formats.maps import Reader, parse
+from placebots.formats.maps import parse
+from placebots.formats.reader import Reader
 from placebots.formats.text import BLANK, Text, numbers
 from placebots.values.board import Board
 from placebots.values.errors import InputError

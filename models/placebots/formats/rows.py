@@ -1,51 +1,59 @@
 """One row of a map, as typed or as a spreadsheet saves it."""
 
 import csv
-import re
+from typing import NamedTuple
 
-from placebots.formats.dialects import Dialect
+from placebots.formats.dialects import CELL_NAMES, Dialect
 from placebots.values.errors import InputError
 
 
-def split_row(line: str, dialect: Dialect) -> tuple[str, int]:
-    """The row's symbols, and how many empty spreadsheet cells stand before them."""
-    text = line.strip()
-    quoted = '"' in text and '"' not in dialect.meaning
-    delimiter = next((m for m in dialect.separators if m != " " and m in text), None)
-    if delimiter is None and not quoted:
-        return _joined(text.split()), 0
-    if quoted:
-        try:
-            fields = next(csv.reader([line], delimiter=delimiter or " ", skipinitialspace=True))
-        except csv.Error as error:
-            raise InputError(f"unreadable quoted cell: {error}") from None
-    else:
-        fields = line.split(delimiter)
-    fields = [field.strip() for field in fields]
+class Row(NamedTuple):
+    cells: bytes  # as a board holds them
+    indent: int  # how many empty spreadsheet cells stand before them
+
+
+def read_row(line: str, dialect: Dialect) -> Row:
+    fields = _fields(line, dialect)
+    if fields is None:
+        return Row(_decoded(_joined(line.split()), dialect), indent=0)
     filled = [at for at, field in enumerate(fields) if field]
     if not filled:
         raise InputError("the row holds no cell")
     fields = fields[filled[0] : filled[-1] + 1]
-    if len(fields) > len(filled):
+    if "" in fields:
         raise InputError(f"cell {fields.index('') + 1} of the row is empty")
-    return _joined(" ".join(fields).split()), filled[0]
+    return Row(_decoded(_joined(" ".join(fields).split()), dialect), indent=filled[0])
+
+
+def _fields(line: str, dialect: Dialect) -> list[str] | None:
+    """The cells of a spreadsheet's row, or None for a line that was typed."""
+    inside = line.strip()
+    delimiter = next((mark for mark in dialect.separators if mark != " " and mark in inside), None)
+    if '"' in line and '"' not in dialect.meaning:
+        try:
+            fields = next(csv.reader([line], delimiter=delimiter or " ", skipinitialspace=True))
+        except csv.Error as error:
+            raise InputError(f"unreadable quoted cell: {error}") from None
+    elif delimiter:
+        fields = line.split(delimiter)
+    else:
+        return None
+    return [field.strip() for field in fields]
 
 
 def _joined(words: list[str]) -> str:
-    text = "".join(words)
-    if 1 < len(words) < len(text):
+    """The symbols, which stand either all together or all apart."""
+    symbols = "".join(words)
+    if 1 < len(words) < len(symbols):
         long = next(word for word in words if len(word) > 1)
         raise InputError(f"the row's cells are separated, but {long[:20]!r} is not one symbol")
-    return text
+    return symbols
 
 
-def decode_row(symbols: str, dialect: Dialect) -> bytes:
-    """The row as a board holds it."""
-    text = symbols.translate(dialect.decoding)
-    row = text.encode("ascii", "replace")
-    if row.translate(None, b"o*#R"):
-        at = next(re.finditer(r"[^o*#R]", text)).start()
-        names = {"o": "open", "*": "grass", "#": "wall", "R": "robot"}
-        known = ", ".join(f"{symbol!r} {names[cell]}" for symbol, cell in dialect.meaning.items())
+def _decoded(symbols: str, dialect: Dialect) -> bytes:
+    cells = symbols.translate(dialect.decoding).encode("ascii", "replace")
+    if strange := cells.translate(None, b"o*#R"):
+        at = cells.index(strange[0])
+        known = ", ".join(f"{sign!r} {CELL_NAMES[cell]}" for sign, cell in dialect.meaning.items())
         raise InputError(f"unknown symbol {symbols[at]!r} in column {at + 1} (expected {known})")
-    return row
+    return cells

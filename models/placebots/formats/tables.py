@@ -1,4 +1,4 @@
-"""Rows as aligned text, CSV and LaTeX. The first row is the heading."""
+"""Rows as aligned text and as CSV. The first row is the heading."""
 
 import csv
 import io
@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 NUMERIC = re.compile(r"-?[0-9][-+0-9.,e]*( ?(%|m?s))?|-|")
+FORMULA = re.compile(r"\s*[-+=@]")
 
 
 def duration(seconds: float) -> str:
@@ -17,18 +18,21 @@ def numeric_columns(rows: Sequence[Sequence[str]]) -> list[bool]:
 
 
 def aligned(rows: Sequence[Sequence[str]]) -> str:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    sides = [">" if numeric else "<" for numeric in numeric_columns(rows)]
-    template = "  ".join(f"{{:{side}{width}}}" for side, width in zip(sides, widths, strict=True))
-    return "\n".join(template.format(*row).rstrip() for row in rows)
+    """Columns two spaces apart, with numbers to the right and words to the left."""
+    from tabulate import tabulate
+
+    sides = ["right" if numeric else "left" for numeric in numeric_columns(rows)]
+    return tabulate(rows, tablefmt="plain", colalign=sides, disable_numparse=True)
 
 
 def csv_text(rows: Iterable[Iterable[object]]) -> str:
-    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
-
-    def inert(entry: object) -> object:
-        return f"'{entry}" if isinstance(entry, str) and re.match(r"\s*[-+=@]", entry) else entry
-
     text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(map(inert, row) for row in rows)
+    csv.writer(text, lineterminator="\n").writerows(map(_inert, row) for row in rows)
     return text.getvalue()
+
+
+def _inert(entry: object) -> object:
+    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    if isinstance(entry, str) and FORMULA.match(entry):
+        return f"'{entry}"
+    return entry

@@ -1,15 +1,22 @@
-"""Tables of weights: one for every case, or one per case."""
+"""A file of weights: which of its lines are the table of which case."""
 
 import re
+from collections import deque
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import chain, compress
+from itertools import chain, pairwise
 
-from placebots.formats.sheet import Table, read_table
+from placebots.formats.sheet import NUMBER, Mask, Table, read_table
 from placebots.formats.text import Line, StrPath, Text, load, numbers
 from placebots.values.board import OPEN, PIN, Board
 from placebots.values.errors import InputError, counted
 from placebots.values.rules import Rules, with_checked_weights
+
+LETTER = r"[^\W\d_]"
+NO_VALUE = re.compile(r"\b(nan|na|inf|none|null)\b", re.IGNORECASE)  # as programs write it
+
+# One way to understand the file: for each board, the lines of its table.
+Reading = list[list[Line]]
 
 
 def rules_for(boards: Sequence[Board], rules: Rules, path: StrPath | None) -> list[Rules]:
@@ -28,60 +35,114 @@ def rules_for(boards: Sequence[Board], rules: Rules, path: StrPath | None) -> li
 
 def parse_weights(text: Text, boards: Sequence[Board]) -> list[Table]:
     """A table for each board. Entries off its open cells are not read, and may be anything."""
+    masks = [_open_cells(board) for board in boards]
+    reading = _only_reading(_without_index(text), boards, masks)
+    return [read_table(text, lines, mask) for lines, mask in zip(reading, masks, strict=True)]
+
+
+def _open_cells(board: Board) -> Mask:
+    is_open = [cell in (OPEN, PIN) for cell in range(256)]
+    flat = [is_open[cell] for cell in board.cells]
+    return [flat[at : at + board.cols] for at in range(0, len(flat), board.cols)]
+
+
+def _without_index(text: Text) -> Text:
+    """pandas numbers the columns and the rows from 0, and leaves the corner empty."""
+    if not re.match(r"[,;\t]0\b", text.content):
+        return text
+    heading, *rows = text.content.rstrip("\r\n").splitlines()
+    delimiter = heading[0]
+    labels = heading.split(delimiter)[1:]
+    if not rows or labels != [str(col) for col in range(len(labels))]:
+        return text
+    if not all(row.startswith(f"{number}{delimiter}") for number, row in enumerate(rows)):
+        return text
+    tables_rows = [row.partition(delimiter)[2] or '""' for row in rows]
+    return Text(text.name, "\n".join(["", *tables_rows]))  # the lines keep their numbers
+
+
+def _only_reading(text: Text, boards: Sequence[Board], masks: list[Mask]) -> Reading:
+    """The reading that fits the boards, unless another fits too and gives other weights.
+
+    A spreadsheet saves a row without weights as bare separators, and so too a spacer row.
+    """
     filled = list(text.lines())
-    # A spreadsheet saves a row with no weights as bare separators, and so too a spacer row.
-    with_empty = [
-        Line(number, line)
-        for number, line in enumerate(text.content.splitlines(), 1)
-        if line.strip(" ")
-    ]
-    readings = [found for lines in (filled, with_empty) if (found := _shared_out(lines, boards))]
-    if not readings:
+    all_lines = enumerate(text.content.splitlines(), 1)
+    with_empty = [Line(number, line) for number, line in all_lines if line.strip(" ")]
+    reading = _reading(filled, boards) or _reading(with_empty, boards)
+    if reading is None:
         needed = sum(board.rows for board in boards)
         shape = f"the map has {needed}" if len(boards) == 1 else f"the cases have {needed} in all"
         raise text.error(None, f"{counted(len(filled), 'row')} of weights, but {shape}")
-    wanted = [_open_columns(board) for board in boards]
-    first, last = (_weighing(reading, wanted) for reading in (readings[0], readings[-1]))
-    if first != last and set(filled).issuperset(last):
+
+    filled_lines = set(filled)
+    has_open_cell = [any(row) for row in chain(*masks)]
+
+    def lines_read(some: Reading) -> list[Line]:
+        return [line for line, read in zip(chain(*some), has_open_cell, strict=True) if read]
+
+    def is_rival(lines: list[Line]) -> bool:
+        other = _reading(lines, boards)
+        if other is None or lines_read(other) == lines_read(reading):
+            return False
+        return filled_lines.issuperset(lines_read(other))
+
+    if filled and _may_be_heading(filled[0], boards[0].cols):
+        for above, line in pairwise(with_empty):
+            is_first_empty = above in filled_lines and line not in filled_lines
+            if is_first_empty and is_rival(sorted([*filled[1:], line])):
+                raise text.error(
+                    filled[0],
+                    "this row may be a heading or the first row of weights; "
+                    f"delete it, or delete the empty row on line {line.number}",
+                )
+    if is_rival(with_empty):
         raise text.error(
-            min(set(with_empty) - set(filled)),
+            next(line for line in with_empty if line not in filled_lines),
             "this empty row may be a spacer or a row of the table; delete it, or write 0 in it",
         )
-    return [
-        read_table(text, lines, board.cols, columns)
-        for lines, board, columns in zip(readings[0], boards, wanted, strict=True)
-    ]
+    return reading
 
 
-def _shared_out(lines: list[Line], boards: Sequence[Board]) -> list[list[Line]] | None:
-    """A table each if the lines go round, and else one for all."""
-    if (tables := _tables(lines, boards)) or len({(b.rows, b.cols) for b in boards}) > 1:
+def _reading(lines: list[Line], boards: Sequence[Board]) -> Reading | None:
+    """A table for each board if the lines go round, and else one table for all."""
+    if tables := _tables(lines, boards):
         return tables
-    return (_tables(lines, boards[:1]) or []) * len(boards) or None
+    one_shape = len({(board.rows, board.cols) for board in boards}) == 1
+    if one_shape and (shared := _tables(lines, boards[:1])):
+        return shared * len(boards)
+    return None
 
 
-def _weighing(reading: list[list[Line]], wanted: list[list[list[int]]]) -> list[Line]:
-    """The lines that fall on rows with an open cell."""
-    return list(compress(chain(*reading), chain(*wanted)))
-
-
-def _open_columns(board: Board) -> list[list[int]]:
-    rows = (board.cells[at : at + board.cols] for at in range(0, len(board.cells), board.cols))
-    return [[col for col, cell in enumerate(row) if cell in (OPEN, PIN)] for row in rows]
-
-
-def _tables(lines: list[Line], boards: Sequence[Board]) -> list[list[Line]] | None:
-    """Each board's lines, if the count fits with or without the headers that maps may have."""
-    spare = len(lines) - sum(board.rows for board in boards)
-    at = int(spare > 0 and re.search(r"[^\W\d_]{2}", lines[0].text) is not None)  # a title
-    if spare - at == len(boards) + 1 and numbers(lines[at]) == [len(boards)]:
-        at += 1
-    if spare - at not in (0, len(boards)):
+def _tables(lines: list[Line], boards: Sequence[Board]) -> Reading | None:
+    """Each board's lines, if those to spare are headings or the headers that maps may have."""
+    rest = deque(lines)
+    needed = sum(board.rows for board in boards)
+    if len(rest) > needed and _is_words(rest[0]):
+        rest.popleft()
+    if len(rest) == needed + 1 and numbers(rest[0]) == list(range(boards[0].cols)):
+        rest.popleft()
+    if len(rest) == needed + len(boards) + 1 and numbers(rest[0]) == [len(boards)]:
+        rest.popleft()
+    has_sizes = len(rest) == needed + len(boards)
+    if len(rest) != needed and not has_sizes:
         return None
-    headed, tables = spare > at, []
+    tables = []
     for board in boards:
-        if headed and numbers(lines[at]) != [board.rows, board.cols]:
+        if has_sizes and numbers(rest.popleft()) != [board.rows, board.cols]:
             return None
-        at += headed + board.rows
-        tables.append(lines[at - board.rows : at])
+        tables.append([rest.popleft() for _ in range(board.rows)])
     return tables
+
+
+def _is_words(line: Line) -> bool:
+    """Is it a title, or the columns' names?"""
+    text = NO_VALUE.sub("0", line.text)
+    if re.search(LETTER * 2, text):
+        return True
+    has_number = any(re.fullmatch(NUMBER, word) for word in re.split(r'[\s,;"]+', text))
+    return not has_number and re.search(LETTER, text) is not None
+
+
+def _may_be_heading(line: Line, cols: int) -> bool:
+    return _is_words(line) or numbers(line) in (list(range(cols)), list(range(1, cols + 1)))

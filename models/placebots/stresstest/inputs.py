@@ -2,93 +2,108 @@
 
 import random
 from collections.abc import Iterator
+from itertools import cycle, islice, product
 
 import numpy as np
 
 from placebots.families import STRUCTURED, generate
-from placebots.formats.dialects import Dialect
-from placebots.formats.writing import is_square, respelled
-from placebots.reduction.network import Array
+from placebots.formats.arrays import Grid, as_board, as_grid
+from placebots.formats.dialects import Dialect, JudgeLimits
+from placebots.formats.writing import respelled
 from placebots.values.board import GRASS, OPEN, WALL, Board
+from placebots.values.errors import InputError
 
-SMALL_MAPS, RANDOM_MAPS = 80, 300
-
-
-def as_grid(board: Board) -> Array:
-    return np.frombuffer(board.cells, np.uint8).reshape(board.rows, board.cols)
+SMALL_MAPS = 80
+RANDOM_MAPS = 300
 
 
-def as_board(grid: Array) -> Board:
-    return Board(grid.shape[0], grid.shape[1], grid.tobytes())
+def limits_of(dialect: Dialect) -> JudgeLimits:
+    if dialect.limits is None:
+        raise InputError(
+            f"{dialect.name} is no online judge's format, so stress has no input in it"
+        )
+    return dialect.limits
+
+
+def is_allowed(board: Board, dialect: Dialect) -> bool:
+    """The one limit that a map can break by being too plain."""
+    return board.cells.count(OPEN) >= limits_of(dialect).min_open
 
 
 def inputs(dialect: Dialect, seed: int) -> Iterator[tuple[str, list[Board]]]:
     """Each input's stage and cases."""
     rng = random.Random(seed)
     for stage, grids in STAGES.items():
-        cases: list[Board] = []
-        for grid in grids(dialect, rng):
-            cases.append(_fitted(grid, dialect, rng))
-            if len(cases) == dialect.max_cases:
-                yield stage, cases
-                cases = []
-        if cases:
+        boards = (_board_for_judge(grid, dialect, rng) for grid in grids(dialect, rng))
+        allowed = (board for board in boards if is_allowed(board, dialect))
+        while cases := list(islice(allowed, limits_of(dialect).max_cases)):
             yield stage, cases
 
 
-def _fitted(grid: Array, dialect: Dialect, rng: random.Random) -> Board:
-    side = max(grid.shape)
-    if is_square(dialect):
-        grid = np.pad(grid, [(0, side - length) for length in grid.shape], constant_values=WALL)
-    if dialect.max_points and len(spots := np.flatnonzero(grid == OPEN)) > dialect.max_points:
+def _board_for_judge(grid: Grid, dialect: Dialect, rng: random.Random) -> Board:
+    """The grid in the judge's shape and symbols, and with no more open cells than it allows."""
+    if dialect.is_square:
+        padding = [(0, max(grid.shape) - length) for length in grid.shape]
+        grid = np.pad(grid, padding, constant_values=WALL)
+    max_open = limits_of(dialect).max_open
+    open_cells = np.flatnonzero(grid == OPEN)
+    if max_open is not None and len(open_cells) > max_open:
         grid = np.full_like(grid, GRASS)
-        grid.flat[rng.sample(spots.tolist(), dialect.max_points)] = OPEN
+        grid.flat[rng.sample(open_cells.tolist(), max_open)] = OPEN
     return respelled(as_board(grid), dialect)
 
 
-def _random(dialect: Dialect, rng: random.Random, least: int, most: int) -> Array:
-    rows, cols = (
-        rng.randint(min(least, dialect.max_side), min(most, dialect.max_side)) for _ in "rc"
-    )
-    walls = rng.choice([0, 0.05, 0.1, 0.2, 0.4]) if dialect.wall else 0
-    grass = rng.choice([0, 0.2, 0.4, 0.6] if dialect.wall else [0.5, 1 - 1 / rows]) * bool(
-        dialect.grass
-    )
-    cols, seed = rows if is_square(dialect) else cols, rng.getrandbits(32)
-    return as_grid(generate("random", rows, cols, seed=seed, walls=walls, grass=grass)[0])
+def _random_grid(dialect: Dialect, rng: random.Random, least: int, most: int) -> Grid:
+    """A map whose sides lie between `least` and `most`, as far as the judge allows."""
+    max_side = limits_of(dialect).max_side
+    rows = rng.randint(min(least, max_side), min(most, max_side))
+    cols = rng.randint(min(least, max_side), min(most, max_side))
+    if dialect.wall:
+        walls = rng.choice([0, 0.05, 0.1, 0.2, 0.4])
+        grass = rng.choice([0, 0.2, 0.4, 0.6])
+    else:  # without walls, only a sparse map has an optimum below its side
+        walls = 0
+        grass = rng.choice([0.5, 1 - 1 / rows])
+    if not dialect.grass:
+        grass = 0
+    if dialect.is_square:
+        cols = rows
+    (board,) = generate("random", rows, cols, seed=rng.getrandbits(32), walls=walls, grass=grass)
+    return as_grid(board)
 
 
-def _small(dialect: Dialect, rng: random.Random) -> Iterator[Array]:
-    for number in range(SMALL_MAPS // (2 if dialect.max_cases == 1 else 1)):
-        yield _random(dialect, rng, 2, 3 + number // 12)
+def _small(dialect: Dialect, rng: random.Random) -> Iterator[Grid]:
+    one_run_per_map = limits_of(dialect).max_cases == 1
+    for number in range(SMALL_MAPS // 2 if one_run_per_map else SMALL_MAPS):
+        yield _random_grid(dialect, rng, 2, 3 + number // 12)
 
 
-def _edge(dialect: Dialect, rng: random.Random) -> Iterator[Array]:
-    most = dialect.max_side
-    for shape in ((1, 1), (most, most), (1, most), (most, 1)):
+def _edge(dialect: Dialect, rng: random.Random) -> Iterator[Grid]:
+    side = limits_of(dialect).max_side
+    for shape in ((1, 1), (side, side), (1, side), (side, 1)):
         for symbol in (OPEN, GRASS, WALL):
             yield np.full(shape, symbol, np.uint8)
-    line = np.resize(np.array([OPEN, WALL, OPEN, GRASS], np.uint8), (1, most))
-    yield from (line, line.T)
+    line = np.resize(np.array([OPEN, WALL, OPEN, GRASS], np.uint8), (1, side))
+    yield line
+    yield line.T
 
 
-def _structured(dialect: Dialect, rng: random.Random) -> Iterator[Array]:
+def _structured(dialect: Dialect, rng: random.Random) -> Iterator[Grid]:
     """Turned every way, since a program may search from any corner, by rows or by columns."""
+    max_side = limits_of(dialect).max_side
     seen = set()
-    for turn in range(8):
-        for side in sorted({min(14, dialect.max_side), dialect.max_side}):
-            for family in STRUCTURED:
-                grid = as_grid(generate(family, side, seed=rng.getrandbits(32))[0])
-                grid = np.rot90(grid.T if turn % 2 else grid, turn // 2)
-                if (board := as_board(grid)) not in seen:
-                    seen.add(board)
-                    yield grid
+    for quarter_turns, mirrored in product(range(4), (False, True)):
+        for side, family in product(sorted({min(14, max_side), max_side}), STRUCTURED):
+            grid = as_grid(generate(family, side, seed=rng.getrandbits(32))[0])
+            grid = np.rot90(grid.T if mirrored else grid, quarter_turns)
+            if (board := as_board(grid)) not in seen:
+                seen.add(board)
+                yield grid
 
 
-def _large(dialect: Dialect, rng: random.Random) -> Iterator[Array]:
-    for number in range(RANDOM_MAPS):
-        most = (8, 20, dialect.max_side)[number % 3]
-        yield _random(dialect, rng, most // 2, most)
+def _random(dialect: Dialect, rng: random.Random) -> Iterator[Grid]:
+    for most in islice(cycle((8, 20, limits_of(dialect).max_side)), RANDOM_MAPS):
+        yield _random_grid(dialect, rng, most // 2, most)
 
 
-STAGES = {"small": _small, "edge": _edge, "structured": _structured, "random": _large}
+STAGES = {"small": _small, "edge": _edge, "structured": _structured, "random": _random}

@@ -4,6 +4,7 @@ import os
 import time
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field, replace
 
 from placebots.formats.answers import answer_text, parse_answers
@@ -13,10 +14,9 @@ from placebots.formats.writing import write
 from placebots.solving.expected import fault
 from placebots.solving.options import STRESS_BUDGET, STRESS_LIMIT
 from placebots.solving.solve import solve
-from placebots.stresstest.inputs import inputs
-from placebots.stresstest.program import MAX_OUTPUT, Run, execute
+from placebots.stresstest.inputs import inputs, limits_of
+from placebots.stresstest.program import MAX_OUTPUT, MIB, Program, Run, execute
 from placebots.stresstest.shrink import Cases, shrink
-from placebots.values.board import Board
 from placebots.values.errors import InputError, positive, whole
 from placebots.values.result import Result
 from placebots.worker import Crashed, Limits, Worker, ending
@@ -24,7 +24,22 @@ from placebots.worker import Crashed, Limits, Worker, ending
 
 @dataclass(frozen=True)
 class Failure:
-    """`kind` is wrong answer, wrong output format, crash, time-out or too much output."""
+    """An input on which the program fails.
+
+    Attributes
+    ----------
+    kind : str
+        "wrong answer", "wrong output format", "crash", "time-out", "too much memory" or
+        "too much output".
+    reason : str
+        What went wrong, in a sentence.
+    input, expected, actual, stderr : str
+        The program's input, a right output, its own output, and the end of its standard error.
+    results : tuple of Result
+        The proved answer to each case of the input.
+    minimal : bool
+        Whether shrinking ended because no step helped, and not for lack of time.
+    """
 
     kind: str
     reason: str
@@ -32,53 +47,70 @@ class Failure:
     expected: str
     actual: str
     stderr: str
-    results: tuple[Result, ...] = field(repr=False)  # proved, one per case
-    minimal: bool = False  # shrinking ended because no step helped, and not for lack of time
+    results: tuple[Result, ...] = field(repr=False)
+    minimal: bool = False
 
 
 @dataclass(frozen=True)
 class Stressed:
-    """How much was tried, and the smallest failure found, if any."""
+    """What `stress` tried and found.
+
+    Attributes
+    ----------
+    failure : Failure or None
+        The smallest failure found, if any.
+    inputs : int
+        How many inputs the search gave the program.
+    cases : mapping of str to int
+        How many cases they held, by stage of the search.
+    complete : bool
+        False if the budget ended the search early.
+    """
 
     failure: Failure | None
     inputs: int
-    cases: Mapping[str, int]  # by stage
-    complete: bool  # the budget did not end the search
+    cases: Mapping[str, int]
+    complete: bool
 
 
 @dataclass
 class Tester:
     worker: Worker
-    command: list[str]
+    program: Program
     dialect: Dialect
-    limit: float
-    slowest: float = 0.0
+    slowest: float = 0.0  # seconds, of the runs that passed
 
-    def trial(self, cases: Sequence[Board], limit: float | None = None) -> Failure | None:
+    def trial(self, cases: Cases, time_limit: float | None = None) -> Failure | None:
+        """Run the program on these cases, under its own time limit unless one is given."""
         text = write(cases, self.dialect)
+        program = replace(self.program, time_limit=time_limit or self.program.time_limit)
         try:
-            task = self.command, text, limit or self.limit
-            (run,) = self.worker.stream(execute, *task, limits=Limits())
+            (run,) = self.worker.stream(execute, program, text, limits=Limits())
         except Crashed as error:
             raise InputError(f"the program could not be supervised: {error}") from None
         results = tuple(map(solve, cases))
-        if (found := self._fault(run, results)) is None:
+        found = self._fault(run, results)
+        if found is None:
             self.slowest = max(self.slowest, run.seconds)
             return None
-        answers = (answer_text(n, result, self.dialect) for n, result in enumerate(results, 1))
-        return Failure(*found, text, "\n".join(answers) + "\n", run.output, run.errors, results)
+        kind, reason = found
+        answers = [answer_text(case, each, self.dialect) for case, each in enumerate(results, 1)]
+        expected = "\n".join(answers) + "\n"
+        return Failure(kind, reason, text, expected, run.output, run.errors, results)
 
     def _fault(self, run: Run, results: Sequence[Result]) -> tuple[str, str] | None:
+        """The kind of failure and its reason."""
         if run.flooded:
-            return "too much output", f"it passed the cap of {MAX_OUTPUT >> 20} MiB"
+            return "too much output", f"it passed the cap of {MAX_OUTPUT // MIB} MiB"
+        if run.out_of_memory:
+            return "too much memory", f"it passed the limit of {self.program.memory_limit:g} MiB"
         if run.code is None:
-            return "time-out", f"it did not end within {self.limit:g} s"
-        if run.code:
+            return "time-out", f"it did not end within {self.program.time_limit:g} s"
+        if run.code != 0:
             return "crash", f"it {ending(run.code)}"
+        output = Text("its output", run.output)
         try:
-            answers = parse_answers(
-                Text("its output", run.output), self.dialect, len(results), True
-            )
+            answers = parse_answers(output, self.dialect, len(results), strict=True)
         except InputError as error:
             return "wrong output format", str(error)
         for case, (answer, result) in enumerate(zip(answers, results, strict=True), 1):
@@ -87,26 +119,35 @@ class Tester:
         return None
 
     def shrunk(self, first: Failure, seconds: float) -> Failure:
-        """Keeps to the kind of failure. A hang is probed with a short limit, and then confirmed."""
-        deadline, best, minimal = time.monotonic() + seconds, first, True
-        probe = min(self.limit, max(0.5, 3 * self.slowest)) if first.kind == "time-out" else None
+        """The smallest failure of the same kind that can be found in so many seconds."""
+        deadline = time.monotonic() + seconds
+        smallest = first
+        short_limit = None
+        if first.kind == "time-out":  # waiting out the whole limit each time would take too long
+            short_limit = min(self.program.time_limit, max(0.5, 3 * self.slowest))
 
         def fails(cases: Cases) -> bool:
-            nonlocal best
-            if (failure := self.trial(cases, probe)) is None or failure.kind != first.kind:
+            nonlocal smallest
+            failure = self.trial(cases, short_limit)
+            if failure is None or failure.kind != first.kind:
                 return False
-            best = failure
+            smallest = failure
             return True
 
-        for _ in shrink(tuple(result.board for result in first.results), self.dialect, fails):
+        minimal = True
+        for _ in shrink(_cases(first), self.dialect, fails):
             if time.monotonic() > deadline:
                 minimal = False
                 break
-        if probe and best is not first:
-            again = self.trial([result.board for result in best.results])
-            if again is None or again.kind != first.kind:
+        if short_limit and smallest is not first:
+            confirmed = self.trial(_cases(smallest))
+            if confirmed is None or confirmed.kind != first.kind:
                 return first
-        return replace(best, minimal=minimal)
+        return replace(smallest, minimal=minimal)
+
+
+def _cases(failure: Failure) -> Cases:
+    return tuple(result.board for result in failure.results)
 
 
 def stress(
@@ -117,26 +158,70 @@ def stress(
     seed: int = 0,
     budget: float = STRESS_BUDGET,
     time_limit: float = STRESS_LIMIT,
+    memory_limit: float | None = None,
     progress: Callable[[str], object] = lambda _: None,
 ) -> Stressed:
-    """Search for `budget` seconds, then shrink for as long. `time_limit` is for each run."""
+    """Test a program against proved answers, and shrink the first input on which it fails.
+
+    Parameters
+    ----------
+    command : sequence of str or path-like
+        The program and its arguments, which are run without a shell. It must read maps on
+        standard input and print the judge's output.
+    format : str
+        The online judge whose input, output and limits apply.
+    symbols : str, optional
+        Three characters to use for open cells, grass and walls.
+    seed : int
+        Picks the random maps.
+    budget : float
+        Seconds for the search, and as many again for shrinking.
+    time_limit : float
+        Seconds for each run of the program.
+    memory_limit : float, optional
+        MiB of resident memory for each run.
+    progress : callable
+        Is told in a few words what is being tried.
+
+    Returns
+    -------
+    Stressed
+        How much was tried, and the smallest failure found.
+
+    Raises
+    ------
+    InputError
+        If an argument is out of range, or the program cannot be started.
+
+    Examples
+    --------
+    >>> import placebots
+    >>> failure = placebots.stress(["echo", "0"], format="abc274g").failure
+    >>> failure.reason, failure.input
+    ('case 1: it says 0, but the optimum is 1', '1 1\\n.\\n')
+    """
     if isinstance(command, str | os.PathLike) or not command:
         raise InputError("the command must be a list of words, such as ['python', 'mine.py']")
-    dialect, limit = dialect_for(format, symbols), positive("the time limit", time_limit)
+    dialect = dialect_for(format, symbols)
+    limits_of(dialect)  # refuses a format that has no judge
+    program = Program(
+        [os.fspath(word) for word in command],
+        positive("the time limit", time_limit),
+        None if memory_limit is None else positive("the memory limit", memory_limit),
+    )
     deadline = time.monotonic() + positive("the budget", budget)
     planned = inputs(dialect, whole("the seed", seed, 0, 2**64))
-    tester = Tester(Worker(), [os.fspath(word) for word in command], dialect, limit)
-    tried, cases = 0, Counter[str]()
-    try:
+    tried = 0
+    cases = Counter[str]()
+    with closing(Worker()) as worker:
+        tester = Tester(worker, program, dialect)
         for stage, boards in planned:
             if tried and time.monotonic() > deadline:
                 return Stressed(None, tried, dict(cases), complete=False)
             progress(f"{stage} maps")
             tried += 1
             cases[stage] += len(boards)
-            if failure := tester.trial(boards):
-                progress(f"shrinking a {failure.kind}")
+            if failure := tester.trial(tuple(boards)):
+                progress(f"shrinking the input ({failure.kind})")
                 return Stressed(tester.shrunk(failure, budget), tried, dict(cases), complete=True)
-        return Stressed(None, tried, dict(cases), complete=True)
-    finally:
-        tester.worker.close()
+    return Stressed(None, tried, dict(cases), complete=True)

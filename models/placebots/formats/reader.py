@@ -1,0 +1,103 @@
+"""Taking headers and grids off the front of a text."""
+
+from collections import deque
+from collections.abc import Callable
+from typing import TypeVar
+
+from placebots.formats.dialects import Dialect
+from placebots.formats.rows import read_row
+from placebots.formats.text import Line, Text, numbers
+from placebots.values.board import Board, check_size
+from placebots.values.errors import InputError, counted
+
+T = TypeVar("T")
+
+
+class Reader:
+    """The lines that are still to be read, without the blank ones."""
+
+    def __init__(self, text: Text, dialect: Dialect) -> None:
+        self.text = text
+        self.dialect = dialect
+        self.lines = deque(text.lines(dialect.blank))
+        self.last: Line | None = None
+        self.doubts: list[str] = []  # to warn of, if this reading is the one that is kept
+
+    def run(self, read: Callable[["Reader"], T]) -> T:
+        """What `read` makes of the lines. An error is put down to the line taken last."""
+        try:
+            return read(self)
+        except InputError as error:
+            raise self.text.error(self.last, str(error)) from None
+
+    def doubt(self, line_number: int, message: str) -> None:
+        self.doubts.append(f"{self.text.name}, line {line_number}: {message}")
+
+    def take(self, what: str) -> Line:
+        if not self.lines:
+            raise InputError(f"the file ends where {what} should follow")
+        self.last = self.lines.popleft()
+        return self.last
+
+    def header(self, count: int, what: str) -> list[int]:
+        """The next line, which must be `count` whole numbers."""
+        line = self.take(what)
+        found = numbers(line)
+        if found is None or len(found) != count:
+            raise InputError(f"expected {what}, found {line.quoted()}")
+        return found
+
+    def is_row(self, line: Line) -> bool:
+        try:
+            return bool(read_row(line.text, self.dialect).cells)
+        except InputError:
+            return False
+
+    def skip_title(self) -> None:
+        """A first line is a title if it is no row and stands above a header."""
+        if len(self.lines) < 2 or not numbers(self.lines[1]):
+            return
+        if not numbers(self.lines[0]) and not self.is_row(self.lines[0]):
+            self.lines.popleft()
+
+    def grid(self, rows: int, cols: int) -> Board:
+        """A map whose size a header gave."""
+        check_size(rows, cols)
+        found: list[bytes] = []
+        while len(found) < rows:
+            progress = f"{len(found)} of the map's {rows}"
+            if not self.lines:
+                raise InputError(f"too few rows: the file ends after {progress}")
+            line = self.take("a row")
+            try:
+                cells = read_row(line.text, self.dialect).cells
+            except InputError:
+                if self._is_surely_header(line):
+                    raise InputError(f"too few rows: {line.quoted()} follows {progress}") from None
+                raise
+            if len(cells) != cols:
+                width = counted(len(cells), "cell")
+                raise InputError(f"ragged row: it has {width} where the header says {cols}")
+            found.append(cells)
+        return Board(rows, cols, b"".join(found))
+
+    def bare_grid(self, rows: int) -> Board:
+        """A map without a header, which is as wide as its first row."""
+        first = read_row(self.take("a row").text, self.dialect)
+        cols = len(first.cells)
+        check_size(1, cols)
+        found = [first.cells]
+        while len(found) < rows:
+            row = read_row(self.take("a row").text, self.dialect)
+            check_size(len(found) + 1, len(row.cells))
+            if len(row.cells) != cols:
+                width = counted(len(row.cells), "cell")
+                raise InputError(f"ragged row: it has {width} and the first has {cols}")
+            if row.indent != first.indent:
+                raise InputError("ragged row: it begins in another column than the rows above")
+            found.append(row.cells)
+        return Board(rows, cols, b"".join(found))
+
+    def _is_surely_header(self, line: Line) -> bool:
+        has_digit_symbols = any(symbol.isdigit() for symbol in self.dialect.meaning)
+        return len(numbers(line) or ()) in (1, 2) and not has_digit_symbols
