@@ -14,7 +14,8 @@ MANIFEST = tomllib.loads((LIBRARY / "manifest.toml").read_text())["instance"]
 
 @pytest.mark.parametrize("entry", MANIFEST, ids=lambda e: f"{e['file']} {e.get('rules', '')}")
 def test_the_library_is_proved_again(entry):
-    boards, rules = placebots.read(LIBRARY / entry["file"]), Rules(**entry.get("rules", {}))
+    boards = placebots.read(LIBRARY / entry["file"], cell=entry.get("cell", 1))
+    rules = Rules(**entry.get("rules", {}))
     agreements = [placebots.verify(board, rules=rules) for board in boards]
     assert [(a.agree, a.value) for a in agreements] == [(True, n) for n in entry["optimum"]]
     if "lp_bound" in entry:
@@ -29,7 +30,7 @@ def test_the_library_is_proved_again(entry):
 
 def test_the_manifest_is_complete_and_the_library_small():
     assert {e["file"] for e in MANIFEST} == {
-        str(f.relative_to(LIBRARY)) for f in LIBRARY.rglob("*.txt")
+        str(f.relative_to(LIBRARY)) for f in LIBRARY.rglob("*") if f.suffix in (".txt", ".png")
     }
     assert sum(file.stat().st_size for file in LIBRARY.rglob("*")) < 10**6
 
