@@ -1,7 +1,9 @@
+from contextlib import ExitStack
 from typing import Annotated
 
 from typer import Argument, Option
 
+import placebots
 from placebots_cli.output import note
 from placebots_cli.progress import Progress
 from placebots_cli.report import report
@@ -21,17 +23,17 @@ def bench(
     \b
     Example: placebots bench instances/studies/quick.toml --out quick
     """
-    from placebots.study.bench import open_study
+    bar = Progress()
+    with ExitStack() as stack:
 
-    if scheduler:
-        note(f"waiting for a worker at {scheduler}")
-    with open_study(study, out, jobs, scheduler, retry) as campaign:
-        for text in campaign.notes:
-            note(text)
-        note(f"{len(campaign.todo)} of {campaign.total} runs to do")
-        with Progress(campaign.total) as progress:
-            progress.done, progress.doing = campaign.total - len(campaign.todo), "running"
-            for record in campaign.runs():
-                progress.done += 1
-                progress.doing = f"last {record['method']} on {record['name']}"
-        return report(out)
+        def advance(done: int, total: int, doing: str) -> None:
+            bar.done = done
+            bar.doing = doing
+            if bar.total is None:  # the notes are out, and the runs begin
+                bar.total = total
+                stack.enter_context(bar)
+
+        placebots.bench(
+            study, out, jobs=jobs, scheduler=scheduler, retry=retry, note=note, progress=advance
+        )
+    return report(out)

@@ -4,7 +4,7 @@ from typer import Argument, Option
 
 import placebots
 from placebots.solving.options import SHIFT
-from placebots_cli.output import exit_code, say
+from placebots_cli.output import WRONG, exit_code, say
 
 
 def report(
@@ -12,11 +12,21 @@ def report(
     shift: Annotated[
         float, Option(metavar="SECONDS", help="The shift of the geometric mean of time.")
     ] = SHIFT,
+    time: Annotated[
+        str | None,
+        Option(metavar="proved|solver", help="Count proved runs only, or unrefuted claims too."),
+    ] = None,
+    baseline: Annotated[
+        str | None, Option(metavar="METHOD", help="Test the other methods against this one.")
+    ] = None,
 ) -> int:
     """Summarise a study, and write report.html, tables and figures.
 
     \b
     Example: placebots report quick
     """
-    say(placebots.report(folder, shift=shift))
-    return exit_code(set(placebots.load_runs(folder)["status"]) & {"invalid", "error"})
+    say(placebots.report(folder, shift=shift, time=time, baseline=baseline))
+    runs = placebots.load_runs(folder)
+    if runs["refuted"].any():
+        return WRONG
+    return exit_code(set(runs["status"]) & {"invalid", "error"})  # a time-out is ordinary

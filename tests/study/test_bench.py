@@ -9,7 +9,7 @@ import pytest
 
 import placebots
 from placebots import InputError
-from support import SAMPLE, cli, eventually, objects, spawn, write
+from support import ROOT, SAMPLE, cli, eventually, objects, spawn, write
 
 PLACE = "import time\ndef place(problem):\n    {}\n    return problem.cells"
 
@@ -121,6 +121,35 @@ def test_damage_elsewhere_is_named_and_left_alone():
     assert Path("out/runs.jsonl").read_text() == damaged
 
 
+def test_a_resumed_study_restores_what_is_missing():
+    placebots.bench(path := study(["matching"]), "out")
+    first, second = lines()
+    os.remove(proof := f"out/proofs/{first['key']}.json")
+    os.remove(board := f"out/boards/{first['board']}.txt")
+    notes = []
+    assert placebots.bench(path, "out", note=notes.append) == 1
+    assert "since the proof is missing: 1 run" in notes[0]
+    assert cli("check", board, proof).exit_code == 0
+    assert placebots.load_runs("out")["key"].tolist() == [first["key"], second["key"]]
+
+
+def test_progress_counts_the_runs_of_earlier_calls():
+    placebots.bench(study(["matching"], sizes=[2]), "out")
+    calls = []
+    placebots.bench(study(["matching"]), "out", progress=lambda *call: calls.append(call))
+    assert calls == [(1, 2, "running"), (2, 2, "last matching on checkerboard 3×3")]
+
+
+@pytest.mark.parametrize("out", ["file", "file/inside"])
+def test_a_file_is_no_folder_for_a_study(out):
+    write("file", "precious")
+    ran = cli("bench", study(["matching"]), "--out", out)
+    assert ran.exit_code == 2
+    assert "choose another --out" in ran.stderr
+    assert "resumes" not in ran.stderr
+    assert Path("file").read_text() == "precious"
+
+
 def test_a_second_bench_is_refused_and_a_killed_one_resumes():
     wait = "while len(problem.cells) > 2 and not os.path.exists('go'): time.sleep(0.05)"
     write("study/mine.py", "import os\n" + PLACE.format(wait))
@@ -145,6 +174,18 @@ def test_a_full_disk_loses_nothing():
     kept = len(placebots.load_runs("out"))
     assert 0 < kept == 8 - placebots.bench(path, "out") < 8
     assert len({run["key"] for run in lines()}) == len(lines()) == 8
+
+
+def test_images_are_read_with_the_size_of_a_cell():
+    plan = ROOT / "instances" / "floor-plan.png"
+    path = write("s.toml", f'methods = "matching"\nfiles = "{plan}"\ncell = 40')
+    placebots.bench(path, "out")
+    (run,) = lines()
+    assert (run["rows"], run["cols"]) == (320 / 40, 480 / 40)
+    assert (
+        cli("check", f"out/boards/{run['board']}.txt", f"out/proofs/{run['key']}.json").exit_code
+        == 0
+    )
 
 
 def test_rules_and_weights():
@@ -175,6 +216,16 @@ def test_rules_and_weights():
         ("memory_limit = 4", "is in MiB"),
         ('files = ["none*.txt"]', "no file matches"),
         ('rules = {piece = "queen"}', "does not apply"),
+        ("time_limit = true", "time_limit takes a number, not True"),
+        ("rules = 3", "rules takes a table, not 3"),
+        ("rules = {reach = 1.5}", "reach in rules takes a whole number, not 1.5"),
+        ('[[generate]]\nfamily = "open"\nsizes = 2\nseeds = 1', "belongs above the first table"),
+        ("threads = 0", "threads must be a whole number from 1"),
+        ('time = "wall"', "time takes 'proved' or 'solver', not 'wall'"),
+        ('baseline = "matchin"', "'matchin' in baseline is not one .* did you mean 'matching'"),
+        ('[labels]\nkuhn = "K"', "'kuhn' in labels is not one of the study's methods"),
+        ("[labels]\nmatching = 3", "matching in labels takes a name in quotes"),
+        ('[labels]\ntitle = "T"', "belongs above the first table"),
         ("schema = 2", "reads schema 1"),
         ("seeds = [1", "line 3"),
     ],
@@ -183,6 +234,16 @@ def test_a_bad_study_is_refused_before_anything_runs(more, message):
     with pytest.raises(InputError, match=message):
         placebots.bench(study(["matching"], more), "out")
     assert not Path("out").exists()
+
+
+@pytest.mark.parametrize(
+    ("labels", "message"),
+    [('mine.py = "Mine"', 'write "mine.py" in quotes'), ('"mine.py" = "kuhn"', "two methods")],
+)
+def test_labels_name_each_method_apart(labels, message):
+    write("study/mine.py", PLACE.format("pass"))
+    with pytest.raises(InputError, match=message):
+        placebots.bench(study(["kuhn", "mine.py"], f"[labels]\n{labels}"), "out")
 
 
 @pytest.mark.parametrize("method", ["matching", "kuhn", "hopcroft-karp"])

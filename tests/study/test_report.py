@@ -1,74 +1,206 @@
+import base64
 import csv
+import io
 import json
 import re
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
+from PIL import Image
 
 import placebots
+from placebots import InputError
+from placebots.study import pages
 from placebots.study.latex import latex
-from support import DATA, cli, objects, write
+from placebots.study.layout import Column, Part, exact, measured, shown
+from placebots.study.sketch import sketch
+from support import board, cli, write
 
 NAME = "=<script>$\\input{x}_&%.py"
-
-
-@pytest.fixture
-def stored():
-    """The runs of a study as schema 1 stores them."""
-    shutil.copytree(DATA / "schema-1" / "study", "out")
-    return objects(Path("out/runs.jsonl").read_text())
+# Later versions may only add columns, at the end.
+RELEASED_COLUMNS = {
+    "summary": "rules,method,runs,proved,claimed,timed out,wrong,failed,time (s),time / best,"
+    "nodes,nodes / best,node runs",
+    "significance": "rules,method,against,boards,faster on,slower on,p,p (Holm)",
+    "seeds": "rules,method,boards,median,worst",
+    "gaps": "rules,formulation,boards,with no gap,mean (%),worst (%)",
+    "families": "rules,family,method,runs,proved,time (s),time / best",
+}
 
 
 def rewrite(runs):
     write("out/runs.jsonl", "".join(json.dumps(run) + "\n" for run in runs))
 
 
-def test_a_stored_study_opens_whole(stored):
+def table(name):
+    return list(csv.DictReader(Path(f"out/tables/{name}.csv").read_text().splitlines()))
+
+
+def linked_from(page):
+    """The files that a page links to. Each must exist, with the anchor if one is named."""
+    found = set()
+    for link in re.findall(r'(?:src|href)="(?!data:)([^"]*)"', page.read_text()):
+        name, _, anchor = link.partition("#")
+        target = (page.parent / name if name else page).resolve(strict=True)
+        assert not anchor or f'id="{anchor}"' in target.read_text()
+        found.add(target)
+    return found
+
+
+def test_a_stored_study_opens_whole_and_links_lead_to_everything(released):
     runs = placebots.load_runs("out")
-    assert runs["key"].tolist() == [run["key"] for run in stored]
-    assert set(stored[0]) <= set(runs.columns)
+    assert runs["key"].tolist() == [run["key"] for run in released]
+    added = ["superseded", "instance", "build_seconds", "solve_seconds", "verify_seconds", "lp_gap"]
+    assert list(runs)[: len(released[0]) + len(added)] == [*released[0], *added]
     ran = cli("report", "out")
     assert (ran.exit_code, "Warning" in ran.stdout) == (0, False)
-    page = Path("out/report.html").read_text()
-    assert re.findall(r'(?:src|href)="(\w+)', page) == ["data"] * 4
-    assert "placebots bench study.toml --out study" in page
+    for name, heading in RELEASED_COLUMNS.items():
+        assert Path(f"out/tables/{name}.csv").read_text().startswith(heading)
     for name in ("profile", "cactus", "scaling", "gaps"):
         assert Path(f"out/figures/{name}.pdf").read_bytes().startswith(b"%PDF")
 
+    page = Path("out/report.html")
+    boards = Path("out/report-pages/boards-1.html")
+    assert "placebots bench study.toml --out study" in page.read_text()
+    assert released[0]["ended"] in page.read_text()
+    assert boards.read_text().count("<svg") == 2
+    assert {row["digest"] for row in table("boards")} == {run["board"] for run in released}
+    assert linked_from(page) | linked_from(boards) == set(Path("out").resolve().glob("*/*")) | {
+        page.resolve()
+    }
 
-def test_users_names_stay_text_and_warnings_show(stored):
-    for run in stored:
-        run["family"] = NAME
-        run["method"] = run["method"].replace("pairwise", NAME)
-    stored[0]["machine"]["host"] = "another"
-    rewrite(stored[:-1])
+
+def test_users_names_stay_text_and_warnings_show(store):
+    named = {"family": NAME, "name": NAME}
+    runs = [(NAME, "x", 1, named), ("b", "x", 1, named, {"machine": {"host": "another"}})]
+    store(runs, planned=["not done"], title=NAME)
     summary = placebots.report("out")
     assert "2 different machines" in summary
-    assert f"only {len(stored) - 1} of {len(stored)} runs" in summary
-    page = Path("out/report.html").read_text()
-    assert "<script" not in page
-    assert "=&lt;script&gt;" in page
+    assert "only 2 of 3 runs" in summary
+    for name in ("report.html", "report-pages/boards-1.html"):
+        page = Path("out", name).read_text()
+        assert "<script>" not in page
+        assert "<h1>=&lt;script&gt;" in page
     for name in ("runs", "families"):
-        rows = csv.DictReader(Path(f"out/tables/{name}.csv").read_text().splitlines())
-        assert {row["family"] for row in rows} == {f"'{NAME}"}
+        assert {row["family"] for row in table(name)} == {f"'{NAME}"}
     assert "\\input" not in Path("out/tables/summary.tex").read_text()
 
 
-def test_a_study_with_one_failed_run_has_a_report(stored):
-    rewrite([stored[0] | {"status": "error", "value": None, "reason": "it broke"}])
+def test_a_study_with_one_failed_run_has_a_report(released):
+    rewrite([released[0] | {"status": "error", "value": None, "reason": "it broke"}])
+    write("out/tables/seeds.csv", "of an earlier report")
+    write("out/tables/mine.csv", "of the user")
     ran = cli("report", "out")
     assert ran.exit_code == 3
     assert "it broke" in ran.stdout
+    assert "nothing was proved" in ran.stdout
+    assert Path("out/tables/failures.csv").read_text().startswith("rules,method,runs,first on,why")
+    assert [Path(f"out/tables/{name}.csv").exists() for name in ("seeds", "mine")] == [False, True]
 
 
-def test_latex():
-    assert latex([["a_b", "n"], ["[50%] & ~", "1.5"]]).splitlines() == [
-        r"\begin{tabular}{lr}",
-        r"\hline",
-        r"a\_b & n \\",
-        r"\hline",
-        r"{[}50\%{]} \& \textasciitilde{} & 1.5 \\",
-        r"\hline",
+def test_the_command_overrides_the_study_and_exits_with_1_on_a_refuted_claim(store):
+    claimed = {"status": "feasible", "bound": 12}
+    store([("a", "x", 1, claimed), ("b", "x", 4, claimed), ("c", "x", 1, claimed, {"value": 9})])
+    ran = cli("report", "out", "--time", "solver", "--baseline", "b")
+    assert ran.exit_code == 1
+    assert 'time = "solver"' in ran.stdout
+    assert [(row["against"], float(row["time ratio"])) for row in table("significance")] == [
+        ("b", pytest.approx(0.25))
+    ]
+    assert table("disagreements")[0]["why"] == "it claimed optimal, but another run has 10"
+    assert "unknown baseline 'd'" in cli("report", "out", "--baseline", "d").stderr
+    assert "unknown time 'wall'" in cli("report", "out", "--time", "wall").stderr
+
+
+def test_the_pages_of_a_large_study_are_bounded_and_its_csv_is_whole(store, monkeypatch):
+    monkeypatch.setattr(pages, "MAX_LISTED_RUNS", 49)
+    store([(method, f"b{n}", 63.5) for n in range(100) for method in "ab"])
+    placebots.report("out")
+    assert "the first 25 of 100 rows" in Path("out/report.html").read_text()
+    assert Path("out/report-pages/boards-2.html").resolve() in linked_from(Path("out/report.html"))
+    assert len(list(Path("out/report-pages").iterdir())) == 2
+    assert len(table("boards")) == 100
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        ({"seconds": None}, "seconds takes a table, not null"),
+        ({"seconds": {"build": 1}}, "the key 'solve' is missing in seconds"),
+        ({"seconds": {"build": 0, "solve": -1}}, "solve in seconds takes a number of at least 0"),
+        ({"value": "3"}, "value takes a number, not '3'"),
+        ({"rules": {"colour": "red"}}, "rules: this placebots does not know these rules"),
+        ({"rules": {"piece": "pawn"}}, "rules: unknown piece 'pawn'"),
+        ({"key": "../elsewhere"}, "key takes a digest"),
+    ],
+)
+def test_a_damaged_line_is_named(released, damage, message):
+    released[2] |= damage
+    rewrite(released)
+    with pytest.raises(InputError, match=f"runs.jsonl, line 3: {message}"):
+        placebots.load_runs("out")
+
+
+def test_no_field_of_a_line_can_be_damaged_unnoticed(released):
+    unused = {"source", "memory_limit"}
+    for field in released[0].keys() - unused:
+        rewrite([released[0] | {field: [[]]}])
+        with pytest.raises(InputError, match="line 1"):
+            placebots.load_runs("out")
+
+
+def test_a_large_board_is_sketched_with_a_pixel_for_each_cell():
+    drawn = sketch(board(["o#" + "o" * 38, "o" * 40]), [(1, 2)])
+    image = Image.open(io.BytesIO(base64.b64decode(drawn.png))).convert("L")
+    assert image.size == (40, 2)
+    assert [image.getpixel(point) for point in [(0, 0), (1, 0), (2, 1)]] == [255, 0x7D, 0]
+
+
+def test_latex_has_booktabs_rules_and_aligned_decimals():
+    columns = [Column("a_b"), Column("time", measured), Column("value", exact)]
+    rows = [
+        {"a_b": "[50%] & ~", "time": 0.0012, "value": -2.25},
+        {"a_b": "c", "time": 10, "value": None},
+    ]
+    assert latex([Part("rules", shown(columns, rows), [])]).splitlines()[-7:] == [
+        r"\toprule",
+        r"a\_b & time & value \\",
+        r"\midrule",
+        r"{[}50\%{]} \& \textasciitilde{} & 0.0012 & $-$2.25 \\",
+        r"c & 10.0000 & -- \\",
+        r"\bottomrule",
         r"\end{tabular}",
     ]
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="no TeX is installed")
+def test_every_table_compiles_and_fits_on_a_page(store):
+    methods = [NAME, "a_very_long_name_of_a_formulation.py:cbc", *(f"WM{n}:cbc" for n in range(8))]
+    outcomes = [
+        {"status": "invalid", "reason": "a reason that goes on " * 9},
+        {"status": "error", "reason": "KeyError: '#é^'"},
+        {"status": "feasible"},
+        {"timed_out": True},
+    ]
+    runs = []
+    for side in range(1, 7):
+        model = {"rows": side, "variables": 10**side, "nodes": 10**side, "lp_bound": 11}
+        model["family"] = f"random walls 0.{side} grass 0.25"
+        for seed in (0, 1):
+            runs += [(method, f"b{side}", side / 70, model, {"seed": seed}) for method in methods]
+    runs[: len(outcomes)] = [(*run, change) for run, change in zip(runs, outcomes, strict=False)]
+    store(runs)
+    placebots.report("out")
+    tables = sorted(Path("out/tables").glob("*.tex"))
+    assert len(tables) == 14
+    inputs = "".join(rf"\clearpage\noindent\input{{{path}}}" for path in tables)
+    for packages in (r"\usepackage{booktabs}", ""):
+        body = rf"\begin{{document}}{inputs}\end{{document}}"
+        write("paper.tex", rf"\documentclass{{article}}{packages}{body}")
+        ran = subprocess.run(
+            ["pdflatex", "-halt-on-error", "paper"], capture_output=True, input=b""
+        )
+        assert ran.returncode == 0, ran.stdout
+        assert b"Overfull" not in ran.stdout

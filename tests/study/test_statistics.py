@@ -1,11 +1,17 @@
 """Values worked out from the definitions."""
 
 import numpy as np
-import pandas as pd
 import pytest
+from scipy import stats
 
-from placebots.study import analysis
-from placebots.study.statistics import holm, performance_ratios, shifted_mean, wilcoxon
+from placebots.study.statistics import (
+    holm,
+    median_interval,
+    performance_ratios,
+    ratio_interval,
+    shifted_mean,
+    wilcoxon,
+)
 
 
 def test_shifted_mean():
@@ -29,43 +35,23 @@ def test_holm():
     assert holm([0.04, 0.01, 0.03, 0.6]) == pytest.approx([0.09, 0.04, 0.09, 0.6])
 
 
-def run(method, instance, seed, seconds, status="optimal", **rest):
-    usual = {
-        "rules": "plain",
-        "profile": None,
-        "claimed": "optimal",
-        "timed_out": False,
-        "value": 1,
-    }
-    usual |= {"time_limit": 63, "nodes": np.nan, "lp_gap": np.nan, "family": "f", "reason": "why"}
-    own = {"method": method, "instance": instance, "name": instance, "seed": seed}
-    return usual | own | {"seconds": seconds, "status": status} | rest
+def test_with_no_shift_a_ratio_has_the_paired_t_interval():
+    one, other = [2, 9, 40, 3, 700], [1, 5, 10, 4, 100]
+    expected = np.exp(stats.ttest_rel(np.log(one), np.log(other)).confidence_interval())
+    assert ratio_interval(one, other, shift=0) == pytest.approx(expected)
+    assert np.isnan(ratio_interval([2], [1], shift=0)).all()
 
 
-def test_tables():
-    runs = [
-        *(run("fast", "a", 0, 1, nodes=0), run("fast", "a", 1, 7, nodes=30)),
-        *(run("fast", "b", 0, 3, nodes=10), run("fast", "b", 1, 3, nodes=10)),
-        run("fast", "c", 0, 50),  # the other method has not run it, so it is not compared
-        run("slow", "a", 0, 3, nodes=90),
-        run("slow", "a", 1, 62.9, timed_out=True, claimed="feasible", nodes=0),
-        run("slow", "b", 0, 0.1, "invalid"),
-        run("slow", "b", 1, 0.1, "feasible"),
-    ]
-    tables = analysis.tables(analysis.prepared(pd.DataFrame(runs)), shift=1)
-    fast, slow = tables["summary"]
-    assert [slow[outcome] for outcome in analysis.OUTCOMES] == [1, 1, 1, 1, 0]
-    # (2 * 8 * 4 * 4)^(1/4) - 1, and (4 * 64 * 64 * 64)^(1/4) - 1
-    assert (fast["time (s)"], slow["time (s)"], slow["time / best"]) == pytest.approx(
-        (3, 31, 31 / 3)
-    )
-    # Both have a count only on board a with seed 0.
-    assert (fast["nodes"], slow["nodes / best"], fast["node runs"]) == pytest.approx((0, 10, 1))
-    assert [(row["method"], row["board"]) for row in tables["disagreements"]] == [("slow", "b")]
-    assert [(row["boards"], row["p"]) for row in tables["significance"]] == [(2, 0.5)]
-    assert [row["worst"] for row in tables["seeds"]] == [4, 16]
+def test_the_interval_of_a_shifted_ratio_holds_the_truth_19_times_in_20():
+    random = np.random.default_rng(0)
+    difficulty = random.lognormal(np.log(0.02), 1, (1000, 12))
+    one, other = (factor * difficulty * random.lognormal(0, 0.4, (1000, 12)) for factor in (2, 1))
+    truth = shifted_mean(one, 0.01) / shifted_mean(other, 0.01)
+    low, high = np.transpose([ratio_interval(*pair, 0.01) for pair in zip(one, other, strict=True)])
+    assert np.mean((low < truth) & (truth < high)) == pytest.approx(0.95, abs=0.02)
 
 
-def test_an_answer_after_the_limit_has_timed_out():
-    runs = pd.DataFrame([run("late", "a", 0, 63.5), run("late", "b", 0, 62.5)])
-    assert analysis.prepared(runs)["outcome"].tolist() == ["timed out", "proved"]
+def test_the_interval_of_a_median():
+    # All of six values lie on one side of the median with chance 2/64, and of five with 2/32.
+    assert median_interval([3, 1, 4, 9, 5, 2]) == (1, 9)
+    assert np.isnan(median_interval([3, 1, 4, 9, 5])).all()

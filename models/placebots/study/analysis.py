@@ -1,169 +1,295 @@
-"""The tables of a report. Methods are compared under one set of rules at a time."""
+"""The rows of each table of a report. Their keys are the columns of its CSV file."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from placebots.study.statistics import TICK, holm, shifted_mean, wilcoxon
+from placebots.study.comparison import Comparison, Outcome, Ratio, shifted_means
+from placebots.study.statistics import holm, median_interval, ratio_interval, shifted_mean, wilcoxon
 
 NODE_SHIFT = 10
-OUTCOMES = ("proved", "claimed", "timed out", "wrong", "failed")
+NO_GAP = 1e-4  # percent; below this is a solver's rounding
 
-Rows = Iterator[dict[str, Any]]
-
-
-def prepared(runs: pd.DataFrame) -> pd.DataFrame:
-    """With each run's label, outcome and charged time, and whether all methods have its like."""
-    runs, status = runs.copy(), runs["status"]
-    runs["label"] = runs["method"]
-    if runs["profile"].nunique() > 1:
-        runs["label"] += runs["profile"].map(lambda p: f" ({p})" if isinstance(p, str) else "")
-    # A method that was stopped or late has timed out, even if the verifier proves its answer.
-    cases = {
-        "wrong": status == "invalid",
-        "timed out": runs["timed_out"] | (runs["seconds"] > runs["time_limit"]),
-        "proved": status == "optimal",
-        "claimed": (status == "feasible") & (runs["claimed"] == "optimal"),
-    }
-    runs["outcome"] = np.select(list(cases.values()), list(cases), "failed")
-    limit = runs["time_limit"]
-    runs["charged"] = runs["seconds"].clip(TICK, limit).where(runs["outcome"] == "proved", limit)
-    methods = runs.groupby("rules")["label"].transform("nunique")
-    runs["paired"] = runs.groupby(["instance", "seed"])["label"].transform("nunique") == methods
-    return runs
+Row = dict[str, Any]
 
 
-def _each(runs: pd.DataFrame, column: str) -> Any:
-    return runs.groupby(column, sort=False)
+def summary(comparison: Comparison) -> Iterator[Row]:
+    node_rows = {row["method"]: row for row in nodes(comparison)}
+    for label in comparison.methods:
+        outcomes = comparison.tally.loc[label]
+        ratio = comparison.ratio(label, comparison.best)
+        visited = node_rows.get(label, {})
+        yield {
+            "method": label,
+            "runs": outcomes.sum(),
+            "proved": outcomes[Outcome.PROVED],
+            "claimed": outcomes[Outcome.CLAIMED],
+            "timed out": outcomes[Outcome.TIMED_OUT],
+            "wrong": outcomes[Outcome.WRONG],
+            "failed": outcomes[Outcome.FAILED],
+            "time (s)": comparison.times[label],
+            "time / best": ratio.value,
+            "nodes": visited.get("nodes"),
+            "nodes / best": visited.get("nodes / best"),
+            "node runs": visited.get("node runs", 0),
+            "feasible": outcomes[Outcome.FEASIBLE],
+            "low": ratio.low,
+            "high": ratio.high,
+            "not ranked": comparison.unranked.get(label),
+        }
 
 
-def _disagreements(runs: pd.DataFrame, _: float) -> Rows:
-    proved = runs["value"].where(runs["status"] == "optimal")
-    split = (proved.groupby(runs["instance"]).transform("nunique") > 1) & proved.notna()
-    for run in runs[(runs["outcome"] == "wrong") | split].itertuples():
-        reason = run.reason if run.outcome == "wrong" else "another run proves another value"
+def nodes(comparison: Comparison) -> Iterator[Row]:
+    """On the runs that every method with a node count finished, since a stop flatters the count."""
+    runs = comparison.ranked_runs.dropna(subset="nodes")
+    finished = runs[runs["outcome"].isin([Outcome.PROVED, Outcome.CLAIMED])]
+    finishers = finished.groupby(["instance", "seed"])["label"].transform("size")
+    shared = finished[finishers == finished["label"].nunique()]
+    if shared.empty:
+        return
+    means = shifted_means(shared, ["label"], "nodes", NODE_SHIFT).sort_values(kind="stable")
+    best = means.index[0]
+    # The ratio keeps the shift, since the best count is often 0.
+    by_board = shifted_means(shared, ["instance", "label"], "nodes", NODE_SHIFT).unstack()
+    by_board += NODE_SHIFT
+    for label, mean in means.items():
+        ratio = Ratio(1.0)
+        if label != best:
+            interval = ratio_interval(by_board[label], by_board[best], shift=0)
+            ratio = Ratio((mean + NODE_SHIFT) / (means[best] + NODE_SHIFT), *interval)
+        yield {
+            "method": label,
+            "node runs": len(shared) // len(means),
+            "nodes": mean,
+            "nodes / best": ratio.value,
+            "low": ratio.low,
+            "high": ratio.high,
+        }
+
+
+def disagreements(comparison: Comparison) -> Iterator[Row]:
+    """Every wrong answer, and every proved value that another proved value contradicts."""
+    runs = comparison.runs
+    proved_values = runs["value"].where(runs["status"] == "optimal")
+    is_split = proved_values.groupby(runs["instance"]).transform("nunique") > 1
+    is_listed = (runs["outcome"] == Outcome.WRONG) | (is_split & proved_values.notna())
+    for run in runs[is_listed].itertuples():
+        if run.refuted:
+            why = f"it claimed {run.claimed}, but another run has {run.best_value:.15g}"
+        elif run.outcome == Outcome.WRONG:
+            why = run.reason
+        else:
+            why = "another run proves another value"
         yield {
             "method": run.label,
             "board": run.name,
             "seed": run.seed,
             "value": run.value,
-            "why": reason,
+            "why": why,
         }
 
 
-def _failures(runs: pd.DataFrame, _: float) -> Rows:
-    for label, own in _each(runs[runs["outcome"] == "failed"], "label"):
-        first = own.iloc[0]
-        yield {"method": label, "runs": len(own), "first on": first["name"], "why": first["reason"]}
+def wrong_answers(comparison: Comparison) -> Iterator[Row]:
+    return _by_cause(pd.DataFrame(disagreements(comparison), columns=["method", "board", "why"]))
 
 
-def _means(runs: pd.DataFrame, column: str, shift: float) -> pd.Series:
-    return _each(runs[runs["paired"]], "label")[column].agg(shifted_mean, shift)
+def failures(comparison: Comparison) -> Iterator[Row]:
+    failed = comparison.runs[comparison.runs["outcome"] == Outcome.FAILED]
+    faults = {"method": failed["label"], "board": failed["name"], "why": failed["reason"]}
+    return _by_cause(pd.DataFrame(faults))
 
 
-def _with_nodes(runs: pd.DataFrame) -> pd.DataFrame:
-    """The runs that every method with a node count finished: a stop flatters the count."""
-    counting = runs[runs["paired"]].dropna(subset="nodes")
-    ended = counting[counting["outcome"].isin(["proved", "claimed"])]
-    methods = ended.groupby(["instance", "seed"])["label"].transform("size")
-    return ended[methods == ended["label"].nunique()]
+def _by_cause(faults: pd.DataFrame) -> Iterator[Row]:
+    """One row for the faults of a method whose reasons differ only in their numbers."""
+    causes = faults["why"].astype(str).str.replace(r"-?[\d.]+", "0", regex=True)
+    for _, alike in faults.groupby([faults["method"], causes], sort=False, dropna=False):
+        first = alike.iloc[0]
+        yield {
+            "method": first["method"],
+            "runs": len(alike),
+            "first on": first["board"],
+            "why": first["why"],
+        }
 
 
-def _summary(runs: pd.DataFrame, shift: float) -> Rows:
-    counting = _with_nodes(runs)
-    times, nodes = _means(runs, "charged", shift), _means(counting, "nodes", NODE_SHIFT)
-    for label, own in sorted(_each(runs, "label"), key=lambda pair: times.get(pair[0], 0)):
-        time, visited = times.get(label, np.nan), nodes.get(label, np.nan)
+def answers(comparison: Comparison) -> Iterator[Row]:
+    """How far each method's placements are from the best proved bound, if any falls short."""
+    runs = comparison.runs
+    if not (runs["status"].isin(["feasible", "unknown"]) | (runs["gap"] > 0)).any():
+        return
+    by_method = runs.groupby("label")
+    for label in comparison.methods:
+        own = by_method.get_group(label)
+        gaps = 100 * own["gap"].dropna()
         yield {
             "method": label,
             "runs": len(own),
-            **{outcome: int((own["outcome"] == outcome).sum()) for outcome in OUTCOMES},
-            "time (s)": time,
-            "time / best": time / times.min(),
-            "nodes": visited,
-            "nodes / best": (visited + NODE_SHIFT) / (nodes.min() + NODE_SHIFT),
-            "node runs": int((counting["label"] == label).sum()),
+            "legal": own["value"].count(),
+            "with a gap": (gaps > 0).sum(),
+            "mean (%)": gaps.mean(),
+            "worst (%)": gaps.max(),
+            "own time (s)": shifted_mean(own["seconds"], comparison.shift),
         }
 
 
-def _significance(runs: pd.DataFrame, shift: float) -> Rows:
-    if (paired := runs[runs["paired"]]).empty:
+def significance(comparison: Comparison) -> Iterator[Row]:
+    reference = comparison.reference
+    if reference is None:
         return
-    best = _means(runs, "charged", shift).idxmin()
-    boards = paired.groupby(["instance", "label"])["charged"].agg(shifted_mean, shift).unstack()
-    others = [label for label in paired["label"].unique() if label != best]
-    raw = [wilcoxon(boards[label], boards[best], shift) for label in others]
-    for label, p, adjusted in zip(others, raw, holm(raw), strict=True):
+    times = comparison.board_times
+    others = [label for label in comparison.ranked if label != reference]
+    p_values = [wilcoxon(times[label], times[reference], comparison.shift) for label in others]
+    for label, p, adjusted in zip(others, p_values, holm(p_values), strict=True):
+        ratio = comparison.ratio(label, reference)
         yield {
             "method": label,
-            "against": best,
-            "boards": len(boards),
-            "faster on": int((boards[label] < boards[best]).sum()),
-            "slower on": int((boards[label] > boards[best]).sum()),
+            "against": reference,
+            "boards": len(times),
+            "faster on": (times[label] < times[reference]).sum(),
+            "slower on": (times[label] > times[reference]).sum(),
             "p": p,
             "p (Holm)": adjusted,
+            "time ratio": ratio.value,
+            "low": ratio.low,
+            "high": ratio.high,
         }
 
 
-def _seeds(runs: pd.DataFrame, shift: float) -> Rows:
-    for label, own in _each(runs, "label"):
-        times = (own["charged"] + shift).groupby(own["instance"])
-        spread = (times.max() / times.min())[times.size() > 1]
-        if len(spread):
+def seeds(comparison: Comparison) -> Iterator[Row]:
+    """The slowest seed's seconds over the fastest's: a plain ratio, as `time / best` is."""
+    by_method = comparison.runs.groupby("label")
+    for label in comparison.ranked:
+        by_board = by_method.get_group(label).groupby("instance")
+        times = by_board["charged"]
+        # Where every seed is charged the limit, nothing is known of the spread.
+        is_measured = (times.size() > 1) & by_board["counts"].any()
+        spreads = (times.max() / times.min())[is_measured]
+        if not spreads.empty:
+            low, high = median_interval(spreads)
             yield {
                 "method": label,
-                "boards": len(spread),
-                "median": spread.median(),
-                "worst": spread.max(),
+                "boards": len(spreads),
+                "median": spreads.median(),
+                "worst": spreads.max(),
+                "low": low,
+                "high": high,
             }
 
 
-def _families(runs: pd.DataFrame, shift: float) -> Rows:
-    for family, part in _each(runs, "family"):
-        for row in _summary(part, shift):
-            kept = ("method", "runs", "proved", "time (s)", "time / best")
-            yield {"family": family} | {name: row[name] for name in kept}
+def families(comparison: Comparison) -> Iterator[Row]:
+    by = ["family", "label"]
+    runs = comparison.runs
+    groups = runs.assign(proved=runs["outcome"] == Outcome.PROVED).groupby(by, sort=False)
+    sizes = groups.size().to_dict()
+    proved = groups["proved"].sum().to_dict()
+    counts = groups["counts"].any().to_dict()
+    times = shifted_means(comparison.paired, by, "charged", comparison.shift).to_dict()
+    for family in runs["family"].unique():
+        own = {
+            label: times.get((family, label), np.nan)
+            for label in comparison.methods
+            if (family, label) in sizes
+        }
+        ranked = sorted((label for label in comparison.ranked if label in own), key=own.__getitem__)
+        best = min((own[label] for label in ranked if counts[family, label]), default=np.nan)
+        for label in dict.fromkeys([*ranked, *own]):
+            yield {
+                "family": family,
+                "method": label,
+                "runs": sizes[family, label],
+                "proved": proved[family, label],
+                "time (s)": own[label],
+                "time / best": own[label] / best if label in ranked else np.nan,
+            }
 
 
-def lp_gaps(runs: pd.DataFrame) -> dict[str, pd.Series]:
-    """Each formulation's gap on each board, in percent."""
-    known = runs.dropna(subset="lp_gap")
-    formulation = known["method"].map(lambda name: name.rpartition(":")[0])
-    groups = known.groupby(formulation, sort=False)
-    return {name: 100 * own.groupby("instance")["lp_gap"].first() for name, own in groups}
+def time_column(label: str) -> str:
+    return f"{label} (s)"
 
 
-def _gaps(runs: pd.DataFrame, _: float) -> Rows:
-    for name, gaps in lp_gaps(runs).items():
+def count_column(label: str) -> str:
+    return f"{label} (runs)"
+
+
+def _by_size(runs: pd.DataFrame) -> pd.DataFrame:
+    """The runs with a column `size`, smallest board first."""
+    size = runs["rows"].astype(str) + "×" + runs["cols"].astype(str)
+    sized = runs.assign(size=size, cells=runs["rows"] * runs["cols"])
+    return sized.sort_values("cells", kind="stable")
+
+
+def sizes(comparison: Comparison) -> Iterator[Row]:
+    runs = _by_size(comparison.paired)
+    times = shifted_means(runs, ["size", "label"], "charged", comparison.shift).to_dict()
+    for size, boards in runs.groupby("size", sort=False)["instance"].nunique().items():
+        by_method = {time_column(label): times[size, label] for label in comparison.methods}
+        yield {"size": size, "boards": boards} | by_method
+
+
+def finished(comparison: Comparison) -> Iterator[Row]:
+    """How many runs of each size count their own time, unless all that are ranked do."""
+    if comparison.ranked_runs["counts"].all():
+        return
+    runs = _by_size(comparison.paired)
+    counts = runs.groupby(["size", "label"])["counts"].sum().to_dict()
+    for size, total in runs.groupby("size", sort=False).size().items():
+        by_method = {count_column(label): counts[size, label] for label in comparison.methods}
+        yield {"size": size, "runs": total // len(by_method)} | by_method
+
+
+def models(comparison: Comparison) -> Iterator[Row]:
+    built = _by_size(comparison.runs.dropna(subset="variables"))
+    measures = ["variables", "constraints", "nonzeros"]
+    once = built.drop_duplicates(["instance", "formulation"]).astype(dict.fromkeys(measures, float))
+    groups = once.groupby(["size", "formulation"], sort=False)
+    means = groups[measures].mean().assign(boards=groups.size())
+    yield from means.reset_index().to_dict("records")
+
+
+def lp_gaps(comparison: Comparison) -> dict[str, pd.Series]:
+    """Each formulation's gap on each board where it is known, in percent."""
+    runs = comparison.runs
+    modelled = runs[runs["variables"].notna() | runs["lp_bound"].notna()]
+    return {
+        formulation: 100 * own.groupby("instance")["lp_gap"].first().dropna()
+        for formulation, own in modelled.groupby("formulation", sort=False)
+    }
+
+
+def gaps(comparison: Comparison) -> Iterator[Row]:
+    for formulation, percents in lp_gaps(comparison).items():
         yield {
-            "formulation": name,
-            "boards": len(gaps),
-            "with no gap": int((gaps < 1e-4).sum()),
-            "mean (%)": gaps.mean(),
-            "worst (%)": gaps.max(),
+            "formulation": formulation,
+            "boards": len(percents),
+            "with no gap": (percents < NO_GAP).sum(),
+            "mean (%)": percents.mean(),
+            "worst (%)": percents.max(),
         }
 
 
-TABLES: dict[str, Callable[[pd.DataFrame, float], Rows]] = {
-    "disagreements": _disagreements,
-    "summary": _summary,
-    "failures": _failures,
-    "significance": _significance,
-    "seeds": _seeds,
-    "gaps": _gaps,
-    "families": _families,
-}
-
-
-def tables(runs: pd.DataFrame, shift: float) -> dict[str, list[dict[str, Any]]]:
-    """Each row begins with its rules."""
-    return {
-        name: [
-            {"rules": rules} | row
-            for rules, own in _each(runs, "rules")
-            for row in table(own, shift)
-        ]
-        for name, table in TABLES.items()
-    }
+def boards(comparison: Comparison) -> Iterator[Row]:
+    runs = comparison.runs
+    times = shifted_means(runs, ["instance", "label"], "charged", comparison.shift).to_dict()
+    wrong = (runs["outcome"] == Outcome.WRONG).groupby(runs["instance"]).sum().to_dict()
+    infeasible = set(runs.loc[runs["status"] == "infeasible", "instance"])
+    for first in runs.drop_duplicates("instance").itertuples():
+        if first.instance in infeasible:
+            status = "infeasible"
+        elif first.best_value == first.best_bound:
+            status = "optimal"
+        else:
+            status = "open"
+        row = {
+            "board": first.name,
+            "cells": first.rows * first.cols,
+            "status": status,
+            "value": first.best_value,
+            "bound": first.best_bound,
+            "wrong": wrong[first.instance],
+            "digest": first.board,
+        }
+        for label in comparison.methods:
+            row[time_column(label)] = times.get((first.instance, label))
+        yield row

@@ -1,39 +1,23 @@
 """Running a study, or what is left of it."""
 
-import json
 import os
 import shlex
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Callable
 from pathlib import Path
 
-from placebots.formats.dialects import DEFAULT, DIALECTS
 from placebots.formats.text import StrPath
-from placebots.formats.writing import write
+from placebots.formats.writing import stored
 from placebots.solving.catalog import Method
-from placebots.study.runners import Runner, cluster, local
-from placebots.study.spec import read_study
-from placebots.study.store import Store, open_store
-from placebots.study.tasks import Record, Task, plan
+from placebots.study.records import Manifest
+from placebots.study.runners import cluster, local
+from placebots.study.spec import Study, read_study
+from placebots.study.store import Store, board_file, open_store, proof_file
+from placebots.study.tasks import Task, plan
 from placebots.values.errors import InputError, counted, whole
-from placebots.values.result import SCHEMA
 
 
-@dataclass(frozen=True)
-class Campaign:
-    store: Store
-    runner: Runner
-    total: int
-    todo: list[Task]
-    notes: list[str]
-
-    def runs(self) -> Iterator[Record]:
-        """Each run, once it is safely stored."""
-        for line, result in self.runner.perform_all(self.todo):
-            self.store.put(f"proofs/{line['key']}.json", json.dumps(result) + "\n")
-            self.store.append(line)
-            yield line
+def _silent(*_: object) -> None:
+    pass
 
 
 def bench(
@@ -43,48 +27,126 @@ def bench(
     jobs: int = 1,
     scheduler: str | None = None,
     retry: bool = False,
+    note: Callable[[str], object] = _silent,
+    progress: Callable[[int, int, str], object] = _silent,
 ) -> int:
-    """Do the runs that `out` lacks, and return how many. `report` and `load_runs` read them."""
-    with open_study(study, out, jobs, scheduler, retry) as campaign:
-        return sum(1 for _ in campaign.runs())
+    r"""Do the runs of a study that a folder still lacks, and store each as it ends.
 
+    Parameters
+    ----------
+    study : path
+        The study file, in TOML.
+    out : path
+        The folder for runs, boards and proofs. `report` and `load_runs` read it.
+    jobs : int
+        How many runs go on at once. More than one disturbs timings.
+    scheduler : str, optional
+        The address of a Dask scheduler, whose workers then do the runs.
+    retry : bool
+        Whether runs that crashed are done again.
+    note : callable, optional
+        Called with each remark, such as that a method does not apply under some rules.
+    progress : callable, optional
+        Called as ``progress(done, total, doing)`` before the first run and after each one.
 
-@contextmanager
-def open_study(
-    path: StrPath, out: StrPath, jobs: int, scheduler: str | None, retry: bool
-) -> Iterator[Campaign]:
+    Returns
+    -------
+    int
+        The number of runs that this call did.
+
+    Raises
+    ------
+    InputError
+        If the study file is wrong, or the folder is in use, damaged or cannot be written.
+
+    Examples
+    --------
+    >>> import pathlib, placebots
+    >>> text = 'methods = ["matching"]\ngenerate = {family = "open", sizes = [2, 3]}'
+    >>> _ = pathlib.Path("study.toml").write_text(text)
+    >>> placebots.bench("study.toml", "results", note=print)
+    2 of 2 runs to do
+    2
+    >>> placebots.bench("study.toml", "results")
+    0
+    """
     if whole("jobs", jobs, 1, 1024) > 1 and scheduler:
         raise InputError("choose one of --jobs and --scheduler: a cluster's workers set its pace")
-    study = read_study(path)
+    design = read_study(study)
+    if scheduler:
+        note(f"waiting for a worker at {scheduler}")
     with cluster(scheduler) if scheduler else local(jobs) as runner:
-        tasks, notes = plan(study, runner.versions)
+        tasks, left_out = plan(design, runner.versions)
+        for each in left_out:
+            note(each)
+        manifest = Manifest(
+            command=_command(study, out, jobs, scheduler),
+            study=design.text,
+            methods=_sources(design.methods),
+            runs=[task.key for task in tasks],
+            title=design.keys.title,
+            time=design.keys.time,
+            baseline=design.keys.baseline,
+            labels=design.keys.labels,
+        )
         with open_store(Path(out)) as store:
-            for board in {instance.board for instance in study.instances}:
-                if not (store.folder / (name := f"boards/{board.sha256}.txt")).exists():
-                    store.put(name, write([board], DIALECTS[DEFAULT]))
-            where = ["--scheduler", scheduler] if scheduler else ["--jobs", str(jobs)] * (jobs > 1)
-            command = ["placebots", "bench", os.fspath(path), "--out", os.fspath(out), *where]
-            manifest: Record = {
-                "schema": SCHEMA,
-                "command": shlex.join(command),
-                "study": study.text,
-                "methods": dict(pair for method in study.methods for pair in _sources(method)),
-                "runs": [task.key for task in tasks],
-            }
+            _store_boards(store, design)
             store.put_manifest(manifest)
-            if others := len(store.statuses.keys() - set(manifest["runs"])):
-                notes.append(
-                    f"kept, but no longer in the study or its report: {counted(others, 'run')}"
-                )
-            again = (None, "error") if retry else (None,)
-            todo = [task for task in tasks if store.statuses.get(task.key) in again]
-            yield Campaign(store, runner, len(tasks), todo, notes)
+            todo = _still_to_do(store, tasks, retry, note)
+            done = len(tasks) - len(todo)
+            progress(done, len(tasks), "running")
+            for line, result in runner.perform_all(todo):
+                store.put_run(line, result)
+                done += 1
+                progress(done, len(tasks), f"last {line['method']} on {line['name']}")
+    return len(todo)
 
 
-def _sources(method: Method) -> Iterator[tuple[str, object]]:
-    """The text of a user's method, and of the neighbours that it imports."""
-    yield method.name, method.plugin and method.plugin.payload
-    if method.plugin:
+def _command(study: StrPath, out: StrPath, jobs: int, scheduler: str | None) -> str:
+    words = ["placebots", "bench", os.fspath(study), "--out", os.fspath(out)]
+    if scheduler:
+        words += ["--scheduler", scheduler]
+    if jobs > 1:
+        words += ["--jobs", str(jobs)]
+    return shlex.join(words)
+
+
+def _sources(methods: list[Method]) -> dict[str, str | None]:
+    """The text of each user's method, and of the modules that it imports from its folder."""
+    sources: dict[str, str | None] = {}
+    for method in methods:
+        if method.plugin is None:
+            sources[method.name] = None
+            continue
+        sources[method.name] = str(method.plugin.payload)
         for path, text in method.plugin.neighbours:
             inside = os.path.relpath(path, os.path.dirname(method.plugin.filename))
-            yield os.path.join(os.path.dirname(method.name), inside), text
+            sources[os.path.join(os.path.dirname(method.name), inside)] = text
+    return sources
+
+
+def _store_boards(store: Store, study: Study) -> None:
+    for instance in study.instances:
+        name = board_file(instance.board.sha256)
+        if not store.has(name):
+            store.put(name, stored(instance.board))
+
+
+def _still_to_do(
+    store: Store, tasks: list[Task], retry: bool, note: Callable[[str], object]
+) -> list[Task]:
+    todo = []
+    lost_proofs = 0
+    for task in tasks:
+        earlier = store.runs.get(task.key)
+        if earlier is None or (retry and earlier["status"] == "error"):
+            todo.append(task)
+        elif not store.has(proof_file(task.key)):  # only that file held the placement
+            todo.append(task)
+            lost_proofs += 1
+    if others := store.runs.keys() - {task.key for task in tasks}:
+        note(f"kept, but no longer in the study or its report: {counted(len(others), 'run')}")
+    if lost_proofs:
+        note(f"to be done again, since the proof is missing: {counted(lost_proofs, 'run')}")
+    note(f"{len(todo)} of {len(tasks)} runs to do")
+    return todo

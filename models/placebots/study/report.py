@@ -1,126 +1,202 @@
-"""A study's report: a summary, one page, and its tables and figures as files."""
+"""A study's report: web pages, tables and figures as files, and a summary for the terminal."""
 
-import base64
-from collections.abc import Sequence
+from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import get_args
 
-import jinja2
 import pandas as pd
 
-from placebots.formats.tables import aligned, csv_text, numeric_columns
+from placebots.formats.tables import aligned, csv_text
 from placebots.formats.text import StrPath, save
 from placebots.solving.options import SHIFT
-from placebots.study import analysis, plots
+from placebots.study import headlines, pages, plots
+from placebots.study.analysis import NODE_SHIFT, Row
+from placebots.study.comparison import Comparison, comparisons, scored
+from placebots.study.keys import Timing
 from placebots.study.latex import latex
-from placebots.study.store import read_manifest
+from placebots.study.layout import TABLES, TERMINAL_SUMMARY, Part, Table
+from placebots.study.records import Manifest
+from placebots.study.store import PAGES, REPORT, read_manifest
 from placebots.study.table import load_runs
-from placebots.values.errors import InputError, counted, positive
+from placebots.values.errors import InputError, positive, unknown
 
-Table = list[dict[str, Any]]
+# However large a study is, these bound its report. The CSV files are always whole.
+MAX_PANELS = 8  # sets of rules that get figures
+MAX_ROWS = 500  # of a table in print, and on the page apart from the table of boards
+MAX_TERMINAL_ROWS = 20
+
+RowsByRules = dict[Comparison, list[Row]]  # without the rules that have no row
 
 
-def report(folder: StrPath, *, shift: float = SHIFT) -> str:
-    """Write report.html, tables/ and figures/ into the folder, and return a summary."""
-    folder, shift = Path(folder), positive("the shift", shift)
+@dataclass(frozen=True)
+class Panel:
+    rules: str
+    stem: str  # of its files
+    svg: bytes
+
+
+def report(
+    folder: StrPath, *, shift: float = SHIFT, time: str | None = None, baseline: str | None = None
+) -> str:
+    r"""Write ``report.html``, its tables and its figures into a study's folder.
+
+    Parameters
+    ----------
+    folder : path
+        The folder that `bench` wrote. The study may still be running.
+    shift : float
+        Seconds added to every time in a geometric mean, and taken off its result.
+    time : {"proved", "solver"}, optional
+        Which runs count their own time, in place of the study file's ``time``.
+    baseline : str, optional
+        The method that others are tested against, in place of the study file's ``baseline``.
+
+    Returns
+    -------
+    str
+        A summary for the terminal.
+
+    Raises
+    ------
+    InputError
+        If the folder holds no finished run, is damaged, or cannot be written.
+
+    Examples
+    --------
+    >>> import pathlib, placebots
+    >>> text = 'methods = ["matching"]\ngenerate = {family = "open", sizes = [2, 3]}'
+    >>> _ = pathlib.Path("study.toml").write_text(text)
+    >>> _ = placebots.bench("study.toml", "results")
+    >>> placebots.report("results").splitlines()[-1]
+    'Report: results/report.html'
+    """
+    folder = Path(folder)
+    shift = positive("the shift", shift)
     stored = load_runs(folder)
-    manifest, runs = read_manifest(folder), analysis.prepared(stored)
-    tables, warnings = analysis.tables(runs, shift), _warnings(runs, len(manifest["runs"]))
-    files = {"tables/runs.csv": _csv(stored.to_dict("records"))}
-    for name, table in tables.items():
-        files[f"tables/{name}.csv"] = _csv(table)
-        files[f"tables/{name}.tex"] = latex(_shown(table)).encode() if table else b""
-    for name in plots.PLOTS:
-        files |= {
-            f"figures/{name}{kind}": data for kind, data in plots.plot(name, runs, shift).items()
-        }
-    boards, limit = counted(runs["instance"].nunique(), "board"), runs["time_limit"].max()
-    scope = f"{counted(len(runs), 'run')} on {boards}, time limit {limit:g} s"
-    pages = jinja2.Environment(
-        loader=jinja2.PackageLoader("placebots.study", "."),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-    )
-    page = pages.get_template("report.html.jinja").render(
+    manifest = _overridden(read_manifest(folder), list(stored["method"].unique()), time, baseline)
+    runs = scored(stored, manifest)
+    compared = comparisons(runs, manifest, shift)
+
+    rows = {name: _rows(table, compared) for name, table in TABLES.items()}
+    files = {"tables/runs.csv": _csv(stored)} | dict(_table_files(rows))
+    figure_files, panels = _figures(runs, compared[:MAX_PANELS])
+    files |= figure_files
+
+    title = manifest.title or "placebots study"
+    listed = pages.listings(compared)
+    files |= pages.board_pages(folder, title, listed)
+    parts = {name: _parts(TABLES[name], rows[name], MAX_ROWS) for name in TABLES}
+    parts["boards"] = [
+        TABLES["boards"].part(comparison, own, limit=len(listed[comparison.rules]))
+        for comparison, own in rows["boards"].items()
+    ]
+    findings = [*map(headlines.winner, compared), headlines.trust(runs)]
+    warnings = headlines.warnings(runs, compared, manifest)
+    scope = headlines.scope(runs)
+    timing = headlines.timing(manifest, shift)
+    files[REPORT] = pages.front_page(  # last, so that it links to nothing that is not written
+        runs,
+        listed,
+        title=title,
         scope=scope,
+        findings=findings,
         warnings=warnings,
-        tables={name: _by_rules(table) for name, table in tables.items()},
-        numeric=numeric_columns,
-        figures={n: base64.b64encode(files[f"figures/{n}.svg"]).decode() for n in plots.PLOTS},
-        shift=f"{shift * 1000:g} ms",
-        node_shift=analysis.NODE_SHIFT,
-        machines=runs["machine"].value_counts().items(),
-        versions=dict.fromkeys(v for line in runs["versions"].unique() for v in line.split("; ")),
+        timing=timing,
+        tables=parts,
+        panels=panels,
+        undrawn=len(compared[MAX_PANELS:]),
+        node_shift=NODE_SHIFT,
         manifest=manifest,
     )
-    _write(folder, files | {"report.html": page.encode(errors="replace")})
+    _write(folder, files)
 
-    parts = [f"Warning: {warning}" for warning in warnings]
-    for name, title in (
-        ("disagreements", "WRONG ANSWERS"),
-        ("summary", "Results"),
-        ("failures", "Failures"),
-    ):
-        for rules, rows in _by_rules(tables[name]).items():
-            parts.append(
-                f"{title}, {rules}:\n{aligned(rows[:21] if name == 'disagreements' else rows)}"
-            )
-    method = f"Time is the geometric mean of build + solve, shifted by {shift * 1000:g} ms."
-    charge = "A run that is not proved is charged the limit."
-    return "\n\n".join([*parts, f"{scope}.\n{method}\n{charge}\nReport: {folder / 'report.html'}"])
+    paragraphs = [
+        *(f"Warning: {warning}" for warning in warnings),
+        *_as_text("WRONG ANSWERS", _parts(TABLES["wrong"], rows["wrong"], MAX_TERMINAL_ROWS)),
+        *_as_text("Results", _parts(TERMINAL_SUMMARY, rows["summary"], MAX_ROWS)),
+        *_as_text("Failures", _parts(TABLES["failures"], rows["failures"], MAX_TERMINAL_ROWS)),
+        "\n".join(findings),
+        "\n".join([scope, *timing, f"Report: {folder / REPORT}"]),
+    ]
+    return "\n\n".join(paragraphs)
 
 
-def _warnings(runs: pd.DataFrame, planned: int) -> list[str]:
-    warnings = []
-    if (machines := runs["machine"].nunique()) > 1:
-        warnings.append(
-            f"the runs come from {machines} different machines, so times may not compare."
-        )
-    if len(runs) < planned:
-        warnings.append(
-            f"only {len(runs)} of {planned} runs are done. Times are compared on the "
-            f"{runs['paired'].sum()} whose board and seed every method has run."
-        )
-    return warnings
+def _overridden(
+    manifest: Manifest, methods: list[str], time: str | None, baseline: str | None
+) -> Manifest:
+    if time is not None and time not in get_args(Timing):
+        raise unknown("time", time, get_args(Timing))
+    if baseline is not None and baseline not in methods:
+        raise unknown("baseline", baseline, methods)
+    chosen = {"time": time or manifest.time, "baseline": baseline or manifest.baseline}
+    return manifest.model_copy(update=chosen)
 
 
-def _entry(name: str, value: object) -> str:
-    if pd.isna(value):
-        return "-"
-    if not isinstance(value, float):
-        return " ".join(str(value).split())
-    if name == "value":
-        return f"{value:.15g}"
-    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
+def _rows(table: Table, compared: list[Comparison]) -> RowsByRules:
+    return {comparison: rows for comparison in compared if (rows := list(table.rows(comparison)))}
 
 
-def _shown(table: Table) -> list[list[str]]:
-    return [list(table[0]), *([_entry(*item) for item in row.items()] for row in table)]
+def _parts(table: Table, rows: RowsByRules, limit: int) -> list[Part]:
+    return [table.part(comparison, own, limit) for comparison, own in rows.items()]
 
 
-def _by_rules(table: Table) -> dict[str, list[Sequence[str]]]:
-    parts: dict[str, list[Sequence[str]]] = {}
-    if table:
-        head, *rows = _shown(table)
-        for rules, *row in rows:
-            parts.setdefault(rules, [head[1:]]).append(row)
-    return parts
+def _as_text(title: str, parts: list[Part]) -> Iterator[str]:
+    for part in parts:
+        headings = [column.heading for column in part.columns]
+        yield "\n".join([f"{title}, {part.caption}:", aligned([headings, *part.rows]), *part.notes])
 
 
-def _csv(table: Table) -> bytes:
-    rows = ([None if pd.isna(value) else value for value in row.values()] for row in table)
-    return csv_text([list(table[0]), *rows]).encode(errors="replace") if table else b""
+def _table_files(rows: dict[str, RowsByRules]) -> Iterator[tuple[str, bytes]]:
+    """An empty table has no file."""
+    for name, by_rules in rows.items():
+        if by_rules:
+            flat = [{"rules": each.rules} | row for each, own in by_rules.items() for row in own]
+            yield f"tables/{name}.csv", _csv(pd.DataFrame(flat, dtype=object))
+            source = latex(_parts(TABLES[name], by_rules, MAX_ROWS))
+            yield f"tables/{name}.tex", source.encode(errors="replace")
+
+
+def _csv(table: pd.DataFrame) -> bytes:
+    entries = table.astype(object).where(table.notna(), None)
+    return csv_text([table.columns, *entries.itertuples(index=False)]).encode(errors="replace")
+
+
+def _figures(
+    runs: pd.DataFrame, compared: list[Comparison]
+) -> tuple[dict[str, bytes], dict[str, list[Panel]]]:
+    """The files of each figure, and its panels for the page, where they stack on a phone."""
+    looks = plots.looks_of(runs["label"].unique())
+    files = {}
+    panels: dict[str, list[Panel]] = {}
+    for name in plots.PLOTS:
+        for suffix, data in plots.plot(name, compared, looks).items():
+            files[f"figures/{name}{suffix}"] = data
+        panels[name] = []
+        for number, comparison in enumerate(compared, 1):
+            if plots.why_empty(name, comparison):
+                continue
+            stem = f"figures/{name}"
+            if len(compared) > 1:
+                stem += f"-{number}"
+                for suffix, data in plots.plot(name, [comparison], looks).items():
+                    files[stem + suffix] = data
+            panels[name].append(Panel(comparison.rules, stem, files[f"{stem}.svg"]))
+    return files, panels
 
 
 def _write(folder: Path, files: dict[str, bytes]) -> None:
-    """An empty table has no file, nor keeps that of an earlier report."""
+    """Write the files, and then remove those of an earlier report that this one does not have."""
+    ours = [f"{PAGES}/boards-*.html"]
+    ours += [f"tables/{name}{suffix}" for name in TABLES for suffix in (".csv", ".tex")]
+    ours += [f"figures/{name}-[0-9]{suffix}" for name in plots.PLOTS for suffix in (".svg", ".pdf")]
     try:
         for name, data in files.items():
             (folder / name).parent.mkdir(exist_ok=True)
-            if data:
-                save(folder / name, data)
-            else:
-                (folder / name).unlink(missing_ok=True)
+            save(folder / name, data)
+        for pattern in ours:
+            for path in folder.glob(pattern):
+                if path.relative_to(folder).as_posix() not in files:
+                    path.unlink()
     except OSError as error:
         raise InputError(f"{error.filename}: {error.strerror}") from None

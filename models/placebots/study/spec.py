@@ -1,61 +1,35 @@
-"""Reading a study file. Everything in it is checked before anything runs."""
+"""From a study file to its methods, settings and boards, all checked before anything runs."""
 
-import difflib
 import glob
 import os
-import tomllib
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
+from itertools import product
 from pathlib import Path
-from typing import Any
 
 from placebots.families import SEEDED, generate
-from placebots.formats.dialects import DEFAULT
 from placebots.formats.maps import read
 from placebots.formats.text import StrPath, load
 from placebots.formats.weights import rules_for
 from placebots.solving import catalog
 from placebots.solving.catalog import Method
-from placebots.solving.options import COMPARE_LIMIT, Options
+from placebots.solving.options import Options
 from placebots.solving.plugins import is_file
+from placebots.study.keys import GenerateTable, RulesTable, StudyFile, parse
+from placebots.study.validation import hint
 from placebots.values.board import Board
 from placebots.values.errors import InputError, whole
 from placebots.values.rules import Rules
 
-SCHEMA = 1
-MAX_RUNS, MAX_CELLS = 1_000_000, 10**9
+MAX_RUNS = 1_000_000
+MAX_CELLS = 10**9
 MIN_MEMORY = 128  # MiB; below it, chance decides whether a run is sampled before it ends
-
-NUMBER = int | float
-# A type in a list stands for a list of such values, where a single one needs no brackets.
-STUDY_KEYS: dict[str, Any] = {
-    "schema": int,
-    "methods": [str],
-    "seeds": [int],
-    "profiles": [str],
-    "time_limit": NUMBER,
-    "memory_limit": NUMBER,
-    "files": [str],
-    "format": str,
-    "symbols": str,
-    "rules": [dict],
-    "generate": [dict],
-}
-GENERATE_KEYS: dict[str, Any] = {
-    "family": str,
-    "sizes": [int],
-    "count": int,
-    "seed": int,
-    "walls": NUMBER,
-    "grass": NUMBER,
-    "rules": [dict],
-}
-RULE_KEYS = {"piece": str, "reach": int, "per_block": int, "weights": str, "goal": str}
-WORDS = {int: "a whole number", NUMBER: "a number", str: "text in quotes", dict: "a table"}
 
 
 @dataclass(frozen=True)
 class Instance:
+    """A board with its rules."""
+
     name: str
     family: str
     board: Board
@@ -66,118 +40,149 @@ class Instance:
 @dataclass(frozen=True)
 class Study:
     text: str
+    keys: StudyFile
     methods: list[Method]
-    settings: list[Options]  # one per profile and seed
+    settings: list[Options]  # one for each seed and profile
     instances: list[Instance]
+
+
+@dataclass(frozen=True)
+class Batch:
+    """The boards of one file, or of one generated size."""
+
+    name: str
+    family: str
+    boards: list[Board]
+    rules: list[RulesTable]
 
 
 def read_study(path: StrPath) -> Study:
     text = load(path)
     try:
         return _study(text.content, Path(path).parent)
-    except (InputError, tomllib.TOMLDecodeError) as error:
+    except InputError as error:
         raise InputError(f"{text.name}: {error}") from None
 
 
+def formulation_of(method: str) -> str:
+    """The name without its solver."""
+    return method.rpartition(":")[0] or method
+
+
 def _study(text: str, folder: Path) -> Study:
-    table = _checked(tomllib.loads(text), STUDY_KEYS, "", needs=["methods"])
-    if table.get("schema", SCHEMA) != SCHEMA:
-        raise InputError(f"this placebots reads schema {SCHEMA}, not {table['schema']}")
-    limit, memory = float(table.get("time_limit", COMPARE_LIMIT)), table.get("memory_limit")
-    settings = [
-        Options(limit, profile, seed, memory_limit=memory and float(memory), isolated=True)
-        for seed in dict.fromkeys(table.get("seeds", [0]))
-        for profile in dict.fromkeys(table.get("profiles", ["default"]))
-    ]
-    if memory and memory < MIN_MEMORY:
-        raise InputError(f"memory_limit is in MiB, and Python itself needs up to {MIN_MEMORY}")
-    methods = [_method(name, folder) for name in dict.fromkeys(table["methods"])]
-    groups = [
-        _checked(g, GENERATE_KEYS, "[[generate]]", ["family", "sizes"])
-        for g in table.get("generate", [])
-    ]
-    if sum(g.get("count", 1) * size**2 for g in groups for size in g["sizes"]) > MAX_CELLS:
-        raise InputError(f"the generated maps pass the limit of {MAX_CELLS:,} cells in all")
-    _few_enough(
-        sum(g.get("count", 1) * len(g["sizes"]) for g in groups) * len(methods) * len(settings)
-    )
-    variants = table.get("rules", [{}])
+    keys = parse(text)
+    methods = [_method(name, folder) for name in dict.fromkeys(keys.methods)]
+    _check_names(keys)
+    settings = _settings(keys)
+    runs_per_board = len(methods) * len(settings)
+
+    _check_generated_size(keys.generate, runs_per_board)
     instances: dict[tuple[Board, Rules], Instance] = {}
-    for family, stem, boards, own in [*_files(table, folder), *_generated(groups)]:
-        for variant in own or variants:
-            given = _checked(variant, RULE_KEYS, "rules")
-            file = given.pop("weights", None)
-            weights = None if file is None else folder / file
-            for at, rules in enumerate(rules_for(boards, Rules(**given), weights)):
-                name = stem + f" #{at + 1}" * (len(boards) > 1)
-                instance = Instance(name, family, boards[at], rules, file)
-                instances.setdefault((boards[at], rules), instance)
+    for batch in [*_from_files(keys, folder), *_generated(keys)]:
+        for instance in _instances(batch, folder):
+            instances.setdefault((instance.board, instance.rules), instance)
     if not instances:
         raise InputError("there is no board: name `files`, or add a [[generate]] table")
-    _few_enough(len(instances) * len(methods) * len(settings))
-    return Study(text, methods, settings, list(instances.values()))
+    _check_runs(len(instances) * runs_per_board)
+    return Study(text, keys, methods, settings, list(instances.values()))
 
 
-def _few_enough(runs: int) -> None:
+def _method(name: str, folder: Path) -> Method:
+    if is_file(formulation_of(name)) or is_file(name):
+        return replace(catalog.resolve(str(folder / name)), name=name)
+    return replace(catalog.resolve(name), name=name)
+
+
+def _check_names(keys: StudyFile) -> None:
+    """Labels, parameters and the baseline must be about methods of this study."""
+    for name in keys.params:
+        _check_named("params", name, keys.methods)
+    formulations = [formulation_of(method) for method in keys.methods]
+    for name, label in keys.labels.items():
+        _check_named("labels", name, dict.fromkeys([*keys.methods, *formulations]))
+        if not isinstance(label, str) or not label.strip():
+            raise InputError(f"{name} in labels takes a name in quotes, not {label!r}")
+    for names in (keys.methods, formulations):
+        shown = [keys.labels.get(name, name) for name in dict.fromkeys(names)]
+        if twice := [label for label in shown if shown.count(label) > 1]:
+            raise InputError(f"labels gives two methods the name {twice[0]!r}")
+    if keys.baseline is not None:
+        _check_named("baseline", keys.baseline, keys.methods)
+
+
+def _check_named(key: str, name: str, methods: Collection[str]) -> None:
+    if name in methods:
+        return
+    # TOML reads `mine.py = ...` as a table `mine`, and all keys below `[labels]` as its own.
+    if dotted := [method for method in methods if method.startswith(f"{name}.")]:
+        advice = f'write "{dotted[0]}" in quotes'
+    elif name in StudyFile.model_fields:
+        advice = "it belongs above the first table"
+    else:
+        advice = hint(name, methods, "methods")
+    raise InputError(f"{name!r} in {key} is not one of the study's methods; {advice}")
+
+
+def _settings(keys: StudyFile) -> list[Options]:
+    shared = Options(
+        time_limit=keys.time_limit,
+        threads=keys.threads,
+        memory_limit=keys.memory_limit,
+        isolated=True,
+    )
+    if keys.memory_limit is not None and keys.memory_limit < MIN_MEMORY:
+        raise InputError(f"memory_limit is in MiB, and Python itself needs up to {MIN_MEMORY}")
+    pairs = dict.fromkeys(product(keys.seeds, keys.profiles))
+    return [replace(shared, seed=seed, profile=profile) for seed, profile in pairs]
+
+
+def _check_generated_size(tables: list[GenerateTable], runs_per_board: int) -> None:
+    """Refuse a study that is too large before its maps fill the memory."""
+    cells = sum(table.count * size**2 for table in tables for size in table.sizes)
+    if cells > MAX_CELLS:
+        raise InputError(f"the generated maps pass the limit of {MAX_CELLS:,} cells in all")
+    boards = sum(table.count * len(table.sizes) for table in tables)
+    _check_runs(boards * runs_per_board)
+
+
+def _check_runs(runs: int) -> None:
     if runs > MAX_RUNS:
         raise InputError(f"the study has {runs:,} runs, and the limit is {MAX_RUNS:,}")
 
 
-def _checked(
-    table: dict[str, Any], keys: dict[str, Any], where: str, needs: list[str] | None = None
-) -> dict[str, Any]:
-    where, checked = where and f" in {where}", {}
-    for key, value in table.items():
-        if key not in keys:
-            close = difflib.get_close_matches(key, keys, 1)
-            hint = f"did you mean {close[0]!r}?" if close else f"the keys are {', '.join(keys)}"
-            if where and key in STUDY_KEYS:
-                hint = "it belongs above the first table"
-            raise InputError(f"unknown key {key!r}{where}; {hint}")
-        several = isinstance(keys[key], list)
-        kind = keys[key][0] if several else keys[key]
-        values = value if several and isinstance(value, list) else [value]
-        if not values and key not in ("files", "generate"):
-            raise InputError(f"{key}{where} is empty")
-        for each in values:
-            if isinstance(each, bool) or not isinstance(each, kind):
-                raise InputError(f"{key}{where} takes {WORDS[kind]}, not {each!r}")
-        checked[key] = values if several else value
-    if missing := [key for key in needs or () if key not in table]:
-        raise InputError(f"the key {missing[0]!r} is missing{where}")
-    return checked
+def _from_files(keys: StudyFile, folder: Path) -> Iterator[Batch]:
+    for pattern in keys.files:
+        for name in _matching_files(pattern, folder):
+            boards = read(folder / name, keys.format, keys.symbols, cell=keys.cell)
+            yield Batch(name, os.path.basename(name), boards, keys.rules)
 
 
-def _method(name: str, folder: Path) -> Method:
-    own = is_file(name) or is_file(name.rpartition(":")[0])
-    return replace(catalog.resolve(str(folder / name) if own else name), name=name)
+def _matching_files(pattern: str, folder: Path) -> list[str]:
+    if (folder / pattern).is_file():  # even if its name has a [ or a *
+        return [pattern]
+    names = glob.glob(pattern, root_dir=folder, recursive=True)
+    files = sorted(name for name in names if (folder / name).is_file())
+    if not files:
+        raise InputError(f"no file matches {pattern!r}, relative to the study's folder")
+    return files
 
 
-# A family, a name, its boards, and any rules of their own.
-Group = tuple[str, str, list[Board], list[dict[str, Any]] | None]
+def _generated(keys: StudyFile) -> Iterator[Batch]:
+    for table in keys.generate:
+        shares = table.model_dump(include={"walls", "grass"}, exclude_none=True)
+        family = table.family + "".join(f" {key} {share:g}" for key, share in shares.items())
+        name = family if table.seed is None else f"{family} seed {table.seed}"
+        count = whole("count", table.count, 1) if table.family in SEEDED else 1
+        for size in table.sizes:
+            boards = generate(table.family, size, count=count, seed=table.seed or 0, **shares)
+            yield Batch(f"{name} {size}×{size}", family, boards, table.rules or keys.rules)
 
 
-def _files(table: dict[str, Any], folder: Path) -> Iterator[Group]:
-    for pattern in table.get("files", []):
-        literal = (folder / pattern).is_file()
-        names = (
-            [pattern] if literal else sorted(glob.glob(pattern, root_dir=folder, recursive=True))
-        )
-        if not (names := [name for name in names if (folder / name).is_file()]):
-            raise InputError(f"no file matches {pattern!r}, relative to the study's folder")
-        for name in names:
-            boards = read(folder / name, table.get("format", DEFAULT), table.get("symbols"))
-            yield os.path.basename(name), name, boards, None
-
-
-def _generated(groups: list[dict[str, Any]]) -> Iterator[Group]:
-    for group in groups:
-        shares = {key: group[key] for key in ("walls", "grass") if key in group}
-        family = group["family"] + "".join(f" {key} {share:g}" for key, share in shares.items())
-        count = whole("count", group.get("count", 1), 1) if group["family"] in SEEDED else 1
-        for size in group["sizes"]:
-            boards = generate(
-                group["family"], size, count=count, seed=group.get("seed", 0), **shares
-            )
-            seed = f" seed {group['seed']}" if "seed" in group else ""
-            yield family, f"{family}{seed} {size}×{size}", boards, group.get("rules")
+def _instances(batch: Batch, folder: Path) -> Iterator[Instance]:
+    for table in batch.rules:
+        unweighted = Rules(**table.model_dump(exclude={"weights"}, exclude_none=True))
+        weights = None if table.weights is None else folder / table.weights
+        each_rules = rules_for(batch.boards, unweighted, weights)
+        for number, (board, rules) in enumerate(zip(batch.boards, each_rules, strict=True), 1):
+            name = f"{batch.name} #{number}" if len(batch.boards) > 1 else batch.name
+            yield Instance(name, batch.family, board, rules, table.weights)

@@ -11,60 +11,78 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from io import FileIO
 from pathlib import Path
-from typing import Any
 
+from placebots.formats.maps import read
 from placebots.formats.saved import check_schema
-from placebots.formats.text import Line, load
+from placebots.formats.text import Line, load, save
+from placebots.study.records import Manifest, Record, Run
+from placebots.study.validation import validated
+from placebots.values.board import Board
 from placebots.values.errors import InputError
+from placebots.values.result import SCHEMA
 
-RUNS, MANIFEST = "runs.jsonl", "study.json"
-WRITTEN = (MANIFEST, "report.html", "boards", "proofs", "earlier", "tables", "figures")
-NEEDED = {
-    *("key", "method", "board", "rules", "profile", "seed", "time_limit", "status", "claimed"),
-    *("value", "reason", "timed_out", "seconds", "nodes", "lp_bound", "versions", "machine"),
-    *("name", "family", "weights_file", "rows", "cols"),
-}
+RUNS = "runs.jsonl"
+MANIFEST = "study.json"
+REPORT = "report.html"
+PAGES = "report-pages"
+WRITTEN = (MANIFEST, REPORT, PAGES, "boards", "proofs", "earlier", "tables", "figures")
+RESUMABLE = "Finished runs are kept, and the same command resumes"
 
 
-def read_runs(folder: Path) -> tuple[list[dict[str, Any]], Line | None]:
+def board_file(digest: str) -> str:
+    return f"boards/{digest}.txt"
+
+
+def proof_file(key: str) -> str:
+    return f"proofs/{key}.json"
+
+
+def read_board(folder: Path, digest: str) -> Board:
+    return read(folder / board_file(digest))[0]
+
+
+def read_runs(folder: Path) -> tuple[list[Record], Line | None]:
     """The runs, and the last line if it is torn."""
     text = load(folder / RUNS)
-    lines, runs = list(text.lines("")), list[dict[str, Any]]()
+    lines = list(text.lines(""))
+    runs: list[Record] = []
+    remedy = "If you delete the line, bench does that run again"
     for line in lines:
         try:
             record = json.loads(line.text)
             check_schema(record)
-            if missing := NEEDED - record.keys():
-                raise InputError(f"the run has no {min(missing)!r}")
+            validated(Run, record)
         except json.JSONDecodeError as error:
-            if line is lines[-1] and line.text.lstrip()[0] in "{\0":
+            # After a power cut, a file may end in zero bytes.
+            if line is lines[-1] and line.text.lstrip().startswith(("{", "\0")):
                 return runs, line
-            raise text.error(line, f"broken JSON: {error.msg}") from None
-        except InputError as error:
-            raise text.error(line, str(error)) from None
+            raise text.error(line, f"broken JSON: {error.msg}. {remedy}") from None
+        except (ValueError, RecursionError) as error:
+            raise text.error(line, f"{error}. {remedy}") from None
         runs.append(record)
     return runs, None
 
 
-def read_manifest(folder: Path) -> dict[str, Any]:
+def read_manifest(folder: Path) -> Manifest:
+    if not (folder / MANIFEST).is_file():
+        raise InputError(f"{folder} has no {MANIFEST}: it is not a folder that bench wrote")
     text = load(folder / MANIFEST)
     try:
-        manifest: dict[str, Any] = json.loads(text.content)
-        check_schema(manifest)
-        if missing := {"command", "study", "methods", "runs"} - manifest.keys():
-            raise InputError(f"it has no {min(missing)!r}")
+        record = json.loads(text.content)
+        check_schema(record)
+        return validated(Manifest, record)
     except ValueError as error:
         raise InputError(f"{text.name}: {error}; running bench again rewrites it") from None
-    return manifest
 
 
 class Store:
     """The one writer of a folder."""
 
     def __init__(self, folder: Path, log: FileIO) -> None:
-        self.folder, self._log = folder, log
+        self.folder = folder
+        self._log = log
         runs, torn = read_runs(folder)
-        self.statuses = {run["key"]: run["status"] for run in runs}
+        self.runs = {run["key"]: run for run in runs}  # as it was opened; a later line wins
         log.seek(0)
         data = log.readall()
         if torn:
@@ -72,45 +90,62 @@ class Store:
         elif data and not data.endswith(b"\n"):
             log.write(b"\n")
 
+    def has(self, name: str) -> bool:
+        """An empty file is as good as none."""
+        path = self.folder / name
+        return path.is_file() and path.stat().st_size > 0
+
     def put(self, name: str, content: str) -> None:
         path = self.folder / name
         path.parent.mkdir(exist_ok=True)
-        draft = path.with_name(f"{path.name}.part")
-        with open(draft, "wb") as file:
-            file.write(content.encode())
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
+        try:
+            save(path, content.encode())
+        except InputError as error:
+            raise InputError(f"{error}. {RESUMABLE}") from None
 
-    def put_manifest(self, manifest: dict[str, Any]) -> None:
+    def put_manifest(self, manifest: Manifest) -> None:
         """One that it replaces is kept, since the runs that it describes are."""
-        content = json.dumps(manifest, indent=1) + "\n"
-        if (path := self.folder / MANIFEST).exists() and (old := load(path).content) != content:
-            self.put(f"earlier/{hashlib.sha256(old.encode()).hexdigest()[:16]}.json", old)
+        content = json.dumps({"schema": SCHEMA} | manifest.model_dump(), indent=1) + "\n"
+        if self.has(MANIFEST):
+            old = load(self.folder / MANIFEST).content
+            if old != content:
+                self.put(f"earlier/{hashlib.sha256(old.encode()).hexdigest()[:16]}.json", old)
         self.put(MANIFEST, content)
 
-    def append(self, run: dict[str, Any]) -> None:
-        data = (json.dumps(run) + "\n").encode()
-        while data:
-            data = data[self._log.write(data) :]
+    def put_run(self, line: Record, result: Record) -> None:
+        """The proof goes first, so that no line is without one."""
+        self.put(proof_file(line["key"]), json.dumps(result) + "\n")
+        unwritten = (json.dumps(line) + "\n").encode()
+        while unwritten:
+            written = self._log.write(unwritten)
+            unwritten = unwritten[written:]
         os.fsync(self._log.fileno())
 
 
 @contextmanager
 def open_store(folder: Path) -> Iterator[Store]:
+    with _locked_log(folder) as log:
+        try:
+            yield Store(folder, log)
+        except OSError as error:
+            raise InputError(f"{error.filename or folder}: {error.strerror}. {RESUMABLE}") from None
+
+
+def _locked_log(folder: Path) -> FileIO:
+    """The file of runs, locked until it is closed or its holder dies."""
+    if os.path.lexists(folder) and not os.path.isdir(folder):
+        raise InputError(f"{folder} is a file, and a study needs a folder; choose another --out")
     taken = [name for name in WRITTEN if os.path.exists(folder / name)]
     if taken and not os.path.exists(folder / RUNS):
         raise InputError(f"{folder} holds no study, and bench would write over its {taken[0]}")
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        with open(folder / RUNS, "a+b", buffering=0) as log:
-            try:
-                fcntl.flock(log, fcntl.LOCK_EX | fcntl.LOCK_NB)  # it ends with its holder
-            except BlockingIOError:
-                raise InputError(f"{folder}: another bench is running in this folder") from None
-            yield Store(folder, log)
+        log = FileIO(folder / RUNS, "a+")
     except OSError as error:
-        raise InputError(
-            f"{error.filename or folder}: {error.strerror}. "
-            "Finished runs are kept, and the same command resumes"
-        ) from None
+        raise InputError(f"{error.filename}: {error.strerror}; choose another --out") from None
+    try:
+        fcntl.flock(log, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        log.close()
+        raise InputError(f"{folder}: another bench is running in this folder") from None
+    return log

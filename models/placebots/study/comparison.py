@@ -1,0 +1,190 @@
+"""What counts for a method and which is best. Each set of rules is compared apart."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from placebots.study.records import Manifest
+from placebots.study.spec import formulation_of
+from placebots.study.statistics import TICK, ratio_interval
+from placebots.values.errors import counted
+
+
+class Outcome(StrEnum):
+    PROVED = "proved"
+    CLAIMED = "claimed"  # the method says that its answer is final; nothing proves or refutes it
+    FEASIBLE = "feasible"  # a legal placement, and no claim that it is the best
+    TIMED_OUT = "timed out"
+    WRONG = "wrong"
+    FAILED = "failed"
+
+
+class Ratio(NamedTuple):
+    """With its confidence interval. What is not known is NaN."""
+
+    value: float = np.nan
+    low: float = np.nan
+    high: float = np.nan
+
+
+def scored(runs: pd.DataFrame, manifest: Manifest) -> pd.DataFrame:
+    """The runs, each with its label, its outcome and the time that it is charged."""
+    runs = runs.assign(label=_labels(runs, manifest.labels), outcome=_outcomes(runs))
+    formulations = runs["method"].map(formulation_of)
+    runs["formulation"] = formulations.map(lambda name: manifest.labels.get(name, name))
+
+    counting = [Outcome.PROVED, Outcome.CLAIMED] if manifest.time == "solver" else [Outcome.PROVED]
+    runs["counts"] = runs["outcome"].isin(counting)
+    limit = runs["time_limit"]
+    runs["charged"] = runs["seconds"].clip(TICK, limit).where(runs["counts"], limit)
+    return runs
+
+
+def _labels(runs: pd.DataFrame, names: dict[str, str]) -> list[str]:
+    """A method's display name, with its profile and parameters where those tell runs apart."""
+    has_profiles = runs["profile"].nunique() > 1
+    varies_params = runs.groupby("method")["params"].nunique() > 1
+    labels = []
+    for method, profile, params in zip(
+        runs["method"], runs["profile"], runs["params"], strict=True
+    ):
+        details = []
+        if has_profiles and isinstance(profile, str):
+            details.append(profile)
+        if params and varies_params[method]:
+            details.append(params)
+        name = names.get(method, method)
+        labels.append(f"{name} ({', '.join(details)})" if details else name)
+    return labels
+
+
+def _outcomes(runs: pd.DataFrame) -> pd.Series:
+    status = runs["status"]
+    claimed = runs["claimed"]
+    says_optimal = (status == "feasible") & (claimed == "optimal")
+    says_infeasible = (status == "unknown") & (claimed == "infeasible")
+    # The first that holds decides, so a late answer has timed out even if it is proved.
+    cases = {
+        Outcome.WRONG: (status == "invalid") | runs["refuted"],
+        Outcome.TIMED_OUT: runs["timed_out"] | (runs["seconds"] > runs["time_limit"]),
+        Outcome.PROVED: status.isin(["optimal", "infeasible"]),
+        Outcome.CLAIMED: says_optimal | says_infeasible,
+        Outcome.FEASIBLE: status == "feasible",
+    }
+    outcomes = np.select(list(cases.values()), list(cases), Outcome.FAILED)
+    return pd.Series(outcomes, runs.index)
+
+
+def shifted_means(runs: pd.DataFrame, by: list[str], column: str, shift: float) -> pd.Series:
+    """The shifted geometric mean of a column in every group at once."""
+    logs = np.log1p(runs[column] / shift)
+    return shift * np.expm1(logs.groupby([runs[key] for key in by], sort=False).mean())
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """The scored runs under one set of rules. A method goes by its label."""
+
+    rules: str
+    runs: pd.DataFrame
+    shift: float
+    baseline: str | None  # None if none was asked for, or it has no run here
+    absent: dict[str, str]  # the study's other methods, and why they have no run here
+
+    @cached_property
+    def paired(self) -> pd.DataFrame:
+        """The runs whose board and seed every method has run."""
+        methods = self.runs.groupby(["instance", "seed"])["label"].transform("nunique")
+        return self.runs[methods == self.runs["label"].nunique()]
+
+    @cached_property
+    def tally(self) -> pd.DataFrame:
+        """How many runs of each method (a row) had each outcome (a column)."""
+        tally = self.runs.groupby(["label", "outcome"]).size().unstack(fill_value=0)
+        labels = self.runs["label"].unique()
+        return tally.reindex(index=labels, columns=list(Outcome), fill_value=0)
+
+    @cached_property
+    def times(self) -> dict[str, float]:
+        """Each method's mean time, or NaN while no run is paired."""
+        means = shifted_means(self.paired, ["label"], "charged", self.shift)
+        return {label: means.get(label, np.nan) for label in self.tally.index}
+
+    @cached_property
+    def board_times(self) -> pd.DataFrame:
+        """The mean time over seeds, with a row for each board and a column for each method."""
+        means = shifted_means(self.paired, ["instance", "label"], "charged", self.shift)
+        return means.unstack().reindex(columns=self.tally.index)
+
+    @cached_property
+    def unranked(self) -> dict[str, str]:
+        """The methods whose speed means nothing, and why."""
+        reasons = {}
+        for label, outcomes in self.tally.iterrows():
+            if wrong := outcomes[Outcome.WRONG]:
+                reasons[label] = f"it gave {counted(wrong, 'wrong answer')}"
+            elif outcomes[Outcome.FAILED] == outcomes.sum():
+                reasons[label] = "it failed on every run"
+        return reasons
+
+    @cached_property
+    def contenders(self) -> list[str]:
+        """The ranked methods that have a run that counts, fastest first."""
+        finishers = self.paired.loc[self.paired["counts"], "label"].unique()
+        ranked = [label for label in finishers if label not in self.unranked]
+        return sorted(ranked, key=self.times.__getitem__)
+
+    @cached_property
+    def ranked(self) -> list[str]:
+        """The contenders, then the methods that were charged the limit every time."""
+        labels = dict.fromkeys([*self.contenders, *self.tally.index])
+        return [label for label in labels if label not in self.unranked]
+
+    @cached_property
+    def ranked_runs(self) -> pd.DataFrame:
+        return self.paired[self.paired["label"].isin(self.ranked)]
+
+    @property
+    def methods(self) -> list[str]:
+        """All of them, in the order of the tables."""
+        return [*self.ranked, *self.unranked]
+
+    @property
+    def best(self) -> str | None:
+        return self.contenders[0] if self.contenders else None
+
+    @property
+    def reference(self) -> str | None:
+        """The method that the others are tested against."""
+        if self.best and self.baseline in self.ranked:
+            return self.baseline
+        return self.best
+
+    def ratio(self, label: str, other: str | None) -> Ratio:
+        """One method's time over another's."""
+        if other is None or label in self.unranked:
+            return Ratio()
+        if label == other:
+            return Ratio(1.0)
+        interval = ratio_interval(self.board_times[label], self.board_times[other], self.shift)
+        return Ratio(self.times[label] / self.times[other], *interval)
+
+
+def comparisons(runs: pd.DataFrame, manifest: Manifest, shift: float) -> list[Comparison]:
+    """One for each set of rules among the scored runs."""
+    reasons = {(each.method, each.rules): each.reason for each in manifest.left_out}
+    found = []
+    for rules, own in runs.groupby("rules", sort=False):
+        absent = {}
+        for method in runs["method"].unique():
+            if not (own["method"] == method).any():
+                reason = reasons.get((method, rules), "it has no run under these rules")
+                absent[manifest.labels.get(method, method)] = reason
+        # Of a method with several profiles or parameters, the first is the baseline.
+        baseline = next(iter(own.loc[own["method"] == manifest.baseline, "label"]), None)
+        found.append(Comparison(rules, own, shift, baseline, absent))
+    return found

@@ -1,0 +1,157 @@
+"""The report's web pages: the front page, and those that show each board with its runs."""
+
+import base64
+import json
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import pandas as pd
+
+from placebots.formats.text import load
+from placebots.study import layout
+from placebots.study.analysis import Row
+from placebots.study.comparison import Comparison, Outcome
+from placebots.study.layout import Column, Part
+from placebots.study.sketch import Sketch, sketch
+from placebots.study.store import PAGES, board_file, proof_file, read_board
+from placebots.values.errors import InputError
+
+MAX_LISTED_RUNS = 30_000  # on all the boards' pages together; the CSV files have every run
+BOARDS_PER_PAGE = 20
+MAX_DRAWN_CELLS = 4_000_000
+
+RUN_COLUMNS = (
+    Column("label", heading="method"),
+    Column("outcome"),
+    Column("seconds", layout.measured, "time (s)"),
+    Column("seed", layout.whole),
+    Column("value", layout.exact),
+    Column("bound", layout.exact),
+    Column("verify_seconds", layout.fixed(3), "check (s)"),
+    Column("nodes", layout.whole, optional=True),
+    Column("reason", heading="why", optional=True),
+)
+
+
+@dataclass(frozen=True)
+class Listing:
+    """One board under one set of rules, with its runs."""
+
+    runs: list[Row]
+    page: int
+
+    @property
+    def link(self) -> str:
+        return f"{PAGES}/{_page_name(self.page)}#{self.runs[0]['instance']}"
+
+
+def _page_name(number: int) -> str:
+    return f"boards-{number}.html"
+
+
+def listings(comparisons: list[Comparison]) -> dict[str, list[Listing]]:
+    """For each set of rules, its first boards: as many as fit in its share of the listed runs."""
+    share = MAX_LISTED_RUNS // len(comparisons)
+    found: dict[str, list[Listing]] = {}
+    count = 0
+    for comparison in comparisons:
+        runs = comparison.runs
+        sizes = runs.groupby("instance", sort=False).size()
+        runs_before = sizes.cumsum() - sizes
+        by_board: dict[str, list[Row]] = {board: [] for board in sizes.index[runs_before <= share]}
+        for run in runs[runs["instance"].isin(by_board.keys())].to_dict("records"):
+            by_board[run["instance"]].append(run)
+        found[comparison.rules] = []
+        for own in by_board.values():
+            found[comparison.rules].append(Listing(own, page=1 + count // BOARDS_PER_PAGE))
+            count += 1
+    return found
+
+
+@cache
+def _templates() -> jinja2.Environment:
+    templates = jinja2.Environment(
+        loader=jinja2.PackageLoader("placebots.study"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters["base64"] = lambda data: base64.b64encode(data).decode()
+    templates.globals |= {"board_file": board_file, "proof_file": proof_file}
+    return templates
+
+
+def _rendered(template: str, **context: Any) -> bytes:
+    return _templates().get_template(template).render(context).encode(errors="replace")
+
+
+def front_page(runs: pd.DataFrame, listed: Mapping[str, list[Listing]], **context: Any) -> bytes:
+    versions = (version for line in runs["versions"].unique() for version in line.split("; "))
+    return _rendered(
+        "report.html.jinja",
+        links={
+            rules: {listing.runs[0]["name"]: listing.link for listing in own}
+            for rules, own in listed.items()
+        },
+        machines=runs["machine"].value_counts().to_dict(),
+        versions=list(dict.fromkeys(versions)),
+        threads=runs["threads"].max(),
+        first_ended=runs["ended"].min(),
+        last_ended=runs["ended"].max(),
+        **context,
+    )
+
+
+def board_pages(
+    folder: Path, title: str, listed: Mapping[str, list[Listing]]
+) -> Iterator[tuple[str, bytes]]:
+    """Each page's name and content."""
+    pages: dict[int, list[Listing]] = {}
+    for own in listed.values():
+        for listing in own:
+            pages.setdefault(listing.page, []).append(listing)
+    names = {number: _page_name(number) for number in pages}
+    for number, own in pages.items():
+        content = _rendered(
+            "boards.html.jinja",
+            title=title,
+            previous=names.get(number - 1),
+            following=names.get(number + 1),
+            boards=[_section(folder, listing.runs) for listing in own],
+        )
+        yield f"{PAGES}/{names[number]}", content
+
+
+def _section(folder: Path, runs: list[Row]) -> dict[str, Any]:
+    best = [run for run in runs if run["value"] == run["best_value"]]
+    best.sort(key=lambda run: run["outcome"] != Outcome.PROVED)
+    pictured = best[0] if best else None
+    return {
+        "first": runs[0],
+        "pictured": pictured,
+        "sketch": _sketch(folder, runs[0], pictured),
+        "part": Part("", layout.shown(RUN_COLUMNS, runs), []),
+        "proofs": [f"../{proof_file(run['key'])}" for run in runs],
+    }
+
+
+def _sketch(folder: Path, first: Row, pictured: Row | None) -> Sketch | str:
+    """The picture, or why there is none. A lost file must not cost the whole report."""
+    if first["rows"] * first["cols"] > MAX_DRAWN_CELLS:
+        return "The board is too large to draw."
+    try:
+        board = read_board(folder, first["board"])
+    except InputError:
+        return "The board's file is missing or damaged."
+    if pictured is None:
+        return sketch(board, ())
+    try:
+        result = json.loads(load(folder / proof_file(pictured["key"])).content)
+        return sketch(board, [(int(row), int(col)) for row, col in result["placement"]])
+    except (ValueError, TypeError, LookupError):
+        return "The file with the best placement is missing or damaged."
