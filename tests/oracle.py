@@ -1,52 +1,115 @@
-"""Exhaustive search that walks lasers. It knows no blocks and uses nothing of placebots."""
+"""Exhaustive search that walks lasers. It knows no blocks and uses nothing of placebots.
+
+A map is a list of rows, in which a digit is a wall with a clue.
+"""
 
 from fractions import Fraction
 from itertools import product
 
-STRAIGHT, SLANTED = [(0, 1), (1, 0)], [(1, 1), (1, -1)]
-AXES = {"rook": STRAIGHT, "bishop": SLANTED, "queen": STRAIGHT + SLANTED}
+MOVES = {
+    "rook": [(0, 1)],
+    "bishop": [(1, 1)],
+    "queen": [(0, 1), (1, 1)],
+    "king": [(0, 1), (1, 1)],
+    "knight": [(1, 2)],
+}
+WALLS = "#01234"
 
 
-def seen(rows, cell, axis, reach):
+def axes(moves):
+    """One of each two opposite mirror images."""
+    turned = [step for a, b in moves for step in ((a, b), (b, a))]
+    images = {(s * a, t * b) for a, b in turned for s, t in product((1, -1), repeat=2)}
+    return [step for step in images if step > (0, 0)]
+
+
+def seen(rows, cell, axis, reach, wrap=False):
     """The cells that a robot's two lasers on one axis cross."""
+    height, width = len(rows), len(rows[0])
     crossed = set()
     for sign in (1, -1):
         for distance in range(1, (reach or 10**9) + 1):
             row, col = (cell[i] + sign * distance * axis[i] for i in (0, 1))
-            if not (0 <= row < len(rows) and 0 <= col < len(rows[0])) or rows[row][col] == "#":
+            if wrap:
+                row, col = row % height, col % width
+            if not (0 <= row < height and 0 <= col < width):
+                break
+            if rows[row][col] in WALLS or (row, col) == cell:
                 break
             crossed.add((row, col))
     return crossed
 
 
-def placements(rows, piece="rook", reach=None, per_block=1, weights=None, goal="most"):
+def limits(rows, cells, wrap, budget, regions):
+    """Sets of cells, each with the least and the most robots on it."""
+    found = [(set(cells), 0, len(cells) if budget is None else budget)]
+    for region in regions or ():
+        members = set(map(tuple, region["cells"]))
+        found.append((members, region.get("min", 0), region.get("max", len(cells))))
+    for r, c in product(range(len(rows)), range(len(rows[0]))):
+        if rows[r][c].isdigit():
+            beside = set().union(*(seen(rows, (r, c), axis, 1, wrap) for axis in [(0, 1), (1, 0)]))
+            found.append((beside, int(rows[r][c]), int(rows[r][c])))
+    return found
+
+
+def placements(
+    rows,
+    piece="rook",
+    reach=None,
+    per_block=1,
+    weights=None,
+    goal="most",
+    moves=None,
+    wrap=False,
+    budget=None,
+    regions=None,
+):
     """Every legal placement, with its value."""
+    reach = 1 if piece in ("king", "knight") else reach
     cells = [(r, c) for r, row in enumerate(rows) for c, s in enumerate(row) if s in "oR"]
-    sight = {cell: [seen(rows, cell, axis, reach) for axis in AXES[piece]] for cell in cells}
+    lines = axes(moves or MOVES[piece])
+    sight = {cell: [seen(rows, cell, axis, reach, wrap) for axis in lines] for cell in cells}
+    room = per_block if goal in ("most", "guard") else len(cells)
     found = [frozenset()]
     for cell in cells:
-        fits = [p | {cell} for p in found if all(len(p & s) < per_block for s in sight[cell])]
+        fits = [p | {cell} for p in found if all(len(p & s) < room for s in sight[cell])]
+        fits = [p for p in fits if budget is None or len(p) <= budget]
         found = fits if rows[cell[0]][cell[1]] == "R" else found + fits
-    if goal == "guard":
-        found = [p for p in found if all(c in p or any(p & s for s in sight[c]) for c in cells)]
-    return {
-        p: sum(Fraction(str(weights[r][c])) for r, c in p) if weights else len(p) for p in found
-    }
+    for members, least, most in limits(rows, cells, wrap, budget, regions):
+        found = [p for p in found if least <= len(p & members) <= most]
+    watchers = {cell: {cell}.union(*sight[cell]) for cell in cells}
+    if goal in ("guard", "dominate"):
+        found = [p for p in found if all(p & watchers[cell] for cell in cells)]
+
+    def value(robots):
+        counted = [c for c in cells if robots & watchers[c]] if goal == "cover" else robots
+        return sum(Fraction(str(weights[r][c])) for r, c in counted) if weights else len(counted)
+
+    return {p: value(p) for p in found}
+
+
+def best(values, goal="most"):
+    return (min if goal in ("guard", "dominate") else max)(values, default=None)
 
 
 def optimum(rows, **rules):
-    """None if pinned robots hit each other."""
-    values = placements(rows, **rules).values()
-    return (min if rules.get("goal") == "guard" else max)(values, default=None)
+    """None if no placement is legal."""
+    return best(placements(rows, **rules).values(), rules.get("goal"))
+
+
+def optimal(rows, **rules):
+    legal = placements(rows, **rules)
+    top = best(legal.values(), rules.get("goal"))
+    return {p for p, value in legal.items() if value == top}
 
 
 def usage(rows, **rules):
-    best = optimum(rows, **rules)
-    optimal = [p for p, value in placements(rows, **rules).items() if value == best]
+    winners = optimal(rows, **rules)
 
     def mark(row, col):
-        uses = sum((row, col) in p for p in optimal)
-        return "N" if not uses else "A" if uses == len(optimal) else "S"
+        uses = sum((row, col) in p for p in winners)
+        return "N" if not uses else "A" if uses == len(winners) else "S"
 
     return tuple(
         "".join(mark(r, c) if s in "oR" else s for c, s in enumerate(row))

@@ -2,6 +2,8 @@
 
 import json
 import os
+import random
+import re
 import subprocess
 import sys
 import time
@@ -11,6 +13,7 @@ import psutil
 from hypothesis import strategies as st
 from typer.testing import CliRunner
 
+import oracle
 from placebots import Board
 from placebots_cli.main import app
 
@@ -22,9 +25,10 @@ FIRST, SECOND = "o***/*###/oo#o/***o", "#ooo/o#oo/oo#o/***#"
 
 
 def board(rows):
-    """From a list of rows, or rows joined by slashes."""
+    """From a list of rows, or rows joined by slashes. A digit is a wall with a clue."""
     rows = rows.split("/") if isinstance(rows, str) else rows
-    return Board(len(rows), len(rows[0]), "".join(rows).encode())
+    clues = {(r, c): int(s) for r, row in enumerate(rows) for c, s in enumerate(row) if s.isdigit()}
+    return Board(len(rows), len(rows[0]), re.sub(r"\d", "#", "".join(rows)).encode(), clues)
 
 
 def cli(*words, input=None):
@@ -75,8 +79,8 @@ def gone(pid):
 @st.composite
 def maps(draw, most, symbols="oooo*#"):
     height, width = draw(st.integers(1, most)), draw(st.integers(1, most))
-    random = draw(st.randoms(use_true_random=True))
-    return ["".join(random.choices(symbols, k=width)) for _ in range(height)]
+    rng = draw(st.randoms(use_true_random=True))
+    return ["".join(rng.choices(symbols, k=width)) for _ in range(height)]
 
 
 @st.composite
@@ -90,7 +94,46 @@ def variants(draw, flow=False):
         rules["reach"] = draw(st.sampled_from([None, 1, 2]))
         rules["goal"] = draw(st.sampled_from(["most", "guard"]))
     if draw(st.booleans()):
-        random = draw(st.randoms(use_true_random=True))
+        rng = draw(st.randoms(use_true_random=True))
         pool = [-2, -0.5, 0, 0.1, 0.2, 0.3, 1, 1, 2.25, 7]
-        rules["weights"] = [random.choices(pool, k=len(row)) for row in rows]
+        rules["weights"] = [rng.choices(pool, k=len(row)) for row in rows]
+    return rows, rules
+
+
+def any_problem(seed, cells=12):
+    """A small map and rules of every kind. Its pinned robots, if any, may stand together."""
+    rng = random.Random(seed)
+    height = rng.randint(1, 4)
+    width = rng.randint(2, min(6, cells // height))
+    symbols = rng.choice(["o", "oooooo*#", "oooooo*#", "o" * 12 + "*#R", "o" * 14 + "#012"])
+    rows = ["".join(rng.choices(symbols, k=width)) for _ in range(height)]
+    rules = {"goal": rng.choice(["most", "most", "guard", "dominate", "cover"])}
+    if rng.random() < 0.25:
+        rules["moves"] = rng.sample(
+            [[0, 1], [0, 2], [1, 1], [1, 2], [2, 2], [3, 1]], rng.randint(1, 2)
+        )
+    else:
+        rules["piece"] = rng.choice([*oracle.MOVES, "queen"])
+    if rules.get("piece") not in ("king", "knight") and rng.random() < 0.4:
+        if rules["goal"] == "most" and rng.random() < 0.4:
+            rules["per_block"] = 2
+        else:
+            rules["reach"] = rng.randint(1, 3)
+    rules["wrap"] = rng.random() < 0.3
+    if rules["goal"] == "cover" or rng.random() < 0.2:
+        rules["budget"] = rng.randint(0, 4)
+    if rng.random() < 0.25:
+        everywhere = [[r, c] for r in range(height) for c in range(width)]
+        rules["regions"] = [
+            {"cells": rng.choices(everywhere, k=4), side: rng.randint(0, 2)}
+            for side in rng.choices(["min", "max"], k=2)
+        ]
+    if rng.random() < 0.4:
+        pool = [0, 0.1, 0.25, 1, 1, 2, 7] + ([] if rules["goal"] == "cover" else [-2, -0.5])
+        pool = [rng.random() for _ in range(9)] if rng.random() < 0.3 else pool
+        rules["weights"] = [rng.choices(pool, k=width) for _ in rows]
+    bare = [re.sub(r"\d", "#", row.replace("o", "*")) for row in rows]
+    on_hits = {name: rule for name, rule in rules.items() if name not in ("budget", "regions")}
+    if not oracle.placements(bare, **on_hits):
+        rows = [row.replace("R", "o") for row in rows]
     return rows, rules

@@ -1,16 +1,13 @@
 from dataclasses import replace
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument
 
 import placebots
-from placebots import InputError
+from placebots import InputError, Result
 from placebots.formats.answers import plain
-from placebots.formats.drawings import Drawing, parse_drawings
-from placebots.formats.saved import parse_saved
-from placebots.formats.text import load
-from placebots.solving.expected import fault
-from placebots.values.errors import counted
+from placebots.formats.dialects import Dialect
+from placebots.values.status import Status
 from placebots_cli.options import File, Json, Source, TimeLimit
 from placebots_cli.output import exit_code, note, say, say_json, trouble
 
@@ -33,39 +30,34 @@ def check(
     Example: placebots solve maps.txt --json > saved.jsonl
              placebots check maps.txt saved.jsonl
     """
-    cases, text = source.cases(file), load(answer)
-    answers: list[tuple[int, dict[str, Any] | Drawing]] = []
-    if text.content.lstrip()[:1] in set("{[") - set(source.dialect.meaning):
-        answers += parse_saved(text, len(cases))
-    else:
-        drawings = parse_drawings(text, source.dialect, [case.board for case in cases])
-        if len(drawings) != len(cases):
-            held = counted(len(drawings), "map")
-            raise InputError(f"{text.name} holds {held}, but {file} holds {len(cases)}")
-        answers += enumerate(drawings, 1)
-        for case in cases:
-            case.admit([])
-    statuses = set()
-    for number, given in answers:
+    cases = source.cases(file)
+    boards = [case.board for case in cases]
+    statuses: set[str] = set()
+    for number, given in placebots.read_answers(answer, boards, source.format, source.symbols):
         if not 1 <= number <= len(cases):
-            statuses.add("invalid")
+            statuses.add(Status.INVALID)
             other = f"case {number}: the result belongs to another file, as {file} has no such case"
             (note if json else say)(other)
             continue
         case = cases[number - 1]
-        rules = case.rules if source.given else None
-        checked, stated = given if isinstance(given, Drawing) else (given, None)
-        result = placebots.check(case.board, checked, rules=rules, time_limit=time_limit)
-        if stated and result.status != "invalid" and (reason := fault(stated, result)):
-            result = replace(result, status="invalid", reason=reason)
+        is_saved = isinstance(given, dict)
+        rules = None if is_saved and not source.given else case.rules
+        try:
+            result = placebots.check(case.board, given, rules=rules, time_limit=time_limit)
+        except InputError as error:
+            raise case.named(error) from None
         statuses.add(result.status)
         if json:
             say_json(result.to_dict(number))
-        elif result.status == "optimal":
-            say(f"case {number}: {plain(result.value)} is proved optimal under {result.rules}")
         else:
-            what = (
-                "the placement" if isinstance(given, Drawing) else f"the result of {result.method}"
-            )
-            say(f"case {number}: {trouble(replace(result, method=what), source.dialect)}")
+            subject = f"the result of {result.method}" if is_saved else "the placement"
+            say(f"case {number}: {_in_words(result, subject, source.dialect)}")
     return exit_code(statuses)
+
+
+def _in_words(result: Result, subject: str, dialect: Dialect) -> str:
+    if result.status == Status.OPTIMAL:
+        return f"{plain(result.value)} is proved optimal under {result.rules}"
+    if result.status == Status.INFEASIBLE:
+        return f"it is proved that no placement is legal under {result.rules}"
+    return trouble(replace(result, method=subject), dialect)

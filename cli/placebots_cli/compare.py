@@ -50,7 +50,7 @@ def compare(
     plan = []
     for case in source.cases(file):
         try:
-            plan.append((case, *lineup(case.board, case.rules, named)))
+            plan.append((case, *lineup(case.problem, named)))
         except InputError as error:
             raise case.named(error) from None
     if csv:
@@ -58,7 +58,7 @@ def compare(
     statuses = set()
     with Progress(sum(len(chosen) for _, chosen, _ in plan)) as progress:
         for case, chosen, left_out in plan:
-            results, measured = [], measure_each(case.board, case.rules, chosen, options)
+            results, measured = [], measure_each(case.problem, chosen, options)
             for each in chosen:
                 progress.doing = f"case {case.number}: {each.name}"
                 results.append(next(measured))
@@ -74,7 +74,7 @@ def compare(
                 settings = f"profile {profile}, time limit {time_limit:g} s"
                 say("\n" * (case.number > 1) + f"Case {case.number}: {size}, {settings}")
                 say(aligned([HEADING, *map(_row, results)]))
-            odd = [r for r in results if r.status != "optimal" and not r.timed_out]
+            odd = [r for r in results if not r.proved and not r.timed_out]
             for text in left_out + [trouble(result, source.dialect) for result in odd]:
                 (note if csv or json else say)(f"case {case.number}: {text}")
             statuses |= {result.status for result in results} & {"invalid", "error"}

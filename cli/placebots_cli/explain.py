@@ -28,8 +28,10 @@ def explain(
     if out is not None:
         suffix(out, PICTURES)
     chosen = source.one_case(file, case)
-    chosen.admit([])
-    explanation = placebots.explain(chosen.board, rules=chosen.rules, time_limit=time_limit)
+    try:
+        explanation = placebots.explain(chosen.board, rules=chosen.rules, time_limit=time_limit)
+    except placebots.InputError as error:
+        raise chosen.named(error) from None
     if out is not None:
         explanation.save(out)
         note(f"wrote {out}")

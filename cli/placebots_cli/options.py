@@ -1,21 +1,18 @@
 """Options that several commands share."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, fields, is_dataclass
 from functools import cached_property, wraps
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from placebots import Board, InputError, Rules
+from placebots import Board, InputError, Problem, Rules, read
 from placebots.formats.dialects import DEFAULT, DIALECTS, Dialect, dialect_for
-from placebots.formats.maps import parse
-from placebots.formats.text import load
 from placebots.formats.weights import rules_for
-from placebots.solving import catalog
-from placebots.solving.catalog import Method
-from placebots.values.errors import counted
+from placebots.values.errors import CaseError, counted
 from placebots_cli.output import note
 
 File = Annotated[str, Argument(metavar="FILE", help="Maps; - is standard input.")]
@@ -59,11 +56,18 @@ class Case:
         file = "standard input" if self.file == "-" else self.file
         return InputError(f"{file}, case {self.number}: {error}")
 
-    def admit(self, methods: list[Method]) -> None:
-        try:
-            catalog.admit(self.board, self.rules, methods)
-        except InputError as error:
-            raise self.named(error) from None
+    @property
+    def problem(self) -> Problem:
+        return Problem(self.board, self.rules)
+
+
+@contextmanager
+def naming_the_file(cases: Sequence[Case]) -> Iterator[None]:
+    """The API knows a refused case by its place in the list, and users by its file."""
+    try:
+        yield
+    except CaseError as error:
+        raise cases[error.case - 1].named(error.cause) from None
 
 
 @dataclass(frozen=True)
@@ -71,7 +75,7 @@ class Source(Format):
     """How maps are read, and their rules. A rule is None unless given, as `check` must know."""
 
     piece: Annotated[
-        str | None, Option(metavar="P", help="rook (the default), bishop or queen.")
+        str | None, Option(metavar="P", help="rook (the default), bishop, queen, king or knight.")
     ] = None
     reach: Annotated[int | None, Option(metavar="R", help="A laser hits up to R cells away.")] = (
         None
@@ -81,16 +85,16 @@ class Source(Format):
         str | None, Option(metavar="FILE", help="Numbers shaped like the map; the total counts.")
     ] = None
     goal: Annotated[
-        str | None, Option(metavar="G", help="most (the default), or guard: the fewest that guard.")
+        str | None, Option(metavar="G", help="most (the default), guard, dominate or cover.")
     ] = None
 
     @property
     def given(self) -> dict[str, Any]:
-        return {f.name: v for f in fields(Rules) if (v := getattr(self, f.name)) is not None}
+        return {f.name: v for f in fields(Rules) if (v := getattr(self, f.name, None)) is not None}
 
     def cases(self, file: str) -> list[Case]:
         rules = Rules(**{name: v for name, v in self.given.items() if name != "weights"})
-        boards = parse(load(file), self.dialect)
+        boards = read(file, self.format, self.symbols)
         each = rules_for(boards, rules, self.weights)
         return [Case(file, at + 1, board, each[at]) for at, board in enumerate(boards)]
 

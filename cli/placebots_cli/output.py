@@ -10,6 +10,7 @@ from placebots import Result
 from placebots.formats.answers import plain
 from placebots.formats.dialects import Dialect
 from placebots.formats.writing import draw
+from placebots.values.status import PROVED_STATUSES, Status
 
 PROVED, WRONG, BAD_INPUT, UNDECIDED = range(4)
 MAX_DRAWN = 10_000  # cells of a map that nobody asked to see
@@ -36,16 +37,26 @@ def note(text: str) -> None:
 
 def exit_code(statuses: Iterable[str]) -> int:
     found = set(statuses)
-    return WRONG if "invalid" in found else PROVED if found <= {"optimal"} else UNDECIDED
+    if Status.INVALID in found:
+        return WRONG
+    return PROVED if found <= PROVED_STATUSES else UNDECIDED
 
 
 def trouble(result: Result, dialect: Dialect) -> str:
-    """Why a result is not optimal, with the better placement if there is one."""
-    verb = "ended in" if result.status == "error" else "is"
+    """Why a result is not proved, with the better placement if there is one."""
+    verb = "ended in" if result.status == Status.ERROR else "is"
     text = f"{result.method} {verb} {result.status}: {result.reason}"
-    if result.status == "feasible":
-        bound = "no bound is" if result.bound is None else f"the bound {plain(result.bound)} is"
-        text += f" (value {plain(result.value)}; {bound} proved; the claim is {result.claimed})"
+    if result.status in (Status.FEASIBLE, Status.UNKNOWN) and (known := _what_is_known(result)):
+        text += f" ({known}; the claim is {result.claimed})"
     if result.better is not None and len(result.board.cells) <= MAX_DRAWN:
         text += f"\n{draw(result.board, dialect, result.better)}"
     return text
+
+
+def _what_is_known(result: Result) -> str | None:
+    if result.value is not None and result.bound is not None:
+        low, high = sorted([result.value, result.bound])
+        return f"value {plain(result.value)}; the optimum is between {plain(low)} and {plain(high)}"
+    if result.value is not None:
+        return f"value {plain(result.value)}; no bound is proved"
+    return None if result.bound is None else f"no placement beats {plain(result.bound)}"

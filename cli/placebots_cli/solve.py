@@ -2,13 +2,23 @@ from typing import Annotated
 
 from typer import Option
 
-from placebots.formats.answers import answer_text
+import placebots
+from placebots import Interrupted, Result
+from placebots.formats.answers import answer_text, plain
+from placebots.formats.dialects import Dialect
 from placebots.formats.writing import draw
-from placebots.solving import catalog
-from placebots.solving.options import Options
-from placebots.solving.solve import run
-from placebots_cli.options import File, Json, Seed, Source, Threads, TimeLimit
+from placebots_cli.options import (
+    Case,
+    File,
+    Json,
+    Seed,
+    Source,
+    Threads,
+    TimeLimit,
+    naming_the_file,
+)
 from placebots_cli.output import exit_code, note, say, say_json, trouble
+from placebots_cli.progress import Progress
 
 
 def solve(
@@ -31,20 +41,45 @@ def solve(
     \b
     Example: placebots solve instances/zoj1654-sample.txt --show
     """
-    options, cases = Options(time_limit, None, seed, threads), source.cases(file)
-    chosen = catalog.fastest(cases[0].rules) if method is None else catalog.resolve(method)
-    for case in cases:
-        case.admit([chosen])
+    cases = source.cases(file)
     statuses = set()
-    for case in cases:
-        result = run(case.board, case.rules, chosen, options)
-        statuses.add(result.status)
-        if json:
-            say_json(result.to_dict(case.number))
-        else:
-            say(answer_text(case.number, result, source.dialect))
-            if show and result.placement is not None:
-                say(draw(case.board, source.dialect, result.placement))
-        if result.status != "optimal":
-            note(f"case {case.number}: {trouble(result, source.dialect)}")
+    with Progress() as progress:
+
+        def watch(standing: placebots.Progress) -> None:
+            progress.doing = _in_words(standing)
+
+        with naming_the_file(cases):
+            results = placebots.solve_each(
+                [case.problem for case in cases],
+                method,
+                time_limit=time_limit,
+                seed=seed,
+                threads=threads,
+                progress=watch,
+            )
+        for case in cases:
+            progress.doing = f"solving case {case.number}"
+            try:
+                result = next(results)
+            except Interrupted as interrupted:
+                _print(case, interrupted.result, source.dialect, json, show)
+                raise
+            _print(case, result, source.dialect, json, show)
+            statuses.add(result.status)
     return exit_code(statuses)
+
+
+def _in_words(standing: placebots.Progress) -> str:
+    gap = "-" if standing.gap is None else f"{standing.gap:.1%}"
+    return f"value {plain(standing.value)}, bound {plain(standing.bound)}, gap {gap}"
+
+
+def _print(case: Case, result: Result, dialect: Dialect, json: bool, show: bool) -> None:
+    if json:
+        say_json(result.to_dict(case.number))
+    else:
+        say(answer_text(case.number, result, dialect))
+        if show and result.placement is not None:
+            say(draw(case.board, dialect, result.placement))
+    if not result.proved:
+        note(f"case {case.number}: {trouble(result, dialect)}")

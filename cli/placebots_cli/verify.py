@@ -3,17 +3,14 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+import placebots
 from placebots import Agreement, InputError, Result
-from placebots.formats.answers import Answer, parse_answers, plain
+from placebots.formats.answers import plain
 from placebots.formats.tables import aligned, duration
-from placebots.formats.text import load
-from placebots.solving import catalog
-from placebots.solving.expected import fault
-from placebots.solving.options import Options
-from placebots.solving.solve import run
 from placebots.values.errors import counted
-from placebots.values.rules import to_json
-from placebots_cli.options import Json, Methods, Seed, Source, Threads, TimeLimit
+from placebots.values.numbers import to_json
+from placebots.values.status import Status
+from placebots_cli.options import Json, Methods, Seed, Source, Threads, TimeLimit, naming_the_file
 from placebots_cli.output import PROVED, UNDECIDED, WRONG, exit_code, note, say, say_json, trouble
 from placebots_cli.progress import Progress
 
@@ -39,66 +36,94 @@ def verify(
     """
     if expect is not None and len(files) > 1:
         raise InputError("--expect goes with one FILE")
-    options = Options(time_limit, None, seed, threads)
     cases = [case for file in files for case in source.cases(file)]
-    answers = None if expect is None else parse_answers(load(expect), source.dialect, len(cases))
-    chosen = catalog.resolve_all(method) or catalog.independent(cases[0].rules)
-    for case in cases:
-        case.admit(chosen)
-
-    heading = ["file", "case", "size", *(m.name for m in chosen), "verdict"]
-    rows, notes, codes = [heading], [], Counter[int]()
+    answers = None if expect is None else placebots.read_expected(expect, len(cases), source.format)
+    places = [f"case {case.number}" for case in cases]
+    if len(files) > 1:
+        places = [f"{case.file}, {place}" for case, place in zip(cases, places, strict=True)]
+    rows: list[dict[str, str]] = []
+    notes = []
+    codes = Counter[int]()
+    infeasible = 0
     with Progress(len(cases)) as progress:
-        for case in cases:
-            where = f"{case.file}, " * (len(files) > 1) + f"case {case.number}"
-            results: list[Result] = []
-            for each in chosen:
-                progress.doing = f"{where}: {each.name}"
-                results.append(run(case.board, case.rules, each, options, results))
-            agreement = Agreement(tuple(results))
-            faults = [trouble(r, source.dialect) for r in results if r.status != "optimal"]
-            code = exit_code(result.status for result in results)
-            code = WRONG if code == PROVED and not agreement.agree else code
-            verdict, extra = VERDICTS[code], dict[str, object](file=case.file)
-            if answers:
-                differs = _differs(answers[case.number - 1], results)
-                extra |= {"expected": to_json(answers[case.number - 1].value), "differs": differs}
-                if differs:
-                    code, verdict = WRONG, "DIFFERS"
-                    faults.append(f"{expect} differs: {differs}")
-            codes[code] += 1
-            notes += [f"{where}: {text}" for text in faults]
-            size = f"{case.board.rows}×{case.board.cols}"
-            rows.append([case.file, str(case.number), size, *map(_cell, results), verdict])
+
+        def watch(name: str) -> None:
+            progress.doing = f"{places[progress.done]}: {name}"
+
+        with naming_the_file(cases):
+            agreements = placebots.verify_each(
+                [case.problem for case in cases],
+                method,
+                expected=answers,
+                time_limit=time_limit,
+                seed=seed,
+                threads=threads,
+                progress=watch,
+            )
+        for case, place, agreement in zip(cases, places, agreements, strict=True):
+            faults = [
+                trouble(each, source.dialect) for each in agreement.results if not each.proved
+            ]
+            if agreement.differs:
+                faults.append(f"{expect} differs: {agreement.differs}")
+            notes += [f"{place}: {text}" for text in faults]
+            codes[_code(agreement)] += 1
+            if agreement.value is None:
+                infeasible += 1
             if json:
-                say_json(agreement.to_dict(case.number) | extra)
+                record = agreement.to_dict(case.number) | {"file": case.file}
+                if answers:
+                    expected = to_json(answers[case.number - 1].value)
+                    record |= {"expected": expected, "differs": agreement.differs}
+                say_json(record)
+            else:
+                row = {"file": case.file} if len(files) > 1 else {}
+                row |= {"case": str(case.number), "size": f"{case.board.rows}×{case.board.cols}"}
+                rows.append(row | _entries(agreement))
             progress.done += 1
-    if not json:
-        say(aligned([row[len(files) == 1 :] for row in rows]))
-    for text in notes:
-        (note if json else say)(text)
-    if not json:
-        say(_closing(codes, len(chosen), expect))
+    if json:
+        for text in notes:
+            note(text)
+    else:
+        closing = _closing(codes, infeasible, len(agreement.results), expect)
+        say("\n".join([_table(rows), *notes, closing]))
     return WRONG if codes[WRONG] else UNDECIDED if codes[UNDECIDED] else PROVED
 
 
-def _differs(answer: Answer, results: list[Result]) -> str | None:
-    """One proved result settles it. Without one, any result's value or bound may refute it."""
-    proved = [result for result in results if result.status == "optimal"]
-    return next(filter(None, (fault(answer, result) for result in proved[:1] or results)), None)
+def _code(agreement: Agreement) -> int:
+    code = exit_code(result.status for result in agreement.results)
+    return WRONG if agreement.differs or (code == PROVED and not agreement.agree) else code
 
 
-def _cell(result: Result) -> str:
-    value = [] if result.value is None else [plain(result.value)]
-    words = value + [result.status] * (result.status != "optimal")
+def _entries(agreement: Agreement) -> dict[str, str]:
+    verdict = "DIFFERS" if agreement.differs else VERDICTS[_code(agreement)]
+    return {result.method: _entry(result) for result in agreement.results} | {"verdict": verdict}
+
+
+def _entry(result: Result) -> str:
+    words = [] if result.value is None else [plain(result.value)]
+    if result.status != Status.OPTIMAL:
+        words.append(result.status)
     return f"{' '.join(words)} ({duration(result.seconds['build'] + result.seconds['solve'])})"
 
 
-def _closing(codes: Counter[int], methods: int, expect: str | None) -> str:
+def _table(rows: list[dict[str, str]]) -> str:
+    names = dict.fromkeys(name for row in rows for name in row if name != "verdict")
+    heading = [*names, "verdict"]
+    return aligned([heading, *([row.get(name, "-") for name in heading] for row in rows)])
+
+
+def _closing(codes: Counter[int], infeasible: int, methods: int, expect: str | None) -> str:
     cases = counted(codes.total(), "case")
     if codes[PROVED] < codes.total():
         return (
             f"{cases}: {codes[PROVED]} proved, {codes[WRONG]} wrong, {codes[UNDECIDED]} undecided."
         )
-    agreeing = f"; {'both' if methods == 2 else f'all {methods}'} methods agree" * (methods > 1)
-    return f"{cases} proved optimal{agreeing}" + (f"; {expect} matches." if expect else ".")
+    parts = [f"{cases} proved optimal"]
+    if infeasible:
+        parts = [f"{cases} proved, {infeasible} of them infeasible"]
+    if methods > 1:
+        parts.append("both methods agree" if methods == 2 else f"all {methods} methods agree")
+    if expect:
+        parts.append(f"{expect} matches")
+    return "; ".join(parts) + "."

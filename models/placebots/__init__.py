@@ -6,14 +6,16 @@ This module is the whole public API.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from placebots.formats.given import read_answers, read_expected
 from placebots.formats.maps import read
 from placebots.formats.text import InputWarning
 from placebots.reduction.problem import Problem
 from placebots.solving.check import check
-from placebots.solving.solve import solve, verify
+from placebots.solving.solve import solve, solve_each
+from placebots.solving.verify import verify, verify_each
 from placebots.values.board import Board
 from placebots.values.errors import InputError
-from placebots.values.result import Agreement, Result
+from placebots.values.result import Agreement, Interrupted, Progress, Result
 from placebots.values.rules import Rules
 from placebots.version import __version__
 
@@ -46,7 +48,9 @@ __all__ = [
     "Board",
     "InputError",
     "InputWarning",
+    "Interrupted",
     "Problem",
+    "Progress",
     "Result",
     "Rules",
     "__version__",
@@ -59,10 +63,14 @@ __all__ = [
     "load_runs",
     "methods",
     "read",
+    "read_answers",
+    "read_expected",
     "report",
     "solve",
+    "solve_each",
     "stress",
     "verify",
+    "verify_each",
 ]
 
 

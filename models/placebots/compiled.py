@@ -2,8 +2,7 @@
 
 Loading numba costs half a second and 100 MB, more than a judge-sized input takes in all. A kernel
 is written once, in the subset of Python that numba compiles: it allocates nothing, calls no other
-kernel, and uses no slice and no negative index. This module knows nothing of boards, so the
-verifier may use it too.
+kernel, and uses no slice and no negative index. The verifier does not use this module.
 """
 
 from array import array
@@ -18,22 +17,36 @@ Buffer: TypeAlias = Any  # array.array when interpreted, numpy.ndarray when comp
 P = ParamSpec("P")
 R = TypeVar("R")
 
-_work = 0
+_cells_seen = 0
 
 
 def expect(cells: int) -> None:
-    """Announce work. Many small maps add up, and compiling is never turned off again."""
-    global _work
-    _work += cells
+    """Announce work, once for each run. Small maps add up, and compiling is never turned off."""
+    global _cells_seen
+    _cells_seen += cells
 
 
-def _on() -> bool:
-    return _work >= WORTH_COMPILING
+def expect_one(cells: int) -> None:
+    """Announce a board that `expect` may have counted already."""
+    global _cells_seen
+    _cells_seen = max(_cells_seen, cells)
+
+
+def _compiling() -> bool:
+    return _cells_seen >= WORTH_COMPILING and _numba_is_on()
+
+
+@cache
+def _numba_is_on() -> bool:
+    """Under NUMBA_DISABLE_JIT, loops over NumPy's narrow integers would overflow."""
+    import numba
+
+    return not numba.config.DISABLE_JIT
 
 
 def zeros(length: int, code: str = "i") -> Buffer:
     """A new buffer of int32 (`i`), int64 (`q`) or bytes (`B`)."""
-    if not _on():
+    if not _compiling():
         return array(code, [0]) * length
     import numpy as np
 
@@ -41,7 +54,7 @@ def zeros(length: int, code: str = "i") -> Buffer:
 
 
 def filled(length: int, value: int) -> Buffer:
-    if not _on():
+    if not _compiling():
         return array("i", [value]) * length
     import numpy as np
 
@@ -50,14 +63,45 @@ def filled(length: int, value: int) -> Buffer:
 
 def view(data: bytes, code: str = "i") -> Buffer:
     """A read-only buffer over `data`."""
-    if not _on():
+    if not _compiling():
         return memoryview(data).cast(code)  # type: ignore[call-overload]
     import numpy as np
 
     return np.frombuffer(data, code)
 
 
-def _unsigned(function: Callable[..., Any], uintp: object) -> Callable[..., Any]:
+def kernel(function: Callable[P, R]) -> Callable[P, R]:
+    @wraps(function)
+    def run(*args: P.args, **kwargs: P.kwargs) -> R:
+        chosen: Callable[P, R] = _compile(function) if _compiling() else function
+        return chosen(*args, **kwargs)
+
+    return run
+
+
+def hot_kernel(function: Callable[P, R]) -> Callable[P, R]:
+    """A kernel that is always compiled, since it runs long even on a small board."""
+
+    @wraps(function)
+    def run(*args: P.args, **kwargs: P.kwargs) -> R:
+        compiled: Callable[P, R] = _compile(function)
+        return compiled(*args, **kwargs)
+
+    return run
+
+
+@cache
+def _compile(function: Callable[..., Any]) -> Any:
+    import numba
+
+    if not _numba_is_on():
+        return function
+    from placebots.verifier.jit import cached_jit
+
+    return cached_jit(_with_unsigned_indexes(function, numba.uintp))
+
+
+def _with_unsigned_indexes(function: Callable[..., Any], uintp: object) -> Callable[..., Any]:
     """The function with each `a[i]` as `a[uintp(i)]`, which spares numba a test for i < 0.
 
     That test takes a third of the engine's time.
@@ -76,23 +120,3 @@ def _unsigned(function: Callable[..., Any], uintp: object) -> Callable[..., Any]
     exec(compile(ast.fix_missing_locations(module), code.co_filename, "exec"), names)
     rewritten: Callable[..., Any] = names[function.__name__]
     return rewritten
-
-
-@cache
-def _compile(function: Callable[..., Any]) -> Any:
-    import numba
-
-    function = _unsigned(function, numba.uintp)
-    try:
-        return numba.njit(function, cache=True, nogil=True)
-    except RuntimeError:  # neither the install folder nor the user's cache can be written
-        return numba.njit(function, nogil=True)
-
-
-def kernel(function: Callable[P, R]) -> Callable[P, R]:
-    @wraps(function)
-    def run(*args: P.args, **kwargs: P.kwargs) -> R:
-        chosen: Callable[P, R] = _compile(function) if _on() else function
-        return chosen(*args, **kwargs)
-
-    return run

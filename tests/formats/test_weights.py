@@ -28,8 +28,8 @@ def test_weights_as_people_save_them(text):
         ("1,000;2\n3;4\n", "decimal or thousands"),
         ("1.200;950\n3;4\n", "write 1.2000 or 1200"),
         (",5,\n1,2,\n", "line 1: the weight in column 1 is empty"),
-        ("1e20 2\n3 4\n", "weights: the weights' total needs more than 15 digits"),
-        ("0.30000000000000004 2\n3 4\n", "one has 17 decimals"),
+        ("1e40 2\n3 4\n", "weights: the weight of open cell (0, 0) is not between 1e-30 and"),
+        ("0.3000000000000000000004 2\n3 4\n", "has more digits than a double holds"),
     ],
 )
 def test_bad_weights(text, message):

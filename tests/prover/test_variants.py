@@ -7,8 +7,8 @@ from hypothesis import given, settings
 
 import oracle
 import placebots
-from placebots import InputError, Rules
-from placebots.solving import catalog
+from placebots import InputError, Problem, Rules
+from placebots.solving.admission import applicable
 from support import DATA, board, cli, objects, variants, write
 
 CASES = objects((DATA / "small-cases.jsonl").read_text())
@@ -27,7 +27,7 @@ def test_small_cases_by_every_method_that_applies(case):
         return
     assert cli("check", "map.txt", write("saved.json", solved.stdout)).exit_code == 0
     rules = Rules(**objects(solved.stdout)[0]["rules"])
-    names = [method.name for method in catalog.applicable(rules)]
+    names = [method.name for method in applicable(Problem(board(case["map"]), rules))]
     names += [n.replace("cbc", s) for n in names if ":" in n for s in ("highs", "scip", "cpsat")]
     results = objects(cli("compare", *words, *(f"--method={name}" for name in names)).stdout)
     assert [(r["status"], r["value"]) for r in results] == [("optimal", case["optimum"])] * len(
@@ -47,7 +47,7 @@ def test_combined_rules_against_exhaustive_search(variant):
         with pytest.raises(InputError, match="pinned"):
             placebots.solve(board(rows), rules=Rules(**rules))
         return
-    methods = [m.name for m in catalog.applicable(Rules(**rules))]
+    methods = [m.name for m in applicable(Problem(board(rows), Rules(**rules)))]
     for result in placebots.verify(board(rows), methods, rules=Rules(**rules)).results:
         assert (result.status, Fraction(result.value)) == ("optimal", optimum), result
     assert placebots.check(board(rows), result.to_dict()).status == "optimal"
@@ -116,7 +116,7 @@ def test_a_method_that_does_not_apply_says_why_and_what_does(method, rules, why)
         {"per_block": 2, "reach": 1},
         {"per_block": 2, "goal": "guard"},
         {"reach": 0},
-        {"piece": "king"},
+        {"piece": "pawn"},
     ],
 )
 def test_bad_rules_are_refused(rules):

@@ -250,8 +250,9 @@ def test_labels_name_each_method_apart(labels, message):
 def test_the_warm_up_leaves_no_kernel_to_load(method):
     script = f"""import placebots
 from placebots.compiled import _compile
-from placebots.solving import catalog, supervised
-supervised._rehearse(catalog.resolve({method!r}), (False, False))
+from placebots.solving import catalog, warm_up
+from placebots.reduction.structure import Shape
+warm_up.rehearse(catalog.resolve({method!r}), frozenset(Shape))
 before = _compile.cache_info().misses
 placebots.solve(placebots.generate("random", 30)[0], {method!r})
 print(before > 0, _compile.cache_info().misses - before)"""

@@ -10,8 +10,8 @@ from hypothesis import given, settings
 
 import oracle
 import placebots
-from placebots import InputError, Rules
-from placebots.verifier import Rejected, placement_value, proved_bound
+from placebots import InputError, Rules, verifier
+from placebots.verifier import Rejected, placement_value
 from support import DATA, FIRST, SECOND, board, objects, variants
 
 # Worked out by hand: the first sample's cover, and both sides of a split on the three queens.
@@ -23,6 +23,10 @@ TREE = {
     "nodes": [{"split": [0, 1]}, {"prices": [[0, 2]]}, {"prices": [[1, 2], [2, 2]]}],
 }
 JUNK = [None, True, -1, 0, 1, 2, 1.0, 0.5, 10**30, "1", "row", "guard", [], {}, [0, 0], [[0, 0]]]
+
+
+def proved_bound(on, rules, certificate):
+    return verifier.proved_bound(on, rules, verifier.read_certificate(on, certificate))
 
 
 def test_hand_made_certificates_prove_their_bounds():
@@ -76,10 +80,10 @@ def test_false_covers(change, rules, why):
         ({"nodes": []}, "do not exhaust"),
         ({"nodes": TREE["nodes"] * 2}, "after its last leaf"),
         ({"nodes": [{"prices": [[0, -2]]}]}, "negative price"),
-        ({"nodes": [{"prices": [[-1, 2]]}]}, "not a row's number"),
-        ({"nodes": [{"prices": [[0, 0.5]]}]}, "whole price"),
-        ({"nodes": [{"split": [0, 0]}, *TREE["nodes"][1:]]}, "not a free open cell"),
-        ({"nodes": [{"split": [0, 1]}, *TREE["nodes"]]}, "not a free open cell"),
+        ({"nodes": [{"prices": [[-1, 2]]}]}, "not known there"),
+        ({"nodes": [{"prices": [[0, 0.5]]}]}, "not a whole number"),
+        ({"nodes": [{"split": [0, 0]}, *TREE["nodes"][1:]]}, "no variable of an open"),
+        ({"nodes": [{"split": [0, 1]}, *TREE["nodes"]]}, "not free"),
         ({"rows": [["guard", [1, 0]]] * 3}, "not true of this map"),
         ({"rows": [["row", [0, 0]]] * 3}, "not true of this map"),
         ({"denominator": 0}, "denominator"),

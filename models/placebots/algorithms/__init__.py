@@ -1,1 +1,1 @@
-"""Max-flow and matching. A matching gives each right node its left node, or -1."""
+"""Matching, flow and local search. A matching gives each right node its left node, or -1."""

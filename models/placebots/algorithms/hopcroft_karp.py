@@ -5,8 +5,11 @@ from placebots.reduction.bipartite import Graph
 
 
 def hopcroft_karp(graph: Graph) -> Buffer:
-    owner, matched = filled(graph.rights, -1), zeros(graph.lefts, "B")
-    layer, nodes, edges = zeros(graph.lefts), zeros(graph.lefts), zeros(graph.lefts)
+    owner = filled(graph.rights, -1)
+    matched = zeros(graph.lefts, "B")
+    layer = zeros(graph.lefts)
+    nodes = zeros(graph.lefts)
+    edges = zeros(graph.lefts)
     while (last := _layers(graph.start, graph.target, owner, matched, layer, nodes)) >= 0:
         _flip_paths(graph.start, graph.target, owner, matched, layer, last, nodes, edges)
     return owner
@@ -53,7 +56,8 @@ def _flip_paths(
         if matched[root]:
             continue
         depth = 0
-        nodes[0], edges[0] = root, start[root] - 1
+        nodes[0] = root
+        edges[0] = start[root] - 1
         while depth >= 0:
             edges[depth] += 1
             if edges[depth] == start[nodes[depth] + 1]:
@@ -68,4 +72,5 @@ def _flip_paths(
             if depth < last and layer[mate] == depth + 1:
                 layer[mate] = -1
                 depth += 1
-                nodes[depth], edges[depth] = mate, start[mate] - 1
+                nodes[depth] = mate
+                edges[depth] = start[mate] - 1

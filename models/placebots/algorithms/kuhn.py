@@ -15,7 +15,9 @@ def kuhn(graph: Graph) -> Buffer:
 
 def augmenting_paths(graph: Graph, owner: Buffer) -> Iterator[Buffer]:
     """Grow the matching `owner`; yield the edges that each path brings into it, from its root."""
-    visited, nodes, edges = zeros(graph.rights), zeros(graph.lefts + 1), zeros(graph.lefts + 1)
+    visited = zeros(graph.rights)
+    nodes = zeros(graph.lefts + 1)
+    edges = zeros(graph.lefts + 1)
     stamp = 1
     for root in range(graph.lefts):
         if length := _augment(graph.start, graph.target, owner, visited, stamp, nodes, edges, root):
@@ -36,20 +38,24 @@ def _augment(
 ) -> int:
     """Find a path from `root` to a free right node and flip it. `nodes` and `edges` are a stack."""
     depth = 0
-    nodes[0], edges[0] = root, start[root]
+    nodes[0] = root
+    edges[0] = start[root]
     while depth >= 0:
-        edge, end = edges[depth], start[nodes[depth] + 1]
+        edge = edges[depth]
+        end = start[nodes[depth] + 1]
         while edge < end and visited[target[edge]] == stamp:
             edge += 1
         if edge == end:
             depth -= 1
             continue
         right = target[edge]
-        edges[depth], visited[right] = edge, stamp
+        edges[depth] = edge
+        visited[right] = stamp
         if owner[right] < 0:
             for level in range(depth + 1):
                 owner[target[edges[level]]] = nodes[level]
             return depth + 1
         depth += 1
-        nodes[depth], edges[depth] = owner[right], start[owner[right]]
+        nodes[depth] = owner[right]
+        edges[depth] = start[owner[right]]
     return 0

@@ -1,31 +1,147 @@
 """OR-Tools on the flow network: max-flow to count robots, min-cost flow to weigh them."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from ortools.graph.python import max_flow, min_cost_flow
 
-from placebots.reduction.network import Array, Network
+from placebots.compiled import Buffer, kernel, view, zeros
+from placebots.reduction.arrays import Array
+from placebots.reduction.network import Network
+
+# OR-Tools multiplies costs by the number of nodes, and needs some room above that in an int64.
+COST_BITS = 55
+
+
+@dataclass(frozen=True)
+class Residual:
+    """The moves that a flow allows, and the arc of each. The source stands for the sink too."""
+
+    tail: Array
+    head: Array
+    arc: Array
+    sign: Array  # 1 along the arc, and -1 against it
 
 
 def best_flow(network: Network) -> Array:
-    """Which cells' arcs an optimal flow uses."""
-    if not len(network.cell):
-        return np.zeros(0, bool)
-    tails, heads, capacities = network.arcs()
+    """An optimal flow along `network.arcs()`."""
     if network.gain is None:
-        solver = max_flow.SimpleMaxFlow()
-        arcs = solver.add_arcs_with_capacity(tails, heads, capacities)
-        status = solver.solve(network.source, network.sink)
-    else:
-        solver = min_cost_flow.SimpleMinCostFlow()
-        costs = np.concatenate([np.zeros(len(network.room), np.int64), -network.gain])
-        arcs = solver.add_arcs_with_capacity_and_unit_cost(tails, heads, capacities, costs)
-        # The heaviest placement need not be the largest, so flow may bypass the board for free.
-        supply = len(network.cell)
-        solver.add_arc_with_capacity_and_unit_cost(network.source, network.sink, supply, 0)
-        solver.set_node_supply(network.source, supply)
-        solver.set_node_supply(network.sink, -supply)
-        status = solver.solve()
+        return _max_flow(network)
+    costs = arc_costs(network)
+    if _excess_bits(network, costs) == 0:
+        return _cheapest_flow(network, costs)
+    return priced_flow(network)[0]
+
+
+def arc_costs(network: Network) -> Array:
+    gain = np.ones(len(network.cell), np.int64) if network.gain is None else network.gain
+    return np.concatenate([np.zeros(len(network.room), gain.dtype), -gain])
+
+
+def priced_flow(network: Network) -> tuple[Array, Array]:
+    """An optimal flow, and exact potentials of the nodes under which no move of it gains.
+
+    Costs that are too long for OR-Tools are solved a few digits at a time, the highest first.
+    """
+    costs = arc_costs(network)
+    if _excess_bits(network, costs) == 0:
+        flow = best_flow(network)
+        return flow, _potentials(network, flow, costs)
+    tails, heads, _ = network.arcs()
+    heads = np.minimum(heads, network.source)
+    costs = costs.astype(object)
+    total = np.zeros(network.sink, object)
+    while True:
+        shift = _excess_bits(network, costs)
+        rounded = (costs >> shift).astype(np.int64)
+        flow = _cheapest_flow(network, rounded)
+        potential = _potentials(network, flow, rounded).astype(object) << shift
+        total += potential
+        if shift == 0:
+            return flow, total
+        # No move now gains as much as 2**shift, so no cycle pays for changing an arc that costs
+        # that much for every node. Such an arc's cost may be cut short.
+        settled = 2 * network.sink << shift
+        costs = (costs + potential[tails] - potential[heads]).clip(-settled, settled)
+
+
+def _excess_bits(network: Network, costs: Array) -> int:
+    largest = int(np.abs(costs).max(initial=0))
+    return max(0, largest.bit_length() + network.sink.bit_length() - COST_BITS)
+
+
+def _max_flow(network: Network) -> Array:
+    solver = max_flow.SimpleMaxFlow()
+    arcs = solver.add_arcs_with_capacity(*network.arcs())
+    return _flows(solver, solver.solve(network.source, network.sink), arcs)
+
+
+def _cheapest_flow(network: Network, costs: Array) -> Array:
+    solver = min_cost_flow.SimpleMinCostFlow()
+    arcs = solver.add_arcs_with_capacity_and_unit_cost(*network.arcs(), costs.astype(np.int64))
+    # The heaviest placement need not be the largest, so flow may bypass the board for free.
+    supply = len(network.cell) + 1
+    solver.add_arc_with_capacity_and_unit_cost(network.source, network.sink, supply, 0)
+    solver.set_node_supply(network.source, supply)
+    solver.set_node_supply(network.sink, -supply)
+    return _flows(solver, solver.solve(), arcs)
+
+
+def _flows(solver: max_flow.SimpleMaxFlow, status: object, arcs: Array) -> Array:
+    if not len(arcs):
+        return np.zeros(0, np.int64)
     if status != solver.OPTIMAL:  # reading a flow now would crash the process
-        raise RuntimeError(f"OR-Tools' flow solver ended with {status.name}")
-    used: Array = solver.flows(arcs[len(network.room) :]) > 0
-    return used
+        raise RuntimeError(f"OR-Tools' flow solver ended with {status}")
+    flows: Array = solver.flows(arcs)
+    return flows
+
+
+def residual(network: Network, flow: Array) -> Residual:
+    tails, heads, capacities = network.arcs()
+    heads = np.minimum(heads, network.source)
+    along = np.flatnonzero(flow < capacities)
+    against = np.flatnonzero(flow > 0)
+    return Residual(
+        np.concatenate([tails[along], heads[against]]),
+        np.concatenate([heads[along], tails[against]]),
+        np.concatenate([along, against]),
+        np.repeat([1, -1], [len(along), len(against)]),
+    )
+
+
+def _potentials(network: Network, flow: Array, costs: Array) -> Array:
+    """Shortest distances by the moves of an optimal flow, which has no gainful cycle."""
+    moves = residual(network, flow)
+    nodes = network.sink
+    order = np.argsort(moves.tail, kind="stable")
+    start = np.searchsorted(moves.tail[order], np.arange(nodes + 1))
+    columns = start, moves.head[order], (costs[moves.arc] * moves.sign)[order]
+    buffers = [view(column.astype(np.int64).tobytes(), "q") for column in columns]
+    distance = zeros(nodes, "q")
+    _shortest(buffers[0], buffers[1], buffers[2], distance, zeros(nodes), zeros(nodes, "B"))
+    return np.asarray(distance)
+
+
+@kernel
+def _shortest(
+    start: Buffer, head: Buffer, cost: Buffer, distance: Buffer, ring: Buffer, queued: Buffer
+) -> None:
+    """Bellman–Ford with a queue, from all nodes at once."""
+    nodes = len(distance)
+    for node in range(nodes):
+        ring[node] = node
+        queued[node] = 1
+    done = 0
+    size = nodes
+    while done < size:
+        node = ring[done % nodes]
+        done += 1
+        queued[node] = 0
+        for arc in range(start[node], start[node + 1]):
+            other = head[arc]
+            if distance[node] + cost[arc] < distance[other]:
+                distance[other] = distance[node] + cost[arc]
+                if not queued[other]:
+                    ring[size % nodes] = other
+                    queued[other] = 1
+                    size += 1

@@ -15,13 +15,19 @@ STREAK = 32
 
 
 def push_relabel(graph: Graph) -> Buffer:
-    start, target, rights = graph.start, graph.target, graph.rights
-    owner, label, free = filled(rights, -1), zeros(rights + 1), zeros(graph.lefts)
+    start = graph.start
+    target = graph.target
+    rights = graph.rights
+    owner = filled(rights, -1)
+    label = zeros(rights + 1)
+    free = zeros(graph.lefts)
     waiting = _greedy(start, target, owner, label, free)
     if waiting:
-        begin, neighbours = zeros(rights + 2), zeros(len(target))
+        begin = zeros(rights + 2)
+        neighbours = zeros(len(target))
         _transpose(graph.source, target, begin, neighbours)
-        mate, queue = zeros(graph.lefts + 1), zeros(rights + 1)
+        mate = zeros(graph.lefts + 1)
+        queue = zeros(rights + 1)
         while waiting:
             _relabel(begin, neighbours, owner, mate, label, queue)
             budget = int(PUSHES_PER_NODE * rights) + 1
@@ -32,7 +38,8 @@ def push_relabel(graph: Graph) -> Buffer:
 @kernel
 def _greedy(start: Buffer, target: Buffer, owner: Buffer, last: Buffer, free: Buffer) -> int:
     """Each left node takes the free neighbour whose block ends soonest, or else it waits."""
-    waiting, taken = 0, len(target)
+    waiting = 0
+    taken = len(target)
     for edge in range(len(target)):
         last[target[edge]] = edge
     for left in range(len(start) - 1):
@@ -40,7 +47,8 @@ def _greedy(start: Buffer, target: Buffer, owner: Buffer, last: Buffer, free: Bu
         for edge in range(start[left], start[left + 1]):
             best = min(best, last[target[edge]])
         if best < taken:
-            owner[target[best]], last[target[best]] = left, taken
+            owner[target[best]] = left
+            last[target[best]] = taken
         else:
             free[waiting] = left
             waiting += 1
@@ -74,7 +82,8 @@ def _relabel(
     done = size = 0
     for right in range(never):
         is_free = owner[right] < 0
-        label[right], queue[size] = 0 if is_free else never, right
+        label[right] = 0 if is_free else never
+        queue[size] = right
         size += is_free
         mate[owner[right] + 1] = right
     while done < size:
@@ -106,7 +115,9 @@ def _push(
         for turn in range(waiting):
             left = free[turn]
             for _ in range(STREAK):
-                best, lowest, second = 0, never, never
+                best = 0
+                lowest = never
+                second = never
                 for edge in range(start[left], start[left + 1]):
                     right = target[edge]
                     height = label[right]
@@ -117,7 +128,8 @@ def _push(
                 if lowest == never:  # no path leads to a free right node, now or later
                     left = -1
                     break
-                owner[best], label[best], left = left, min(second + 1, never), owner[best]
+                label[best] = min(second + 1, never)
+                owner[best], left = left, owner[best]
                 if left < 0:
                     break
             free[evicted] = left

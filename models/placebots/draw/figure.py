@@ -9,7 +9,8 @@ from placebots.draw import BLUE, RED, maps, render, style
 from placebots.draw.graph import as_matrix, graph
 from placebots.formats.answers import plain
 from placebots.reduction import naming
-from placebots.reduction.problem import Problem, beyond_network
+from placebots.reduction.problem import Problem
+from placebots.reduction.structure import Shape
 from placebots.values.board import Board
 from placebots.values.errors import counted
 from placebots.values.result import Result
@@ -19,7 +20,7 @@ from placebots.values.rules import Rules
 @style
 def figure(problem: Problem, result: Result, kind: str) -> bytes:
     board, placement = problem.board, result.placement or ()
-    detailed, network = maps.side(board) <= maps.DETAILED, not beyond_network(problem.rules)
+    detailed, network = maps.side(board) <= maps.DETAILED, Shape.NETWORK in problem.structure
     proof, prices = (
         (result.certificate or {}).get("kind"),
         naming.prices(problem, result.certificate),

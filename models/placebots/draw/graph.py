@@ -10,10 +10,9 @@ from matplotlib.collections import LineCollection
 from placebots.draw import BLUE, ORANGE
 from placebots.formats.answers import plain
 from placebots.reduction import naming
-from placebots.reduction.bipartite import DIRECTIONS
-from placebots.reduction.problem import Problem, graphs
+from placebots.reduction.problem import Problem
 from placebots.values.board import Cell
-from placebots.values.rules import exact
+from placebots.values.numbers import exact
 
 # The most nodes on one side that are still labelled, or still drawn as nodes.
 LABELLED, DRAWN = 26, 60
@@ -21,7 +20,7 @@ LABELLED, DRAWN = 26, 60
 
 def as_matrix(problem: Problem) -> bool:
     """A thicket of lines would show nothing, but its adjacency matrix does."""
-    (shape,) = graphs(problem)
+    shape = problem.graph
     return max(shape.lefts, shape.rights) > DRAWN
 
 
@@ -32,10 +31,10 @@ def graph(
     prices: Mapping[int, Fraction],
     priced: bool,
 ) -> None:
-    (shape,), ends = graphs(problem), naming.ends(problem.blocks)
+    shape, ends = problem.graph, naming.ends(problem.blocks)
     edges = np.array(list(ends.values()), int).reshape(-1, 2)
     matched = np.array([ends[cell] for cell in placement if cell in ends], int).reshape(-1, 2)
-    first, second = (f"{name} blocks" for name in DIRECTIONS[problem.rules.piece])
+    first, second = (f"{name} blocks" for name in problem.rules.directions)
     most = max(shape.lefts, shape.rights, 1)
     if as_matrix(problem):
         for pairs, colour, size in ((edges, "#b5b5b5", 1.5), (matched, "black", 2.5)):

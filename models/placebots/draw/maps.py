@@ -11,20 +11,14 @@ from matplotlib.ticker import MaxNLocator
 from placebots.draw import BLUE, ORANGE, RED
 from placebots.formats.answers import plain
 from placebots.reduction import naming
-from placebots.reduction.problem import WAYS, Problem, beams
+from placebots.reduction.problem import Problem
 from placebots.values.board import GRASS, PIN, WALL, Board, Cell
+from placebots.verifier.lasers import landings, opposite
 
 SHADES = {"open": "white", "grass": "#cfe3c1", "wall": "#7d7d7d"}
 INCHES = 4.0  # of a panel's longer side
 # The longest side of a map that still gets labels, fine detail, or any marks at all.
 LABELLED, DETAILED, MARKED = 12, 30, 150
-ALONG = dict(
-    zip(
-        ("row", "column", "diagonal", "antidiagonal"),
-        WAYS["rook"][:2] + WAYS["bishop"][:2],
-        strict=True,
-    )
-)
 
 
 def side(board: Board) -> int:
@@ -59,6 +53,16 @@ def ground(axes: Axes, board: Board) -> None:
         for shift in (-0.27, 0.27):  # tufts, so that grass is more than a colour
             size = (0.3 * _points(board)) ** 2
             axes.scatter(cols + shift, rows - shift, size, "#5b8a47", marker="1", linewidths=0.8)
+
+
+def beams(problem: Problem, placement: Sequence[Cell]) -> list[list[Cell]]:
+    """Each laser of each robot: the robot's own cell, then the cells that the laser lands on."""
+    return [
+        [robot, *landings(problem.board, problem.rules, robot, way)]
+        for robot in placement
+        for step in problem.rules.directions.values()
+        for way in (step, opposite(step))
+    ]
 
 
 def robots(axes: Axes, problem: Problem, placement: Sequence[Cell], lasers: bool) -> None:
@@ -99,7 +103,7 @@ def blocks(axes: Axes, problem: Problem, prices: Collection[int]) -> None:
         chosen = number in prices
         if not chosen and side(board) > DETAILED:
             continue
-        step = np.array(ALONG[block.direction][::-1])
+        step = np.array(problem.rules.directions[block.direction][::-1])
         # Windows of one line overlap, so they are set side by side.
         aside = (number % 3 - 1) * 0.12 * step[::-1] * (1, -1) * bool(problem.rules.reach)
         begin, end = block[0][::-1] - 0.36 * step + aside, block[-1][::-1] + 0.36 * step + aside

@@ -8,8 +8,9 @@ from decimal import Decimal
 from placebots.formats.dialects import Dialect
 from placebots.formats.text import BLANK, Line, Text, numbers
 from placebots.values.board import Cell
+from placebots.values.numbers import Number
 from placebots.values.result import Result
-from placebots.values.rules import Number
+from placebots.values.status import Status
 
 VALUE = r"[-+]?[0-9]{1,30}(\.[0-9]{1,30})?"
 
@@ -28,7 +29,9 @@ def plain(value: Number | None) -> str:
 def answer_text(case: int, result: Result, dialect: Dialect) -> str:
     """What the judge expects, with the word `unproved` in place of any other number."""
     lines = [dialect.heading.format(case)] if dialect.heading else []
-    if result.status != "optimal":
+    if result.status == Status.INFEASIBLE:
+        return "\n".join([*lines, "infeasible"])
+    if result.status != Status.OPTIMAL:
         return "\n".join([*lines, "unproved"])
     lines.append(plain(result.value))
     if dialect.lists_robots:

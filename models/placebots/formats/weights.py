@@ -10,7 +10,7 @@ from placebots.formats.sheet import NUMBER, Mask, Table, read_table
 from placebots.formats.text import Line, StrPath, Text, load, numbers
 from placebots.values.board import OPEN, PIN, Board
 from placebots.values.errors import InputError, counted
-from placebots.values.rules import Rules, with_checked_weights
+from placebots.values.rules import Rules, checked_rules
 
 LETTER = r"[^\W\d_]"
 NO_VALUE = re.compile(r"\b(nan|na|inf|none|null)\b", re.IGNORECASE)  # as programs write it
@@ -26,9 +26,7 @@ def rules_for(boards: Sequence[Board], rules: Rules, path: StrPath | None) -> li
     text = load(path)
     tables = zip(boards, parse_weights(text, boards), strict=True)
     try:
-        return [
-            with_checked_weights(replace(rules, weights=table), board) for board, table in tables
-        ]
+        return [checked_rules(replace(rules, weights=table), board) for board, table in tables]
     except InputError as error:
         raise InputError(f"{text.name}: {error}") from None
 

@@ -1,36 +1,14 @@
 """The table of formulations: what each needs, known before PuLP is loaded or a model is built."""
 
-from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import pairwise
 
-from placebots.reduction.problem import Problem, beyond_network, graphs
-from placebots.values.rules import Rules
+from placebots.reduction.problem import Problem
+from placebots.reduction.sizes import count_memberships, count_nonzeros, count_pairs
+from placebots.reduction.structure import Shape
 
 MAX_CELLS = 1_000_000
 MAX_NONZEROS = 4_000_000
-
-
-def _pairs(problem: Problem) -> int:
-    """At least as many as the pairs of cells that see each other; exact with no reach."""
-    total = 0
-    for graph in graphs(problem):
-        lengths = Counter(end - begin for begin, end in pairwise(graph.start.tolist()))
-        lengths.update(Counter(graph.target.tolist()).values())
-        for length, blocks in lengths.items():
-            ahead = min(problem.rules.reach or length, length - 1)
-            total += blocks * (ahead * length - ahead * (ahead + 1) // 2)
-    return total
-
-
-def _memberships(problem: Problem) -> int:
-    own = sum(2 * len(graph.cell) for graph in graphs(problem))
-    return own + (_pairs(problem) if problem.rules.reach else 0)
-
-
-def _pairs_only(rules: Rules) -> str | None:
-    return "it forbids any two robots that see each other" if rules.per_block > 1 else None
 
 
 @dataclass(frozen=True)
@@ -38,18 +16,31 @@ class Formulation:
     function: str  # in library.py
     about: str
     nonzeros: Callable[[Problem], int]
-    refusal: Callable[[Rules], str | None] = lambda rules: None
+    needs: Shape | None = None
+    forbids_pairs: bool = False  # so it cannot allow several robots in a block
+
+    def misfit(self, problem: Problem) -> str | None:
+        """Why it cannot state the problem, if it cannot."""
+        if self.forbids_pairs and problem.rules.per_block > 1:
+            return "it forbids any two robots that see each other"
+        return None if self.needs is None else problem.structure.obstacles.get(self.needs)
+
+
+def _twice_the_pairs(problem: Problem) -> int:
+    return 2 * count_pairs(problem)
 
 
 FORMULATIONS = {
-    "blocks": Formulation("blocks", "one constraint per block", _memberships),
+    "blocks": Formulation("blocks", "one constraint per block", count_memberships),
     "pairwise": Formulation(
-        "pairwise", "one per pair that sees each other", lambda p: 2 * _pairs(p), _pairs_only
+        "pairwise", "one per pair that sees each other", _twice_the_pairs, forbids_pairs=True
     ),
     "big-m": Formulation(
-        "big_m", "one aggregated constraint per cell", lambda p: 2 * _pairs(p), _pairs_only
+        "big_m", "one aggregated constraint per cell", _twice_the_pairs, forbids_pairs=True
     ),
-    "flow": Formulation("flow", "flow conservation at each block", _memberships, beyond_network),
+    "flow": Formulation(
+        "flow", "flow conservation at each block", count_memberships, Shape.NETWORK
+    ),
 }
 
 
@@ -57,13 +48,13 @@ def too_large(problem: Problem, formulation: str | None) -> str | None:
     """Why the model cannot be built. A user's formulation is taken to be as large as `blocks`."""
     if (cells := len(problem.board.cells)) > MAX_CELLS:
         return f"the map has {cells:,} cells, and the limit for a model is {MAX_CELLS:,}"
-    nonzeros = FORMULATIONS[formulation or "blocks"].nonzeros(problem)
-    if problem.rules.goal == "guard":
-        nonzeros += 2 * _pairs(problem)
+    nonzeros = count_nonzeros(problem, through_blocks=False)
+    if problem.goal.forbids_hits:
+        nonzeros += FORMULATIONS[formulation or "blocks"].nonzeros(problem)
     if nonzeros <= MAX_NONZEROS:
         return None
-    about = "up to" if problem.rules.reach else "about"
-    rows = f"{_pairs(problem):,} constraints and " if formulation == "pairwise" else ""
+    about = "up to" if problem.rules.laser_reach else "about"
+    rows = f"{count_pairs(problem):,} constraints and " if formulation == "pairwise" else ""
     return (
         f"the model would have {about} {rows}{nonzeros:,} nonzeros, "
         f"and the limit is {MAX_NONZEROS:,} nonzeros"

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Mapping
 
 import pulp
 
-from placebots.reduction.bipartite import DIRECTIONS
 from placebots.reduction.problem import Problem
 from placebots.values.board import Cell
 
@@ -37,7 +36,7 @@ def big_m(lp: pulp.LpProblem, x: Variables, problem: Problem) -> None:
 
 def flow(lp: pulp.LpProblem, x: Variables, problem: Problem) -> None:
     """What a block gets from the source, or gives to the sink, crosses its cells."""
-    first, _ = DIRECTIONS[problem.rules.piece]
+    first, _ = problem.rules.directions
     for block in problem.blocks:
         end = "source" if block.direction == first else "sink"
         arc = lp.add_variable(f"{end}_{block.name}", 0, problem.rules.per_block)

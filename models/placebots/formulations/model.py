@@ -1,13 +1,15 @@
-"""What every model shares: the variables, the objective, pinned robots and guarding."""
+"""What every model shares: the variables, the objective, pins, the goal and side constraints."""
 
 import random
 from collections.abc import Callable
+from itertools import pairwise
 
 import pulp
 
 from placebots.formulations import FORMULATIONS, library
 from placebots.formulations.library import Variables
 from placebots.reduction.problem import Problem
+from placebots.reduction.structure import Shape
 
 Formulate = Callable[[pulp.LpProblem, Variables, Problem], object]
 
@@ -18,22 +20,45 @@ def builtin(name: str) -> Formulate:
 
 
 def build(problem: Problem, formulate: Formulate) -> tuple[pulp.LpProblem, Variables]:
-    guarding = problem.rules.goal == "guard"
-    lp = pulp.LpProblem("placebots", pulp.LpMinimize if guarding else pulp.LpMaximize)
-    x = {(r, c): lp.add_variable(f"x_{r}_{c}", cat=pulp.LpBinary) for r, c in problem.cells}
-    objective = {x[cell]: float(weight) for cell, weight in problem.weights.items()}
+    goal = problem.goal
+    lp = pulp.LpProblem("placebots", pulp.LpMinimize if goal.minimises else pulp.LpMaximize)
+    x = _binaries(lp, "x", problem)
+    counted = _binaries(lp, "watched", problem) if goal.counts_watched_cells else x
+    objective = {counted[cell]: float(weight) for cell, weight in problem.weights.items()}
     lp += pulp.LpAffineExpression(objective), "value"
     for row, col in problem.board.pins:
         lp += x[row, col] == 1, f"pin_{row}_{col}"
-    for (row, col), seen in problem.conflicts.items() if guarding else ():
-        # Each open cell holds a robot or is hit by one.
-        lp += library.robots(x, [(row, col), *seen]) >= 1, f"guard_{row}_{col}"
+    if Shape.FLOW not in problem.structure:
+        _add_program_rows(lp, [*x.values(), *counted.values()], problem)
     sense = lp.sense
-    formulate(lp, dict(x), problem)
+    if goal.forbids_hits:  # that is all that a formulation says
+        formulate(lp, dict(x), problem)
     if lp.sense != sense or dict(lp.objective) != objective:  # bounds and gaps would mean nothing
         raise ValueError("it changed the objective, as `lp += ...` does with no <=, == or >=")
     lp.checkDuplicateVars()  # solvers know variables by name, and would merge them
     return lp, x
+
+
+def _binaries(lp: pulp.LpProblem, name: str, problem: Problem) -> Variables:
+    return {(r, c): lp.add_variable(f"{name}_{r}_{c}", cat=pulp.LpBinary) for r, c in problem.cells}
+
+
+def _add_program_rows(
+    lp: pulp.LpProblem, variables: list[pulp.LpVariable], problem: Problem
+) -> None:
+    """The goal's rows and the side constraints. A row with no positive term is written as ≥."""
+    from placebots.reduction.program import Program
+
+    program = Program(problem)
+    for rows in [*program.goal_rows, *program.side_rows]:
+        matrix = program.spelled_out(rows)
+        sign = -1 if (matrix.data < 0).all() else 1
+        columns, coefficients = matrix.indices.tolist(), (sign * matrix.data).tolist()
+        for number, (begin, end) in enumerate(pairwise(matrix.indptr.tolist())):
+            terms = [(variables[columns[at]], coefficients[at]) for at in range(begin, end)]
+            total = pulp.LpAffineExpression(terms)
+            limit = sign * int(rows.limits[number])
+            lp += total <= limit if sign > 0 else total >= limit, program.label(rows, number)
 
 
 def shuffled(lp: pulp.LpProblem, seed: int) -> pulp.LpProblem:

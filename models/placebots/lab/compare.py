@@ -1,18 +1,21 @@
 """Methods side by side, with each model's size and LP bound."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from placebots.solving import catalog
-from placebots.solving.catalog import Method, MethodSpec
-from placebots.solving.claim import Claim
-from placebots.solving.judge import judge
+from placebots.reduction.problem import Problem
+from placebots.solvers import LP_SOLVER
+from placebots.solving import admission
+from placebots.solving.catalog import Method, MethodSpec, resolve_all
 from placebots.solving.options import COMPARE_LIMIT, Options
-from placebots.solving.solve import known_proof, run
-from placebots.solving.supervised import supervise
+from placebots.solving.running import known_proof, result_of, run, supervise
 from placebots.values.board import Board
+from placebots.values.claim import Claim, Proof
+from placebots.values.numbers import Number
 from placebots.values.result import Agreement, Result
-from placebots.values.rules import Number, Rules, with_checked_weights
+from placebots.values.rules import Rules, checked_rules
+
+USUAL_ALGORITHMS = ("matching", "maxflow")
 
 
 def compare(
@@ -26,40 +29,39 @@ def compare(
     threads: int = 1,
 ) -> list[Result]:
     """A result per method; by default every formulation on CBC, max-flow and matching."""
-    rules, options = with_checked_weights(rules, board), Options(time_limit, profile, seed, threads)
-    chosen, _ = lineup(board, rules, catalog.resolve_all(methods))
-    return with_gaps(list(measure_each(board, rules, chosen, options)))
+    problem = Problem(board, checked_rules(rules, board))
+    options = Options(time_limit, profile, seed, threads)
+    chosen, _ = lineup(problem, resolve_all(methods))
+    return with_gaps(list(measure_each(problem, chosen, options)))
 
 
-def lineup(board: Board, rules: Rules, named: list[Method]) -> tuple[list[Method], list[str]]:
+def lineup(problem: Problem, named: list[Method]) -> tuple[list[Method], list[str]]:
     """The admitted methods, and a note on each default one that the board is too large for."""
-    usual = [m for m in catalog.applicable(rules) if m.name not in ("kuhn", "hopcroft-karp")]
-    reasons = {} if named else {m: catalog.oversize(m, board, rules) for m in usual}
+    usual = [m for m in admission.applicable(problem) if m.is_model or m.name in USUAL_ALGORITHMS]
+    reasons = {} if named else {m: admission.oversize(m, problem) for m in usual}
     chosen = named or [method for method, reason in reasons.items() if not reason] or usual
-    catalog.admit(board, rules, chosen)
+    admission.admit(problem, chosen)
     return chosen, [f"{m.name} is left out: {reason}" for m, reason in reasons.items() if reason]
 
 
-def measure_each(
-    board: Board, rules: Rules, methods: Iterable[Method], options: Options
-) -> Iterator[Result]:
+def measure_each(problem: Problem, methods: Iterable[Method], options: Options) -> Iterator[Result]:
     results: list[Result] = []
     for method in methods:
-        measure = _with_relaxation if method.kind == "model" else run
-        results.append(measure(board, rules, method, options, results))
+        measure = _with_relaxation if method.is_model else run
+        fresh = Problem(problem.board, problem.rules)  # each method does its own building
+        results.append(measure(fresh, method, options, known_proof(problem, results)))
         yield results[-1]
 
 
 def _with_relaxation(
-    board: Board, rules: Rules, method: Method, options: Options, earlier: Sequence[Result]
+    problem: Problem, method: Method, options: Options, known: Proof | None
 ) -> Result:
     """The relaxation goes first, so that a method that times out still has its LP bound."""
-    with supervise(board, rules, options, method) as supervisor:
+    with supervise(problem, method, options) as supervisor:
         half = options.time_limit and options.time_limit / 2
-        relaxed = supervisor.claim(replace(method, solver="glop"), half)
-        claim = supervisor.claim(method) if supervisor.worker.alive else relaxed
-        prove = known_proof(rules, earlier) or supervisor.prove
-        return replace(judge(board, rules, method.name, claim, prove), lp_bound=lp_bound(relaxed))
+        relaxed = supervisor.claim(replace(method, solver=LP_SOLVER), half)
+        claim = relaxed if supervisor.killed else supervisor.claim(method)
+        return replace(result_of(supervisor, method.name, claim, known), lp_bound=lp_bound(relaxed))
 
 
 def lp_bound(relaxed: Claim) -> float | None:

@@ -9,12 +9,14 @@ from placebots.formats.text import StrPath, save, suffix
 from placebots.lab.lesson import lesson
 from placebots.lab.usage import usage
 from placebots.reduction import naming
-from placebots.reduction.problem import Problem, beyond_flow, beyond_matching, free_graph
+from placebots.reduction.problem import Problem
+from placebots.reduction.structure import Shape
 from placebots.solving.solve import solve
 from placebots.values.board import Board, Cell
 from placebots.values.errors import InputError
 from placebots.values.result import Result
-from placebots.values.rules import Rules, with_checked_weights
+from placebots.values.rules import Rules, checked_rules
+from placebots.values.status import Status
 
 MAX_CELLS = 250_000
 MAX_PATH_CELLS = 500_000  # Kuhn's paths on a large map would fill gigabytes
@@ -65,21 +67,21 @@ def explain(
     board: Board, *, rules: Rules | None = None, time_limit: float | None = None
 ) -> Explanation:
     """Solve by Kuhn's augmenting paths, or else by the fastest method, and keep the steps."""
-    rules = with_checked_weights(rules, board)
+    rules = checked_rules(rules, board)
     if (cells := len(board.cells)) > MAX_CELLS:
         raise InputError(f"the map has {cells:,} cells, and explain's limit is {MAX_CELLS:,}")
     expect(10 * cells)  # Kuhn's searches cross the map many times
-    matching = not beyond_matching(rules)
+    problem = Problem(board, rules)
+    matching = Shape.MATCHING in problem.structure
     result = solve(board, "kuhn" if matching else None, rules=rules, time_limit=time_limit)
-    problem, robots = Problem(board, rules), result._placement
-    if result.status != "optimal" or robots is None or beyond_flow(rules):
+    if result.status != Status.OPTIMAL or Shape.FLOW not in problem.structure:
         return Explanation(result, problem, None, None)
     paths = _paths(problem) if matching else None
-    return Explanation(result, problem, paths, usage(problem, robots))
+    return Explanation(result, problem, paths, usage(problem))
 
 
 def _paths(problem: Problem) -> tuple[tuple[Cell, ...], ...]:
-    graph, robot_in = free_graph(problem), dict[int, int]()
+    graph, robot_in = problem.free_graph, dict[int, int]()
     targets, cells = graph.target.tolist(), graph.cell.tolist()
     paths, room = [], MAX_PATH_CELLS
     for edges in augmenting_paths(graph, filled(graph.rights, -1)):

@@ -9,14 +9,17 @@ from typing import Any
 
 from placebots.formats.text import StrPath, save, suffix
 from placebots.formulations import FORMULATIONS
-from placebots.reduction.problem import Problem, beyond_flow
+from placebots.reduction.problem import Problem
+from placebots.reduction.structure import Shape
 from placebots.solving import catalog
+from placebots.solving.admission import admit
 from placebots.solving.catalog import Method
 from placebots.solving.plugins import UserCodeError, blamed, is_file
 from placebots.values.board import Board
 from placebots.values.errors import InputError, unknown
-from placebots.values.rules import Rules, with_checked_weights
-from placebots.worker import Crashed, Limits, borrow
+from placebots.values.rules import Rules, checked_rules
+from placebots.worker.endings import Crashed
+from placebots.worker.owner import Limits, borrow
 
 # Words that end a section of an LP file, wherever they stand.
 KEYWORDS = re.compile(
@@ -35,7 +38,7 @@ def export(
 ) -> None:
     """Write a formulation as `.lp` or `.mps`, or the flow network as DIMACS `.max`."""
     problem, kind = (
-        Problem(board, with_checked_weights(rules, board)),
+        Problem(board, checked_rules(rules, board)),
         suffix(path, (".lp", ".mps", ".max")),
     )
     if kind == ".max":
@@ -50,7 +53,7 @@ def export(
     else:
         raise unknown("formulation", formulation, [*FORMULATIONS, "FILE.py"])
     method = replace(method, name=method.name.removesuffix(":cbc"))
-    catalog.admit(board, problem.rules, [method])
+    admit(problem, [method])
     try:
         with borrow() as worker:
             (text,) = worker.stream(_model_text, problem, method, kind, limits=Limits())
@@ -104,9 +107,9 @@ def _dimacs(problem: Problem) -> Iterator[str]:
     from placebots.reduction.network import network
 
     weighted = "it has no weights" if problem.rules.weights is not None else None
-    if reason := beyond_flow(problem.rules) or weighted:
+    if reason := problem.structure.obstacles.get(Shape.FLOW) or weighted:
         raise InputError(f"a .max file cannot hold this problem: {reason}; write .lp or .mps")
-    catalog.admit(problem.board, problem.rules, [Method("a .max file", "place")])
+    admit(problem, [Method("a .max file")])
     net = network(problem)
     tails, heads, capacities = (column.tolist() for column in net.arcs())
     source, sink, blocks = net.source + 1, net.sink + 1, len(net.room)

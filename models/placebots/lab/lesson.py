@@ -7,11 +7,12 @@ from textwrap import fill, indent
 
 from placebots.formats.answers import plain
 from placebots.reduction import naming
-from placebots.reduction.problem import Problem, beyond_flow, beyond_network
+from placebots.reduction.problem import Problem
+from placebots.reduction.structure import Shape
 from placebots.values.board import PIN, Cell, repaint
 from placebots.values.errors import counted
+from placebots.values.numbers import exact
 from placebots.values.result import Result
-from placebots.values.rules import exact
 
 MAX_LINES = 60
 MAX_SIDE = 60
@@ -27,7 +28,7 @@ def lesson(
     size = f"{board.rows}×{board.cols}, {counted(len(problem.cells), 'open cell')}"
     steps = [("The map", f"{size}, {problem.rules}.", _map(str(board).split()))]
     steps.append(("Blocks", *_blocks(problem, names)))
-    if reason := beyond_network(problem.rules):
+    if reason := problem.structure.obstacles.get(Shape.NETWORK):
         steps.append(("No bipartite graph", f"Flow does not apply: {reason}.", ""))
     else:
         steps.append(("The bipartite graph", *_graph(problem, names)))
@@ -66,7 +67,9 @@ def _blocks(problem: Problem, names: list[str]) -> tuple[str, str]:
         f"{', '.join(counted(n, f'{name} block') for name, n in counts.items()) or 'none'}."
     )
     named, board = list(zip(names, problem.blocks, strict=True)), problem.board
-    if problem.rules.reach or max(board.rows, board.cols) > MAX_SIDE:  # no grid can show these
+    if (
+        problem.rules.laser_reach or max(board.rows, board.cols) > MAX_SIDE
+    ):  # no grid can show these
         lines = (f"{name}: from {block[0]} to {block[-1]}" for name, block in named)
         return words, _some(lines, len(names))
     width, grids = max(map(len, names), default=1), []
@@ -121,8 +124,8 @@ def _proof(problem: Problem, result: Result, names: list[str]) -> tuple[str, str
     certificate, bound = result.certificate, plain(result.bound)
     if result.status != "optimal" or certificate is None:
         return f"There is none: {result.reason}.", ""
-    if beyond_flow(problem.rules):
-        cases = counted(sum("prices" in node for node in certificate["nodes"]), "case")
+    if Shape.FLOW not in problem.structure:
+        cases = counted(sum("split" not in node for node in certificate["nodes"]), "case")
         split = f"A tree splits all placements into {cases}."
         return f"{split} In each, prices allow no better than {bound}.", ""
     prices = naming.prices(problem, certificate)

@@ -1,15 +1,44 @@
 """Finds certificates. Nothing here is trusted: the verifier checks all that it returns."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Iterator
 
-from placebots.values.board import Cells
+from placebots.prover.cover import find_cover
+from placebots.prover.request import Request
+from placebots.reduction.problem import Problem
+from placebots.reduction.structure import Shape
+from placebots.values.claim import Proof, Standing
+
+# Past this many cells, even the cheap bound would hold up a run whose time is over.
+MAX_CHEAP_CELLS = 120_000
 
 
-@dataclass(frozen=True)
-class Proof:
-    """A certificate for the best bound found, and a rival placement that may be better."""
+def prove(problem: Problem, request: Request) -> Iterator[Standing]:
+    """Ever better proofs. The kind of certificate follows from the problem's structure."""
+    if Shape.MATCHING in problem.structure:
+        yield Standing(find_cover(problem, request.placement), finished=True)
+    elif Shape.FLOW in problem.structure:
+        from placebots.prover.prices import find_prices
 
-    certificate: Mapping[str, Any]
-    rival: Cells | None = None
+        yield Standing(find_prices(problem), finished=True)
+    else:
+        from placebots.prover.anytime import branch_and_cut
+
+        yield from branch_and_cut(problem, request)
+
+
+def first_proof(problem: Problem) -> Proof:
+    """A bound that takes no time to speak of, and loads no solver."""
+    if Shape.MATCHING in problem.structure:
+        return find_cover(problem, None)
+    if problem.board.open_cells > MAX_CHEAP_CELLS:
+        return Proof(reason="not proved: no time was left to search for a certificate")
+    from placebots.prover.cheap import Cheap
+
+    return Proof(Cheap(problem).bound()[1])
+
+
+def load_search() -> None:
+    """Import and compile all that a search may need, by doing each part on a small board."""
+    from placebots.prover.search import rehearse
+
+    rehearse()

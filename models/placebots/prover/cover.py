@@ -2,34 +2,37 @@
 
 from placebots.algorithms.push_relabel import push_relabel
 from placebots.compiled import Buffer, filled, kernel, view, zeros
-from placebots.prover import Proof
 from placebots.reduction.bipartite import Graph
-from placebots.reduction.problem import Problem, free_graph
+from placebots.reduction.problem import Problem
 from placebots.values.board import Cells
+from placebots.values.certificate import Cover
+from placebots.values.claim import Proof
 
 
 def find_cover(problem: Problem, placement: Cells | None) -> Proof:
-    graph, cols = free_graph(problem), problem.board.cols
-    if placement is not None and (cover := _cover(graph, placement)):
+    graph = problem.free_graph
+    if placement is not None and (cover := cover_of(graph, placement)):
         return Proof(cover)
     best = graph.placement(push_relabel(graph))
-    return Proof(_cover(graph, best), best + Cells.of(problem.board.pins, cols))
+    return Proof(cover_of(graph, best), best + Cells.of(problem.board.pins, best.cols))
 
 
-def _cover(graph: Graph, placement: Cells) -> dict[str, object]:
-    """Empty if there is an augmenting path, and so no cover of this placement's size."""
-    owner, queue = filled(graph.rights, -1), zeros(graph.lefts + 1)
-    taken, edges = zeros(len(graph.board.cells), "B"), zeros(len(placement) + 1)
-    used = _edges(graph.cell, view(placement.packed), taken, edges)
+def cover_of(graph: Graph, placement: Cells) -> Cover | None:
+    """None if there is an augmenting path, and so no cover of this placement's size."""
+    edges = zeros(len(placement) + 1)
+    used = _edges(graph.cell, view(placement.packed), zeros(len(graph.board.cells), "B"), edges)
+    owner = filled(graph.rights, -1)
+    queue = zeros(graph.lefts + 1)
     reached = zeros(graph.lefts, "B")
     free = _owners(graph.source, graph.target, edges[:used], owner, reached, queue)
     if not _search(graph.start, graph.target, owner, queue, free, reached):
-        return {}
-    lefts, rights = zeros(graph.rights), zeros(graph.rights)
+        return None
+    lefts = zeros(graph.rights)
+    rights = zeros(graph.rights)
     counts = _choose(graph.start, graph.cell, graph.head, owner, reached, lefts, rights)
     sides = zip(graph.directions, (lefts, rights), counts, strict=True)
     cols = graph.board.cols
-    return {"kind": "cover"} | {name: Cells(side[:n].tobytes(), cols) for name, side, n in sides}
+    return Cover({name: Cells(side[:count].tobytes(), cols) for name, side, count in sides})
 
 
 @kernel
@@ -94,7 +97,8 @@ def _choose(
     for right in range(len(owner)):
         left = owner[right]
         if left >= 0:
-            lefts[left_count], rights[right_count] = cell[start[left]], head[right]
+            lefts[left_count] = cell[start[left]]
+            rights[right_count] = head[right]
             left_count += 1 - reached[left]
             right_count += reached[left]
     return left_count, right_count

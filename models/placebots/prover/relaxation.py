@@ -1,111 +1,136 @@
-"""The block model's LP relaxation on GLOP, kept warm from one node of a search to the next."""
+"""A system's LP relaxation on HiGHS, kept warm from one node of a search to the next."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
+import math
+import time
+from enum import Enum, auto
 
+import highspy
 import numpy as np
-from ortools.linear_solver import linear_solver_pb2, pywraplp
-from scipy.sparse import csr_array
+from scipy import sparse
 
-from placebots.reduction.network import Array
-from placebots.reduction.problem import Problem, gains
+from placebots.prover.duality import Box, Multipliers, root_box
+from placebots.prover.pool import Pool
+from placebots.reduction.arrays import Array, Matrix
+
+# Larger gains are scaled down to this, which leaves the small ones above HiGHS's tolerances.
+LARGEST_COST = 1e6
+UNLIMITED = 2**31 - 1
+OPTIONS = {
+    "output_flag": False,
+    "presolve": "off",
+    "solver": "simplex",
+    "simplex_scale_strategy": 0,
+    "simplex_dual_edge_weight_strategy": -1,
+}
 
 
-@dataclass(frozen=True)
-class Priced:
-    """An LP optimum whose duals are rounded to whole prices, and what they prove exactly."""
+class End(Enum):
+    OPTIMAL = auto()
+    BELOW_CUTOFF = auto()
+    INFEASIBLE = auto()
+    STOPPED = auto()  # by time or iterations; the multipliers still give a bound
+    FAILED = auto()
 
-    point: Array
-    objective: float
-    rows: Array
-    prices: Array
-    bound: int
+
+_ENDS = {
+    highspy.HighsModelStatus.kOptimal: End.OPTIMAL,
+    highspy.HighsModelStatus.kObjectiveBound: End.BELOW_CUTOFF,
+    highspy.HighsModelStatus.kInfeasible: End.INFEASIBLE,
+    highspy.HighsModelStatus.kTimeLimit: End.STOPPED,
+    highspy.HighsModelStatus.kIterationLimit: End.STOPPED,
+}
 
 
 class Relaxation:
-    """Maximise `gains @ x` subject to `matrix @ x <= limits`, with x from 0 to 1."""
+    """HiGHS holds the equation of each block's sum, and then the pool's rows in `rows`.
 
-    def __init__(self, problem: Problem) -> None:
-        number = {cell: at for at, cell in enumerate(problem.cells)}
-        self.gains = np.array(gains(problem)[0], np.int64)
-        self.pins = {number[cell]: 1 for cell in problem.board.pins}
-        room = problem.rules.per_block
-        rows: list[tuple[str, Any, int, int]] = [
-            (block.direction, block, 1, room) for block in problem.blocks if len(block) > room
-        ]
-        self.block_rows = len(rows)
-        if problem.rules.goal == "guard":
-            rows += [("guard", (cell, *seen), -1, -1) for cell, seen in problem.conflicts.items()]
-        self.names = [[kind, list(cells[0])] for kind, cells, _, _ in rows]
-        self.limits = np.array([limit for *_, limit in rows], np.int64)
-        lengths = [len(cells) for _, cells, _, _ in rows]
-        self.matrix = csr_array(
-            (
-                np.repeat(np.array([sign for _, _, sign, _ in rows], np.int64), lengths),
-                np.array([number[cell] for _, cells, _, _ in rows for cell in cells], np.int64),
-                np.cumsum([0, *lengths]),
-            ),
-            shape=(len(rows), len(number)),
-        )
-        self.columns = self.matrix.T.tocsr()
-        # The geometric middle, so that the smallest gain stays above GLOP's tolerances.
-        self._scale = float(np.abs(self.gains).max(initial=1)) ** 0.5
-        # Rounding loses less than 1/denominator per nonzero; the cap keeps sums inside int64.
-        self._ceiling = int(np.abs(self.gains).sum()) + 1
-        terms = self.matrix.nnz + int(self.limits.clip(1).sum()) + len(number) + 1
-        self.denominator = max(1, min(10 ** len(str(10 * terms)), 2**62 // (terms * self._ceiling)))
-        self._price_cap = 2**62 // terms
-        self._load()
+    Where blocks have sums, a block's row is the upper end of its sum's range.
+    """
 
-    def _load(self) -> None:
-        model, cells = linear_solver_pb2.MPModelProto(maximize=True), len(self.gains)
-        for gain in (self.gains / self._scale).tolist():
-            model.variable.add(lower_bound=0, upper_bound=1, objective_coefficient=gain)
-        ends, columns, signs = self.matrix.indptr, self.matrix.indices, self.matrix.data
-        for row, limit in enumerate(self.limits.tolist()):
-            part = slice(ends[row], ends[row + 1])
-            added = model.constraint.add(
-                upper_bound=limit,
-                var_index=columns[part].tolist(),
-                coefficient=signs[part].tolist(),
-            )
-            if row >= self.block_rows:
-                # A cell may go unguarded at a ruinous cost. So no node is infeasible, and a
-                # hopeless one is closed by prices like any other.
-                added.var_index.append(len(model.variable))
-                added.coefficient.append(-1)
-                cost = self._ceiling / self._scale
-                model.variable.add(lower_bound=0, objective_coefficient=-cost)
-        self._lp = pywraplp.Solver.CreateSolver("GLOP")
-        self._lp.LoadModelFromProto(model)
-        self._lp.SetSolverSpecificParametersAsString(
-            "use_preprocessing:false use_dual_simplex:true use_scaling:false"
-        )
-        self._x = self._lp.variables()[:cells]
-        self._fixed: Mapping[int, int] = {}
+    def __init__(self, pool: Pool) -> None:
+        self.pool = pool
+        system = pool.system
+        self.sums = system.sums
+        self.box = root_box(system)
+        gains = np.concatenate([system.gains.astype(float), np.zeros(self.sums)])
+        self.scale = max(1.0, np.abs(gains).max() / LARGEST_COST)
+        self._costs = -gains / self.scale
+        self._highs = highspy.Highs()
+        for option, value in OPTIONS.items():
+            self._highs.setOptionValue(option, value)
+        self._highs.addVars(len(gains), self.box.lower, self.box.upper)
+        self.shift_gains(np.zeros(len(gains)))
+        own = np.arange(pool.own_rows)
+        if self.sums:
+            equations = sparse.hstack([system.blocks, -sparse.eye_array(self.sums)], format="csr")
+            self._add(equations, np.zeros(self.sums), np.zeros(self.sums))
+            own = np.setdiff1d(own, system.block_row)
+        self.rows = np.zeros(0, np.int64)
+        self.add_rows(own)
+        self.iterations = 0
 
-    def solve(self, fixed: Mapping[int, int], seconds: float) -> Priced | None:
-        """With these cells fixed to 0 or 1. None if GLOP gives up or runs out of time."""
-        for cell in self._fixed.keys() - fixed.keys():
-            self._x[cell].SetBounds(0, 1)
-        for cell, robot in fixed.items() - self._fixed.items():
-            self._x[cell].SetBounds(robot, robot)
-        self._fixed = fixed
-        self._lp.SetTimeLimit(max(1, int(seconds * 1000)))
-        if self._lp.Solve() != pywraplp.Solver.OPTIMAL:
-            return None
-        answer = linear_solver_pb2.MPSolutionResponse()
-        self._lp.FillSolutionResponseProto(answer)
-        duals = np.array(answer.dual_value) * self._scale * self.denominator
-        prices = np.rint(duals.clip(0, self._price_cap)).astype(np.int64)
-        rows = np.flatnonzero(prices)
-        point = np.array(answer.variable_value)[: len(self.gains)]
-        objective = answer.objective_value * self._scale
-        return Priced(point, objective, rows, prices[rows], self.bound(prices, fixed))
+    def _add(self, matrix: Matrix, lower: Array, upper: Array) -> None:
+        parts = matrix.indptr[:-1], matrix.indices, matrix.data.astype(float)
+        self._highs.addRows(len(lower), lower, upper, matrix.nnz, *parts)
 
-    def bound(self, prices: Array, fixed: Mapping[int, int]) -> int:
-        left = self.gains * self.denominator - self.columns @ prices
-        kept, cells = left.clip(0), list(fixed)
-        kept[cells] = left[cells] * np.array(list(fixed.values()), np.int64)
-        return int(prices @ self.limits + kept.sum()) // self.denominator
+    def add_rows(self, rows: Array) -> None:
+        limits = self.pool.limits[rows].astype(float)
+        self._add(self.pool.matrix[rows], np.full(len(rows), -math.inf), limits)
+        self.rows = np.concatenate([self.rows, rows])
+
+    def drop_rows(self, is_dropped: Array) -> None:
+        places = np.flatnonzero(is_dropped) + self.sums
+        self._highs.deleteRows(len(places), places)
+        self.rows = self.rows[~is_dropped]
+
+    def shift_gains(self, shifts: Array) -> None:
+        """Solve for the true gains plus these."""
+        costs = self._costs - shifts / self.scale
+        self._highs.changeColsCost(len(costs), np.arange(len(costs)), costs)
+
+    def move_to(self, box: Box) -> None:
+        changed = np.flatnonzero((box.lower != self.box.lower) | (box.upper != self.box.upper))
+        self._highs.changeColsBounds(len(changed), changed, box.lower[changed], box.upper[changed])
+        self.box = box
+
+    def solve(self, deadline: float, cutoff: float = -math.inf, pivots: int = UNLIMITED) -> End:
+        """It stops as soon as the objective is known to be below `cutoff`."""
+        highs = self._highs
+        seconds = max(deadline - time.monotonic(), 0.001)
+        highs.setOptionValue("time_limit", highs.getRunTime() + seconds)
+        highs.setOptionValue("objective_bound", -cutoff / self.scale)
+        highs.setOptionValue("simplex_iteration_limit", pivots)
+        highs.run()
+        self.iterations += highs.getInfoValue("simplex_iteration_count")[1]
+        return _ENDS.get(highs.getModelStatus(), End.FAILED)
+
+    def probe(self, column: int, lower: int, upper: int, cutoff: float, pivots: int) -> float:
+        """The objective after a few pivots with one range changed."""
+        self._highs.changeColBounds(column, lower, upper)
+        end = self.solve(math.inf, cutoff, pivots)
+        objective = -math.inf if end == End.INFEASIBLE else self.objective
+        self._highs.changeColBounds(column, self.box.lower[column], self.box.upper[column])
+        return objective
+
+    def start_afresh(self) -> None:
+        self._highs.clearSolver()
+
+    @property
+    def objective(self) -> float:
+        return -float(self._highs.getObjectiveValue()) * self.scale
+
+    def solution(self) -> tuple[Array, Multipliers]:
+        solution = self._highs.getSolution()
+        duals = np.array(solution.row_dual) * -self.scale
+        return np.array(solution.col_value), self._multipliers(duals)
+
+    def ray(self) -> Multipliers:
+        """After an infeasible end, the multipliers that show it."""
+        ray = np.array(self._highs.getDualRay()[2])
+        return self._multipliers(-ray / (np.abs(ray).max(initial=0) or 1))
+
+    def _multipliers(self, duals: Array) -> Multipliers:
+        if len(duals) != self.sums + len(self.rows) or not np.isfinite(duals).all():
+            duals = np.zeros(self.sums + len(self.rows))
+        for_sums = duals[: self.sums] if self.sums else None
+        return Multipliers(self.rows, duals[self.sums :], for_sums)

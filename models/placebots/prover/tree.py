@@ -1,133 +1,250 @@
-"""Branch and bound on the block model, keeping the prices at every node as the proof."""
+"""Branch and cut on one system. Every node keeps whole prices, so the tree is always a proof."""
 
 import heapq
+import math
 import time
 from dataclasses import dataclass
 from itertools import count
-from typing import Any
 
 import numpy as np
 
-from placebots.prover import Proof
-from placebots.prover.relaxation import Priced, Relaxation
-from placebots.reduction.network import Array
-from placebots.reduction.problem import Problem, gains
-from placebots.values.board import Cells
+from placebots.prover import duality
+from placebots.prover.branching import FRACTIONAL, Branching
+from placebots.prover.duality import Box, Multipliers, Priced
+from placebots.prover.incumbent import Incumbent
+from placebots.prover.pool import Pool
+from placebots.prover.relaxation import End, Relaxation
+from placebots.prover.request import NO_PLACEMENT, Bound
+from placebots.prover.separation import Separator
+from placebots.reduction.arrays import Array
 
-FRACTIONAL = 1e-6
-# What the verifier needs per term of a leaf; the search stops early enough to leave it that.
-CHECK_SECONDS = 1e-7
+ROOT_ROUNDS = 40
+NODE_ROUNDS = 1
+STALL_ROUNDS = 3
+STALL_SHARE = 0.03  # of the gap, which those rounds must close together
+FIRST_SWEEPS = 300  # annealing steps for each cell, after the first LP
+STEPS_PER_PIVOT = 600  # annealing steps that a pivot of the LP earns
 
 
 @dataclass(slots=True)
 class Node:
-    """Until it is solved, a node has its parent's prices, which hold for it too."""
+    """Until it is solved, a node has its parent's leaf, which holds for it too."""
 
-    fixed: dict[int, int]
-    bound: int
-    rows: Array
-    prices: Array
-    split: int = -1
+    leaf: Priced
+    parent: "Node | None" = None
+    side: int = 0  # 0 if the parent's column is at most `at` here, and 1 if it is more
+    objective: float = math.inf
+    column: int = -1
+    value: float = 0.0  # of that column in the LP
     children: tuple["Node", ...] = ()
 
-
-class Pseudocosts:
-    """How far the LP's value has fallen, per unit, when a cell was emptied or filled."""
-
-    def __init__(self, cells: int) -> None:
-        self.total, self.times = np.zeros((2, cells)), np.zeros((2, cells))
-
-    def record(self, cell: int, robot: int, before: Priced, after: Priced) -> None:
-        moved = max(abs(robot - before.point[cell]), FRACTIONAL)
-        self.total[robot, cell] += max(before.objective - after.objective, 0) / moved
-        self.times[robot, cell] += 1
-
-    def scores(self, point: Array) -> Array:
-        mean = (self.total.sum(1, keepdims=True) + 1e-3) / (self.times.sum(1, keepdims=True) + 1e-3)
-        rate = np.where(self.times > 0, self.total / self.times.clip(1), mean).clip(1e-6)
-        scores: Array = rate[0] * point * rate[1] * (1 - point)
-        return scores
+    @property
+    def at(self) -> int:
+        return math.floor(self.value)
 
 
-def find_tree(problem: Problem, placement: Cells | None, deadline: float) -> Proof:
-    """Search until `placement` is proved best, a better one turns up, or time is out."""
-    lp, number = Relaxation(problem), {cell: at for at, cell in enumerate(problem.cells)}
-    held = None if placement is None else int(lp.gains[[number[c] for c in placement]].sum())
-    nothing = np.zeros(0, np.int64)
-    root = Node(lp.pins, lp.bound(np.zeros(len(lp.limits), np.int64), lp.pins), nothing, nothing)
-    costs, order, rival, checking = Pseudocosts(len(number)), count(), None, 0.0
-    lengths = np.diff(lp.matrix.indptr) + 8
-    # Weakest bound first, so that a search cut short has proved the most; then newest first.
-    heap: list[tuple[int, int, Node, Priced | None, int]] = [(-root.bound, 0, root, None, -1)]
-    stuck = []
-    while heap and rival is None and (held is None or heap[0][2].bound > held):
-        seconds = deadline - time.monotonic() - checking
-        if seconds <= 0 and heap[0][2] is not root:
-            break
-        _, _, node, before, cell = heapq.heappop(heap)
-        if (priced := lp.solve(node.fixed, max(seconds, 0.2))) is None:
-            stuck.append(node.bound)
-            continue
-        if before is not None:
-            costs.record(cell, node.fixed[cell], before, priced)
-        if priced.bound <= node.bound:
-            node.bound, node.rows, node.prices = priced.bound, priced.rows, priced.prices
-        checking += CHECK_SECONDS * (lengths[node.rows].sum() + len(number)) / 2
-        if held is not None and node.bound <= held:
-            continue
-        fractional = np.minimum(priced.point, 1 - priced.point) > FRACTIONAL
-        if not fractional.any() or next(order) % 16 == 0:
-            rounded = _rounded(lp, priced.point)
-            if rounded is not None and (held is None or lp.gains[rounded].sum() > held):
-                rival = Cells.of((problem.cells[at] for at in rounded), problem.board.cols)
-        scores = np.where(fractional, costs.scores(priced.point), -priced.point)
-        scores[list(node.fixed)] = -np.inf
-        if rival is not None or len(node.fixed) == len(number):
-            stuck.append(node.bound)
-            continue
-        node.split = int(scores.argmax())
-        node.children = tuple(
-            Node(node.fixed | {node.split: robot}, node.bound, node.rows, node.prices)
-            for robot in (0, 1)
-        )
-        node.fixed = {}
-        for child in node.children:
-            heapq.heappush(heap, (-child.bound, -next(order), child, priced, node.split))
-    proved = max([*stuck, *(entry[2].bound for entry in heap), *([] if held is None else [held])])
-    return Proof(_certificate(problem, lp, root, proved), rival)
+class Tree:
+    def __init__(self, incumbent: Incumbent) -> None:
+        self.incumbent = incumbent
+        self.system = incumbent.system
+        self.pool = Pool(self.system)
+        self.lp = Relaxation(self.pool)
+        self.separator = Separator(self.lp)
+        self.branching = Branching(self.lp)
+        self._root_box = self.lp.box
+        self.root = Node(duality.unpriced(self.pool, self._root_box))
+        self.nodes = 0
+        self.prices = 0  # about how many the certificate will hold
+        self._order = count()
+        # Weakest bound first, so that a search cut short has proved the most; then newest first.
+        self._waiting: list[tuple[Bound, int, Node]] = []
+        self._next: Node | None = self.root
+        self._root_objectives: list[float] = []
+        self._promising = np.arange(self.system.cells)
+        self._steps_taken = 0
+        self._sweeps = FIRST_SWEEPS
 
+    @property
+    def enough(self) -> Bound:
+        """A node whose bound is no more than this needs no work."""
+        return self.incumbent.value
 
-def _rounded(lp: Relaxation, point: Array) -> list[int] | None:
-    """Take cells greedily in the LP's order of preference. None if some cell is left unguarded."""
-    load, chosen, ends = np.zeros(len(lp.limits), np.int64), [], lp.columns.indptr
-    for cell in sorted(range(len(point)), key=lambda c: (c not in lp.pins, -point[c])):
-        rows = lp.columns.indices[ends[cell] : ends[cell + 1]]
-        blocks = rows[rows < lp.block_rows]
-        useful = lp.gains[cell] > 0 or cell in lp.pins or len(blocks) < len(rows)
-        if useful and (load[blocks] < lp.limits[blocks]).all():
-            load[rows] += lp.columns.data[ends[cell] : ends[cell + 1]]
-            chosen.append(cell)
-    return chosen if (load <= lp.limits).all() else None
+    @property
+    def bound(self) -> Bound:
+        bounds = [self.enough]
+        if self._waiting:
+            bounds.append(-self._waiting[0][0])
+        if self._next is not None:
+            bounds.append(self._next.leaf.bound)
+        return max(bounds)
 
+    @property
+    def finished(self) -> bool:
+        return self.bound <= self.enough
 
-def _certificate(problem: Problem, lp: Relaxation, root: Node, proved: int) -> dict[str, Any]:
-    """The tree in preorder, cut off wherever a node's own prices reach the proved bound."""
-    unit = abs(gains(problem)[1])
-    nodes: list[dict[str, Any]] = []
-    used: dict[int, int] = {}
-    stack = [root]
-    while stack:
-        node = stack.pop()
-        if node.children and node.bound > proved:
-            nodes.append({"split": list(problem.cells[node.split])})
-            stack += reversed(node.children)
-        else:
-            pairs = zip(node.rows.tolist(), node.prices.tolist(), strict=True)
-            prices = [[used.setdefault(r, len(used)), p * unit.numerator] for r, p in pairs]
-            nodes.append({"prices": prices})
-    return {
-        "kind": "tree",
-        "denominator": lp.denominator * unit.denominator,
-        "rows": [lp.names[row] for row in used],
-        "nodes": nodes,
-    }
+    def advance(self, pause: float, deadline: float) -> None:
+        """Work until the tree is finished, or a node ends after `pause`, or the deadline."""
+        while not self.finished and time.monotonic() < min(pause, deadline):
+            node = self._next or heapq.heappop(self._waiting)[2]
+            self._next = None
+            if node.leaf.bound > self.enough:
+                self._process(node, deadline)
+
+    def _process(self, node: Node, deadline: float) -> None:
+        self.lp.move_to(self._box(node))
+        rounds = 0
+        while (point := self._solve(node, deadline)) is not None:
+            is_whole = np.abs(point - np.rint(point)).max() <= FRACTIONAL
+            if is_whole and self._meet(node, np.rint(point)):
+                continue
+            if node is self.root and not is_whole:
+                self._search_near(point, deadline)
+            if node.leaf.bound <= self.enough:
+                return
+            if is_whole or not self._cut(node, point, rounds):
+                self._split(node, point, deadline)
+                return
+            rounds += 1
+
+    def _box(self, node: Node) -> Box:
+        path = []
+        while node.parent is not None:
+            path.append((node.parent, node.side))
+            node = node.parent
+        box = Box(*(part.copy() for part in self._root_box))
+        for depth, (fork, side) in enumerate(reversed(path)):
+            if side == 0:
+                box.upper[fork.column] = fork.at
+                box.upper_depth[fork.column] = depth
+            else:
+                box.lower[fork.column] = fork.at + 1
+                box.lower_depth[fork.column] = depth
+        return box
+
+    @property
+    def _cutoff(self) -> float:
+        """An LP value below this closes a node, with room to round its multipliers."""
+        return float(self.enough) + 1 - max(1e-3, 1e-5 * self.lp.scale)
+
+    def _solve(self, node: Node, deadline: float) -> Array | None:
+        """The LP's optimal point. None if the node is closed, or was put back for lack of time."""
+        lp = self.lp
+        end = lp.solve(deadline, self._cutoff)
+        for is_last_try in (False, True):
+            if end == End.INFEASIBLE:
+                self._keep(node, duality.contradiction(self.pool, lp.box, lp.ray()))
+            point, multipliers = lp.solution()
+            if end not in (End.INFEASIBLE, End.FAILED):
+                self._keep(node, self._priced(multipliers, lp.objective))
+                self._learn(node, lp.objective)
+            if node.leaf.bound <= self.enough:
+                return None
+            if end == End.STOPPED:
+                self._next = node
+                return None
+            if end == End.OPTIMAL:
+                self._multipliers = multipliers
+                return point
+            if not is_last_try:
+                if end != End.BELOW_CUTOFF:
+                    lp.start_afresh()
+                end = lp.solve(deadline)
+        self._split_any(node, lp.box.lower)  # HiGHS cannot help here, but enumeration always can
+        return None
+
+    def _priced(self, multipliers: Multipliers, objective: float) -> Priced:
+        level = max(math.floor(objective + 1e-6), self.enough)
+        slack = min(max(level + 1 - objective, 1e-4), 1.0)
+        return duality.priced(self.pool, self.lp.box, multipliers, slack)
+
+    def _keep(self, node: Node, leaf: Priced | None) -> None:
+        if leaf is not None and leaf.bound <= node.leaf.bound:
+            node.leaf = leaf
+
+    def _learn(self, node: Node, objective: float) -> None:
+        if (parent := node.parent) and node.objective == math.inf and parent.objective < math.inf:
+            moved = abs(parent.at + node.side - parent.value)
+            self.branching.record(parent.column, node.side, moved, parent.objective - objective)
+        node.objective = objective
+
+    def _meet(self, node: Node, point: Array) -> bool:
+        """Deal with a whole point of the LP. True if that changed the LP."""
+        self.incumbent.offer(point[: self.system.cells])
+        if node.leaf.bound > self.enough:
+            self._price_strictly(node, point)
+        return False
+
+    def _price_strictly(self, node: Node, point: Array) -> None:
+        """With gains of more digits than a double, rounding errors can keep a whole point open.
+
+        Multipliers that prove it best for slightly hostile gains have a margin that hides them.
+        """
+        lp = self.lp
+        hostile = np.where(point > 0, -1e-5, 1e-5) * lp.scale
+        hostile[self.system.variables :] = 0
+        lp.shift_gains(hostile)
+        if lp.solve(math.inf) == End.OPTIMAL:
+            self._keep(node, duality.priced(self.pool, lp.box, lp.solution()[1], 1e-6))
+        lp.shift_gains(0 * hostile)
+
+    def _cut(self, node: Node, point: Array, rounds: int) -> bool:
+        """Add violated cuts, if that still pays at this node."""
+        separator = self.separator
+        if node is not self.root:
+            if rounds >= NODE_ROUNDS:
+                return False
+            separator.drop_idle(point, self._multipliers)
+            return separator.add_from_pool(point) + separator.add_cliques(point) > 0
+        objectives = self._root_objectives
+        objectives.append(node.objective)
+        if len(objectives) > STALL_ROUNDS:
+            gap = node.objective - self._cutoff if self.enough > NO_PLACEMENT else self.lp.scale
+            progress = objectives[-1 - STALL_ROUNDS] - node.objective
+            if len(objectives) > ROOT_ROUNDS or progress < STALL_SHARE * gap:
+                return False
+        separator.drop_idle(point, self._multipliers, 2)
+        added = separator.add_from_pool(point) + separator.add_cliques(point)
+        if added < 0.05 * self.system.variables or not added:
+            added += separator.add_half_cuts(point)
+        return added > 0
+
+    def _search_near(self, point: Array, deadline: float) -> None:
+        """Anneal from an LP point, if the pivots so far have earned the steps."""
+        cells = self.system.cells
+        steps = self._sweeps * cells
+        if self._steps_taken > STEPS_PER_PIVOT * self.lp.iterations - steps and self._steps_taken:
+            return
+        self._steps_taken += steps
+        self._sweeps += self._sweeps // 2
+        favoured = np.repeat(np.arange(cells), np.ceil(4 * point[:cells] - 1e-3).astype(np.int64))
+        self.incumbent.start_from(point)
+        enough = self.bound if self.root.children else self.root.leaf.bound
+        self.incumbent.cool(steps, np.concatenate([self._promising, favoured]), enough, deadline)
+
+    def _split(self, node: Node, point: Array, deadline: float) -> None:
+        column = self.branching.choose(point, node.objective, self._cutoff, deadline)
+        if column is None:
+            self._split_any(node, point)
+            return
+        self._fork(node, column, point[column])
+        self._search_near(point, deadline)
+
+    def _split_any(self, node: Node, point: Array) -> None:
+        box, variables = self.lp.box, self.system.variables
+        free = np.flatnonzero(box.lower[:variables] < box.upper[:variables])
+        if len(free):
+            self._fork(node, int(free[point[free].argmax()]), 0.5)
+            return
+        self.incumbent.offer(box.lower[: self.system.cells])
+        self._keep(node, duality.unpriced(self.pool, box))
+        if node.leaf.bound > self.enough:
+            raise RuntimeError("the LP solver fails on a node where every variable is fixed")
+
+    def _fork(self, node: Node, column: int, value: float) -> None:
+        self.nodes += 1
+        self.prices += len(node.leaf.rows)
+        node.column = column
+        node.value = value
+        lower, upper = node.children = Node(node.leaf, node, 0), Node(node.leaf, node, 1)
+        self._next = upper
+        heapq.heappush(self._waiting, (-node.leaf.bound, -next(self._order), lower))

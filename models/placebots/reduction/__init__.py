@@ -1,1 +1,1 @@
-"""The one reduction: a board and its rules become blocks."""
+"""The one reduction: a board and its rules become blocks, rows and a structure."""

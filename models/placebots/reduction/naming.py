@@ -31,7 +31,7 @@ def ends(blocks: tuple[Block, ...]) -> dict[Cell, list[int]]:
 def prices(problem: Problem, certificate: Mapping[str, Any] | None) -> dict[int, Fraction]:
     """The price of each block, by its number. A cover's blocks cost 1 each."""
     holder = {(b.direction, cell): at for at, b in enumerate(problem.blocks) for cell in b}
-    if certificate is None or certificate["kind"] == "tree":
+    if certificate is None or certificate["kind"] not in ("cover", "prices"):
         return {}
     if certificate["kind"] == "cover":
         sides = (name for name in certificate if name != "kind")

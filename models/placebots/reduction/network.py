@@ -1,15 +1,12 @@
-"""The flow network of a rook's or a bishop's problem, in NumPy arrays."""
+"""The flow network of a problem that has one, in NumPy arrays."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from placebots.reduction.problem import Problem, gains, graphs
+from placebots.reduction.arrays import Array, whole_numbers
+from placebots.reduction.problem import Problem
 from placebots.values.board import PIN, Cells
-
-Array = NDArray[Any]
 
 
 @dataclass(frozen=True)
@@ -46,14 +43,17 @@ class Network:
             np.concatenate([self.room, np.ones(len(self.cell), np.int64)]),
         )
 
-    def placement(self, used: Array) -> Cells:
+    def placement(self, flow: Array) -> Cells:
+        """The robots of a flow along `arcs`."""
+        used = flow[len(self.room) :] > 0
         return Cells(self.cell[used].tobytes(), self.pins.cols) + self.pins
 
 
 def network(problem: Problem) -> Network:
-    board, (graph,) = problem.board, graphs(problem)
+    board, graph = problem.board, problem.graph
     tail = np.asarray(graph.source)
-    head, cell = np.asarray(graph.target) + graph.lefts, np.asarray(graph.cell)
+    head = np.asarray(graph.target) + graph.lefts
+    cell = np.asarray(graph.cell)
     room = np.full(graph.lefts + graph.rights, problem.rules.per_block, np.int64)
     if board.pins:
         pinned = np.frombuffer(board.cells, np.uint8)[cell] == PIN
@@ -61,6 +61,5 @@ def network(problem: Problem) -> Network:
         tail, head, cell = tail[~pinned], head[~pinned], cell[~pinned]
     gain = None
     if problem.rules.weights is not None:
-        by_position = np.sort(graph.cell)
-        gain = np.array(gains(problem)[0], np.int64)[np.searchsorted(by_position, cell)]
+        gain = whole_numbers(problem.gains.amounts)[np.searchsorted(np.sort(graph.cell), cell)]
     return Network(graph.lefts, room, tail, head, cell, gain, Cells.of(board.pins, board.cols))

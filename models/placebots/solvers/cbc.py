@@ -19,7 +19,7 @@ from placebots.formats.models import mps_text
 from placebots.solvers import Outcome, Settings, SolverError
 from placebots.solvers.params import bad_value, unknown_param
 from placebots.solvers.programs import ask, call, version_in
-from placebots.worker import ending
+from placebots.worker.owner import ending
 
 # With `presolve off` alone CBC still preprocesses, and that hides a weak formulation.
 PROFILES = {

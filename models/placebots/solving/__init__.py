@@ -1,1 +1,1 @@
-"""From a method's name to a verdict: run it, find a certificate, let the verifier decide."""
+"""From a method's name to a result. (`methods` would hide the public function of that name.)"""

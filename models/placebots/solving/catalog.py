@@ -1,40 +1,70 @@
-"""The table of methods: their names, where each applies, and which are picked by default."""
+"""The table of methods, and how a user's words name one."""
 
 import inspect
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Any, Literal
+from functools import cache
+from typing import Any
 
-from placebots.compiled import expect
-from placebots.formulations import FORMULATIONS, too_large
-from placebots.reduction.problem import Problem, beyond_flow, beyond_matching
+from placebots.formulations import FORMULATIONS
+from placebots.reduction.structure import Shape
 from placebots.solvers import SOLVERS
 from placebots.solving.plugins import Plugin, from_callable, from_file, is_file
-from placebots.values.board import Board
+from placebots.values.board import MAX_CELLS
 from placebots.values.errors import InputError
-from placebots.values.rules import Rules
-from placebots.verifier import Rejected, check_pins
 
 MethodSpec = str | Callable[..., Any] | tuple[Callable[..., Any], str]
 
-GRAPH_METHODS = {
-    "matching": "our fastest: push-relabel from a greedy start",
-    "kuhn": "one augmenting path at a time",
-    "hopcroft-karp": "all shortest augmenting paths at a time",
-    "maxflow": "OR-Tools' max-flow, or its min-cost flow for weights",
-}
-MAX_FLOW_CELLS = 25_000_000
 # Wherever each cell becomes a Python object: certificates other than covers, and `place`.
 MAX_OBJECT_CELLS = 4_000_000
 
 
 @dataclass(frozen=True)
+class Algorithm:
+    """One of our own methods that is no integer program."""
+
+    about: str
+    function: str  # in attempt.py
+    needs: Shape | None = None
+    max_cells: int = MAX_CELLS
+    needs_worker: bool = True  # False if Ctrl-C can stop it, and it loads no solver
+    library: str = "placebots"
+
+
+def _matching(about: str, function: str) -> Algorithm:
+    return Algorithm(about, function, Shape.MATCHING, needs_worker=False)
+
+
+ALGORITHMS = {
+    "matching": _matching("our fastest: push-relabel from a greedy start", "by_push_relabel"),
+    "kuhn": _matching("one augmenting path at a time", "by_kuhn"),
+    "hopcroft-karp": _matching("all shortest augmenting paths at a time", "by_hopcroft_karp"),
+    "maxflow": Algorithm(
+        "OR-Tools' max-flow, or its min-cost flow for weights",
+        "by_flow",
+        Shape.FLOW,
+        max_cells=25_000_000,
+        library="OR-Tools",
+    ),
+    "branch-and-cut": Algorithm(
+        "our prover, with local search for placements", "by_prover", max_cells=MAX_OBJECT_CELLS
+    ),
+}
+
+
+@dataclass(frozen=True)
 class Method:
+    """An algorithm of ours, a model on a solver, or else a user's `place`."""
+
     name: str
-    kind: Literal["matching", "maxflow", "model", "place"]
+    algorithm: Algorithm | None = None
     formulation: str | None = None
     solver: str | None = None
     plugin: Plugin | None = None
+
+    @property
+    def is_model(self) -> bool:
+        return self.solver is not None
 
 
 def resolve(spec: MethodSpec) -> Method:
@@ -43,11 +73,11 @@ def resolve(spec: MethodSpec) -> Method:
             return _named(spec)
         case (function, str(solver)) if callable(function):
             plugin = from_callable(function)
-            return Method(f"{plugin.function}:{solver}", "model", None, _solver(solver), plugin)
+            return Method(f"{plugin.function}:{solver}", solver=_installed(solver), plugin=plugin)
         case _ if callable(spec):
             if _takes(spec, 1):
                 plugin = from_callable(spec)
-                return Method(plugin.function, "place", plugin=plugin)
+                return Method(plugin.function, plugin=plugin)
             if _takes(spec, 3):
                 return resolve((spec, "cbc"))
     raise InputError(
@@ -72,83 +102,28 @@ def _takes(function: Callable[..., Any], count: int) -> bool:
 
 
 def _named(name: str) -> Method:
-    if name in GRAPH_METHODS:
-        return Method(name, "maxflow" if name == "maxflow" else "matching")
+    if name in ALGORITHMS:
+        return Method(name, ALGORITHMS[name])
     if is_file(name):
-        return Method(name, "place", plugin=from_file(name, "place"))
+        return Method(name, plugin=from_file(name, "place"))
     model, _, solver = name.rpartition(":")
     if model in FORMULATIONS:
-        return Method(name, "model", model, _solver(solver))
+        return Method(name, formulation=model, solver=_installed(solver))
     if is_file(model):
-        return Method(name, "model", None, _solver(solver), from_file(model, "formulate"))
+        return Method(name, solver=_installed(solver), plugin=from_file(model, "formulate"))
     raise InputError(
-        f"unknown method {name!r}; choose from {', '.join(GRAPH_METHODS)}, FILE.py, FILE.py:SOLVER "
+        f"unknown method {name!r}; choose from {', '.join(ALGORITHMS)}, FILE.py, FILE.py:SOLVER "
         f"or FORMULATION:SOLVER, such as blocks:cbc. The formulations are {', '.join(FORMULATIONS)}"
     )
 
 
-def _solver(name: str) -> str:
-    if name not in SOLVERS:
+@cache
+def _installed(solver: str) -> str:
+    if solver not in SOLVERS:
         from placebots.solving.inventory import solvers
 
-        if name not in (known := solvers()):
+        if solver not in (known := solvers()):
             raise InputError(
-                f"no solver is named {name!r}; the installed ones are {', '.join(known)}"
+                f"no solver is named {solver!r}; the installed ones are {', '.join(known)}"
             )
-    return name
-
-
-def misfit(method: Method, rules: Rules) -> str | None:
-    """Why the method cannot honour the rules, if it cannot."""
-    if method.formulation:
-        return FORMULATIONS[method.formulation].refusal(rules)
-    beyond = {"matching": beyond_matching, "maxflow": beyond_flow}.get(method.kind)
-    return beyond(rules) if beyond else None
-
-
-def oversize(method: Method, board: Board, rules: Rules) -> str | None:
-    """Why the board is too large for the method, if it is."""
-    if method.kind == "model":
-        return too_large(Problem(board, rules), method.formulation)
-    cells = len(board.cells)
-    limit = {"matching": cells, "maxflow": MAX_FLOW_CELLS}.get(method.kind, MAX_OBJECT_CELLS)
-    limit = MAX_OBJECT_CELLS if beyond_matching(rules) else limit
-    if cells > limit:
-        return f"the map has {cells:,} cells, and the limit is {limit:,}"
-    return too_large(Problem(board, rules), None) if beyond_flow(rules) else None
-
-
-def applicable(rules: Rules) -> list[Method]:
-    """Our own methods that honour the rules, with the formulations on CBC."""
-    names = [*(f"{formulation}:cbc" for formulation in FORMULATIONS), *GRAPH_METHODS]
-    return [method for method in map(resolve, names) if not misfit(method, rules)]
-
-
-def fastest(rules: Rules) -> Method:
-    if beyond_flow(rules):
-        return resolve("blocks:cpsat")
-    return resolve("maxflow" if beyond_matching(rules) else "matching")
-
-
-def independent(rules: Rules) -> list[Method]:
-    """The integer program and the graph methods, or else two unrelated solvers."""
-    others = ["blocks:cpsat"] if beyond_flow(rules) else ["maxflow", "matching"]
-    return [m for m in map(resolve, ["blocks:cbc", *others]) if not misfit(m, rules)]
-
-
-def admit(board: Board, rules: Rules, methods: Iterable[Method] = ()) -> None:
-    """Refuse at once what cannot be run."""
-    expect(len(board.cells))
-    try:
-        check_pins(board, rules)
-    except Rejected as error:
-        raise InputError(f"the pinned {error}") from None
-    for method in methods:
-        if reason := misfit(method, rules):
-            problem = f"{method.name} does not apply under {rules}: {reason}"
-        elif reason := oversize(method, board, rules):
-            problem = f"{method.name} refuses this map: {reason}"
-        else:
-            continue
-        others = [m.name for m in applicable(rules) if not oversize(m, board, rules)]
-        raise InputError(problem + (f". These apply: {', '.join(others)}" if others else ""))
+    return solver

@@ -5,8 +5,9 @@ from importlib import metadata
 
 from placebots.formulations import FORMULATIONS
 from placebots.solvers import SOLVERS, SolverError, load
+from placebots.solving.catalog import ALGORITHMS
 from placebots.version import __version__
-from placebots.worker import Limits, borrow
+from placebots.worker.owner import Limits, borrow
 
 
 def solvers() -> dict[str, str]:
@@ -26,10 +27,20 @@ def _look() -> Iterator[tuple[str, str]]:
 
 
 def methods() -> dict[str, str]:
-    """Every method that can be named, with the version of what does its work."""
-    own = f"placebots {__version__}"
-    table = dict.fromkeys(["matching", "kuhn", "hopcroft-karp"], own)
-    table["maxflow"] = f"OR-Tools {metadata.version('ortools')}"
+    """List every method that can be named.
+
+    Returns
+    -------
+    dict[str, str]
+        Each method's name, and the version of what does its work, or `unavailable` and why.
+
+    Examples
+    --------
+    >>> "blocks:cbc" in placebots.methods()
+    True
+    """
+    versions = {"placebots": __version__, "OR-Tools": metadata.version("ortools")}
+    table = {name: f"{each.library} {versions[each.library]}" for name, each in ALGORITHMS.items()}
     for solver, version in solvers().items():
         table |= {f"{formulation}:{solver}": version for formulation in FORMULATIONS}
     return table

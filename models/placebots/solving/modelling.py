@@ -3,19 +3,24 @@
 import time
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from fractions import Fraction
 
 import pulp
 
 from placebots import solvers
 from placebots.formulations import model
-from placebots.reduction.problem import Problem, beyond_flow, gains
+from placebots.reduction.problem import Problem
+from placebots.reduction.structure import Shape
 from placebots.solving.catalog import Method
-from placebots.solving.claim import Claim
 from placebots.solving.options import Options
 from placebots.solving.plugins import blamed, unpack
 from placebots.values.board import Cell, Cells
+from placebots.values.claim import Claim
+from placebots.values.status import Status
 
 INTEGRAL = 1e-5
+# Gains whose total is too long for a double are rounded, so that the largest is this.
+EXACT_TOTAL, ROUNDED_LARGEST = 10**15, 10**9
 
 
 def formulation_of(method: Method, seed: int | None = None) -> model.Formulate:
@@ -31,7 +36,7 @@ def solve_model(
     with blamed(method.plugin):
         lp, x = model.build(problem, formulate)
         size = model.size(lp)
-    factor = _minimise_whole_numbers(lp, problem)
+    factor, tolerance = _minimise_whole_numbers(lp, problem)
     if options.seed is not None:
         lp = model.shuffled(lp, options.seed)
     built = time.monotonic()
@@ -41,7 +46,7 @@ def solve_model(
     seconds = None
     if options.time_limit is not None and cutoff is not None:
         seconds = max(min(began + options.time_limit, cutoff) - built, 0.01)
-    integral = method.formulation == "blocks" and not beyond_flow(problem.rules)
+    integral = method.formulation == "blocks" and Shape.FLOW in problem.structure
     profile = options.profile or (
         "tuned" if integral or solvers.lookup(solver).always_tuned else "default"
     )
@@ -49,10 +54,11 @@ def solve_model(
     outcome = solvers.run(solver, lp, settings)
     bound = None if outcome.bound is None else round(outcome.bound / factor, 9) + 0.0
     claim = Claim(
-        outcome.claimed,
+        Status(outcome.claimed),
         timed_out=outcome.timed_out,
         seconds={"build": built - began, "solve": time.monotonic() - built},
         model=size | {"solver_bound": bound, "nodes": outcome.nodes},
+        tolerance=tolerance,
     )
     if outcome.values is None:
         yield claim
@@ -61,18 +67,27 @@ def solve_model(
     if reason := _not_binary(values):
         relaxed = solvers.lookup(solver).relaxes
         reason = f"the relaxation's optimum is no placement: {reason}" if relaxed else reason
-        yield replace(claim, claimed="unknown" if relaxed else claim.claimed, reason=reason)
+        yield replace(claim, claimed=Status.UNKNOWN if relaxed else claim.claimed, reason=reason)
     else:
         robots = (cell for cell, value in values.items() if value > 0.5)
         yield replace(claim, placement=Cells.of(robots, problem.board.cols))
 
 
-def _minimise_whole_numbers(lp: pulp.LpProblem, problem: Problem) -> float:
-    """Solvers' tolerances would swallow small weights. Returns what the objective was scaled by."""
-    factor: float = lp.sense / abs(float(gains(problem)[1])) if problem.rules.weights else lp.sense
-    terms = {variable: round(a * factor, 6) for variable, a in lp.objective.items()}
-    lp.sense, lp.objective = pulp.LpMinimize, pulp.LpAffineExpression(terms)
-    return factor
+def _minimise_whole_numbers(lp: pulp.LpProblem, problem: Problem) -> tuple[float, Fraction]:
+    """Solvers' tolerances would swallow small weights.
+
+    Returns what the objective was scaled by, and how much of the optimum its rounding may lose.
+    """
+    amounts, unit = problem.gains
+    tolerance = Fraction(0)
+    if sum(map(abs, amounts)) >= EXACT_TOTAL:
+        unit *= Fraction(max(map(abs, amounts)), ROUNDED_LARGEST)
+        tolerance = len(amounts) * abs(unit)
+    factor = float(-1 / unit)
+    terms = {variable: round(weight * factor) for variable, weight in lp.objective.items()}
+    lp.sense = pulp.LpMinimize
+    lp.objective = pulp.LpAffineExpression(terms)
+    return factor, tolerance
 
 
 def _not_binary(values: Mapping[Cell, float]) -> str | None:

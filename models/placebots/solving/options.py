@@ -1,11 +1,12 @@
 """How a method is run."""
 
-from dataclasses import dataclass
+import time
+from dataclasses import dataclass, field
 
 from placebots.solvers import PROFILES
 from placebots.values.errors import positive, unknown, whole
 
-# Seconds of search for a tree certificate when no time limit is given.
+# Seconds of search for a certificate when no time limit is given.
 PROOF_BUDGET = 60.0
 # The time limit where methods are compared, since weak formulations take for ever.
 COMPARE_LIMIT = 10.0
@@ -34,3 +35,44 @@ class Options:
         if self.seed is not None:
             object.__setattr__(self, "seed", whole("the seed", self.seed, 0))
         object.__setattr__(self, "threads", whole("threads", self.threads, 1, 256))
+
+
+@dataclass(frozen=True)
+class Clock:
+    """When each stage of a run must end, by `time.monotonic`, which all processes share."""
+
+    limit: float | None
+    began: float = field(default_factory=time.monotonic)
+
+    def _after(self, grace: float) -> float | None:
+        return None if self.limit is None else self.began + self.limit + grace
+
+    @property
+    def deadline(self) -> float | None:
+        return self._after(0)
+
+    @property
+    def stop_solver(self) -> float | None:
+        """The grace allows for loading it."""
+        return self._after(0.6)
+
+    @property
+    def kill_method(self) -> float | None:
+        return self._after(1.1)
+
+    @property
+    def kill_proof(self) -> float | None:
+        return self._after(1.4)
+
+    @property
+    def stop_check(self) -> float | None:
+        return self._after(1.9)
+
+    @property
+    def stop_search(self) -> float:
+        """With no time limit, a search that begins now has its own budget."""
+        return self.deadline or time.monotonic() + PROOF_BUDGET
+
+    @property
+    def kill_search(self) -> float:
+        return self.kill_proof or self.stop_search + 10

@@ -1,19 +1,15 @@
-"""Running methods on a board."""
+"""The public ways to run one method, and to prove its answer."""
 
-import math
-from collections.abc import Iterable, Iterator, Sequence
-from functools import partial
+from collections.abc import Callable, Iterator, Sequence
 
-from placebots.prover import Proof
-from placebots.reduction.problem import Problem, beyond_flow, beyond_matching
-from placebots.solving import catalog
-from placebots.solving.attempt import attempt, certify
-from placebots.solving.catalog import Method, MethodSpec
-from placebots.solving.judge import Prove, judge
+from placebots.reduction.problem import Problem
+from placebots.solving.admission import admit, admit_each, default_method
+from placebots.solving.catalog import MethodSpec, resolve
 from placebots.solving.options import Options
-from placebots.values.board import Board, Cells
-from placebots.values.result import Agreement, Result
-from placebots.values.rules import Rules, with_checked_weights
+from placebots.solving.running import run
+from placebots.values.board import Board
+from placebots.values.result import Progress, Result
+from placebots.values.rules import Rules, checked_rules
 
 
 def solve(
@@ -24,65 +20,94 @@ def solve(
     time_limit: float | None = None,
     seed: int | None = None,
     threads: int = 1,
+    progress: Callable[[Progress], object] | None = None,
 ) -> Result:
-    """Run one method, by default the fastest that applies, and prove its answer."""
-    rules, options = with_checked_weights(rules, board), Options(time_limit, None, seed, threads)
-    chosen = catalog.fastest(rules) if method is None else catalog.resolve(method)
-    catalog.admit(board, rules, [chosen])
-    return run(board, rules, chosen, options)
+    """Find the best placement, and prove that it is the best.
+
+    Parameters
+    ----------
+    board
+        The map.
+    method
+        A name from `methods()`, a file, or a function of your own. By default the fastest that
+        applies: `matching`, `maxflow` or `branch-and-cut`.
+    rules
+        By default those of ZOJ 1654.
+    time_limit
+        Seconds for the method and the proof together, met within 2 s. Without one, a search for
+        a proof ends after 60 s.
+    seed
+        Seeds the method, and permutes a model's rows and columns.
+    threads
+        For a solver.
+    progress
+        Called with a `Progress` whenever a search improves its value or its bound.
+
+    Returns
+    -------
+    Result
+        A method that fails raises nothing: its result says so.
+
+    Raises
+    ------
+    InputError
+        If an argument is wrong, the method does not apply, or the map is too large for it.
+    Interrupted
+        On Ctrl-C during a search. It holds the best result so far.
+
+    Examples
+    --------
+    >>> (chessboard,) = placebots.generate("open", 8)
+    >>> result = placebots.solve(chessboard, rules=placebots.Rules("king"))
+    >>> result.status, result.value
+    ('optimal', 16)
+    """
+    problem = Problem(board, checked_rules(rules, board))
+    options = Options(time_limit, seed=seed, threads=threads)
+    chosen = default_method(problem) if method is None else resolve(method)
+    admit(problem, [chosen])
+    return run(problem, chosen, options, watcher=progress)
 
 
-def verify(
-    board: Board,
-    methods: Iterable[MethodSpec] | None = None,
+def solve_each(
+    problems: Sequence[Problem],
+    method: MethodSpec | None = None,
     *,
-    rules: Rules | None = None,
     time_limit: float | None = None,
     seed: int | None = None,
     threads: int = 1,
-) -> Agreement:
-    """Run independent methods, or those named, and prove each one's answer."""
-    rules, options = with_checked_weights(rules, board), Options(time_limit, None, seed, threads)
-    chosen = catalog.resolve_all(methods) or catalog.independent(rules)
-    catalog.admit(board, rules, chosen)
-    return Agreement(tuple(run_each(board, rules, chosen, options)))
-
-
-def run_each(
-    board: Board, rules: Rules, methods: Iterable[Method], options: Options
+    progress: Callable[[Progress], object] | None = None,
 ) -> Iterator[Result]:
-    results: list[Result] = []
-    for method in methods:
-        results.append(run(board, rules, method, options, results))
-        yield results[-1]
+    """`solve` several problems in turn, once all of them are found fit to run.
 
+    Parameters
+    ----------
+    problems
+        Each is a `Problem(board, rules)`.
+    method, time_limit, seed, threads, progress
+        As for `solve`. The time limit is for each problem.
 
-def run(
-    board: Board, rules: Rules, method: Method, options: Options, earlier: Sequence[Result] = ()
-) -> Result:
-    """One admitted method's verdict. Our own matchings need a worker only to be stopped."""
-    unlimited = options.time_limit is None and not options.isolated
-    if unlimited and method.kind == "matching":
-        problem = Problem(board, rules)
-        (claim,) = attempt(problem, method, options, None)
-        return judge(board, rules, method.name, claim, partial(prove_here, problem))
-    from placebots.solving.supervised import supervise
+    Returns
+    -------
+    Iterator[Result]
+        Each result as soon as it is ready.
 
-    with supervise(board, rules, options, method) as supervisor:
-        prove: Prove = known_proof(rules, earlier) or supervisor.prove
-        if unlimited and not beyond_matching(rules):
-            prove = partial(prove_here, Problem(board, rules))
-        return judge(board, rules, method.name, supervisor.claim(method), prove)
+    Raises
+    ------
+    InputError
+        Before anything runs. If one problem is at fault, `case` is its number, from 1.
 
-
-def prove_here(problem: Problem, placement: Cells | None) -> Proof:
-    return next(certify(problem, placement, math.inf))
-
-
-def known_proof(rules: Rules, earlier: Sequence[Result]) -> Prove | None:
-    """A tree is dear to find, and one that is complete serves every later method."""
-    for result in earlier if beyond_flow(rules) else ():
-        if result.status == "optimal" and result._certificate is not None:
-            proof = Proof(result._certificate, result._placement)
-            return lambda _: proof
-    return None
+    Examples
+    --------
+    >>> boards = placebots.read("instances/zoj1654-sample.txt")
+    >>> problems = [placebots.Problem(board, placebots.Rules()) for board in boards]
+    >>> [result.value for result in placebots.solve_each(problems)]
+    [3, 5]
+    """
+    options = Options(time_limit, seed=seed, threads=threads)
+    named = None if method is None else resolve(method)
+    admitted = admit_each(problems, lambda problem: [named or default_method(problem)])
+    return (
+        run(Problem(each.board, each.rules), chosen, options, watcher=progress)
+        for each, (chosen,) in admitted
+    )

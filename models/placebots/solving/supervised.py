@@ -1,120 +1,139 @@
-"""Claims and proofs from a worker, under a hard deadline."""
+"""One run under its clock. Here alone it is decided where a claim or a proof is made."""
 
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
 from dataclasses import replace
-from functools import cache
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from placebots import solvers
-from placebots.compiled import WORTH_COMPILING, expect
-from placebots.prover import Proof
-from placebots.reduction.problem import Problem, beyond_flow, beyond_matching
-from placebots.solving.attempt import attempt, certify
+from placebots.prover import first_proof, prove
+from placebots.prover.request import Request
+from placebots.reduction.problem import Problem
+from placebots.reduction.structure import Shape
+from placebots.solving.attempt import attempt
 from placebots.solving.catalog import Method
-from placebots.solving.claim import Claim
-from placebots.solving.judge import judge
-from placebots.solving.options import PROOF_BUDGET, Options
-from placebots.values.board import Board, Cells
-from placebots.values.rules import Rules
-from placebots.worker import Crashed, Limits, Overdue, Worker, borrow
+from placebots.solving.options import Clock, Options
+from placebots.values.board import Cells
+from placebots.values.claim import Claim, Proof, Standing
+from placebots.values.numbers import exact
+from placebots.values.result import Progress
+from placebots.values.status import Status
+from placebots.worker.endings import Crashed, Overdue
 
-# Seconds past the time limit. A solver is told to stop by the first, which allows for loading it;
-# it is killed at the second, and the search for a proof at the third.
-STOP, KILL, KILL_PROOF = 0.6, 1.2, 1.5
+if TYPE_CHECKING:
+    from placebots.worker.owner import Worker
+
+T = TypeVar("T")
+Watcher = Callable[[Progress], object]
 
 
-class Supervisor:
-    """One run: its worker and its clock."""
+class Supervisor(ExitStack):
+    """Use it in a `with`, which gives its worker back. It starts one only if the run needs it."""
 
-    def __init__(self, worker: Worker, board: Board, rules: Rules, options: Options) -> None:
-        self.worker, self.board, self.rules, self.options = worker, board, rules, options
-        self.began = time.monotonic()
+    def __init__(self, problem: Problem, options: Options, watcher: Watcher | None = None) -> None:
+        super().__init__()
+        self.problem = problem
+        self.options = options
+        self.watcher = watcher
+        self.clock = Clock(options.time_limit)
+        self.killed = False
+        self.interrupted = False
 
-    def _after(self, grace: float) -> float | None:
-        limit = self.options.time_limit
-        return None if limit is None else self.began + limit + grace
+    @cached_property
+    def worker(self) -> "Worker":
+        from placebots.worker.owner import Worker, borrow
 
-    def _limits(self, deadline: float | None) -> Limits:
-        return Limits(deadline, self.options.memory_limit, self.options.isolated)
+        if self.options.threads == 1:
+            return self.enter_context(borrow())
+        worker = Worker()  # HiGHS fixes its number of threads once for each process
+        self.callback(worker.close)
+        return worker
+
+    def restart_clock(self) -> None:
+        self.clock = Clock(self.options.time_limit)
+
+    @property
+    def _is_unlimited(self) -> bool:
+        return self.options.time_limit is None and not self.options.isolated
+
+    def _stream(
+        self, task: Callable[..., Iterator[T]], *args: Any, kill: float | None
+    ) -> Iterator[T]:
+        from placebots.worker.owner import Limits
+
+        bare = Problem(self.problem.board, self.problem.rules)  # without what it has worked out
+        limits = Limits(kill, self.options.memory_limit, self.options.isolated)
+        try:
+            yield from self.worker.stream(task, bare, *args, limits=limits)
+        finally:
+            self.killed = not self.worker.alive
 
     def claim(self, method: Method, seconds: float | None = None) -> Claim:
-        """`seconds` gives the solver only a part of the time limit."""
+        """`seconds` gives a solver only a part of the time limit."""
         options = replace(self.options, time_limit=seconds) if seconds else self.options
-        task = Problem(self.board, self.rules), method, options, self._after(STOP)
-        claim, began = Claim(), time.monotonic()
+        if self._is_unlimited and method.algorithm and not method.algorithm.needs_worker:
+            (claim,) = attempt(self.problem, method, options, self.clock)
+            return claim
+        claim = Claim()
+        began = time.monotonic()
         try:
-            for fuller in self.worker.stream(
-                attempt, *task, limits=self._limits(self._after(KILL))
+            for fuller in self._stream(
+                attempt, method, options, self.clock, kill=self.clock.kill_method
             ):
+                if fuller.standing is not None:
+                    fuller = replace(fuller, standing=self._noted(fuller.standing, claim.standing))
                 claim = fuller
             return claim
         except Overdue:
             reason = f"stopped at the time limit of {self.options.time_limit:g} s"
             claim = replace(claim, timed_out=True, reason=reason)
         except Crashed as error:
-            claim = replace(claim, claimed="error", reason=str(error))
+            claim = replace(claim, claimed=Status.ERROR, reason=str(error))
+        except KeyboardInterrupt:
+            if claim.standing is None:  # there is nothing to show
+                raise
+            self.interrupted = True
         spent = time.monotonic() - began - claim.seconds.get("build", 0)
         return replace(claim, seconds={**claim.seconds, "solve": spent})
 
-    def prove(self, placement: Cells | None) -> Proof | str:
+    def proof(self, claim: Claim, placement: Cells | None) -> Proof:
+        """A proof about the claim's placement, which is legal, or about its lack of one."""
+        if claim.standing is not None:
+            return claim.standing.proof
         if self.options.isolated:  # a study compares solvers, so a slow one keeps its proof's time
-            self.began = time.monotonic()
-        soft = self._after(0) or time.monotonic() + PROOF_BUDGET
-        # A search for a tree always has a budget; covers and prices are polynomial.
-        hard = self._after(KILL_PROOF) or (soft + 10 if beyond_flow(self.rules) else None)
-        task = Problem(self.board, self.rules), placement, soft
+            self.restart_clock()
+        problem, structure = self.problem, self.problem.structure
+        if self._is_unlimited and Shape.MATCHING in structure:
+            return next(prove(problem, Request(placement))).proof
+        says_nothing = placement is None and claim.claimed != Status.INFEASIBLE
+        if says_nothing or self.killed:
+            return first_proof(problem)
+        # A search always has a budget; covers and prices take polynomial time.
+        kill = self.clock.kill_proof if Shape.FLOW in structure else self.clock.kill_search
+        is_refutable = claim.claimed in (Status.OPTIMAL, Status.INFEASIBLE) and not claim.tolerance
+        request = Request(placement, self.clock.stop_search, stop_if_beaten=is_refutable)
+        standing = Standing(Proof())
+        reason = "not proved: the search for a certificate ran out of time"
         try:
-            (proof,) = self.worker.stream(_certify, *task, limits=self._limits(hard))
+            for later in self._stream(prove, request, kill=kill):
+                standing = self._noted(later, standing)
         except Overdue:
-            return "not proved: the search for a certificate ran out of time"
+            pass
         except Crashed as error:
-            return f"not proved: the search for a certificate failed: {error}"
-        return proof
+            reason = f"not proved: the search for a certificate failed: {error}"
+        except KeyboardInterrupt:
+            self.interrupted = True
+        return replace(standing.proof, reason=reason)
 
-
-def _certify(problem: Problem, placement: Cells | None, deadline: float) -> Iterator[Proof]:
-    expect(len(problem.board.cells))
-    return certify(problem, placement, deadline)
-
-
-@contextmanager
-def supervise(board: Board, rules: Rules, options: Options, method: Method) -> Iterator[Supervisor]:
-    # HiGHS fixes its number of threads once for each process.
-    with Worker() if options.threads > 1 else borrow() as worker:
-        if options.isolated:
-            bare = replace(method, formulation="blocks", plugin=None) if method.plugin else method
-            kind = beyond_matching(rules) is not None, beyond_flow(rules) is not None
-            for _ in worker.stream(_warm_up, bare, kind, limits=Limits()):
-                pass
-            _rehearse(Method("matching", "matching"), (False, False))  # our own verifier
-        try:
-            yield Supervisor(worker, board, rules, options)
-        finally:
-            if options.threads > 1:
-                worker.close()
-
-
-def _warm_up(method: Method, kind: tuple[bool, bool]) -> Iterator[None]:
-    if method.kind == "place":
-        method = Method("matching", "matching")
-    if method.solver and solvers.lookup(method.solver).external:
-        solvers.load(method.solver)
-        method = replace(method, solver=solvers.LP_SOLVER)
-    yield _rehearse(method, kind)
-
-
-@cache
-def _rehearse(method: Method, kind: tuple[bool, bool]) -> None:
-    """Load and compile all that a run needs, by doing one on a small board."""
-    expect(WORTH_COMPILING)
-    board = Board(2, 1, b"oo")  # a row block stays free, so every kernel runs
-    priced, tree = kind
-    rules = Rules(goal="guard") if tree else Rules(per_block=1 + priced)
-    *_, claim = attempt(Problem(board, Rules()), method, Options(), None)
-
-    def prove(placement: Cells | None) -> Proof:
-        return next(certify(Problem(board, rules), placement, time.monotonic() + 1))
-
-    for each in (claim, Claim("infeasible")):
-        judge(board, rules, method.name, each, prove)
+    def _noted(self, standing: Standing, earlier: Standing | None) -> Standing:
+        """Tell the watcher, and carry over a certificate that has not changed."""
+        if self.watcher is not None:
+            value = None if standing.value is None else exact(standing.value)
+            bound = None if standing.bound is None else exact(standing.bound)
+            self.watcher(Progress(value, bound, time.monotonic() - self.clock.began))
+        if standing.proof.certificate is not None or earlier is None:
+            return standing
+        return replace(
+            standing, proof=replace(standing.proof, certificate=earlier.proof.certificate)
+        )

@@ -19,7 +19,8 @@ from placebots.stresstest.program import MAX_OUTPUT, MIB, Program, Run, execute
 from placebots.stresstest.shrink import Cases, shrink
 from placebots.values.errors import InputError, positive, whole
 from placebots.values.result import Result
-from placebots.worker import Crashed, Limits, Worker, ending
+from placebots.worker.endings import Crashed
+from placebots.worker.owner import Limits, Worker, ending
 
 
 @dataclass(frozen=True)

@@ -11,11 +11,12 @@ from functools import cached_property, lru_cache
 from typing import Any
 
 from placebots.lab.compare import lp_bound
-from placebots.solving import catalog
+from placebots.reduction.problem import Problem
+from placebots.solvers import LP_SOLVER
+from placebots.solving import admission
 from placebots.solving.catalog import Method
 from placebots.solving.options import Options
-from placebots.solving.solve import run
-from placebots.solving.supervised import supervise
+from placebots.solving.running import run, supervise
 from placebots.study import environment
 from placebots.study.spec import Instance, Study
 from placebots.values.board import Board
@@ -60,16 +61,17 @@ def plan(study: Study, versions: Mapping[str, str]) -> tuple[list[Task], list[st
     tasks: dict[str, Task] = {}
     notes: dict[str, Method] = {}
     for instance in study.instances:
+        problem = Problem(instance.board, instance.rules)
         try:
-            catalog.admit(instance.board, instance.rules)
+            admission.admit(problem)
         except InputError as error:
             raise InputError(f"{instance.name}: {error}") from None
         for method in study.methods:
-            if reason := catalog.misfit(method, instance.rules):
+            if reason := admission.misfit(method, problem):
                 notes[f"{method.name} does not apply under {instance.rules}: {reason}"] = method
                 continue
             for options in study.settings:
-                own = options if method.kind == "model" else replace(options, profile=None)
+                own = options if method.is_model else replace(options, profile=None)
                 task = Task(instance, method, own, environment.relevant(versions, method))
                 tasks[task.key] = task
     used = {task.method for task in tasks.values()}
@@ -81,16 +83,16 @@ def plan(study: Study, versions: Mapping[str, str]) -> tuple[list[Task], list[st
 def perform(task: Task) -> tuple[Record, Record]:
     """The run's line, and the whole result with its certificate."""
     board, rules, method = task.instance.board, task.instance.rules, task.method
-    if reason := catalog.oversize(method, board, rules):
+    if reason := admission.oversize(method, Problem(board, rules)):
         unrun: Record = {"status": "unknown", "claimed": "unknown", "reason": f"refused: {reason}"}
         seconds = dict.fromkeys(("build", "solve", "verify"), 0.0)
         result = Result(board=board, rules=rules, method=method.name, seconds=seconds, **unrun)
     else:
-        result = run(board, rules, method, task.options)
+        result = run(Problem(board, rules), method, task.options)
         if os.strerror(errno.ENOSPC) in (result.reason or ""):  # no fault of the method's
             raise InputError(f"the temporary folder is full: {result.reason}")
         if result.variables is not None:
-            relaxed = replace(method, name="", solver="glop")
+            relaxed = replace(method, name="", solver=LP_SOLVER)
             options = replace(task.options, profile="default", seed=None)
             result = replace(result, lp_bound=_lp_bound(board, rules, relaxed, options))
     whole = result.to_dict(model=True)
@@ -105,5 +107,5 @@ def perform(task: Task) -> tuple[Record, Record]:
 @lru_cache(32)
 def _lp_bound(board: Board, rules: Rules, method: Method, options: Options) -> float | None:
     """Outside every timing, and once for all the solvers and seeds of a formulation."""
-    with supervise(board, rules, options, method) as supervisor:
+    with supervise(Problem(board, rules), method, options) as supervisor:
         return lp_bound(supervisor.claim(method))

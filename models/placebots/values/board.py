@@ -9,6 +9,7 @@ from placebots.values.errors import InputError, whole
 
 OPEN, GRASS, WALL, PIN = b"o*#R"
 MAX_CELLS = 100_000_000
+MAX_CLUE = 4
 
 Cell = tuple[int, int]
 
@@ -24,11 +25,34 @@ def check_size(rows: int, cols: int) -> None:
 
 @dataclass(frozen=True, repr=False)
 class Board:
-    """A map. `cells` holds it row by row: `o` open, `*` grass, `#` wall, `R` a pinned robot."""
+    """A grid of open cells, grass and walls.
+
+    Parameters
+    ----------
+    rows, cols
+        Its size.
+    cells
+        A byte for each cell, row by row: `o` open, `*` grass, `#` wall, `R` a pinned robot.
+    clues
+        The numbered walls of a Light Up puzzle, as pairs `((row, col), number)` or a dict. Exactly
+        that many robots stand on the cells that share a side with the wall.
+
+    Raises
+    ------
+    InputError
+        If the parts do not fit together, or the board has more than 100 million cells.
+
+    Examples
+    --------
+    >>> print(placebots.Board(2, 3, b"o*ooo#", clues={(1, 2): 1}))
+    o*o
+    oo1
+    """
 
     rows: int
     cols: int
     cells: bytes
+    clues: tuple[tuple[Cell, int], ...] = ()
 
     def __post_init__(self) -> None:
         for side in ("rows", "cols"):
@@ -38,6 +62,23 @@ class Board:
             raise InputError(f"a {self.rows}×{self.cols} board needs {self.rows * self.cols} bytes")
         if strange := self.cells.translate(None, b"o*#R"):
             raise InputError(f"unknown symbol {chr(strange[0])!r}; a board holds o, *, # and R")
+        object.__setattr__(self, "clues", self._checked_clues())
+
+    def _checked_clues(self) -> tuple[tuple[Cell, int], ...]:
+        try:
+            given = [(row, col, number) for (row, col), number in dict(self.clues).items()]
+        except (TypeError, ValueError):
+            raise InputError("clues must be pairs of a cell and a number") from None
+        if len(given) < len(self.clues):
+            raise InputError("a cell has two clues")
+        clues = []
+        for row, col, number in given:
+            row = whole("a clue's row", row, 0, self.rows - 1)
+            col = whole("a clue's column", col, 0, self.cols - 1)
+            if self.cells[row * self.cols + col] != WALL:
+                raise InputError(f"the clue at {(row, col)} is not on a wall")
+            clues.append(((row, col), whole("a clue", number, 0, MAX_CLUE)))
+        return tuple(sorted(clues))
 
     @staticmethod
     def parse(text: str, format: str = "zoj1654", symbols: str | None = None) -> "Board":
@@ -54,14 +95,24 @@ class Board:
         return hashlib.sha256(f"{self}\n".encode()).hexdigest()
 
     @cached_property
+    def open_cells(self) -> int:
+        """How many cells are open, pinned ones included."""
+        return self.cells.count(OPEN) + self.cells.count(PIN)
+
+    @cached_property
     def pins(self) -> tuple[Cell, ...]:
-        found, at = [], -1
+        """The cells of the pinned robots."""
+        found = []
+        at = -1
         while (at := self.cells.find(PIN, at + 1)) >= 0:
             found.append(divmod(at, self.cols))
         return tuple(found)
 
     def __str__(self) -> str:
-        text = self.cells.decode()
+        symbols = bytearray(self.cells)
+        for (row, col), number in self.clues:
+            symbols[row * self.cols + col] = ord(str(number))
+        text = symbols.decode()
         return "\n".join(text[at : at + self.cols] for at in range(0, len(text), self.cols))
 
     def __repr__(self) -> str:
@@ -79,7 +130,7 @@ def repaint(board: Board, cells: Iterable[Cell], symbol: int) -> Board:
     painted = bytearray(board.cells)
     for row, col in cells:
         painted[row * board.cols + col] = symbol
-    return Board(board.rows, board.cols, bytes(painted))
+    return Board(board.rows, board.cols, bytes(painted), board.clues)
 
 
 @dataclass(frozen=True)
@@ -91,7 +142,18 @@ class Cells:
 
     @staticmethod
     def of(cells: Iterable[Cell], cols: int) -> "Cells":
-        return Cells(array("i", [row * cols + col for row, col in cells]).tobytes(), cols)
+        return Cells.at([row * cols + col for row, col in cells], cols)
+
+    @staticmethod
+    def at(indexes: Iterable[int], cols: int) -> "Cells":
+        return Cells(array("i", indexes).tobytes(), cols)
+
+    @property
+    def indexes(self) -> memoryview:
+        return memoryview(self.packed).cast("i")
+
+    def to_json(self) -> list[list[int]]:
+        return [list(cell) for cell in sorted(self)]
 
     def __add__(self, other: "Cells") -> "Cells":
         return Cells(self.packed + other.packed, self.cols)
@@ -100,4 +162,4 @@ class Cells:
         return len(self.packed) // 4
 
     def __iter__(self) -> Iterator[Cell]:
-        return (divmod(at, self.cols) for at in memoryview(self.packed).cast("i"))
+        return (divmod(at, self.cols) for at in self.indexes)

@@ -5,7 +5,28 @@ from numbers import Real
 
 
 class InputError(ValueError):
-    """Bad input or usage. The message names the cause and, for a file, the line."""
+    """Bad input or usage. The message names the cause and, for a file, the line.
+
+    Examples
+    --------
+    >>> try:
+    ...     placebots.Rules(reach=0)
+    ... except placebots.InputError as error:
+    ...     print(error)
+    reach must be a whole number from 1 to 2,147,483,646, not 0
+    """
+
+
+class CaseError(InputError):
+    """One of several problems is at fault. `case` is its number, from 1."""
+
+    def __init__(self, case: int, cause: str) -> None:
+        super().__init__(case, cause)
+        self.case = case
+        self.cause = cause
+
+    def __str__(self) -> str:
+        return f"case {self.case}: {self.cause}"
 
 
 def unknown(what: str, name: object, choices: Iterable[str]) -> InputError:

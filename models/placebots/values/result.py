@@ -3,10 +3,13 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any
 
 from placebots.values.board import Board, Cell, Cells
-from placebots.values.rules import Number, Rules, to_json
+from placebots.values.certificate import Certificate
+from placebots.values.numbers import Number, to_json
+from placebots.values.rules import Rules
+from placebots.values.status import PROVED_STATUSES, Status
 
 SCHEMA = 1
 MODEL_FIELDS = (
@@ -19,21 +22,45 @@ MODEL_FIELDS = (
     "nodes",
 )
 
-Status = Literal["optimal", "feasible", "unknown", "invalid", "error"]
-
 
 def _pairs(cells: Cells | None) -> list[list[int]] | None:
-    return None if cells is None else [list(cell) for cell in sorted(cells)]
+    return None if cells is None else cells.to_json()
 
 
 @dataclass(frozen=True, kw_only=True)
 class Result:
-    """`status` is the verifier's word and `claimed` the method's. `bound` is proved, or None."""
+    """One method's answer on one board, as the verifier found it.
+
+    Attributes
+    ----------
+    status
+        The verifier's word: `optimal` or `infeasible`, which are proved; `feasible`, a legal
+        placement not proved best; `unknown`, no placement; `invalid`, an illegal placement or a
+        false claim; `error`, a method that failed.
+    claimed
+        The method's own word.
+    value
+        The number of robots, or of watched cells, or their exact weight.
+    bound
+        A value that is proved to be beaten by no placement.
+    reason
+        Why the answer is not proved.
+    seconds
+        The time to `build`, to `solve`, and to `verify`, which includes finding the certificate.
+    variables, constraints, nonzeros, lp_bound, lp_gap, solver_bound, nodes
+        The model's and the solver's own figures. They are not proved.
+
+    Examples
+    --------
+    >>> result = placebots.solve(placebots.Board.parse("oo\\no*"))
+    >>> result.status, result.value, result.placement
+    ('optimal', 2, ((0, 1), (1, 0)))
+    """
 
     board: Board = field(repr=False)
     rules: Rules = field(repr=False)
     method: str
-    status: Status
+    status: str
     claimed: str
     value: Number | None = None
     bound: Number | None = None
@@ -50,7 +77,17 @@ class Result:
     # Packed, and unpacked by the properties below only if someone looks.
     _placement: Cells | None = field(default=None, repr=False)
     _better: Cells | None = field(default=None, repr=False)
-    _certificate: Mapping[str, Any] | None = field(default=None, repr=False, compare=False)
+    _certificate: Certificate | None = field(default=None, repr=False, compare=False)
+
+    def __post_init__(self) -> None:
+        # Users get plain strings, which print and pickle without this package.
+        object.__setattr__(self, "status", str(self.status))
+        object.__setattr__(self, "claimed", str(self.claimed))
+
+    @property
+    def proved(self) -> bool:
+        """The status is `optimal` or `infeasible`."""
+        return self.status in PROVED_STATUSES
 
     @cached_property
     def placement(self) -> tuple[Cell, ...] | None:
@@ -64,17 +101,12 @@ class Result:
 
     @cached_property
     def certificate(self) -> dict[str, Any] | None:
-        """The proof of `bound`, as plain JSON data."""
-        if self._certificate is None:
-            return None
-        return {
-            key: _pairs(part) if isinstance(part, Cells) else part
-            for key, part in self._certificate.items()
-        }
+        """The proof of `bound`, or of `infeasible`, as plain JSON data."""
+        return None if self._certificate is None else self._certificate.to_json()
 
     def to_dict(self, case: int = 1, *, model: bool = False) -> dict[str, Any]:
         """The stored form, which `placebots.check` reads. `model` adds compare's fields."""
-        return {
+        stored = {
             "schema": SCHEMA,
             "case": case,
             "board": self.board.sha256,
@@ -88,10 +120,12 @@ class Result:
             "timed_out": self.timed_out,
             "placement": _pairs(self._placement),
             "better": _pairs(self._better),
-            "certificate": self.certificate,
+            "certificate": self._certificate and self._certificate.to_json(),
             "seconds": {phase: round(time, 6) for phase, time in self.seconds.items()},
-            **{name: getattr(self, name) for name in MODEL_FIELDS if model},
         }
+        if model:
+            stored |= {name: getattr(self, name) for name in MODEL_FIELDS}
+        return stored
 
     def _repr_png_(self) -> bytes:
         from placebots.draw.figure import thumbnail
@@ -99,25 +133,80 @@ class Result:
         return thumbnail(self.board, self)
 
 
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C ended a search.
+
+    Attributes
+    ----------
+    result
+        The best `Result` so far, checked like any other.
+    """
+
+    def __init__(self, result: Result) -> None:
+        super().__init__(result)
+        self.result = result
+
+
+@dataclass(frozen=True)
+class Progress:
+    """Where a search stands. The verifier has not seen these figures yet.
+
+    Attributes
+    ----------
+    value, bound
+        The best value found, and the best bound; None until there is one.
+    seconds
+        Since the run began.
+    """
+
+    value: Number | None
+    bound: Number | None
+    seconds: float
+
+    @property
+    def gap(self) -> float | None:
+        """The distance between the two, as a share of the larger."""
+        if self.value is None or self.bound is None:
+            return None
+        value, bound = float(self.value), float(self.bound)
+        return abs(bound - value) / (max(abs(bound), abs(value)) or 1)
+
+
 @dataclass(frozen=True)
 class Agreement:
-    """Several methods' results on one board."""
+    """Several methods' results on one board. It is true if they agree, and nothing differs.
+
+    Attributes
+    ----------
+    results
+        One for each method.
+    differs
+        What the results prove wrong with the answer that `verify` was told to expect, or None.
+
+    Examples
+    --------
+    >>> agreement = placebots.verify(placebots.Board.parse("o#o"), ["kuhn", "matching"])
+    >>> agreement.agree, agreement.value
+    (True, 2)
+    """
 
     results: tuple[Result, ...]
+    differs: str | None = None
 
     @property
     def agree(self) -> bool:
-        """Every method reached one value, and each is proved."""
-        return all(r.status == "optimal" and r.value == self.value for r in self.results)
+        """Every method reached one answer, and each is proved."""
+        return all(result.proved and result.value == self.value for result in self.results)
 
     def __bool__(self) -> bool:
         """So that `assert verify(board)` can fail."""
-        return self.agree
+        return self.agree and self.differs is None
 
     @property
     def value(self) -> Number | None:
         """The optimum, if any method's answer is proved."""
-        return next((r.value for r in self.results if r.status == "optimal"), None)
+        optima = (result.value for result in self.results if result.status == Status.OPTIMAL)
+        return next(optima, None)
 
     def to_dict(self, case: int = 1) -> dict[str, Any]:
         return {

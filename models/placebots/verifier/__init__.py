@@ -1,11 +1,30 @@
-"""The trusted core: checks placements and certificates against the raw map.
+"""The trusted base: all that `optimal` and `infeasible` rest on.
 
-It shares no code with the block builder, the methods or the search for certificates, believes no
-number that it is handed, and computes in integers. Whatever is wrong raises `Rejected`.
+It checks placements and certificates against the raw map. It shares no code with the reduction,
+the methods or the prover, believes no number that it is handed, and computes in integers.
+
+Read it in this order: lasers, placement, facts, lemmas, bounds, verdict.
 """
 
-from placebots.verifier.certificate import proved_bound
-from placebots.verifier.lasers import Rejected, read_cells
+from placebots.verifier.bounds import proved_bound
+from placebots.verifier.counting import check_count
 from placebots.verifier.placement import check_pins, placement_value
+from placebots.verifier.reading import read_cells, read_certificate
+from placebots.verifier.refusals import OutOfTime, Rejected, check_understood
+from placebots.verifier.stored import recheck
+from placebots.verifier.verdict import Verdict, decide
 
-__all__ = ["Rejected", "check_pins", "placement_value", "proved_bound", "read_cells"]
+__all__ = [
+    "OutOfTime",
+    "Rejected",
+    "Verdict",
+    "check_count",
+    "check_pins",
+    "check_understood",
+    "decide",
+    "placement_value",
+    "proved_bound",
+    "read_cells",
+    "read_certificate",
+    "recheck",
+]

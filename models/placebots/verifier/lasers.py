@@ -1,98 +1,105 @@
-"""Walking the raw map."""
+"""Walking the raw map, in plain Python. This is the reference: what the rules mean.
 
-from placebots.compiled import Buffer, kernel, view, zeros
+`marks` has a byte for each cell of the board, row by row.
+"""
+
+from collections.abc import Iterator
+
 from placebots.values.board import GRASS, WALL, Board, Cell, Cells
+from placebots.values.pieces import Step
 from placebots.values.rules import Rules
 
-STRAIGHT = {"row": (0, 1), "column": (1, 0)}
-SLANTED = {"diagonal": (1, 1), "antidiagonal": (1, -1)}
-STEPS = {"rook": STRAIGHT, "bishop": SLANTED, "queen": STRAIGHT | SLANTED}
+
+def is_open(board: Board, cell: Cell) -> bool:
+    return board.cells[cell[0] * board.cols + cell[1]] not in (WALL, GRASS)
 
 
-class Rejected(Exception):
-    """A placement or a certificate is false or malformed."""
+def opposite(step: Step) -> Step:
+    return -step[0], -step[1]
 
 
-def brief(data: object) -> str:
-    text = repr(data)
-    return text if len(text) <= 60 else f"{text[:57]}..."
+def landings(board: Board, rules: Rules, start: Cell, step: Step) -> Iterator[Cell]:
+    """The cells that a laser lands on, grass included, until something stops it."""
+    row, col = start
+    for _ in range(rules.laser_reach or len(board.cells)):
+        row += step[0]
+        col += step[1]
+        if rules.wrap:
+            row %= board.rows
+            col %= board.cols
+        if not (0 <= row < board.rows and 0 <= col < board.cols):
+            return
+        if board.cells[row * board.cols + col] == WALL or (row, col) == start:
+            return
+        yield row, col
 
 
-def read_cell(board: Board, cell: object) -> Cell:
-    match cell:
-        case [row, col] if type(row) is int and type(col) is int:
-            if 0 <= row < board.rows and 0 <= col < board.cols:
-                return row, col
-            raise Rejected(f"cell {brief((row, col))} is outside the map")
-    raise Rejected(f"{brief(cell)} is not a cell, which is a pair of whole numbers")
+def hits(board: Board, rules: Rules, start: Cell, step: Step) -> list[Cell]:
+    """The open cells that a laser hits."""
+    return [cell for cell in landings(board, rules, start, step) if is_open(board, cell)]
 
 
-def read_cells(board: Board, cells: object) -> Cells:
-    """Untrusted data as cells that all lie on the map."""
-    if isinstance(cells, Cells):
-        if cells.cols != board.cols or not _within(view(cells.packed), len(board.cells)):
-            raise Rejected("a cell is outside the map")
-        return cells
-    if not isinstance(cells, list | tuple):
-        raise Rejected(f"{brief(cells)} is not a list of cells")
-    return Cells.of((read_cell(board, cell) for cell in cells), board.cols)
+def line_through(board: Board, rules: Rules, start: Cell, step: Step) -> set[Cell]:
+    """A cell, and those that its two lasers along one direction hit."""
+    return {start, *hits(board, rules, start, step), *hits(board, rules, start, opposite(step))}
 
 
-def reach(board: Board, rules: Rules) -> int:
-    return rules.reach or board.rows + board.cols
+def watched_from(board: Board, rules: Rules, start: Cell) -> set[Cell]:
+    """The cells that a robot holds or hits. Hits are mutual, so these also watch its cell."""
+    lines = (line_through(board, rules, start, step) for step in rules.directions.values())
+    return set().union(*lines)
 
 
-def light(board: Board, sources: Cells, step: Cell, length: int, lit: Buffer) -> None:
-    """Mark each source, and up to `length` cells that its laser crosses going by `step`."""
-    cells = view(board.cells, "B")
-    _light(cells, board.rows, board.cols, view(sources.packed), *step, length, lit)
+def beside(board: Board, rules: Rules, cell: Cell) -> set[Cell]:
+    """The cells that share a side with this one."""
+    row, col = cell
+    around = {(row - 1, col), (row + 1, col), (row, col - 1), (row, col + 1)}
+    if rules.wrap:
+        return {(row % board.rows, col % board.cols) for row, col in around}
+    return {(row, col) for row, col in around if 0 <= row < board.rows and 0 <= col < board.cols}
 
 
-def light_all_ways(board: Board, rules: Rules, sources: Cells, lit: Buffer) -> None:
-    for down, right in STEPS[rules.piece].values():
-        light(board, sources, (down, right), reach(board, rules), lit)
-        light(board, sources, (-down, -right), reach(board, rules), lit)
+# fast.py has the functions from here on again, compiled.
 
 
-def first_dark(board: Board, lit: Buffer) -> Cell | None:
-    """An open cell that is not marked."""
-    dark = zeros(len(lit), "B")
-    _darken(view(board.cells, "B"), lit, dark)
-    at = dark.tobytes().find(1)
-    return None if at < 0 else divmod(at, board.cols)
+def all_on_board(board: Board, cells: Cells) -> bool:
+    return all(0 <= at < len(board.cells) for at in cells.indexes)
 
 
-@kernel
-def _within(indexes: Buffer, size: int) -> bool:
-    inside = True
-    for number in range(len(indexes)):
-        inside &= (indexes[number] >= 0) & (indexes[number] < size)
-    return inside
+def first_misplaced(board: Board, robots: Cells, marks: bytearray) -> Cell | None:
+    """Mark the robots, up to one that stands on a wall, on grass or on another robot."""
+    for at in robots.indexes:
+        if board.cells[at] in (WALL, GRASS) or marks[at]:
+            return divmod(at, board.cols)
+        marks[at] = 1
+    return None
 
 
-@kernel
-def _light(
-    cells: Buffer,
-    rows: int,
-    cols: int,
-    sources: Buffer,
-    down: int,
-    right: int,
-    length: int,
-    lit: Buffer,
-) -> None:
-    for at in sources:
-        row, col = divmod(at, cols)
-        steps = min(length, rows - 1 - row if down > 0 else row if down else length)
-        steps = min(steps, cols - 1 - col if right > 0 else col if right else steps)
-        for _ in range(steps + 1):
-            if cells[at] == WALL:
+def first_hit(
+    board: Board, rules: Rules, robots: Cells, step: Step, marks: bytearray
+) -> tuple[Cell, Cell] | None:
+    """A robot, and the marked cell that its laser hits."""
+    for robot in robots:
+        for row, col in landings(board, rules, robot, step):
+            if marks[row * board.cols + col]:
+                return robot, (row, col)
+    return None
+
+
+def mark_lasers(board: Board, rules: Rules, sources: Cells, step: Step, marks: bytearray) -> None:
+    """Mark each source, and the cells that its laser lands on. A wall fires no laser."""
+    starts = {(row, col) for row, col in sources if board.cells[row * board.cols + col] != WALL}
+    for start in starts:
+        marks[start[0] * board.cols + start[1]] = 1
+        for row, col in landings(board, rules, start, step):
+            if (row, col) in starts:  # its own laser marks the rest
                 break
-            lit[at] = 1
-            at += down * cols + right
+            marks[row * board.cols + col] = 1
 
 
-@kernel
-def _darken(cells: Buffer, lit: Buffer, dark: Buffer) -> None:
-    for at in range(len(cells)):
-        dark[at] = (lit[at] == 0) & (cells[at] != WALL) & (cells[at] != GRASS)
+def first_unmarked(board: Board, marks: bytearray) -> Cell | None:
+    """An open cell that has no mark."""
+    for at, symbol in enumerate(board.cells):
+        if symbol not in (WALL, GRASS) and not marks[at]:
+            return divmod(at, board.cols)
+    return None

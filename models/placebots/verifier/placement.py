@@ -1,94 +1,110 @@
-"""Is a placement legal, and what is it worth?"""
+"""Is a placement legal, and what is it worth? Each rule is written out as its meaning."""
 
+from collections.abc import Iterable
+from decimal import Context, Inexact, localcontext
 from fractions import Fraction
 
-from placebots.compiled import Buffer, kernel, view, zeros
-from placebots.values.board import GRASS, WALL, Board, Cells
+from placebots.values.board import GRASS, WALL, Board, Cell, Cells
 from placebots.values.rules import Rules
-from placebots.verifier.lasers import (
-    STEPS,
-    Rejected,
-    first_dark,
-    light_all_ways,
-    reach,
-    read_cells,
-)
+from placebots.verifier import lasers
+from placebots.verifier.reading import read_cells
+from placebots.verifier.refusals import Rejected, check_understood
+from placebots.verifier.walkers import mark_watched, walker_for
 
 
 def placement_value(board: Board, rules: Rules, placement: object) -> Fraction:
-    """The number or total weight of the robots, if they obey every rule."""
+    """The value of the robots, if they obey every rule."""
+    check_understood(rules)
     robots = read_cells(board, placement)
-    taken = _peaceful(board, rules, robots)
-    for row, col in board.pins:
-        if not taken[row * board.cols + col]:
-            raise Rejected(f"the pinned robot at {(row, col)} is missing")
-    if rules.goal == "guard":
-        light_all_ways(board, rules, robots, taken)
-        if dark := first_dark(board, taken):
+    standing = _mark_robots(board, rules, robots)
+    _check_no_hits(board, rules, robots, standing)
+    _check_numbers(board, rules, robots, standing)
+    if rules.goal in ("guard", "dominate"):
+        watched = mark_watched(board, rules, robots)
+        if dark := walker_for(board, rules.wrap).first_unmarked(board, watched):
             raise Rejected(f"no robot guards the open cell {dark}")
-    if rules.weights is None:
-        return Fraction(len(robots))
-    return sum((Fraction(rules.weights[row][col]) for row, col in robots), Fraction(0))
+    if rules.goal == "cover":
+        return _worth(rules, watched_cells(board, rules, robots))
+    return _worth(rules, robots)
+
+
+def watched_cells(board: Board, rules: Rules, robots: Cells) -> Cells:
+    """The open cells that a robot holds or hits."""
+    marks = mark_watched(board, rules, robots)
+    marked = (at for at, mark in enumerate(marks) if mark and board.cells[at] != GRASS)
+    return Cells.at(marked, board.cols)
 
 
 def check_pins(board: Board, rules: Rules) -> None:
     if board.pins:
-        _peaceful(board, rules, Cells.of(board.pins, board.cols))
+        pins = Cells.of(board.pins, board.cols)
+        _check_no_hits(board, rules, pins, _mark_robots(board, rules, pins))
 
 
-def _peaceful(board: Board, rules: Rules, robots: Cells) -> Buffer:
-    """Robots stand on distinct open cells and hit nobody. Returns where they stand."""
-    cells, spots, taken = view(board.cells, "B"), view(robots.packed), zeros(len(board.cells), "B")
-    if (at := int(_stand(cells, spots, taken))) >= 0:
-        fault = {WALL: "a robot stands on the wall", GRASS: "a robot stands on the grass"}
-        what = fault.get(board.cells[at], "two robots stand")
-        raise Rejected(f"{what} at {divmod(at, board.cols)}")
-    for name, step in STEPS[rules.piece].items():
-        limits = (*step, reach(board, rules), rules.per_block)
-        shooter, victim = _first_hit(cells, board.rows, board.cols, spots, taken, *limits)
-        if shooter >= 0:
-            one, other = divmod(int(shooter), board.cols), divmod(int(victim), board.cols)
-            if rules.per_block == 1:
-                raise Rejected(f"robots at {one} and {other} hit each other along their {name}")
-            raise Rejected(
-                f"robots from {one} to {other} are more than {rules.per_block} in one {name} block"
-            )
-    return taken
+def _mark_robots(board: Board, rules: Rules, robots: Cells) -> bytearray:
+    """Robots stand on distinct open cells."""
+    standing = bytearray(len(board.cells))
+    if cell := walker_for(board, rules.wrap).first_misplaced(board, robots, standing):
+        faults = {WALL: "a robot stands on the wall", GRASS: "a robot stands on the grass"}
+        fault = faults.get(board.cells[cell[0] * board.cols + cell[1]], "two robots stand")
+        raise Rejected(f"{fault} at {cell}")
+    return standing
 
 
-@kernel
-def _stand(cells: Buffer, robots: Buffer, taken: Buffer) -> int:
-    """Mark the robots; return the first cell that cannot take its robot, or -1."""
-    for at in robots:
-        if cells[at] == WALL or cells[at] == GRASS or taken[at]:
-            return int(at)
-        taken[at] = 1
-    return -1
+def _check_no_hits(board: Board, rules: Rules, robots: Cells, standing: bytearray) -> None:
+    if rules.goal in ("dominate", "cover"):
+        return
+    if rules.per_block > 1:
+        _check_blocks(board, rules, robots)
+        return
+    walker = walker_for(board, rules.wrap)
+    for name, step in rules.directions.items():
+        # Hits are mutual, so one way along each direction is enough.
+        if hit := walker.first_hit(board, rules, robots, step, standing):
+            raise Rejected(f"robots at {hit[0]} and {hit[1]} hit each other along their {name}")
 
 
-@kernel
-def _first_hit(
-    cells: Buffer,
-    rows: int,
-    cols: int,
-    robots: Buffer,
-    taken: Buffer,
-    down: int,
-    right: int,
-    length: int,
-    allowed: int,
-) -> tuple[int, int]:
-    """A robot and the one that is too many on its laser. Hits are mutual, so one way is enough."""
-    for robot in robots:
-        row, col = divmod(robot, cols)
-        steps = min(length, rows - 1 - row if down else length)
-        steps = min(steps, cols - 1 - col if right > 0 else col if right else steps)
-        at, together = robot, 1
-        for _ in range(steps):
-            at += down * cols + right
-            if cells[at] == WALL:
-                break
-            together += taken[at]
-            if together > allowed:
-                return robot, at
-    return -1, -1
+def _check_blocks(board: Board, rules: Rules, robots: Cells) -> None:
+    """No block holds more than `per_block` robots. Each block is walked once."""
+    everyone = set(robots)
+    for name, step in rules.directions.items():
+        counted: set[Cell] = set()
+        for robot in robots:
+            if robot in counted:
+                continue
+            together = lasers.line_through(board, rules, robot, step) & everyone
+            if len(together) > rules.per_block:
+                raise Rejected(
+                    f"robots from {min(together)} to {max(together)} are more than "
+                    f"{rules.per_block} in one {name} block"
+                )
+            counted |= together
+
+
+def _check_numbers(board: Board, rules: Rules, robots: Cells, standing: bytearray) -> None:
+    """Pins, the budget, regions and clues."""
+
+    def robots_on(cells: Iterable[Cell]) -> int:
+        return sum(standing[row * board.cols + col] for row, col in set(cells))
+
+    for pin in board.pins:
+        if not robots_on([pin]):
+            raise Rejected(f"the pinned robot at {pin} is missing")
+    if rules.budget is not None and len(robots) > rules.budget:
+        raise Rejected(f"there are {len(robots)} robots, and the budget is {rules.budget}")
+    for number, region in enumerate(rules.regions or (), 1):
+        held = robots_on(region.cells)
+        if region.min is not None and held < region.min:
+            raise Rejected(f"region {number} holds {held} of the robots, and needs {region.min}")
+        if region.max is not None and held > region.max:
+            raise Rejected(f"region {number} holds {held} of the robots, and allows {region.max}")
+    for cell, clue in board.clues:
+        if (held := robots_on(lasers.beside(board, rules, cell))) != clue:
+            raise Rejected(f"the clue {clue} at {cell} has {held} of the robots beside it")
+
+
+def _worth(rules: Rules, cells: Cells) -> Fraction:
+    if rules.weights is None:
+        return Fraction(len(cells))
+    with localcontext(Context(prec=200, traps=[Inexact])):
+        return Fraction(sum(rules.weights[row][col] for row, col in cells))

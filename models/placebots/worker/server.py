@@ -10,7 +10,7 @@ import tempfile
 from multiprocessing.connection import Connection
 
 from placebots.values.errors import InputError
-from placebots.worker import Report, Request, ending
+from placebots.worker.owner import Report, Request, ending
 
 # How a fork says that it has answered. Any exit status could be a user's own `os._exit`.
 FINISHED = signal.SIGUSR2

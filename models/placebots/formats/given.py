@@ -1,0 +1,86 @@
+"""Files of answers that users hand in, to be checked or compared."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from placebots.formats.answers import Answer, parse_answers
+from placebots.formats.dialects import DEFAULT, dialect_for
+from placebots.formats.drawings import Drawing, parse_drawings
+from placebots.formats.saved import parse_saved
+from placebots.formats.text import StrPath, load
+from placebots.values.board import Board
+from placebots.values.errors import InputError, counted
+
+
+def read_answers(
+    path: StrPath, boards: Sequence[Board], format: str = DEFAULT, symbols: str | None = None
+) -> list[tuple[int, dict[str, Any] | Drawing]]:
+    """Read saved results, or maps with robots drawn on them.
+
+    Parameters
+    ----------
+    path
+        The file; `-` is standard input.
+    boards
+        The maps that it answers.
+    format, symbols
+        As for `read`.
+
+    Returns
+    -------
+    list
+        Pairs of a case's number, from 1, and an answer to give to `check`.
+
+    Raises
+    ------
+    InputError
+        If the file cannot be read, or lacks a case.
+
+    Examples
+    --------
+    >>> board = placebots.Board.parse("oo")
+    >>> _ = pathlib.Path("drawn.txt").write_text("Ro")
+    >>> [(case, answer)] = placebots.read_answers("drawn.txt", [board])
+    >>> case, placebots.check(board, answer).status
+    (1, 'optimal')
+    """
+    dialect = dialect_for(format, symbols)
+    text = load(path)
+    if text.content.lstrip()[:1] in set("{[") - set(dialect.meaning):
+        return list(parse_saved(text, len(boards)))
+    drawings = parse_drawings(text, dialect, boards)
+    if len(drawings) != len(boards):
+        held = counted(len(drawings), "map")
+        raise InputError(f"{text.name} holds {held}, but the file of maps holds {len(boards)}")
+    return list(enumerate(drawings, 1))
+
+
+def read_expected(path: StrPath, cases: int, format: str = DEFAULT) -> list[Answer]:
+    """Read a judge's output, for `verify_each` to compare with.
+
+    Parameters
+    ----------
+    path
+        The file; `-` is standard input.
+    cases
+        How many answers it must hold.
+    format
+        The judge's name, as for `read`.
+
+    Returns
+    -------
+    list
+        An answer for each case, with its `value`, and its `robots` if the format lists them.
+
+    Raises
+    ------
+    InputError
+        If the file is not that judge's output for so many cases.
+
+    Examples
+    --------
+    >>> _ = pathlib.Path("expected.txt").write_text("Case :1\\n3\\n")
+    >>> [answer.value for answer in placebots.read_expected("expected.txt", 1)]
+    [3]
+    """
+    return parse_answers(load(path), dialect_for(format), cases)

@@ -1,0 +1,65 @@
+"""The prover beyond flow: a cheap answer at once, then better ones until the deadline."""
+
+import time
+from collections.abc import Iterator
+from fractions import Fraction
+
+from placebots.prover.cheap import Cheap
+from placebots.prover.request import NO_PLACEMENT, Bound, Request
+from placebots.reduction.problem import Problem
+from placebots.values.board import Cells
+from placebots.values.certificate import Lemmas
+from placebots.values.claim import Proof, Standing
+
+# Writing a certificate out takes time from the search, so it waits this many times as long.
+PATIENCE = 20
+
+
+def branch_and_cut(problem: Problem, request: Request) -> Iterator[Standing]:
+    cheap = Cheap(problem)
+    given = NO_PLACEMENT if request.placement is None else cheap.value(request.placement)
+    robots, value = request.placement, given
+    if (first := cheap.placement()) is not None and cheap.value(first) > value:
+        robots, value = first, cheap.value(first)
+    yield _standing(problem, None, robots, value, None)
+    bound: Bound
+    bound, certificate = cheap.bound()
+    del cheap
+    yield _standing(problem, certificate, robots, value, bound)
+    if bound <= value or time.monotonic() > request.deadline:
+        return
+
+    from placebots.prover.search import Search
+
+    search = Search(problem, robots, bound, request.seed)
+    written: Bound = bound
+    due = 0.0
+    for _ in search.steps(request.deadline):
+        if request.stop_if_beaten and search.value > given:
+            break
+        new = None
+        if search.bound < written and time.monotonic() > due and not search.finished:
+            began = time.monotonic()
+            written, new = search.certificate()
+            due = time.monotonic() + PATIENCE * (time.monotonic() - began) + 0.5
+        if new is not None or (search.value, search.bound) != (value, bound):
+            value, bound = search.value, search.bound
+            yield _standing(problem, new, search.placement(), value, bound)
+    new = None
+    if search.bound < written:
+        written, new = search.certificate()
+    yield _standing(problem, new, search.placement(), search.value, written)
+
+
+def _standing(
+    problem: Problem,
+    certificate: Lemmas | None,
+    robots: Cells | None,
+    value: Bound,
+    bound: Bound | None,
+) -> Standing:
+    def in_weights(gain: Bound | None) -> Fraction | None:
+        return None if gain is None or gain == NO_PLACEMENT else int(gain) * problem.gains.unit
+
+    finished = bound is not None and bound <= value
+    return Standing(Proof(certificate, robots), in_weights(value), in_weights(bound), finished)

@@ -1,0 +1,149 @@
+"""A first placement and a first bound, in one pass each, with no solver and no compiled code."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from functools import cached_property
+from itertools import chain
+
+from placebots.algorithms.push_relabel import push_relabel
+from placebots.prover.cover import cover_of
+from placebots.reduction.bipartite import Graph, bipartite
+from placebots.reduction.problem import Problem
+from placebots.reduction.runs import blocks_of
+from placebots.values.board import Cells
+from placebots.values.certificate import Leaf, Lemmas, Row
+
+
+class Cheap:
+    """A cell is `row * cols + col` here, and a block is its number."""
+
+    def __init__(self, problem: Problem) -> None:
+        self.problem = problem
+        self.cols = problem.board.cols
+        self.gain = dict(zip(problem.indexes, problem.gains.amounts, strict=True))
+        self.pins = {row * self.cols + col for row, col in problem.board.pins}
+        self.directions: list[str] = []
+        self.blocks: list[list[int]] = []
+        for direction, runs in problem.runs.items():
+            self.blocks += blocks_of(runs, problem.rules.laser_reach)
+            self.directions += [direction] * (len(self.blocks) - len(self.directions))
+
+    @cached_property
+    def blocks_at(self) -> dict[int, list[int]]:
+        found: dict[int, list[int]] = defaultdict(list)
+        for number, block in enumerate(self.blocks):
+            for cell in block:
+                found[cell].append(number)
+        return found
+
+    def placement(self) -> Cells | None:
+        """The pins, then each cell that has room, the most gainful first. None if that fails."""
+        problem, rules = self.problem, self.problem.rules
+        if rules.regions or problem.board.clues:
+            return None
+        must_watch = problem.goal.watches_every_cell
+        cells = sorted(self.gain, key=self.gain.__getitem__, reverse=True)
+        robots = self._packed(cell for cell in cells if must_watch or self.gain[cell] > 0)
+        if rules.budget is not None and len(robots) > rules.budget:
+            if must_watch or len(self.pins) > rules.budget:
+                return None
+            del robots[rules.budget :]
+        return Cells.at(robots, self.cols)
+
+    def _packed(self, cells: Iterable[int]) -> list[int]:
+        robots = sorted(self.pins)
+        load = Counter(block for pin in robots for block in self.blocks_at[pin])
+        room = self.problem.rules.per_block
+        full = {block for block, held in load.items() if held >= room}
+        for cell in cells:
+            if full.isdisjoint(self.blocks_at[cell]) and cell not in self.pins:
+                robots.append(cell)
+                load.update(self.blocks_at[cell])
+                full.update(block for block in self.blocks_at[cell] if load[block] == room)
+        return robots
+
+    def value(self, robots: Cells) -> int:
+        counted: Iterable[int] = robots.indexes
+        if self.problem.goal.counts_watched_cells:
+            held = {block for robot in robots.indexes for block in self.blocks_at[robot]}
+            counted = set(chain.from_iterable(self.blocks[block] for block in held))
+        return sum(self.gain[cell] for cell in counted)
+
+    def bound(self) -> tuple[int, Lemmas]:
+        """A bound on the gain, and its proof."""
+        goal = self.problem.goal
+        if goal.counts_watched_cells:
+            return sum(self.gain.values()), Lemmas([], [Leaf([], [], 1)])
+        if goal.watches_every_cell:
+            return self._bound_by_guard_rows()
+        covers = list(map(self._matching_cover, self._graphs())) or [self._greedy_cover()]
+        return min(map(self._bound_by_blocks, covers), key=lambda found: found[0])
+
+    def _graphs(self) -> list[Graph]:
+        """The graphs of the directions, taken two at a time. Each relaxes the problem."""
+        rules = self.problem.rules
+        if rules.laser_reach is not None:
+            return []
+        directions = list(rules.directions.items())
+        pairs = (dict(directions[at : at + 2]) for at in range(0, len(directions), 2))
+        return [bipartite(self.problem.board, pair, rules.wrap) for pair in pairs]
+
+    def _matching_cover(self, graph: Graph) -> list[int]:
+        cover = cover_of(graph, graph.placement(push_relabel(graph)))
+        assert cover is not None
+        return [
+            block
+            for direction, starts in cover.starts.items()
+            for cell in starts.indexes
+            for block in self.blocks_at[cell]
+            if self.directions[block] == direction
+        ]
+
+    def _greedy_cover(self) -> list[int]:
+        """For each cell that is still bare, its block with the most such cells."""
+        cover = []
+        bare = set(self.gain)
+        for cell in self.gain:
+            if cell in bare:
+                blocks = self.blocks_at[cell]
+                cover.append(max(blocks, key=lambda b: len(bare.intersection(self.blocks[b]))))
+                bare.difference_update(self.blocks[cover[-1]])
+        return cover
+
+    def _bound_by_blocks(self, cover: list[int]) -> tuple[int, Lemmas]:
+        """Each block's price is the most gain that earlier ones have left on a cell of it."""
+        left = dict(self.gain)
+        rows, prices = [], []
+        for block in cover:
+            cells = self.blocks[block]
+            if (price := max(left[cell] for cell in cells)) > 0:
+                rows.append(Row(self.directions[block], divmod(cells[0], self.cols)))
+                prices.append(price)
+                for cell in cells:
+                    left[cell] -= price
+        bound = self.problem.rules.per_block * sum(prices) + self._most(left)
+        return bound, Lemmas(rows, [Leaf(list(enumerate(prices)), [], 1)])
+
+    def _bound_by_guard_rows(self) -> tuple[int, Lemmas]:
+        """Take cells that share no block. Each needs a watcher, and no robot watches many."""
+        chosen = self._packed(self.gain)
+        if len(graphs := self._graphs()) == 1:
+            chosen = list(graphs[0].placement(push_relabel(graphs[0])).indexes)
+        sights = [
+            set(chain.from_iterable(self.blocks[block] for block in self.blocks_at[cell]))
+            for cell in chosen
+        ]
+        watched = Counter(chain.from_iterable(sights))
+        denominator = 840  # which the usual numbers of watched cells divide
+        left = {cell: gain * denominator for cell, gain in self.gain.items()}
+        share = {cell: max(0, -left[cell] // count) for cell, count in watched.items()}
+        prices = [min(map(share.__getitem__, sight)) for sight in sights]
+        for sight, price in zip(sights, prices, strict=True):
+            for cell in sight:
+                left[cell] += price
+        bound = (self._most(left) - sum(prices)) // denominator
+        rows = [Row("guard", divmod(cell, self.cols)) for cell in chosen]
+        return bound, Lemmas(rows, [Leaf(list(enumerate(prices)), [], denominator)])
+
+    def _most(self, left: dict[int, int]) -> int:
+        return sum(gain for cell, gain in left.items() if gain > 0 or cell in self.pins)

@@ -1,0 +1,149 @@
+"""Approximate multipliers for an LP that is too large for the simplex method.
+
+This is the primal-dual hybrid gradient method, with diagonal steps and Halpern's restarts. Any
+multipliers that are not negative prove a bound, so it may be stopped at any time.
+"""
+
+import math
+import time
+
+import numpy as np
+from scipy import sparse
+
+from placebots.compiled import hot_kernel
+from placebots.prover.duality import Multipliers, root_box
+from placebots.reduction.arrays import Array
+from placebots.reduction.system import System
+
+ITERATIONS = 40  # between two looks at the bound
+RESTART_SHARE = 0.3  # of all iterations so far
+
+
+class FirstOrder:
+    """`bound` is what `multipliers` prove, in floating point."""
+
+    def __init__(self, system: System) -> None:
+        self.system = system
+        gains = system.gains.astype(float)
+        self._scale = np.abs(gains[gains != 0]).mean() if gains.any() else 1.0
+        self._gains = np.concatenate([gains / self._scale, np.zeros(system.sums)])
+        matrix = system.matrix.astype(float)
+        if system.sums:
+            equations = sparse.hstack([system.blocks, -sparse.eye_array(system.sums)])
+            matrix = sparse.vstack([matrix, equations], format="csr")
+        self._matrix = matrix
+        self._limits = np.concatenate([system.limits, np.zeros(system.sums)]).astype(float)
+        self._lower, self._upper = (side.astype(float) for side in root_box(system)[:2])
+        self._row_step = 1 / abs(matrix).sum(axis=1).clip(1)
+        self._column_step = 1 / abs(matrix).sum(axis=0).clip(1)
+        self._weight = 1.0  # how much longer the multipliers' steps are than the point's
+        self._now = self._lower.copy(), np.zeros(len(self._limits))
+        self._anchor = self._lower.copy(), np.zeros(len(self._limits))
+        self._latest = self._lower.copy(), np.zeros(len(self._limits))
+        self._iterations = self._since_restart = 0
+        self.bound = math.inf
+        self.multipliers = Multipliers(np.arange(len(system.limits)), np.zeros(len(system.limits)))
+
+    @property
+    def point(self) -> Array:
+        return self._latest[0]
+
+    def advance(self, deadline: float) -> None:
+        matrix = self._matrix
+        while True:
+            _iterate(
+                matrix.indptr.astype(np.int32, copy=False),
+                matrix.indices.astype(np.int32, copy=False),
+                matrix.data,
+                len(self.system.limits),
+                self._limits,
+                self._gains,
+                self._lower,
+                self._upper,
+                self._column_step / self._weight,
+                self._row_step * self._weight,
+                *self._now,
+                *self._anchor,
+                *self._latest,
+                self._now[1] @ matrix,
+                self._since_restart,
+            )
+            self._iterations += ITERATIONS
+            self._since_restart += ITERATIONS
+            self._keep_if_better(self._latest[1][: len(self.system.limits)])
+            if self._since_restart >= RESTART_SHARE * self._iterations:
+                self._restart()
+            if time.monotonic() > deadline:
+                return
+
+    def _restart(self) -> None:
+        steps = self._column_step, self._row_step
+        primal, dual = (
+            math.sqrt(((new - old) ** 2 / step).sum())
+            for new, old, step in zip(self._latest, self._anchor, steps, strict=True)
+        )
+        if primal > 1e-9 and dual > 1e-9:
+            self._weight = math.sqrt(self._weight * dual / primal)
+        for latest, now, anchor in zip(self._latest, self._now, self._anchor, strict=True):
+            now[:] = anchor[:] = latest
+        self._since_restart = 0
+
+    def _keep_if_better(self, values: Array) -> None:
+        """Multipliers that are slightly off often prove more once they are scaled."""
+        system = self.system
+        charge = values @ system.matrix
+        if system.sums:
+            charge = charge[: system.variables] + charge[system.variables :] @ system.blocks
+        paid = values @ system.limits
+
+        def bound(factor: float) -> float:
+            left = self._gains[: system.variables] - factor * charge
+            return float(factor * paid + np.where(system.pinned, left, left.clip(0)).sum())
+
+        factor = min((0.9, 0.97, 0.99, 1.0, 1.01, 1.03, 1.1), key=bound)
+        if (found := bound(factor) * self._scale) < self.bound:
+            self.bound = found
+            self.multipliers = self.multipliers._replace(values=values * factor * self._scale)
+
+
+@hot_kernel
+def _iterate(
+    start: Array,
+    column: Array,
+    coefficient: Array,
+    inequalities: int,
+    limits: Array,
+    gains: Array,
+    lower: Array,
+    upper: Array,
+    column_step: Array,
+    row_step: Array,
+    point: Array,
+    multiplier: Array,
+    anchor_point: Array,
+    anchor_multiplier: Array,
+    latest_point: Array,
+    latest_multiplier: Array,
+    charge: Array,
+    done: int,
+) -> None:
+    """Step, reflect, and pull towards the anchor by a share that shrinks."""
+    for iteration in range(done, done + ITERATIONS):
+        pull = 1 / (iteration + 2)
+        for at in range(len(point)):
+            moved = point[at] + column_step[at] * (gains[at] - charge[at])
+            latest_point[at] = min(max(moved, lower[at]), upper[at])
+            point[at] = 2 * latest_point[at] - point[at]
+            charge[at] = 0
+        for row in range(len(limits)):
+            excess = -limits[row]
+            for entry in range(start[row], start[row + 1]):
+                excess += coefficient[entry] * point[column[entry]]
+            moved = multiplier[row] + row_step[row] * excess
+            latest_multiplier[row] = max(moved, 0.0) if row < inequalities else moved
+            reflected = 2 * latest_multiplier[row] - multiplier[row]
+            multiplier[row] = reflected + pull * (anchor_multiplier[row] - reflected)
+            for entry in range(start[row], start[row + 1]):
+                charge[column[entry]] += coefficient[entry] * multiplier[row]
+        for at in range(len(point)):
+            point[at] += pull * (anchor_point[at] - point[at])

@@ -1,0 +1,63 @@
+"""The rows that a search knows, each with the lemma that it follows from."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from placebots.reduction.arrays import Array, Matrix
+from placebots.reduction.system import System
+from placebots.values.certificate import Row
+
+
+@dataclass(frozen=True, slots=True)
+class CliqueOf:
+    variables: Array
+
+
+@dataclass(frozen=True, slots=True)
+class HalfOf:
+    """Half the sum of these rows, and of `v ≤ 1` for these variables, rounded down."""
+
+    rows: Array
+    uppers: Array
+
+
+Origin = Row | CliqueOf | HalfOf
+
+
+@dataclass(frozen=True)
+class Cuts:
+    """Rows over the variables alone."""
+
+    matrix: Matrix
+    limits: Array
+    origins: list[Origin]
+
+    def chosen(self, numbers: Array) -> "Cuts":
+        origins = [self.origins[number] for number in numbers]
+        return Cuts(self.matrix[numbers], self.limits[numbers], origins)
+
+
+class Pool:
+    """The system's own rows, then every cut that was ever added. A row keeps its number."""
+
+    def __init__(self, system: System) -> None:
+        self.system = system
+        self.matrix = system.matrix
+        self.limits = system.limits
+        self.own_rows = len(system.limits)
+        self._origins: list[Origin] = []
+
+    def add(self, cuts: Cuts) -> Array:
+        """The new rows' numbers."""
+        new = cuts.matrix
+        shape = new.shape[0], self.matrix.shape[1]
+        widened = sparse.csr_array((new.data, new.indices, new.indptr), shape)
+        self.matrix = sparse.vstack([self.matrix, widened], format="csr")
+        self.limits = np.concatenate([self.limits, cuts.limits])
+        self._origins += cuts.origins
+        return np.arange(len(self.limits) - len(cuts.limits), len(self.limits))
+
+    def origin(self, row: int) -> Origin:
+        return self.system.name(row) if row < self.own_rows else self._origins[row - self.own_rows]

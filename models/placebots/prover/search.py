@@ -1,0 +1,231 @@
+"""Shares the time between the parts of a board, and joins their placements and proofs."""
+
+import math
+import time
+from collections.abc import Iterator
+
+import numpy as np
+
+from placebots.prover import duality, mincut
+from placebots.prover.duality import Multipliers, Priced
+from placebots.prover.first_order import FirstOrder
+from placebots.prover.incumbent import Incumbent
+from placebots.prover.pool import Pool
+from placebots.prover.request import NO_PLACEMENT, Bound
+from placebots.prover.tree import Tree
+from placebots.prover.writing import Writer
+from placebots.reduction.arrays import Array
+from placebots.reduction.problem import Problem
+from placebots.reduction.program import Program
+from placebots.reduction.system import Parts, two_sides, whole_system
+from placebots.values.board import Board, Cells
+from placebots.values.certificate import Contradiction, Leaf, Lemma, Lemmas, Part
+from placebots.values.rules import Rules
+
+SMALL = 2_000  # variables; a larger system first gets approximate multipliers and a long annealing
+MAX_SIMPLEX = 25_000  # variables of a part that gets a tree
+TURN = 0.25  # seconds between two reports
+# Seconds that it takes to write, send and check a certificate, for each price in it.
+SECONDS_PER_ROW, SECONDS_PER_PRICE = 2.5e-5, 4e-6
+
+
+class Search:
+    def __init__(self, problem: Problem, robots: Cells | None, bound: Bound, seed: int) -> None:
+        self.program = Program(problem)
+        self.system = whole_system(self.program)
+        self.parts = Parts(self.system)
+        self.seed = seed
+        self.incumbent = Incumbent(self.system, seed)
+        if robots is not None:
+            self.incumbent.offer(np.isin(self.program.indexes, np.asarray(robots.indexes)))
+        self.trees: dict[int, Tree] = {}
+        self._known_bound = bound
+        self._pool = Pool(self.system)
+        rows = len(self.system.limits)
+        self._multipliers = Multipliers(np.arange(rows), np.zeros(rows))
+        self._part_bounds = self._bounds_by_multipliers()
+
+    @property
+    def value(self) -> Bound:
+        return self.incumbent.value
+
+    @property
+    def bound(self) -> Bound:
+        """What the search can prove, as nearly as floating point tells."""
+        bounds = [tree.bound for tree in self._trees_in_proof().values()]
+        if NO_PLACEMENT in bounds or self._impossible_row() is not None:
+            return NO_PLACEMENT
+        rest = np.delete(self._part_bounds, list(self._trees_in_proof())).sum()
+        return min(self._known_bound, sum(bounds) + math.floor(rest + 1e-3))
+
+    @property
+    def finished(self) -> bool:
+        return self.bound <= self.value
+
+    def placement(self) -> Cells | None:
+        if (point := self.incumbent.point) is None:
+            return None
+        cells = self.program.indexes[point[: self.program.cells] > 0]
+        return Cells(cells.astype(np.int32).tobytes(), self.program.problem.board.cols)
+
+    def steps(self, deadline: float) -> Iterator[None]:
+        """Work until all is proved or time is out, and pause now and then."""
+        for _ in self._work(deadline):
+            yield
+            if self.finished or time.monotonic() > deadline - self._checking_time():
+                return
+
+    def _work(self, deadline: float) -> Iterator[None]:
+        system = self.system
+        if self._impossible_row() is not None:
+            return
+        sides = two_sides(system)
+        if sides is not None and np.abs(system.gains).sum() < mincut.MAX_TOTAL:
+            robots, self._multipliers = mincut.solve_by_cut(system, sides)
+            self.incumbent.offer(robots)
+            self._part_bounds = self._bounds_by_multipliers()
+            return
+        self.incumbent.start_greedily()
+        yield
+        if system.variables <= SMALL:
+            yield from self._grow_trees(deadline)
+            return
+        approximate = FirstOrder(system)
+        seconds = min(deadline - time.monotonic(), 1e6)
+        yield from self._approximate(approximate, min(0.1 * seconds, 2e-5 * system.variables))
+        if self.parts.sizes.max() <= MAX_SIMPLEX:
+            yield from self._grow_trees(deadline)
+            return
+        yield from self._grow_trees(time.monotonic() + 0.1 * seconds)
+        while (left := deadline - self._checking_time() - time.monotonic()) > 0:
+            yield from self._approximate(approximate, left if left < 0.7 * seconds else left / 4)
+
+    def _approximate(self, approximate: FirstOrder, seconds: float) -> Iterator[None]:
+        """One cooling of the whole board, by turns with steps towards its LP's multipliers."""
+        incumbent = self.incumbent
+        incumbent.start_from_best()
+        began = time.monotonic()
+        turn = min(TURN, seconds / 16)
+        while (progress := (time.monotonic() - began) / seconds) < 1:
+            approximate.advance(time.monotonic() + 0.4 * turn)
+            self._multipliers = approximate.multipliers
+            self._part_bounds = self._bounds_by_multipliers()
+            until = time.monotonic() + 0.6 * turn
+            while time.monotonic() < until:
+                temperature = incumbent.temperature(progress)
+                incumbent.annealer.anneal(10_000, temperature, incumbent.annealer.everywhere)
+            incumbent.offer(incumbent.annealer.best())
+            yield
+        incumbent.finish()
+        self._join()
+        yield
+
+    def _grow_trees(self, deadline: float) -> Iterator[None]:
+        """Give each part turns, the smallest first, until all are finished."""
+        sizes = self.parts.sizes
+        labels = np.argsort(sizes, kind="stable").tolist()
+        unfinished = [label for label in labels if 0 < sizes[label] <= MAX_SIMPLEX]
+        reported = time.monotonic()
+        while unfinished and time.monotonic() < deadline:
+            for label in unfinished:
+                if label not in self.trees:
+                    self.trees[label] = self._new_tree(label)
+                self.trees[label].advance(time.monotonic() + TURN, deadline)
+                if self.trees[label].bound == NO_PLACEMENT or time.monotonic() > deadline:
+                    unfinished = []
+                    break
+                if time.monotonic() > reported + TURN:
+                    self._join()
+                    yield
+                    reported = time.monotonic()
+            unfinished = [label for label in unfinished if not self.trees[label].finished]
+        self._join()
+        yield
+
+    def _new_tree(self, label: int) -> Tree:
+        part = self.parts.part(label)
+        incumbent = Incumbent(part, self.seed)
+        if (point := self.incumbent.point) is not None:
+            incumbent.offer(point[part.columns[: part.cells]])
+        return Tree(incumbent)
+
+    def _join(self) -> None:
+        """Take the best placement of each part."""
+        known = self.incumbent.point
+        point = np.zeros(self.system.variables, np.int64) if known is None else known.copy()
+        for tree in self.trees.values():
+            best, columns = tree.incumbent.point, tree.system.columns
+            if best is not None and (
+                known is None or tree.enough > tree.system.value(known[columns])
+            ):
+                point[columns] = best
+        self.incumbent.offer(point[: self.system.cells])
+
+    def _impossible_row(self) -> int | None:
+        """One that asks for robots, and has no open cell."""
+        impossible = (np.diff(self.system.matrix.indptr) == 0) & (self.system.limits < 0)
+        return int(impossible.argmax()) if impossible.any() else None
+
+    def _bounds_by_multipliers(self) -> Array:
+        """What the multipliers of the whole system prove for each part."""
+        system, values = self.system, self._multipliers.values
+        charge = values @ system.matrix
+        if system.sums:
+            charge = charge[: system.variables] + charge[system.variables :] @ system.blocks
+        left = system.gains.astype(float) - charge
+        kept = np.where(system.pinned, left, left.clip(0))
+        paid = np.bincount(self.parts.of_row, values * system.limits, self.parts.count)
+        return paid + np.bincount(self.parts.of_variable, kept, self.parts.count)
+
+    def _trees_in_proof(self) -> dict[int, Tree]:
+        return {
+            label: tree
+            for label, tree in self.trees.items()
+            if tree.finished or tree.bound <= self._part_bounds[label]
+        }
+
+    def _checking_time(self) -> float:
+        rows = np.count_nonzero(self._multipliers.values)
+        prices = sum(tree.prices for tree in self.trees.values())
+        return SECONDS_PER_ROW * rows + SECONDS_PER_PRICE * prices
+
+    def certificate(self) -> tuple[Bound, Lemmas]:
+        """Each tree is a lemma about its part. One leaf adds them up, and prices the rest."""
+        lemmas: list[Lemma] = []
+        if (row := self._impossible_row()) is not None:
+            return NO_PLACEMENT, Lemmas([self.system.name(row)], [Contradiction([(0, 1)], [])])
+        trees = self._trees_in_proof()
+        for tree in trees.values():
+            if tree.bound == NO_PLACEMENT or tree.system.variables == self.system.variables:
+                nodes = Writer(lemmas, tree.pool).tree(tree.root, tree.bound)
+                return tree.bound, Lemmas(lemmas, nodes)
+        rest = self._leaf_without(list(trees))
+        prices = list(Writer(lemmas, self._pool).leaf(rest).prices)
+        bound = rest.bound
+        for tree in trees.values():
+            writer = Writer(lemmas, tree.pool)
+            lemmas.append(Part(writer.objective(), writer.tree(tree.root, tree.bound)))
+            prices.append((len(lemmas) - 1, rest.denominator))
+            bound += tree.bound
+        return bound, Lemmas(lemmas, [Leaf(prices, [], rest.denominator)])
+
+    def _leaf_without(self, labels: list[int]) -> Priced:
+        """The multipliers' bound on all other parts."""
+        values = np.where(np.isin(self.parts.of_row, labels), 0, self._multipliers.values)
+        box = duality.root_box(self.system)
+        left_out = np.flatnonzero(np.isin(self.parts.of_variable, labels))
+        box.lower[left_out] = box.upper[left_out] = 0
+        slack = math.inf if (values == np.rint(values)).all() else 0.01
+        return duality.priced(self._pool, box, self._multipliers._replace(values=values), slack)
+
+
+def rehearse() -> None:
+    board = Board(3, 3, b"*ooo*oooo")
+    for rules in (Rules("queen"), Rules("queen", goal="guard")):
+        search = Search(Problem(board, rules), None, math.inf, 0)
+        search.incumbent.start_greedily()
+        FirstOrder(search.system).advance(0)
+        separator = Tree(search.incumbent).separator
+        halves = np.full(search.system.matrix.shape[1], 0.5)
+        separator.add_cliques(halves)
+        separator.add_half_cuts(halves)

@@ -1,0 +1,66 @@
+"""What kind of problem a board and its rules make, and so which fast methods apply."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import Enum
+
+from placebots.values.board import Board
+from placebots.values.rules import Rules
+
+
+class Shape(Enum):
+    NETWORK = "each open cell is an arc between two blocks, which never overlap"
+    FLOW = "a network, with nothing to satisfy but the room in its blocks"
+    MATCHING = "a flow problem in which each block takes one robot, and each robot counts 1"
+
+
+# The rules that each shape is known to survive. Any other rule takes the shape away.
+_SURVIVES = {
+    Shape.MATCHING: {"piece", "moves", "wrap"},
+    Shape.FLOW: {"piece", "moves", "wrap", "per_block", "weights"},
+    Shape.NETWORK: {"piece", "moves", "wrap", "per_block", "weights", "goal", "budget", "regions"},
+}
+_WHY_NOT = {
+    "reach": "with a reach, blocks overlap along a line",
+    "weights": "it counts robots and knows no weights",
+    "per_block": "it puts one robot in a block",
+    "goal": "guarding or watching cells is no flow problem",
+    "budget": "it knows no budget",
+    "regions": "it knows no regions",
+}
+
+
+@dataclass(frozen=True)
+class Structure:
+    """`Shape.FLOW in structure` asks for a shape. `obstacles` says why each other one is lost."""
+
+    shapes: frozenset[Shape]
+    obstacles: Mapping[Shape, str]
+
+    def __contains__(self, shape: Shape) -> bool:
+        return shape in self.shapes
+
+
+def find_structure(board: Board, rules: Rules) -> Structure:
+    shapes: list[Shape] = []
+    for shape in Shape:  # each is a special case of the one before it
+        if obstacle := _obstacle(shape, board, rules):
+            lost = [other for other in Shape if other not in shapes]
+            return Structure(frozenset(shapes), dict.fromkeys(lost, obstacle))
+        shapes.append(shape)
+    return Structure(frozenset(shapes), {})
+
+
+def _obstacle(shape: Shape, board: Board, rules: Rules) -> str | None:
+    if (blocks := len(rules.directions)) != 2:
+        owner = f"a {rules.piece}'s" if rules.moves is None else "each"
+        count = "four" if blocks == 4 else blocks
+        return f"{owner} cell lies in {count} blocks, and an arc has two ends"
+    if rules.laser_reach is not None:
+        return _WHY_NOT["reach"]
+    for name in rules.changed:
+        if name not in _SURVIVES[shape]:
+            return _WHY_NOT.get(name, f"it does not know the rule {name}")
+    if board.clues and shape != Shape.NETWORK:
+        return "it knows no clues"
+    return None

@@ -1,0 +1,94 @@
+"""A run: one admitted method on one problem, as far as its result."""
+
+import time
+from collections.abc import Iterable, Iterator, Sequence
+
+from placebots.reduction.problem import Problem
+from placebots.reduction.structure import Shape
+from placebots.solving.catalog import Method
+from placebots.solving.options import Options
+from placebots.solving.supervised import Supervisor, Watcher
+from placebots.values.board import Cells
+from placebots.values.claim import Claim, Proof
+from placebots.values.numbers import exact
+from placebots.values.result import Interrupted, Result
+from placebots.verifier import Verdict, decide
+
+
+def run(
+    problem: Problem,
+    method: Method,
+    options: Options,
+    known: Proof | None = None,
+    watcher: Watcher | None = None,
+) -> Result:
+    """`known` is a finished proof for this problem, which spares the search for another."""
+    with supervise(problem, method, options, watcher) as supervisor:
+        return result_of(supervisor, method.name, supervisor.claim(method), known)
+
+
+def run_each(problem: Problem, methods: Iterable[Method], options: Options) -> Iterator[Result]:
+    results: list[Result] = []
+    for method in methods:
+        fresh = Problem(problem.board, problem.rules)  # no method sees what another has built
+        results.append(run(fresh, method, options, known_proof(problem, results)))
+        yield results[-1]
+
+
+def known_proof(problem: Problem, earlier: Sequence[Result]) -> Proof | None:
+    """A search is dear, and one that is finished serves every later method."""
+    if Shape.FLOW in problem.structure:
+        return None
+    proofs = (Proof(result._certificate, result._placement) for result in earlier if result.proved)
+    return next(proofs, None)
+
+
+def supervise(
+    problem: Problem, method: Method, options: Options, watcher: Watcher | None = None
+) -> Supervisor:
+    supervisor = Supervisor(problem, options, watcher)
+    if options.isolated:
+        from placebots.solving.warm_up import warm_up
+
+        warm_up(supervisor, method)
+        supervisor.restart_clock()
+    return supervisor
+
+
+def result_of(
+    supervisor: Supervisor, name: str, claim: Claim, known: Proof | None = None
+) -> Result:
+    """Get a proof for the claim, and let the verifier decide."""
+
+    def prove(placement: Cells | None) -> Proof:
+        if known is not None and claim.standing is None:
+            return known
+        return supervisor.proof(claim, placement)
+
+    problem = supervisor.problem
+    began = time.perf_counter()
+    deadline = None if supervisor.options.isolated else supervisor.clock.stop_check
+    verdict = decide(problem.board, problem.rules, claim, prove, deadline)
+    result = as_result(problem, name, claim, verdict, time.perf_counter() - began)
+    if supervisor.interrupted:
+        raise Interrupted(result)
+    return result
+
+
+def as_result(problem: Problem, name: str, claim: Claim, verdict: Verdict, spent: float) -> Result:
+    return Result(
+        board=problem.board,
+        rules=problem.rules,
+        method=name,
+        status=verdict.status,
+        claimed=claim.claimed,
+        value=None if verdict.value is None else exact(verdict.value),
+        bound=None if verdict.bound is None else exact(verdict.bound),
+        reason=verdict.reason,
+        seconds={"build": 0.0, "solve": 0.0, **claim.seconds, "verify": spent},
+        timed_out=claim.timed_out,
+        _placement=verdict.placement,
+        _better=verdict.better,
+        _certificate=verdict.certificate,
+        **claim.model,
+    )

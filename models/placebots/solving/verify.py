@@ -1,0 +1,118 @@
+"""The public ways to run independent methods, and to prove that they agree."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+from placebots.formats.answers import Answer
+from placebots.reduction.problem import Problem
+from placebots.solving.admission import admit, admit_each, independent_methods
+from placebots.solving.catalog import Method, MethodSpec, resolve_all
+from placebots.solving.expected import first_fault
+from placebots.solving.options import Options
+from placebots.solving.running import run_each
+from placebots.values.board import Board
+from placebots.values.errors import InputError
+from placebots.values.result import Agreement
+from placebots.values.rules import Rules, checked_rules
+
+
+def verify(
+    board: Board,
+    methods: Iterable[MethodSpec] | None = None,
+    *,
+    rules: Rules | None = None,
+    time_limit: float | None = None,
+    seed: int | None = None,
+    threads: int = 1,
+) -> Agreement:
+    """Run independent methods, and prove each one's answer.
+
+    Parameters
+    ----------
+    board
+        The map.
+    methods
+        By default the integer program, max-flow and matching, as far as they apply; beyond flow,
+        the integer program on CBC and on CP-SAT.
+    rules, time_limit, seed, threads
+        As for `solve`. The time limit is for each method.
+
+    Returns
+    -------
+    Agreement
+        It is true if every answer is proved.
+
+    Raises
+    ------
+    InputError
+        If an argument is wrong, a method does not apply, or the map is too large for it.
+
+    Examples
+    --------
+    >>> agreement = placebots.verify(placebots.Board.parse("o*o\\noo#"))
+    >>> [(result.method, result.value) for result in agreement.results]
+    [('blocks:cbc', 2), ('maxflow', 2), ('matching', 2)]
+    """
+    problem = Problem(board, checked_rules(rules, board))
+    options = Options(time_limit, seed=seed, threads=threads)
+    chosen = resolve_all(methods) or independent_methods(problem)
+    admit(problem, chosen)
+    return Agreement(tuple(run_each(problem, chosen, options)))
+
+
+def verify_each(
+    problems: Sequence[Problem],
+    methods: Iterable[MethodSpec] | None = None,
+    *,
+    expected: Sequence[Answer] | None = None,
+    time_limit: float | None = None,
+    seed: int | None = None,
+    threads: int = 1,
+    progress: Callable[[str], object] = lambda _: None,
+) -> Iterator[Agreement]:
+    """`verify` several problems in turn, once all of them are found fit to run.
+
+    Parameters
+    ----------
+    problems
+        Each is a `Problem(board, rules)`.
+    methods, time_limit, seed, threads
+        As for `verify`.
+    expected
+        Someone's answers, from `read_expected`. An agreement's `differs` says what is wrong.
+    progress
+        Called with each method's name before it runs.
+
+    Returns
+    -------
+    Iterator[Agreement]
+        Each as soon as it is ready.
+
+    Raises
+    ------
+    InputError
+        Before anything runs. If one problem is at fault, `case` is its number, from 1.
+
+    Examples
+    --------
+    >>> boards = placebots.read("instances/zoj1654-sample.txt")
+    >>> all(placebots.verify_each([placebots.Problem(b, placebots.Rules()) for b in boards]))
+    True
+    """
+    if expected is not None and len(expected) != len(problems):
+        raise InputError(f"there are {len(problems)} problems and {len(expected)} expected answers")
+    options = Options(time_limit, seed=seed, threads=threads)
+    named = resolve_all(methods)
+    admitted = admit_each(problems, lambda problem: named or independent_methods(problem))
+
+    def announced(chosen: list[Method]) -> Iterator[Method]:
+        for method in chosen:
+            progress(method.name)
+            yield method
+
+    def agreements() -> Iterator[Agreement]:
+        for number, (problem, chosen) in enumerate(admitted):
+            results = tuple(run_each(problem, announced(chosen), options))
+            differs = None if expected is None else first_fault(expected[number], results)
+            yield Agreement(results, differs)
+
+    return agreements()

@@ -1,0 +1,77 @@
+"""What bound does a certificate prove? docs/certificates.md has the argument for each kind."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+
+from placebots.values.board import Board, Cells
+from placebots.values.certificate import (
+    CellSplit,
+    Certificate,
+    Cover,
+    Leaf,
+    Lemmas,
+    Node,
+    Prices,
+    Split,
+    Tree,
+)
+from placebots.values.rules import Rules
+from placebots.verifier.facts import Facts
+from placebots.verifier.lemmas import derive, tree_bound
+from placebots.verifier.refusals import Rejected, check_understood
+from placebots.verifier.walkers import mark_watched, walker_for
+
+# Under these a block holds one robot at most, and each robot counts 1.
+COVER_RULES = frozenset({"piece", "moves", "reach", "wrap", "budget", "regions"})
+
+
+def proved_bound(
+    board: Board,
+    rules: Rules,
+    certificate: Certificate,
+    deadline: float | None = None,
+    excluded: Sequence[Cells] = (),
+) -> Fraction | None:
+    """A value that no legal placement beats, apart from `excluded`. None if there is none.
+
+    The certificate is one that `read_certificate` gave.
+    """
+    check_understood(rules)
+    if isinstance(certificate, Cover):
+        return Fraction(_cover_size(board, rules, certificate))
+    facts = Facts(board, rules, excluded)
+    proof = as_lemmas(facts, certificate)
+    known = derive(facts, proof.lemmas, deadline)
+    bound = tree_bound(facts, known, facts.objective, proof.nodes, deadline)
+    return None if bound is None else bound * facts.unit
+
+
+def _cover_size(board: Board, rules: Rules, cover: Cover) -> int:
+    """Each block holds one robot at most, and a cell that a pinned robot hits holds none."""
+    if not COVER_RULES.issuperset(rules.changed):
+        raise Rejected(f"a cover proves nothing under {rules}")
+    if cover.starts.keys() != rules.directions.keys():
+        raise Rejected(f"a cover here lists blocks by {' and '.join(rules.directions)}")
+    walker = walker_for(board, rules.wrap)
+    covered = mark_watched(board, rules, Cells.of(board.pins, board.cols))
+    for name, step in rules.directions.items():
+        walker.mark_lasers(board, rules, cover.starts[name], step, covered)
+    if missed := walker.first_unmarked(board, covered):
+        raise Rejected(f"the cover misses the open cell {missed}")
+    return len(board.pins) + sum(map(len, cover.starts.values()))
+
+
+def as_lemmas(facts: Facts, certificate: Prices | Tree | Lemmas) -> Lemmas:
+    """Prices and trees are proofs whose only lemmas are rows."""
+    if isinstance(certificate, Lemmas):
+        return certificate
+    unit = abs(facts.unit)  # their prices are in weights, and a leaf's are in gains
+    nodes: list[Node] = []
+    for node in certificate.nodes if isinstance(certificate, Tree) else [certificate.prices]:
+        if isinstance(node, CellSplit):
+            row, col = node.cell
+            nodes.append(Split([(row * facts.board.cols + col, 1)], 0))
+        else:
+            prices = [(number, price * unit.denominator) for number, price in node]
+            nodes.append(Leaf(prices, (), certificate.denominator * unit.numerator))
+    return Lemmas(certificate.rows, nodes)

@@ -1,0 +1,105 @@
+"""The last five functions of lasers.py, compiled for large flat boards.
+
+numba compiles these loops exactly as they are written. An index is cast to `uintp`, which spares
+numba its test for a negative one.
+"""
+
+from typing import Any
+
+import numpy as np
+from numba import uintp
+from numpy.typing import NDArray
+
+from placebots.values.board import GRASS, WALL, Board, Cell, Cells
+from placebots.values.pieces import Step
+from placebots.values.rules import Rules
+from placebots.verifier.jit import cached_jit
+
+Array = NDArray[Any]
+
+
+def _bytes(data: bytes | bytearray) -> Array:
+    return np.frombuffer(data, np.uint8)
+
+
+def _indexes(cells: Cells) -> Array:
+    return np.frombuffer(cells.packed, np.int32)
+
+
+def _laser(board: Board, rules: Rules, step: Step) -> tuple[int, ...]:
+    return board.rows, board.cols, *step, rules.laser_reach or len(board.cells)
+
+
+def all_on_board(board: Board, cells: Cells) -> bool:
+    indexes = _indexes(cells)
+    return not len(indexes) or bool(indexes.min() >= 0 and indexes.max() < len(board.cells))
+
+
+def first_misplaced(board: Board, robots: Cells, marks: bytearray) -> Cell | None:
+    at = _first_misplaced(_bytes(board.cells), _indexes(robots), _bytes(marks))
+    return None if at < 0 else divmod(at, board.cols)
+
+
+@cached_jit
+def _first_misplaced(cells: Array, robots: Array, marks: Array) -> int:
+    for robot in robots:
+        at = uintp(robot)
+        if cells[at] == WALL or cells[at] == GRASS or marks[at]:
+            return int(robot)
+        marks[at] = 1
+    return -1
+
+
+def first_hit(
+    board: Board, rules: Rules, robots: Cells, step: Step, marks: bytearray
+) -> tuple[Cell, Cell] | None:
+    laser = _laser(board, rules, step)
+    robot, victim = _first_hit(_bytes(board.cells), _indexes(robots), _bytes(marks), laser)
+    return None if robot < 0 else (divmod(robot, board.cols), divmod(victim, board.cols))
+
+
+@cached_jit
+def _first_hit(
+    cells: Array, robots: Array, marks: Array, laser: tuple[int, ...]
+) -> tuple[int, int]:
+    rows, cols, down, right, reach = laser
+    for robot in robots:
+        row, col = divmod(int(robot), cols)
+        for _ in range(reach):
+            row += down
+            col += right
+            if not (0 <= row < rows and 0 <= col < cols) or cells[uintp(row * cols + col)] == WALL:
+                break
+            if marks[uintp(row * cols + col)]:
+                return int(robot), row * cols + col
+    return -1, -1
+
+
+def mark_lasers(board: Board, rules: Rules, sources: Cells, step: Step, marks: bytearray) -> None:
+    _mark_lasers(_bytes(board.cells), _indexes(sources), _bytes(marks), _laser(board, rules, step))
+
+
+@cached_jit
+def _mark_lasers(cells: Array, sources: Array, marks: Array, laser: tuple[int, ...]) -> None:
+    rows, cols, down, right, reach = laser
+    for source in sources:
+        row, col = divmod(int(source), cols)
+        for _ in range(reach + 1):
+            if not (0 <= row < rows and 0 <= col < cols) or cells[uintp(row * cols + col)] == WALL:
+                break
+            marks[uintp(row * cols + col)] = 1
+            row += down
+            col += right
+
+
+def first_unmarked(board: Board, marks: bytearray) -> Cell | None:
+    unmarked = bytearray(len(marks))
+    _find_unmarked(_bytes(board.cells), _bytes(marks), _bytes(unmarked))
+    at = unmarked.find(1)
+    return None if at < 0 else divmod(at, board.cols)
+
+
+@cached_jit
+def _find_unmarked(cells: Array, marks: Array, unmarked: Array) -> None:
+    for at in range(len(cells)):
+        unmarked[at] = (marks[at] == 0) & (cells[at] != WALL) & (cells[at] != GRASS)

@@ -1,0 +1,170 @@
+"""Replaying a proof: each lemma follows from the map or from earlier lemmas, in integers."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from placebots.values.certificate import (
+    Clique,
+    Leaf,
+    Lemma,
+    Node,
+    Pairs,
+    Part,
+    Rounding,
+    Row,
+    Split,
+)
+from placebots.verifier.facts import Facts, Inequality, Terms
+from placebots.verifier.reading import check_digits
+from placebots.verifier.refusals import Rejected, check_time
+
+ABSURD = Inequality({}, -1)
+
+
+def derive(facts: Facts, lemmas: Sequence[Lemma], deadline: float | None) -> list[Inequality]:
+    """What each lemma says. All of it is true of every legal placement."""
+    known: list[Inequality] = []
+    for lemma in lemmas:
+        check_time(deadline)
+        match lemma:
+            case Row():
+                known.append(facts.row(lemma))
+            case Clique():
+                known.append(facts.clique(lemma.cells))
+            case Rounding():
+                known.append(_rounded(facts, known, lemma))
+            case Part():
+                form = _terms(facts, lemma.form)
+                bound = tree_bound(facts, known, form, lemma.nodes, deadline)
+                known.append(ABSURD if bound is None else Inequality(form, bound))
+    return known
+
+
+def _rounded(facts: Facts, known: list[Inequality], rounding: Rounding) -> Inequality:
+    """No variable is negative, so coefficients may be rounded down. Then the left side is whole."""
+    terms, limit = facts.total(_cited(known, rounding.prices))
+    check_digits(max(map(abs, [limit, *terms.values()])))
+    rounded = {variable: each // rounding.denominator for variable, each in terms.items()}
+    nonzero = {variable: each for variable, each in rounded.items() if each}
+    return Inequality(nonzero, limit // rounding.denominator)
+
+
+def _cited(known: list[Inequality], prices: Pairs) -> Iterator[tuple[Inequality, int]]:
+    for number, multiplier in prices:
+        if not 0 <= number < len(known):
+            raise Rejected(f"a price is given for number {number}, which is not known there")
+        if multiplier < 0:
+            raise Rejected(f"number {number} has a negative price")
+        yield known[number], multiplier
+
+
+def _terms(facts: Facts, form: Pairs) -> Terms:
+    terms = dict(form)
+    if len(terms) < len(form):
+        raise Rejected("a form names a variable twice")
+    if strange := terms.keys() - facts.variables:
+        raise Rejected(f"a form names {min(strange)}, which is no variable of an open cell")
+    return terms
+
+
+@dataclass
+class _Fork:
+    """A split above the present node."""
+
+    upper_side: Inequality
+    fixes: int | None  # the variable, if the split is between its 0 and its 1
+    on_upper_side: bool = False
+
+
+class _Branch:
+    """What is assumed at one node of a tree, and the most that the form can be from that alone."""
+
+    def __init__(self, facts: Facts, form: Terms) -> None:
+        self.form = form
+        self.forks: list[_Fork] = []
+        self.assumed: list[Inequality] = []
+        self.fixed = facts.fixed  # shared by all trees: a finished one leaves it as it was
+        self.most = sum(self.best(variable, gain) for variable, gain in form.items())
+
+    def best(self, variable: int, gain: int) -> int:
+        """The most that a term can be."""
+        if variable in self.fixed:
+            return gain * self.fixed[variable]
+        return gain if gain > 0 else 0
+
+    def enter(self, terms: Terms, at: int) -> None:
+        """Go to the lower side of a split."""
+        fixes = None
+        if at == 0 and list(terms.values()) == [1]:
+            (fixes,) = terms
+            if fixes in self.fixed:
+                raise Rejected(f"the tree splits on the variable {fixes}, which is not free")
+        negated = {variable: -coefficient for variable, coefficient in terms.items()}
+        self.forks.append(_Fork(Inequality(negated, -at - 1), fixes))
+        self.assumed.append(Inequality(terms, at))
+        self._fix(fixes, 0)
+
+    def advance(self) -> None:
+        """After a leaf, go to the upper side of the nearest split that still lacks it."""
+        while self.forks and self.forks[-1].on_upper_side:
+            self._fix(self.forks.pop().fixes, None)
+            self.assumed.pop()
+        if self.forks:
+            fork = self.forks[-1]
+            fork.on_upper_side = True
+            self.assumed[-1] = fork.upper_side
+            self._fix(fork.fixes, 1)
+
+    def _fix(self, variable: int | None, value: int | None) -> None:
+        if variable is None:
+            return
+        gain = self.form.get(variable, 0)
+        self.most -= self.best(variable, gain)
+        if value is None:
+            del self.fixed[variable]
+        else:
+            self.fixed[variable] = value
+        self.most += self.best(variable, gain)
+
+
+def tree_bound(
+    facts: Facts,
+    known: list[Inequality],
+    form: Terms,
+    nodes: Sequence[Node],
+    deadline: float | None,
+) -> int | None:
+    """The most that the form can be, by the weakest leaf. None if no placement is legal."""
+    branch = _Branch(facts, form)
+    bounds = []
+    finished = False
+    for node in nodes:
+        check_time(deadline)
+        if finished:
+            raise Rejected("the tree goes on after its last leaf")
+        if isinstance(node, Split):
+            branch.enter(_terms(facts, node.form), node.at)
+            continue
+        multiples = [*_cited(known, node.prices), *_cited(branch.assumed, node.assumed)]
+        total = facts.total(multiples)
+        if isinstance(node, Leaf):
+            bounds.append(_most(branch, total, node.denominator) // node.denominator)
+        elif _most(branch, total, 0) >= 0:
+            raise Rejected("a leaf's prices give no contradiction")
+        branch.advance()
+        finished = not branch.forks
+    if not finished:
+        raise Rejected("the tree's leaves do not exhaust all cases")
+    return max(bounds, default=None)
+
+
+def _most(branch: _Branch, total: Inequality, scale: int) -> int:
+    """Weak duality: scale·form ≤ limit + (scale·form − terms), where each term is at its best.
+
+    Only the variables in `total` differ from `branch.most`, so a leaf costs what it cites.
+    """
+    most = total.limit + scale * branch.most
+    for variable, charge in total.terms.items():
+        gain = scale * branch.form.get(variable, 0)
+        most += branch.best(variable, gain - charge) - branch.best(variable, gain)
+    return most

@@ -1,0 +1,152 @@
+"""Untrusted data as cells and certificates. Only shapes are checked here, and no truth."""
+
+from collections.abc import Callable
+from itertools import chain
+from typing import Any, TypeVar
+
+from placebots.values.board import Board, Cell, Cells
+from placebots.values.certificate import (
+    CellSplit,
+    Certificate,
+    Clique,
+    Contradiction,
+    Cover,
+    Leaf,
+    Lemma,
+    Lemmas,
+    Node,
+    Pairs,
+    Part,
+    Prices,
+    Rounding,
+    Row,
+    Split,
+    Tree,
+)
+from placebots.verifier.refusals import Rejected, brief, check_time
+from placebots.verifier.walkers import walker_for
+
+MAX_DIGITS = 200
+MAX_STEPS = 10_000_000  # in one list of lemmas, rows or nodes
+_TOO_LARGE = 10**MAX_DIGITS
+
+T = TypeVar("T")
+
+
+def read_cell(board: Board, cell: object) -> Cell:
+    match cell:
+        case [row, col] if type(row) is int and type(col) is int:
+            if 0 <= row < board.rows and 0 <= col < board.cols:
+                return row, col
+            raise Rejected(f"cell {brief((row, col))} is outside the map")
+    raise Rejected(f"{brief(cell)} is not a cell, which is a pair of whole numbers")
+
+
+def read_cells(board: Board, cells: object) -> Cells:
+    """Cells that all lie on the map."""
+    if isinstance(cells, Cells):
+        if cells.cols != board.cols or not walker_for(board, False).all_on_board(board, cells):
+            raise Rejected("a cell is outside the map")
+        return cells
+    if not isinstance(cells, list | tuple):
+        raise Rejected(f"{brief(cells)} is not a list of cells")
+    return Cells.of((read_cell(board, cell) for cell in cells), board.cols)
+
+
+def read_certificate(board: Board, data: object, deadline: float | None = None) -> Certificate:
+    """Our own prover's certificate is read as it will be stored: its types are not trusted."""
+    if isinstance(data, Cover):
+        data = {"kind": "cover", **data.starts}
+    elif isinstance(data, Prices | Tree | Lemmas):
+        data = data.to_json()
+
+    def each(read: Callable[[Any], T], steps: object) -> list[T]:
+        if not isinstance(steps, list):
+            raise Rejected(f"{brief(steps)} is not a list of a certificate's steps")
+        if len(steps) > MAX_STEPS:
+            raise Rejected(f"the certificate has {len(steps):,} steps; the limit is {MAX_STEPS:,}")
+        found = []
+        for step in steps:
+            check_time(deadline)
+            found.append(read(step))
+        return found
+
+    def row(name: object) -> Row:
+        match name:
+            case [str(kind), int(number)]:
+                return Row(kind, _whole(number))
+            case [str(kind), cell]:
+                return Row(kind, read_cell(board, cell))
+        raise Rejected(f"{brief(name)} is not the name of a row")
+
+    def lemma(step: object) -> Lemma:
+        match step:
+            case {"row": name, **rest} if not rest:
+                return row(name)
+            case {"clique": cells, **rest} if not rest:
+                return Clique(list(read_cells(board, cells)))
+            case {"round": prices, "denominator": denominator, **rest} if not rest:
+                return Rounding(_pairs(prices), _denominator(denominator))
+            case {"part": form, "nodes": nodes, **rest} if not rest:
+                return Part(_pairs(form), each(_node, nodes))
+        raise Rejected(f"{brief(step)} is not a row, a clique, a rounding or a part")
+
+    def cell_node(step: object) -> CellSplit | Pairs:
+        match step:
+            case {"split": cell, **rest} if not rest:
+                return CellSplit(read_cell(board, cell))
+            case {"prices": prices, **rest} if not rest:
+                return _pairs(prices)
+        raise Rejected(f"{brief(step)} is neither a split nor a list of prices")
+
+    match data:
+        case {"kind": "cover", **starts}:
+            return Cover({str(name): read_cells(board, cells) for name, cells in starts.items()})
+        case {"kind": "prices", "denominator": denominator, "rows": rows, "prices": prices}:
+            return Prices(_denominator(denominator), each(row, rows), _pairs(prices))
+        case {"kind": "tree", "denominator": denominator, "rows": rows, "nodes": nodes}:
+            return Tree(_denominator(denominator), each(row, rows), each(cell_node, nodes))
+        case {"kind": "lemmas", "lemmas": lemmas, "nodes": nodes, **rest} if not rest:
+            return Lemmas(each(lemma, lemmas), each(_node, nodes))
+    raise Rejected(
+        "the certificate is not a complete one of the kind cover, prices, tree or lemmas"
+    )
+
+
+def _node(step: object) -> Node:
+    match step:
+        case {"split": form, "at": at, **rest} if not rest:
+            return Split(_pairs(form), _whole(at))
+        case {"prices": prices, "assumed": assumed, "denominator": under, **rest} if not rest:
+            return Leaf(_pairs(prices), _pairs(assumed), _denominator(under))
+        case {"contradiction": prices, "assumed": assumed, **rest} if not rest:
+            return Contradiction(_pairs(prices), _pairs(assumed))
+    raise Rejected(f"{brief(step)} is not a split, a leaf or a contradiction")
+
+
+def check_digits(number: int) -> None:
+    if abs(number) >= _TOO_LARGE:
+        raise Rejected(f"a number in the certificate passes the limit of {MAX_DIGITS} digits")
+
+
+def _whole(number: object) -> int:
+    if type(number) is not int:
+        raise Rejected(f"{brief(number)} is not a whole number")
+    check_digits(number)
+    return number
+
+
+def _denominator(number: object) -> int:
+    if type(number) is not int or number < 1:
+        raise Rejected(f"the denominator {brief(number)} is not a positive whole number")
+    return _whole(number)
+
+
+def _pairs(pairs: object) -> Pairs:
+    if not isinstance(pairs, list) or set(map(type, pairs)) - {list} or set(map(len, pairs)) - {2}:
+        raise Rejected(f"{brief(pairs)} is not a list of pairs")
+    numbers = list(chain.from_iterable(pairs))
+    if set(map(type, numbers)) - {int}:
+        raise Rejected(f"{brief(pairs)} holds something that is not a whole number")
+    check_digits(max(map(abs, numbers), default=0))
+    return list(zip(numbers[::2], numbers[1::2], strict=True))

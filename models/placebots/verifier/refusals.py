@@ -1,0 +1,41 @@
+"""How the verifier says no, and what it understands."""
+
+import reprlib
+import time
+
+from placebots.values.rules import Rules
+
+# A field or a goal that is added to `Rules` is refused until it is implemented and listed here.
+UNDERSTOOD_RULES = frozenset(
+    {"piece", "moves", "reach", "wrap", "per_block", "weights", "goal", "budget", "regions"}
+)
+UNDERSTOOD_GOALS = frozenset({"most", "guard", "dominate", "cover"})
+
+
+class Rejected(Exception):
+    """A placement or a certificate is false or malformed."""
+
+
+class OutOfTime(Exception):
+    """The deadline passed before the certificate was checked to its end."""
+
+
+def check_understood(rules: Rules) -> None:
+    for name in rules.changed:
+        if name not in UNDERSTOOD_RULES:
+            raise Rejected(f"the verifier does not implement the rule {name}")
+    if rules.goal not in UNDERSTOOD_GOALS:
+        raise Rejected(f"the verifier does not implement the goal {rules.goal}")
+
+
+def check_time(deadline: float | None) -> None:
+    if deadline is not None and time.monotonic() > deadline:
+        raise OutOfTime
+
+
+def brief(data: object) -> str:
+    """Untrusted data, short enough for a message."""
+    try:
+        return reprlib.repr(data)[:80]
+    except ValueError:  # Python prints no integer of thousands of digits
+        return "a huge number"

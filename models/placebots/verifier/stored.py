@@ -1,0 +1,87 @@
+"""The verdict on a stored result, from its placement and its certificate alone."""
+
+from collections.abc import Mapping
+from fractions import Fraction
+from typing import Any
+
+from placebots.values.board import Board, Cells
+from placebots.values.claim import Claim, Proof
+from placebots.values.errors import InputError
+from placebots.values.numbers import exact, to_json
+from placebots.values.rules import PLAIN, Rules, checked_rules
+from placebots.values.status import PROVED_STATUSES, Status
+from placebots.verifier.placement import placement_value
+from placebots.verifier.reading import read_cells
+from placebots.verifier.refusals import Rejected, brief
+from placebots.verifier.verdict import UNCHECKED, Verdict, verdict_with_proof
+
+Record = Mapping[str, Any]
+
+
+def recheck(
+    board: Board, record: Record, wanted: Rules | None, deadline: float | None
+) -> tuple[Rules, Verdict]:
+    """The rules that the record names, which must be `wanted` if given, and what it proves."""
+    rules = wanted or PLAIN
+    try:
+        if record.get("board") != board.sha256:
+            raise Rejected("the result belongs to another map")
+        rules = _recorded_rules(board, record, wanted)
+        verdict = _verdict(board, rules, record, deadline)
+        _check_statements(record, verdict)
+    except Rejected as error:
+        verdict = Verdict(Status.INVALID, str(error))
+    return rules, verdict
+
+
+def _recorded_rules(board: Board, record: Record, wanted: Rules | None) -> Rules:
+    try:
+        rules = checked_rules(Rules(**record["rules"]), board)
+    except (InputError, KeyError, TypeError) as error:
+        raise Rejected(f"the result's rules are malformed: {error}") from None
+    if wanted is None or wanted == rules:
+        return rules
+    if str(wanted) != str(rules):
+        raise Rejected(f"the result is for {rules}, not {wanted}")
+    other = "regions" if wanted.weights == rules.weights else "weights"
+    raise Rejected(f"the result is for other {other}")
+
+
+def _verdict(board: Board, rules: Rules, record: Record, deadline: float | None) -> Verdict:
+    unproved = Verdict(Status.UNKNOWN, "the result holds no placement")
+    if (robots := _cells(board, record, "placement")) is not None:
+        value = placement_value(board, rules, robots)
+        unproved = Verdict(Status.FEASIBLE, placement=robots, value=value)
+    better = _cells(board, record, "better")
+    proof = Proof(record.get("certificate"), better, "the result holds no certificate")
+    return verdict_with_proof(board, rules, _claim(record), unproved, proof, deadline)
+
+
+def _cells(board: Board, record: Record, name: str) -> Cells | None:
+    return None if record.get(name) is None else read_cells(board, record[name])
+
+
+def _claim(record: Record) -> Claim:
+    """A result that says `feasible` claims no more, whatever its solver made of rounded weights."""
+    if record.get("status") == Status.FEASIBLE or record.get("claimed") not in list(Status):
+        return Claim(Status.FEASIBLE)
+    return Claim(Status(record["claimed"]))
+
+
+def _check_statements(record: Record, verdict: Verdict) -> None:
+    """The figures and the status in the record are those that were worked out again."""
+    _check_figure(record, "value", verdict.value)
+    if verdict.reason == UNCHECKED:
+        return
+    _check_figure(record, "bound", verdict.bound)
+    for status in PROVED_STATUSES:
+        if record.get("status") == status != verdict.status:
+            fault = verdict.reason or f"it is {verdict.status}"
+            raise Rejected(f"the result says {status}, but that is false: {fault}")
+
+
+def _check_figure(record: Record, name: str, figure: Fraction | None) -> None:
+    said = record.get(name)
+    true = None if figure is None else to_json(exact(figure))
+    if isinstance(said, bool) or said != true:
+        raise Rejected(f"the result states the {name} {brief(said)}, but it shows {true}")

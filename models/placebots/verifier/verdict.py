@@ -1,0 +1,124 @@
+"""The verdict on a claim. Only this module says `optimal` or `infeasible`."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from fractions import Fraction
+
+from placebots.values.board import Board, Cells
+from placebots.values.certificate import Certificate
+from placebots.values.claim import Claim, Proof
+from placebots.values.numbers import exact
+from placebots.values.rules import Rules
+from placebots.values.status import Status
+from placebots.verifier.bounds import proved_bound
+from placebots.verifier.placement import placement_value
+from placebots.verifier.reading import read_cells, read_certificate
+from placebots.verifier.refusals import OutOfTime, Rejected
+
+UNCHECKED = "not proved: the time limit ended the check of the certificate"
+
+
+@dataclass(frozen=True)
+class Verdict:
+    status: Status
+    reason: str | None = None
+    placement: Cells | None = None
+    value: Fraction | None = None
+    bound: Fraction | None = None
+    certificate: Certificate | None = None
+    better: Cells | None = None
+
+
+def decide(
+    board: Board,
+    rules: Rules,
+    claim: Claim,
+    prove: Callable[[Cells | None], Proof],
+    deadline: float | None = None,
+) -> Verdict:
+    """Check the placement, ask `prove` for a proof about it, and check that."""
+    unproved = _verdict_on_placement(board, rules, claim)
+    if unproved.status in (Status.INVALID, Status.ERROR):
+        return unproved
+    proof = prove(unproved.placement)
+    try:
+        return verdict_with_proof(board, rules, claim, unproved, proof, deadline)
+    except Rejected as error:
+        reason = f"the verifier rejects our proof: {error}"
+        return replace(unproved, status=Status.ERROR, reason=reason)
+
+
+def _verdict_on_placement(board: Board, rules: Rules, claim: Claim) -> Verdict:
+    if claim.claimed == Status.ERROR:
+        return Verdict(Status.ERROR, claim.reason)
+    if claim.placement is None and claim.claimed == Status.INFEASIBLE:
+        return Verdict(Status.UNKNOWN)
+    if claim.placement is None and claim.claimed == Status.UNKNOWN:
+        nothing = "no placement within the time limit" if claim.timed_out else "no placement"
+        return Verdict(Status.UNKNOWN, claim.reason or nothing)
+    robots = None
+    try:
+        if claim.placement is None:
+            raise Rejected(claim.reason or "it gave no placement")
+        robots = read_cells(board, claim.placement)
+        value = placement_value(board, rules, robots)
+    except Rejected as error:
+        if claim.timed_out:  # solvers hand over whatever point they were stopped at
+            return Verdict(Status.UNKNOWN, f"stopped at a point that is illegal: {error}")
+        return Verdict(Status.INVALID, str(error), robots)
+    return Verdict(Status.FEASIBLE, placement=robots, value=value)
+
+
+def verdict_with_proof(
+    board: Board,
+    rules: Rules,
+    claim: Claim,
+    unproved: Verdict,
+    proof: Proof,
+    deadline: float | None,
+) -> Verdict:
+    """What a proof makes of a legal placement, or of the lack of one."""
+    verdict = replace(unproved, reason=unproved.reason or proof.reason)
+    if proof.certificate is not None:
+        try:
+            certificate = read_certificate(board, proof.certificate, deadline)
+            bound = proved_bound(board, rules, certificate, deadline)
+        except OutOfTime:
+            verdict = replace(unproved, reason=UNCHECKED)
+        else:
+            verdict = _with_bound(unproved, bound, certificate)
+    if proof.rival is None or verdict.status == Status.OPTIMAL:
+        return verdict
+    return _with_rival(board, rules, claim, verdict, proof.rival)
+
+
+def _with_bound(unproved: Verdict, bound: Fraction | None, certificate: Certificate) -> Verdict:
+    if bound is None:
+        return Verdict(Status.INFEASIBLE, certificate=certificate)
+    bounded = replace(unproved, bound=bound, certificate=certificate)
+    if unproved.value == bound:
+        return replace(bounded, status=Status.OPTIMAL, reason=None)
+    short = f"not proved: the certificate goes no further than {exact(bound)}"
+    return replace(bounded, reason=unproved.reason or short)
+
+
+def _with_rival(
+    board: Board, rules: Rules, claim: Claim, verdict: Verdict, rival: Cells
+) -> Verdict:
+    """Another legal placement may refute the claim."""
+    rival_value = placement_value(board, rules, rival)
+    if verdict.value is None:
+        if claim.claimed != Status.INFEASIBLE:
+            return verdict
+        reason = f"it claimed that no placement exists, but one has {exact(rival_value)}"
+        return replace(verdict, status=Status.INVALID, reason=reason, better=rival)
+    lead = rival_value - verdict.value
+    if rules.goal in ("guard", "dominate"):
+        lead = -lead
+    if lead <= 0:
+        return verdict
+    reason = f"a better placement has {exact(rival_value)}"
+    if claim.claimed == Status.OPTIMAL and lead > claim.tolerance:
+        reason = f"{exact(verdict.value)} is not optimal: {reason}"
+        return replace(verdict, status=Status.INVALID, reason=reason, better=rival)
+    return replace(verdict, reason=reason, better=rival)

@@ -1,0 +1,46 @@
+"""The choice between the reference walker and the compiled one."""
+
+import sys
+from typing import Protocol
+
+from placebots.values.board import Board, Cell, Cells
+from placebots.values.pieces import Step
+from placebots.values.rules import Rules
+from placebots.verifier import lasers
+
+# The reference takes about as long on this many cells as loading numba does.
+LARGE = 200_000
+
+
+class Walker(Protocol):
+    def all_on_board(self, board: Board, cells: Cells) -> bool: ...
+    def first_misplaced(self, board: Board, robots: Cells, marks: bytearray) -> Cell | None: ...
+    def first_unmarked(self, board: Board, marks: bytearray) -> Cell | None: ...
+    def first_hit(
+        self, board: Board, rules: Rules, robots: Cells, step: Step, marks: bytearray
+    ) -> tuple[Cell, Cell] | None: ...
+    def mark_lasers(
+        self, board: Board, rules: Rules, sources: Cells, step: Step, marks: bytearray
+    ) -> None: ...
+
+
+def compiling_pays(board: Board) -> bool:
+    return len(board.cells) >= LARGE or "numba" in sys.modules
+
+
+def walker_for(board: Board, wrap: bool) -> Walker:
+    if wrap or not compiling_pays(board):
+        return lasers
+    from placebots.verifier import fast
+
+    return fast
+
+
+def mark_watched(board: Board, rules: Rules, robots: Cells) -> bytearray:
+    """A mark on each cell that a robot holds, or that a laser lands on."""
+    walker = walker_for(board, rules.wrap)
+    marks = bytearray(len(board.cells))
+    for step in rules.directions.values():
+        walker.mark_lasers(board, rules, robots, step, marks)
+        walker.mark_lasers(board, rules, robots, lasers.opposite(step), marks)
+    return marks

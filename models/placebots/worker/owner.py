@@ -1,0 +1,173 @@
+"""The owner's side of a worker: starting it, sending it tasks, and stopping it.
+
+A worker is a plain subprocess, so scripts need no `__main__` guard and it starts inside Dask's
+daemonic workers too. It is reused until a task is cut short.
+"""
+
+import atexit
+import os
+import pickle
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from multiprocessing import Pipe
+from signal import Signals
+from typing import Any, Literal, NamedTuple, TypeVar
+
+import psutil
+
+from placebots.values.errors import InputError
+from placebots.worker.endings import Crashed, Overdue
+
+T = TypeVar("T")
+BOOT = "import sys; sys.path[:] = sys.argv[3:]; from placebots.worker.keeper import main; main()"
+POLL_SECONDS = 0.02
+STANDARD_ERROR = 2
+
+
+@dataclass(frozen=True)
+class Limits:
+    deadline: float | None = None  # by time.monotonic, which all processes share
+    memory: float | None = None  # MiB, resident, for the task and all that it starts
+    isolated: bool = False  # in a fork of the worker, so that it leaves no state behind
+
+
+def ending(code: int) -> str:
+    """An exit status in words."""
+    with suppress(ValueError):
+        return f"was killed by {Signals(-code).name}"
+    return f"exited with status {code}"
+
+
+class Report(NamedTuple):
+    """A message from a worker. A task sends any number of items, then one of the others."""
+
+    kind: Literal["item", "done", "refused", "crashed"]
+    content: Any = None
+
+
+class Request(NamedTuple):
+    """A task, with the caller's surroundings: a reused worker's own would be out of date."""
+
+    call: bytes  # the pickled function and arguments, which only `path` may make readable
+    isolated: bool
+    folder: str
+    environment: dict[str, str]
+    path: list[str]
+
+
+class Worker:
+    """The owner's end of two processes: a keeper, and under it a server that runs the tasks."""
+
+    def __init__(self) -> None:
+        self.channel, their_channel = Pipe()
+        # The keeper cleans up when this pipe closes, which even a SIGKILL of ours brings about.
+        their_lifeline, lifeline = os.pipe()
+        self.lifeline = os.fdopen(lifeline, "wb")
+        handles = (their_channel.fileno(), their_lifeline)
+        self.keeper = subprocess.Popen(
+            [sys.executable, "-c", BOOT, *map(str, handles), *sys.path],
+            pass_fds=handles,
+            stdin=subprocess.DEVNULL,
+            stdout=STANDARD_ERROR,  # what a solver or a user's method prints is no result
+            start_new_session=True,
+        )
+        their_channel.close()
+        os.close(their_lifeline)
+        _all.add(self)
+
+    def __enter__(self) -> "Worker":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        """Keep the worker for the next task, unless it was closed."""
+        if self.alive:
+            _idle.append(self)
+
+    @property
+    def alive(self) -> bool:
+        return self in _all
+
+    def close(self) -> int:
+        """Kill everything that the worker started, remove its files, and return its status."""
+        _all.discard(self)
+        self.lifeline.close()
+        return self.keeper.wait()
+
+    def stream(self, task: Callable[..., Iterator[T]], *args: Any, limits: Limits) -> Iterator[T]:
+        """What `task(*args)` yields in the worker, as it comes.
+
+        Raises Overdue or Crashed, and passes on the task's InputError.
+        """
+        call = pickle.dumps((task, args))
+        try:
+            self.channel.send(
+                Request(call, limits.isolated, os.getcwd(), dict(os.environ), sys.path)
+            )
+            while (report := self._receive(limits)).kind == "item":
+                yield report.content
+        except (EOFError, ConnectionError):
+            with suppress(subprocess.TimeoutExpired):
+                self.keeper.wait(1)  # so that the status is the task's own, not that of our kill
+            raise Crashed(f"its process {ending(self.close())}") from None
+        except BaseException:  # the task may still be running
+            self.close()
+            raise
+        if report.kind == "refused":
+            raise InputError(report.content)
+        if report.kind == "crashed":
+            self.close()
+            raise Crashed(report.content)
+
+    def _receive(self, limits: Limits) -> Report:
+        while not self.channel.poll(POLL_SECONDS):
+            if limits.deadline is not None and time.monotonic() > limits.deadline:
+                raise Overdue
+            if limits.memory is not None and self._resident() > limits.memory * 2**20:
+                raise Crashed(f"it passed the memory limit of {limits.memory:g} MiB")
+        report: Report = self.channel.recv()
+        return report
+
+    def _resident(self) -> int:
+        """Without the server, whose pages an isolated task shares and so counts already."""
+        total = 0
+        with suppress(psutil.Error):
+            for server in psutil.Process(self.keeper.pid).children():
+                total += sum(p.memory_info().rss for p in server.children(recursive=True))
+        return total
+
+
+_all: set[Worker] = set()
+_idle: list[Worker] = []
+
+
+def borrow() -> Worker:
+    """An idle worker, or a new one. Use it in a `with`, which gives it back."""
+    while True:
+        try:
+            worker = _idle.pop()  # in one step, since threads may borrow at once
+        except IndexError:
+            return Worker()
+        if worker.keeper.poll() is None:
+            return worker
+        worker.close()
+
+
+@atexit.register
+def close_all() -> None:
+    for worker in list(_all):
+        worker.close()
+
+
+def _forget() -> None:
+    """A fork must neither talk to its parent's workers nor keep them alive."""
+    for worker in _all:
+        worker.lifeline.close()
+    _all.clear()
+    _idle.clear()
+
+
+os.register_at_fork(after_in_child=_forget)
