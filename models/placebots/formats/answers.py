@@ -1,23 +1,28 @@
 """A judge's output: writing it, and reading what others wrote."""
 
 import re
-from collections import deque
+from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 
 from placebots.formats.dialects import Dialect
-from placebots.formats.text import BLANK, Line, Text, numbers
-from placebots.values.board import Cell
-from placebots.values.numbers import Number
+from placebots.formats.reader import Reader
+from placebots.formats.text import BLANK, Text
+from placebots.formats.writing import draw
+from placebots.values.board import Board, Cell
+from placebots.values.errors import InputError
 from placebots.values.result import Result
-from placebots.values.status import Status
+from placebots.values.rules import Number
 
-VALUE = r"[-+]?[0-9]{1,30}(\.[0-9]{1,30})?"
+INFEASIBLE = "infeasible"
+UNPROVED = "unproved"
+VALUE = r"[-+]?[0-9]{1,99}(\.[0-9]{1,99})?"
+JUDGES_VALUE = r"0|-?[1-9][0-9]{0,29}"
 
 
 @dataclass(frozen=True)
 class Answer:
-    value: Number
+    value: Number | None  # None says that no placement is legal
     robots: tuple[Cell, ...] | None = None
 
 
@@ -26,51 +31,80 @@ def plain(value: Number | None) -> str:
     return "-" if value is None else f"{Decimal(value):f}"
 
 
-def answer_text(case: int, result: Result, dialect: Dialect) -> str:
-    """What the judge expects, with the word `unproved` in place of any other number."""
-    lines = [dialect.heading.format(case)] if dialect.heading else []
-    if result.status == Status.INFEASIBLE:
-        return "\n".join([*lines, "infeasible"])
-    if result.status != Status.OPTIMAL:
-        return "\n".join([*lines, "unproved"])
-    lines.append(plain(result.value))
-    if dialect.lists_robots:
-        lines += [f"{row + 1} {col + 1}" for row, col in result.placement or ()]
+def answer_text(case: int, result: Result, dialect: Dialect, show: bool = False) -> str:
+    """What the judge expects, with a word in place of any number that is not the optimum.
+
+    `show` adds the map with its robots, which some formats always have.
+    """
+    lines = []
+    if dialect.heading:
+        lines.append(dialect.heading.format(case))
+    if result.status == "optimal":
+        lines.append(plain(result.value))
+        if dialect.lists_robots:
+            lines += [f"{row + 1} {col + 1}" for row, col in result.placement or ()]
+    else:
+        lines.append(INFEASIBLE if result.status == "infeasible" else UNPROVED)
+    if result.placement is not None and (show or dialect.draws_robots):
+        lines.append(draw(result.board, dialect, result.placement))
     return "\n".join(lines)
 
 
-def parse_answers(text: Text, dialect: Dialect, cases: int, strict: bool = False) -> list[Answer]:
-    """One answer per case. `strict` reads as a judge does, forgiving only spaces at line ends."""
-    lines = deque(text.lines("" if strict else BLANK))
+def parse_answers(
+    text: Text, dialect: Dialect, boards: Sequence[Board], strict: bool = False
+) -> list[Answer]:
+    """One answer per board. `strict` reads as a judge does, forgiving only spaces at line ends."""
+    reader = Reader(text, dialect, blank="" if strict else BLANK)
+    return reader.run(lambda _: _answers(reader, boards, strict))
+
+
+def _answers(reader: Reader, boards: Sequence[Board], strict: bool) -> list[Answer]:
+    dialect = reader.dialect
+    has_drawings = dialect.draws_robots and len(reader.lines) > len(boards)
     answers: list[Answer] = []
 
     def take(pattern: str, what: str) -> str:
-        if not lines:
-            raise text.error(None, f"the output ends after {len(answers)} of {cases} answers")
-        line = lines.popleft()
-        found = line.text.rstrip() if strict else line.text.strip().strip(BLANK)
-        if not re.fullmatch(pattern, found, 0 if strict else re.IGNORECASE):
-            raise text.error(line, f"expected {what}, found {line.quoted()}")
+        if not reader.lines:
+            raise InputError(f"the output ends after {len(answers)} of {len(boards)} answers")
+        line = reader.take(what)
+        found = line.text.rstrip() if strict else line.trimmed()
+        if not re.fullmatch(pattern, found, re.NOFLAG if strict else re.IGNORECASE):
+            raise InputError(f"expected {what}, found {line.quoted()}")
         return found
 
-    for case in range(1, cases + 1):
+    for case, board in enumerate(boards, 1):
         if dialect.heading:
             heading = dialect.heading.format(case)
-            loose = r"[\s,;]*".join(map(re.escape, heading.replace(":", " : ").split()))
-            take(re.escape(heading) if strict else loose, repr(heading))
-        pattern = r"0|-?[1-9][0-9]{0,29}" if strict else VALUE
-        value = Decimal(take(pattern, f"the answer to case {case}"))
+            take(re.escape(heading) if strict else _loosely(heading), repr(heading))
+        said = take(
+            JUDGES_VALUE if strict else f"{VALUE}|{INFEASIBLE}", f"the answer to case {case}"
+        )
+        value = stated_value(said)
         robots = None
-        if dialect.lists_robots:  # such a format holds one case, so every other line is a robot
-            robots = tuple(read_robot(text, lines.popleft()) for _ in range(len(lines)))
-        answers.append(Answer(int(value) if value == int(value) else value, robots))
-    if lines:
-        raise text.error(lines[0], f"{lines[0].quoted()} follows the answer to the last case")
+        if value is not None and dialect.lists_robots:  # such a format holds one case
+            robots = read_robots(reader, len(reader.lines))
+        elif value is not None and has_drawings:
+            robots = reader.grid(board.rows, board.cols).pins
+        answers.append(Answer(value, robots))
+    if reader.lines:
+        raise InputError(f"{reader.take('a line').quoted()} follows the answer to the last case")
     return answers
 
 
-def read_robot(text: Text, line: Line) -> Cell:
-    match numbers(line):
-        case [row, col]:
-            return row - 1, col - 1
-    raise text.error(line, f"expected a robot as 'row col', found {line.quoted()}")
+def _loosely(heading: str) -> str:
+    """A pattern for the heading, however its words are spaced."""
+    words = heading.replace(":", " : ").split()
+    return r"[\s,;]*".join(map(re.escape, words))
+
+
+def stated_value(said: str) -> Number | None:
+    if said.lower() == INFEASIBLE:
+        return None
+    value = Decimal(said)
+    return int(value) if value == int(value) else value
+
+
+def read_robots(reader: Reader, count: int) -> tuple[Cell, ...]:
+    """So many lines of `row col`, which count from 1."""
+    listed = [reader.header(2, "a robot as 'row col'") for _ in range(count)]
+    return tuple((row - 1, col - 1) for row, col in listed)

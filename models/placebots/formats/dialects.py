@@ -16,6 +16,7 @@ Layout = Literal[
     "squares",  # `n` and an n×n map, repeated
     "squares-0",  # the same, ended by 0
     "points",  # `n k`, then k open cells as `row col`, from 1
+    "puzzles",  # grids with or without `rows cols`, game ids and URLs
 ]
 
 
@@ -39,6 +40,9 @@ class Dialect:
     limits: JudgeLimits | None = None  # None where there is no judge
     heading: str | None = None  # a line of output before each answer
     lists_robots: bool = False  # the output has a line for each robot
+    draws_robots: bool = False  # the output has the map with its robots
+    has_clues: bool = False  # the digits 0 to 4 are numbered walls
+    goal: str | None = None  # on the command line, unless another is given
     gap: str = ""  # written between cells
     aliases: tuple[tuple[str, str], ...] = ()  # symbols that are read but never written
 
@@ -87,8 +91,22 @@ DIALECTS = {
         Dialect("poj2226", "*", None, ".", "single", JudgeLimits(50)),
         Dialect("abc274g", ".", None, "#", "single", JudgeLimits(300)),
         Dialect("poj3041", "o", "*", None, "points", JudgeLimits(500, min_open=1, max_open=10_000)),
+        Dialect(
+            "akari",
+            open="-",
+            grass=None,
+            wall="x",
+            layout="puzzles",
+            draws_robots=True,
+            has_clues=True,
+            goal="guard",
+            aliases=((".", "o"), ("#", "#")),
+        ),
     ]
 }
+
+# No format above has both clues and grass. So a board with clues is stored under this first line.
+CLUED = Dialect("map with clues", "o", "*", "#", "single", has_clues=True)
 
 
 def dialect_for(name: str, symbols: str | None = None) -> Dialect:
@@ -99,6 +117,8 @@ def dialect_for(name: str, symbols: str | None = None) -> Dialect:
         return dialect
     if dialect.layout == "points":
         raise InputError(f"{name} lists its open cells, so it has no symbols to replace")
+    if dialect.has_clues:
+        raise InputError(f"the symbols of {name} cannot be replaced")
     if len(symbols) != 3 or len(set(symbols)) != 3 or symbols.split() != [symbols]:
         raise InputError(
             f"symbols must be three different visible characters, for open, grass and wall, "

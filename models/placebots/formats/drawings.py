@@ -3,53 +3,89 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from decimal import Decimal
+from dataclasses import replace
 from typing import NamedTuple
 
-from placebots.formats.answers import VALUE, Answer, parse_answers, read_robot
+from placebots.formats.answers import (
+    INFEASIBLE,
+    UNPROVED,
+    VALUE,
+    Answer,
+    parse_answers,
+    read_robots,
+    stated_value,
+)
 from placebots.formats.dialects import Dialect
 from placebots.formats.maps import parse
 from placebots.formats.reader import Reader
-from placebots.formats.text import BLANK, Text, numbers
+from placebots.formats.text import Text, numbers
 from placebots.values.board import Board
 from placebots.values.errors import InputError
 
 
 class Drawing(NamedTuple):
-    board: Board
+    board: Board | None  # None where the answer is that no placement is legal
     stated: Answer | None = None  # the judge's output above it
 
 
 def parse_drawings(text: Text, dialect: Dialect, boards: Sequence[Board]) -> list[Drawing]:
-    with suppress(InputError):
+    dialect = _for_drawings(dialect, boards)
+    # Knowing the boards' sizes, these two need no header, even where the symbols are digits.
+    for read in (_just_the_map, _output_of_solve):
         reader = Reader(text, dialect)
-        if len(boards) == 1 and len(reader.lines) == boards[0].rows:
-            return [Drawing(reader.grid(boards[0].rows, boards[0].cols))]
-        drawings = [_shown(reader, board) for board in boards]
-        if not reader.lines:
-            return drawings
-    try:
-        return [Drawing(board) for board in parse(text, dialect)]
-    except InputError as error:
-        try:
-            parse_answers(text, dialect, len(boards))
-        except InputError:
-            raise error from None
-    raise InputError(f"{text.name} is a judge's output; compare it by `verify FILE --expect OUT`")
+        with suppress(InputError):
+            drawings = read(reader, boards)
+            if not reader.lines:
+                return drawings
+    if _is_bare_output(text, dialect, boards):
+        raise InputError(
+            f"{text.name} is a judge's output; compare it by `verify FILE --expect OUT`"
+        )
+    return [Drawing(board) for board in parse(text, dialect)]
+
+
+def _for_drawings(dialect: Dialect, boards: Sequence[Board]) -> Dialect:
+    if dialect.layout == "puzzles":  # published solutions draw a lamp as a ring
+        return replace(dialect, aliases=(*dialect.aliases, ("o", "R"), ("O", "R")))
+    if any(board.clues for board in boards):
+        return replace(dialect, has_clues=True)
+    return dialect
+
+
+def _just_the_map(reader: Reader, boards: Sequence[Board]) -> list[Drawing]:
+    if len(boards) > 1:
+        raise InputError("several maps need headers")
+    return [Drawing(reader.grid(boards[0].rows, boards[0].cols))]
+
+
+def _output_of_solve(reader: Reader, boards: Sequence[Board]) -> list[Drawing]:
+    return [_shown(reader, board) for board in boards]
 
 
 def _shown(reader: Reader, board: Board) -> Drawing:
     dialect = reader.dialect
     if dialect.heading and numbers(reader.take("a heading")):
         raise InputError("a header, not a heading")
-    said = reader.take("the answer").text.strip().strip(BLANK)
-    if not re.fullmatch(f"{VALUE}|unproved", said):
+    said = reader.take("the answer").trimmed().lower()
+    if said == INFEASIBLE:
+        return Drawing(None, Answer(None))
+    if not re.fullmatch(f"{VALUE}|{UNPROVED}", said):
         raise InputError("not an answer")
     robots = None
     if dialect.lists_robots:  # such a format holds one case
-        listed = range(len(reader.lines) - board.rows)
-        robots = tuple(read_robot(reader.text, reader.take("a robot")) for _ in listed)
+        robots = read_robots(reader, len(reader.lines) - board.rows)
+    drawn = reader.grid(board.rows, board.cols)
     # Above a square map, its side is the input's own header and states nothing.
-    side = dialect.layout.startswith("squares") and said == str(board.rows)
-    stated = None if side or said == "unproved" else Answer(Decimal(said), robots)
-    return Drawing(reader.grid(board.rows, board.cols), stated)
+    is_header = dialect.layout.startswith("squares") and said == str(board.rows)
+    if is_header or said == UNPROVED:
+        return Drawing(drawn)
+    return Drawing(drawn, Answer(stated_value(said), robots))
+
+
+def _is_bare_output(text: Text, dialect: Dialect, boards: Sequence[Board]) -> bool:
+    """Is it a judge's output, with no map in it?"""
+    try:
+        parse_answers(text, dialect, boards)
+    except InputError:
+        return False
+    return True

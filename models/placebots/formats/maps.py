@@ -2,8 +2,8 @@
 
 import os
 
-from placebots.formats import judges, movingai
-from placebots.formats.dialects import DEFAULT, DIALECTS, Dialect, dialect_for
+from placebots.formats import judges, lightup, movingai
+from placebots.formats.dialects import CLUED, DEFAULT, DIALECTS, Dialect, dialect_for
 from placebots.formats.reader import Reader
 from placebots.formats.text import StrPath, Text, load, name_of, warn
 from placebots.values.board import Board
@@ -81,8 +81,8 @@ def read(
         return boards
     from placebots.formats.arrays import coarsened
 
-    if any(board.pins for board in boards):
-        raise InputError(f"{name}: cells cannot be merged on a map with pinned robots")
+    if any(board.pins or board.clues for board in boards):
+        raise InputError(f"{name}: cells cannot be merged on a map with pinned robots or clues")
     return [coarsened(board, cell) for board in boards]
 
 
@@ -100,6 +100,8 @@ def parse(text: Text, dialect: Dialect) -> list[Board]:
     """All the maps in a text."""
     if movingai.FIRST_LINE.match(text.content):
         return Reader(text, movingai.MOVING_AI).run(movingai.read_map)
+    if text.content.startswith(CLUED.name):
+        return Reader(text, CLUED).run(_boards)
     reader = Reader(text, dialect)
     try:
         boards = reader.run(_boards)
@@ -115,6 +117,8 @@ def parse(text: Text, dialect: Dialect) -> list[Board]:
 def _boards(reader: Reader) -> list[Board]:
     if not reader.lines:
         raise InputError("there is no map: the file is empty")
+    if reader.dialect.layout == "puzzles":
+        return lightup.read_puzzles(reader)
     return judges.read_cases(reader)
 
 
@@ -126,10 +130,10 @@ def _formats_that_fit(text: Text) -> list[str]:
 
 def _fits(text: Text, dialect: Dialect) -> bool:
     reader = Reader(text, dialect)
-    reader.skip_title()
-    # Where the input is a list of points, a bare map is only ever the drawing of an answer.
-    if dialect.layout == "points" and reader.lines and judges.is_bare(reader):
-        return False
+    if dialect.layout == "points" and reader.lines:
+        reader.skip_title()
+        if judges.is_bare(reader):  # in this format, only ever the drawing of an answer
+            return False
     try:
         return bool(_boards(reader))
     except InputError:

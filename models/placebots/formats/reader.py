@@ -1,5 +1,6 @@
 """Taking headers and grids off the front of a text."""
 
+import re
 from collections import deque
 from collections.abc import Callable
 from typing import TypeVar
@@ -11,15 +12,22 @@ from placebots.values.board import Board, check_size
 from placebots.values.errors import InputError, counted
 
 T = TypeVar("T")
+CLUE = re.compile(rb"[0-4]")
+
+
+def board_with_clues(rows: int, cols: int, symbols: bytes) -> Board:
+    """From a board's symbols, with a digit for each numbered wall."""
+    clues = tuple((divmod(clue.start(), cols), int(clue[0])) for clue in CLUE.finditer(symbols))
+    return Board(rows, cols, CLUE.sub(b"#", symbols), clues)
 
 
 class Reader:
     """The lines that are still to be read, without the blank ones."""
 
-    def __init__(self, text: Text, dialect: Dialect) -> None:
+    def __init__(self, text: Text, dialect: Dialect, blank: str | None = None) -> None:
         self.text = text
         self.dialect = dialect
-        self.lines = deque(text.lines(dialect.blank))
+        self.lines = deque(text.lines(dialect.blank if blank is None else blank))
         self.last: Line | None = None
         self.doubts: list[str] = []  # to warn of, if this reading is the one that is kept
 
@@ -79,7 +87,7 @@ class Reader:
                 width = counted(len(cells), "cell")
                 raise InputError(f"ragged row: it has {width} where the header says {cols}")
             found.append(cells)
-        return Board(rows, cols, b"".join(found))
+        return self._board(rows, cols, b"".join(found))
 
     def bare_grid(self, rows: int) -> Board:
         """A map without a header, which is as wide as its first row."""
@@ -96,7 +104,12 @@ class Reader:
             if row.indent != first.indent:
                 raise InputError("ragged row: it begins in another column than the rows above")
             found.append(row.cells)
-        return Board(rows, cols, b"".join(found))
+        return self._board(rows, cols, b"".join(found))
+
+    def _board(self, rows: int, cols: int, symbols: bytes) -> Board:
+        if self.dialect.has_clues:
+            return board_with_clues(rows, cols, symbols)
+        return Board(rows, cols, symbols)
 
     def _is_surely_header(self, line: Line) -> bool:
         has_digit_symbols = any(symbol.isdigit() for symbol in self.dialect.meaning)

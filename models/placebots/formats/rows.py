@@ -8,7 +8,7 @@ from placebots.values.errors import InputError
 
 
 class Row(NamedTuple):
-    cells: bytes  # as a board holds them
+    cells: bytes  # as `str(board)` shows them
     indent: int  # how many empty spreadsheet cells stand before them
 
 
@@ -52,8 +52,10 @@ def _joined(words: list[str]) -> str:
 
 def _decoded(symbols: str, dialect: Dialect) -> bytes:
     cells = symbols.translate(dialect.decoding).encode("ascii", "replace")
-    if strange := cells.translate(None, b"o*#R"):
+    if strange := cells.translate(None, b"o*#R01234" if dialect.has_clues else b"o*#R"):
         at = cells.index(strange[0])
         known = ", ".join(f"{sign!r} {CELL_NAMES[cell]}" for sign, cell in dialect.meaning.items())
+        if dialect.has_clues:
+            known += ", '0' to '4' a clue"
         raise InputError(f"unknown symbol {symbols[at]!r} in column {at + 1} (expected {known})")
     return cells

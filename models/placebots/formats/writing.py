@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from placebots.formats.dialects import DEFAULT, DIALECTS, Dialect
+from placebots.formats.dialects import CLUED, DEFAULT, DIALECTS, Dialect
 from placebots.values.board import GRASS, OPEN, PIN, WALL, Board, Cell, repaint
 from placebots.values.errors import InputError
 
@@ -33,12 +33,16 @@ def write(boards: Sequence[Board], dialect: Dialect) -> str:
 
 def stored(board: Board) -> str:
     """A file of any board, which `read` takes back with no format named."""
+    if board.clues:
+        return f"{CLUED.name}\n{write([board], CLUED)}"
     return write([board], DIALECTS[DEFAULT])
 
 
 def _check_spelling(board: Board, dialect: Dialect) -> None:
     if dialect.is_square and board.rows != board.cols:
         raise InputError(f"{dialect.name} holds square maps, not {board.rows}×{board.cols}")
+    if board.clues and not dialect.has_clues:
+        raise InputError(f"{dialect.name} has no clues, and this map needs them")
     if dialect.grass is None and GRASS in board.cells:
         raise InputError(f"{dialect.name} has no grass, and this map needs it")
     if dialect.wall is None and WALL in board.cells:
@@ -60,4 +64,4 @@ def respelled(board: Board, dialect: Dialect) -> Board:
         cells = cells.replace(b"*", b"#")
     if dialect.wall is None:
         cells = cells.replace(b"#", b"*")
-    return Board(board.rows, board.cols, cells)
+    return Board(board.rows, board.cols, cells, board.clues)

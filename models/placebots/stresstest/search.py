@@ -111,7 +111,7 @@ class Tester:
             return "crash", f"it {ending(run.code)}"
         output = Text("its output", run.output)
         try:
-            answers = parse_answers(output, self.dialect, len(results), strict=True)
+            answers = parse_answers(output, self.dialect, [r.board for r in results], strict=True)
         except InputError as error:
             return "wrong output format", str(error)
         for case, (answer, result) in enumerate(zip(answers, results, strict=True), 1):

@@ -1,0 +1,147 @@
+import re
+from contextlib import suppress
+from itertools import groupby
+from string import ascii_lowercase
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import placebots
+from placebots import Board, InputError, InputWarning
+from placebots.formats.writing import stored
+from support import maps, write
+
+PUZZLE = Board(3, 4, b"o#oooooo#oo#", {(0, 1): 2, (2, 3): 1})
+GRID = "-2--\n----\nx--1\n"
+TATHAM = "4x3:a2fBb1"
+PUZZ_LINK = "https://puzz.link/p?akari/4/3/gcj.h1"
+
+
+def read(text):
+    return placebots.read(write("puzzles", text), "akari")
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    "text",
+    [
+        GRID,
+        GRID.replace("-", ".").replace("x", "#"),
+        GRID.upper(),
+        GRID.replace("\n", "\r\n\r\n"),
+        "3 4\n" + GRID,
+        "Puzzle 7\n3 4\n\n" + GRID.replace("", " "),
+        "3,4,,\n-,2,-,-\n-,-,-,-\nx,-,-,1\n,,,\n",
+        TATHAM,
+        TATHAM.replace(":", "b20s4d0:"),
+        "https://example.org/puzzles/js/lightup.html#" + TATHAM.replace(":", "%3A"),
+        PUZZ_LINK,
+        f'"{PUZZ_LINK}/"',
+        "pzv.jp/p.html?lightup/4/3/g2l.hb",
+    ],
+)
+def test_one_puzzle_in_every_spelling(text):
+    assert Board.parse(text, "akari") == PUZZLE
+
+
+@pytest.mark.filterwarnings("error")
+def test_several_puzzles_in_a_file():
+    assert read(f"{TATHAM}\n3 4\n{GRID}3 4\n{GRID}{PUZZ_LINK}\n{GRID}{TATHAM}") == [PUZZLE] * 6
+    assert list(map(str, read("--\n-x\n\n1-\n--\n\n---\n-0-"))) == ["oo\no#", "1o\noo", "ooo\no0o"]
+
+
+def test_a_blank_line_that_may_be_a_slip():
+    with pytest.warns(InputWarning, match="line 4: a new puzzle is taken to begin here"):
+        assert len(read("-2--\n----\n\nx--1\n")) == 2
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("1 1\n- -", "11\noo"),
+        ("1 1\n-", "o"),
+        ("1 2\n- -", "oo"),
+        ("-1\n--", "o1\noo"),
+        ("1x1#2\n-----", "1#1#2\nooooo"),
+    ],
+)
+def test_a_first_row_is_told_from_a_size_and_from_an_id(text, expected):
+    assert str(Board.parse(text, "akari")) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("--\n-5", "line 2: unknown symbol '5' in column 2"),
+        ("oo\no#", "line 1: unknown symbol 'o'.*would read as --format zoj1654"),
+        ("3 2\n--\n--", "too few rows"),
+        ("1 2\n--\n--", "line 3: too many rows"),
+        ("7x7b20s4d0#12345", "a random seed and no puzzle"),
+        (TATHAM[:-1], "has 11 cells, but its size asks for 12"),
+        (TATHAM + "a", "has 13 cells"),
+        (PUZZ_LINK[:-1] + "h", "has 13 cells"),
+        ("4x3:a5fBb1", "unknown character '5'"),
+        (PUZZ_LINK.replace("akari", "nurikabe"), "no game id or puzz.link URL of a Light Up"),
+        ("https://example.org/range.html#" + TATHAM, "no game id"),
+        ("99999x99999:a", "the limit is 100,000,000"),
+        ("https://puzz.link/p?akari/99999/99999/z", "the limit is 100,000,000"),
+        ("9999x9999:z", "has 26 cells"),
+        ("0x3:", "at least one row and one column"),
+    ],
+)
+def test_a_broken_puzzle(text, message):
+    with pytest.raises(InputError, match=message):
+        read(text)
+
+
+def with_runs(symbols, letters):
+    """Each run of white cells as letters, of which the nth stands for n cells."""
+    parts = []
+    for symbol, run in groupby(symbols):
+        length = len(list(run))
+        if symbol != "o":
+            parts.append(symbol * length)
+            continue
+        whole, rest = divmod(length, len(letters))
+        parts.append(letters[-1] * whole + (letters[rest - 1] if rest else ""))
+    return "".join(parts)
+
+
+@given(st.one_of(maps(12, "o" * 60 + "#1"), maps(5, "ooo#01234")))
+def test_any_puzzle_survives_each_encoding(rows):
+    def clue_and_whites(found):
+        return "0123456789ABCDE"[int(found[0][0]) + 5 * (len(found[0]) - 1)]
+
+    width, height, flat = len(rows[0]), len(rows), "".join(rows)
+    tatham = with_runs(flat, ascii_lowercase).replace("#", "B")
+    joined = re.sub("[0-4]o{0,2}", clue_and_whites, flat)
+    puzz_link = with_runs(joined, ascii_lowercase[6:]).replace("#", ".").lower()
+    grid = "\n".join(rows).replace("o", "-")
+    for text in (f"{width}x{height}:{tatham}", f"p?akari/{width}/{height}/{puzz_link}", grid):
+        assert str(Board.parse(text, "akari")) == "\n".join(rows)
+
+
+@given(maps(4, "oo*#R0124"))
+def test_a_board_with_clues_is_stored_and_read_back(rows):
+    flat, cols = "".join(rows), len(rows[0])
+    clues = {divmod(at, cols): int(symbol) for at, symbol in enumerate(flat) if symbol.isdigit()}
+    board = Board(len(rows), cols, re.sub("[0-4]", "#", flat).encode(), clues)
+    assert placebots.read(write("board", stored(board))) == [board]
+    assert eval(repr(board)) == board
+
+
+PIECES = [*'-.x#R0124 \n\n,";/:%?aBgz\0é²', "2 2\n", "1 1\n", "2x2:", "p?akari/2/2/", "9" * 5000]
+
+
+@pytest.mark.filterwarnings("ignore::placebots.InputWarning")
+@settings(max_examples=400)
+@given(
+    st.sampled_from(["", GRID, TATHAM, PUZZ_LINK, "type octile\nheight 1\nwidth 2\nmap\n.."]),
+    st.integers(0, 40),
+    st.lists(st.sampled_from(PIECES) | st.text(max_size=2), max_size=8),
+)
+def test_any_text_gives_a_board_or_an_input_error(sound, at, noise):
+    with suppress(InputError):
+        board = Board.parse(sound[:at] + "".join(noise) + sound[at + 1 :], "akari")
+        assert Board.parse(stored(board)) == board
