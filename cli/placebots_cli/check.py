@@ -41,7 +41,7 @@ def check(
             continue
         case = cases[number - 1]
         is_saved = isinstance(given, dict)
-        rules = None if is_saved and not source.given else case.rules
+        rules = None if is_saved and not source.names_rules else case.rules
         try:
             result = placebots.check(case.board, given, rules=rules, time_limit=time_limit)
         except InputError as error:

@@ -4,13 +4,14 @@ import io
 import os
 import signal
 import sys
+import warnings
 from collections.abc import Callable
 from functools import wraps
 from typing import Annotated, Any
 
 import typer
 
-from placebots import InputError, __version__
+from placebots import InputError, InputWarning, __version__
 from placebots_cli import (
     bench,
     check,
@@ -70,11 +71,18 @@ def placebots(
     """
 
 
+def _show_warning(message: Warning | str, *_: object, **__: object) -> None:
+    """As a note, without the line of Python that gave it."""
+    note(f"note: {message}")
+
+
 def _exiting(command: Callable[..., int]) -> Callable[..., None]:
     @wraps(command)
     def run(**arguments: Any) -> None:
         try:
-            code = command(**arguments)
+            with warnings.catch_warnings(action="always", category=InputWarning):
+                warnings.showwarning = _show_warning
+                code = command(**arguments)
         except (InputError, OSError) as error:
             note(f"error: {error}")
             code = BAD_INPUT

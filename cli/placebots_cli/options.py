@@ -1,6 +1,7 @@
 """Options that several commands share."""
 
 import inspect
+import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, fields, is_dataclass
@@ -11,11 +12,16 @@ from typer import Argument, Option
 
 from placebots import Board, InputError, Problem, Rules, read
 from placebots.formats.dialects import DEFAULT, DIALECTS, Dialect, dialect_for
+from placebots.formats.rules import read_rule_arguments
+from placebots.formats.text import name_of
 from placebots.formats.weights import rules_for
 from placebots.values.errors import CaseError, counted
 from placebots_cli.output import note
 
-File = Annotated[str, Argument(metavar="FILE", help="Maps; - is standard input.")]
+File = Annotated[
+    str,
+    Argument(metavar="FILE", help="Maps as text, an image or a ROS .yaml; - is standard input."),
+]
 Json = Annotated[bool, Option("--json", help="Print one JSON object per line.")]
 CaseNumber = Annotated[
     int | None, Option("--case", metavar="N", help="The case, from 1; by default the first.")
@@ -53,8 +59,7 @@ class Case:
     rules: Rules
 
     def named(self, error: object) -> InputError:
-        file = "standard input" if self.file == "-" else self.file
-        return InputError(f"{file}, case {self.number}: {error}")
+        return InputError(f"{name_of(self.file)}, case {self.number}: {error}")
 
     @property
     def problem(self) -> Problem:
@@ -74,6 +79,9 @@ def naming_the_file(cases: Sequence[Case]) -> Iterator[None]:
 class Source(Format):
     """How maps are read, and their rules. A rule is None unless given, as `check` must know."""
 
+    cell: Annotated[
+        int, Option(metavar="N", help="Make one cell of N×N pixels: a wall if any of them is.")
+    ] = 1
     piece: Annotated[
         str | None, Option(metavar="P", help="rook (the default), bishop, queen, king or knight.")
     ] = None
@@ -88,13 +96,51 @@ class Source(Format):
         str | None, Option(metavar="G", help="most (the default), guard, dominate or cover.")
     ] = None
 
+    moves: Annotated[
+        list[str] | None,
+        Option(
+            metavar="A,B", help="A step and its mirror images, in place of a piece. Repeatable."
+        ),
+    ] = None
+    wrap: Annotated[bool | None, Option(help="Join opposite edges of the map.")] = None
+    budget: Annotated[
+        int | None, Option(metavar="K", help="At most K robots, pinned ones included.")
+    ] = None
+    rules: Annotated[
+        str | None,
+        Option(metavar="FILE.json", help="Any rules at once; other options override it."),
+    ] = None
+
     @property
-    def given(self) -> dict[str, Any]:
-        return {f.name: v for f in fields(Rules) if (v := getattr(self, f.name, None)) is not None}
+    def names_rules(self) -> bool:
+        return self.rules is not None or bool(self._rule_options())
+
+    def _rule_options(self) -> dict[str, Any]:
+        options = {field.name: getattr(self, field.name, None) for field in fields(Rules)}
+        options["moves"] = [_move(text) for text in self.moves] if self.moves else None
+        return {name: value for name, value in options.items() if value is not None}
+
+    @cached_property
+    def common_rules(self) -> Rules:
+        """The options count before the file of rules, and that before the format's own goal."""
+        options = self._rule_options()
+        arguments: dict[str, Any] = {"goal": self.dialect.goal} if self.dialect.goal else {}
+        if self.rules is not None:
+            arguments |= read_rule_arguments(self.rules)
+        arguments |= options
+        if self.weights is not None:
+            del arguments["weights"]  # a file's name; its tables are read along with the maps
+        try:
+            return Rules(**arguments)
+        except InputError as error:
+            if self.rules is None:
+                raise
+            source = f"{name_of(self.rules)} and the options" if options else name_of(self.rules)
+            raise InputError(f"{source}: {error}") from None
 
     def cases(self, file: str) -> list[Case]:
-        rules = Rules(**{name: v for name, v in self.given.items() if name != "weights"})
-        boards = read(file, self.format, self.symbols)
+        rules = self.common_rules
+        boards = read(file, self.format, self.symbols, cell=self.cell)
         each = rules_for(boards, rules, self.weights)
         return [Case(file, at + 1, board, each[at]) for at, board in enumerate(boards)]
 
@@ -107,12 +153,22 @@ class Source(Format):
         return cases[(number or 1) - 1]
 
 
+def _move(text: str) -> tuple[int, int]:
+    found = re.fullmatch(r"\s*(-?[0-9]{1,20})\s*,\s*(-?[0-9]{1,20})\s*", text)
+    if not found:
+        raise InputError(
+            f"--moves takes two whole numbers, such as 1,2, not {text!r}; repeat it for more moves"
+        )
+    return int(found[1]), int(found[2])
+
+
 def spread(command: Callable[..., int]) -> Callable[..., int]:
     """Show typer the fields of a parameter that is a dataclass, as options of their own."""
     own = inspect.signature(command).parameters
     groups: dict[str, Any] = {n: p.annotation for n, p in own.items() if is_dataclass(p.annotation)}
-    parameters = [p for name, p in own.items() if name not in groups]
-    parameters += [p for g in groups.values() for p in inspect.signature(g).parameters.values()]
+    parameters = [parameter for name, parameter in own.items() if name not in groups]
+    for group in groups.values():
+        parameters += inspect.signature(group).parameters.values()
 
     @wraps(command)
     def run(**arguments: Any) -> int:

@@ -6,7 +6,6 @@ import placebots
 from placebots import Interrupted, Result
 from placebots.formats.answers import answer_text, plain
 from placebots.formats.dialects import Dialect
-from placebots.formats.writing import draw
 from placebots_cli.options import (
     Case,
     File,
@@ -78,8 +77,6 @@ def _print(case: Case, result: Result, dialect: Dialect, json: bool, show: bool)
     if json:
         say_json(result.to_dict(case.number))
     else:
-        say(answer_text(case.number, result, dialect))
-        if show and result.placement is not None:
-            say(draw(case.board, dialect, result.placement))
+        say(answer_text(case.number, result, dialect, show))
     if not result.proved:
         note(f"case {case.number}: {trouble(result, dialect)}")

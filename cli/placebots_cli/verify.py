@@ -37,7 +37,8 @@ def verify(
     if expect is not None and len(files) > 1:
         raise InputError("--expect goes with one FILE")
     cases = [case for file in files for case in source.cases(file)]
-    answers = None if expect is None else placebots.read_expected(expect, len(cases), source.format)
+    boards = [case.board for case in cases]
+    answers = None if expect is None else placebots.read_expected(expect, boards, source.format)
     places = [f"case {case.number}" for case in cases]
     if len(files) > 1:
         places = [f"{case.file}, {place}" for case, place in zip(cases, places, strict=True)]

@@ -5,7 +5,7 @@ import pytest
 
 import placebots
 from placebots import Agreement, Board, InputError, Result, Rules
-from placebots.formats.answers import Answer
+from placebots.formats.answers import StatedAnswer
 from placebots.solving.expected import fault
 from support import board
 
@@ -50,4 +50,4 @@ def test_an_agreement_is_true_only_if_it_agrees():
 def test_an_unproved_result_still_refutes_what_lies_outside_its_bounds(goal, value, bound):
     facts = {"method": "", "status": "feasible", "claimed": "", "value": value, "bound": bound}
     result = Result(board=SMALL, rules=Rules(goal=goal), **facts)
-    assert [n for n in range(8) if not fault(Answer(n), result)] == [3, 4, 5]
+    assert [n for n in range(8) if not fault(StatedAnswer(n), result)] == [3, 4, 5]

@@ -11,18 +11,21 @@ from placebots.formats.text import BLANK, Text
 from placebots.formats.writing import draw
 from placebots.values.board import Board, Cell
 from placebots.values.errors import InputError
+from placebots.values.numbers import Number
 from placebots.values.result import Result
-from placebots.values.rules import Number
+from placebots.values.status import Status
 
-INFEASIBLE = "infeasible"
+INFEASIBLE = Status.INFEASIBLE.value
 UNPROVED = "unproved"
 VALUE = r"[-+]?[0-9]{1,99}(\.[0-9]{1,99})?"
 JUDGES_VALUE = r"0|-?[1-9][0-9]{0,29}"
 
 
 @dataclass(frozen=True)
-class Answer:
-    value: Number | None  # None says that no placement is legal
+class StatedAnswer:
+    """What a judge's output says about one case. A value of None says `infeasible`."""
+
+    value: Number | None
     robots: tuple[Cell, ...] | None = None
 
 
@@ -39,12 +42,12 @@ def answer_text(case: int, result: Result, dialect: Dialect, show: bool = False)
     lines = []
     if dialect.heading:
         lines.append(dialect.heading.format(case))
-    if result.status == "optimal":
+    if result.status == Status.OPTIMAL:
         lines.append(plain(result.value))
         if dialect.lists_robots:
             lines += [f"{row + 1} {col + 1}" for row, col in result.placement or ()]
     else:
-        lines.append(INFEASIBLE if result.status == "infeasible" else UNPROVED)
+        lines.append(INFEASIBLE if result.status == Status.INFEASIBLE else UNPROVED)
     if result.placement is not None and (show or dialect.draws_robots):
         lines.append(draw(result.board, dialect, result.placement))
     return "\n".join(lines)
@@ -52,16 +55,16 @@ def answer_text(case: int, result: Result, dialect: Dialect, show: bool = False)
 
 def parse_answers(
     text: Text, dialect: Dialect, boards: Sequence[Board], strict: bool = False
-) -> list[Answer]:
+) -> list[StatedAnswer]:
     """One answer per board. `strict` reads as a judge does, forgiving only spaces at line ends."""
     reader = Reader(text, dialect, blank="" if strict else BLANK)
     return reader.run(lambda _: _answers(reader, boards, strict))
 
 
-def _answers(reader: Reader, boards: Sequence[Board], strict: bool) -> list[Answer]:
+def _answers(reader: Reader, boards: Sequence[Board], strict: bool) -> list[StatedAnswer]:
     dialect = reader.dialect
     has_drawings = dialect.draws_robots and len(reader.lines) > len(boards)
-    answers: list[Answer] = []
+    answers: list[StatedAnswer] = []
 
     def take(pattern: str, what: str) -> str:
         if not reader.lines:
@@ -85,7 +88,7 @@ def _answers(reader: Reader, boards: Sequence[Board], strict: bool) -> list[Answ
             robots = read_robots(reader, len(reader.lines))
         elif value is not None and has_drawings:
             robots = reader.grid(board.rows, board.cols).pins
-        answers.append(Answer(value, robots))
+        answers.append(StatedAnswer(value, robots))
     if reader.lines:
         raise InputError(f"{reader.take('a line').quoted()} follows the answer to the last case")
     return answers

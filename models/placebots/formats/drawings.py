@@ -10,13 +10,13 @@ from placebots.formats.answers import (
     INFEASIBLE,
     UNPROVED,
     VALUE,
-    Answer,
+    StatedAnswer,
     parse_answers,
     read_robots,
     stated_value,
 )
-from placebots.formats.dialects import Dialect
-from placebots.formats.maps import parse
+from placebots.formats.dialects import DEFAULT, DIALECTS, Dialect
+from placebots.formats.maps import parse, parse_one
 from placebots.formats.reader import Reader
 from placebots.formats.text import Text, numbers
 from placebots.values.board import Board
@@ -25,7 +25,21 @@ from placebots.values.errors import InputError
 
 class Drawing(NamedTuple):
     board: Board | None  # None where the answer is that no placement is legal
-    stated: Answer | None = None  # the judge's output above it
+    stated: StatedAnswer | None = None  # the judge's output above it
+
+
+def parse_drawing(content: str, board: Board) -> Drawing:
+    """One drawing, in our own symbols or those of a puzzle, or the word `infeasible`."""
+    if content.strip() == INFEASIBLE:
+        return Drawing(None, StatedAnswer(None))
+    if not board.clues:
+        return Drawing(parse_one(content, DEFAULT, None))
+    is_puzzle = re.search("[-.xX]", content) is not None
+    dialect = DIALECTS["akari" if is_puzzle else DEFAULT]
+    drawing, *others = parse_drawings(Text("the text", content), dialect, [board])
+    if others:
+        raise InputError(f"the text holds {len(others) + 1} maps, not one")
+    return drawing
 
 
 def parse_drawings(text: Text, dialect: Dialect, boards: Sequence[Board]) -> list[Drawing]:
@@ -68,7 +82,7 @@ def _shown(reader: Reader, board: Board) -> Drawing:
         raise InputError("a header, not a heading")
     said = reader.take("the answer").trimmed().lower()
     if said == INFEASIBLE:
-        return Drawing(None, Answer(None))
+        return Drawing(None, StatedAnswer(None))
     if not re.fullmatch(f"{VALUE}|{UNPROVED}", said):
         raise InputError("not an answer")
     robots = None
@@ -79,7 +93,7 @@ def _shown(reader: Reader, board: Board) -> Drawing:
     is_header = dialect.layout.startswith("squares") and said == str(board.rows)
     if is_header or said == UNPROVED:
         return Drawing(drawn)
-    return Drawing(drawn, Answer(stated_value(said), robots))
+    return Drawing(drawn, StatedAnswer(stated_value(said), robots))
 
 
 def _is_bare_output(text: Text, dialect: Dialect, boards: Sequence[Board]) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from placebots.formats.answers import Answer, parse_answers
+from placebots.formats.answers import StatedAnswer, parse_answers
 from placebots.formats.dialects import DEFAULT, dialect_for
 from placebots.formats.drawings import Drawing, parse_drawings
 from placebots.formats.saved import parse_saved
@@ -55,32 +55,36 @@ def read_answers(
     return list(enumerate(drawings, 1))
 
 
-def read_expected(path: StrPath, cases: int, format: str = DEFAULT) -> list[Answer]:
+def read_expected(
+    path: StrPath, boards: Sequence[Board], format: str = DEFAULT
+) -> list[StatedAnswer]:
     """Read a judge's output, for `verify_each` to compare with.
 
     Parameters
     ----------
     path
         The file; `-` is standard input.
-    cases
-        How many answers it must hold.
+    boards
+        The maps that it answers.
     format
         The judge's name, as for `read`.
 
     Returns
     -------
     list
-        An answer for each case, with its `value`, and its `robots` if the format lists them.
+        An answer for each case, with its `value`, and its `robots` if the format gives them.
+        The value is None where the output says `infeasible`.
 
     Raises
     ------
     InputError
-        If the file is not that judge's output for so many cases.
+        If the file is not that judge's output for these maps.
 
     Examples
     --------
     >>> _ = pathlib.Path("expected.txt").write_text("Case :1\\n3\\n")
-    >>> [answer.value for answer in placebots.read_expected("expected.txt", 1)]
+    >>> board = placebots.Board.parse("o#o#o")
+    >>> [answer.value for answer in placebots.read_expected("expected.txt", [board])]
     [3]
     """
-    return parse_answers(load(path), dialect_for(format), cases)
+    return parse_answers(load(path), dialect_for(format), boards)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from placebots.formats.drawings import Drawing
+from placebots.formats.drawings import Drawing, parse_drawing
 from placebots.formats.saved import check_schema
 from placebots.reduction.problem import Problem
 from placebots.reduction.structure import Shape
@@ -41,8 +41,9 @@ def check(
     board
         The map.
     answer
-        A `Result` or its stored dict; the robots' cells; a map with robots drawn as `R`; or one
-        of the answers from `read_answers`. A placement claims to be optimal.
+        A `Result` or its stored dict; the robots' cells; a map with robots drawn as `R`; the
+        word `infeasible`; or one of the answers from `read_answers`. A placement claims to be
+        optimal.
     rules
         A result is checked under the rules that it records. If you give rules, they must be those.
     time_limit
@@ -72,7 +73,7 @@ def check(
     if isinstance(answer, Mapping):
         return _check_saved(board, dict(answer), rules and problem.rules, options)
     if isinstance(answer, str):
-        answer = Board.parse(answer)
+        answer = parse_drawing(answer, board)
     if isinstance(answer, Board):
         answer = Drawing(answer)
     if not isinstance(answer, Iterable):
@@ -89,6 +90,8 @@ def _check_cells(problem: Problem, cells: Iterable[Cell], options: Options) -> R
 
 
 def _check_drawing(problem: Problem, drawing: Drawing, options: Options) -> Result:
+    if drawing.board is None:
+        return _check_infeasible(problem, options)
     if difference := _difference(problem.board, drawing.board):
         verdict = Verdict(Status.INVALID, f"the drawing is of another map: {difference}")
         return as_result(problem, PLACEMENT.name, Claim(Status.OPTIMAL), verdict, 0.0)
@@ -98,6 +101,11 @@ def _check_drawing(problem: Problem, drawing: Drawing, options: Options) -> Resu
     if reason := fault(drawing.stated, result):
         return replace(result, status=Status.INVALID, reason=reason)
     return result
+
+
+def _check_infeasible(problem: Problem, options: Options) -> Result:
+    with Supervisor(problem, options) as supervisor:
+        return result_of(supervisor, PLACEMENT.name, Claim(Status.INFEASIBLE))
 
 
 def _difference(board: Board, drawing: Board) -> str | None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from placebots.formats.answers import Answer, plain
+from placebots.formats.answers import StatedAnswer, plain
 from placebots.values.goals import GOALS
 from placebots.values.numbers import exact
 from placebots.values.result import Result
@@ -10,14 +10,18 @@ from placebots.values.status import Status
 from placebots.verifier import Rejected, placement_value
 
 
-def first_fault(answer: Answer, results: Sequence[Result]) -> str | None:
+def first_fault(answer: StatedAnswer, results: Sequence[Result]) -> str | None:
     """One proved result settles it. Without one, any result's value or bound may refute it."""
     proved = [result for result in results if result.proved]
     return next(filter(None, (fault(answer, result) for result in proved[:1] or results)), None)
 
 
-def fault(answer: Answer, result: Result) -> str | None:
+def fault(answer: StatedAnswer, result: Result) -> str | None:
     """What `result` proves wrong with it. A placement may be any legal one that has the value."""
+    if answer.value is None:
+        if result.status in (Status.OPTIMAL, Status.FEASIBLE):
+            return f"it says infeasible, but a legal placement has {plain(result.value)}"
+        return None
     says = f"it says {plain(answer.value)}, but"
     if result.status == Status.INFEASIBLE:
         return f"{says} no placement is legal"

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from placebots.formats.answers import Answer
+from placebots.formats.answers import StatedAnswer
 from placebots.reduction.problem import Problem
 from placebots.solving.admission import admit, admit_each, independent_methods
 from placebots.solving.catalog import Method, MethodSpec, resolve_all
@@ -63,7 +63,7 @@ def verify_each(
     problems: Sequence[Problem],
     methods: Iterable[MethodSpec] | None = None,
     *,
-    expected: Sequence[Answer] | None = None,
+    expected: Sequence[StatedAnswer] | None = None,
     time_limit: float | None = None,
     seed: int | None = None,
     threads: int = 1,

@@ -4,8 +4,13 @@ from array import array
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from placebots.values.errors import InputError, whole
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import ArrayLike, NDArray
 
 OPEN, GRASS, WALL, PIN = b"o*#R"
 MAX_CELLS = 100_000_000
@@ -82,10 +87,80 @@ class Board:
 
     @staticmethod
     def parse(text: str, format: str = "zoj1654", symbols: str | None = None) -> "Board":
-        """The one map in `text`, in any layout that `placebots.read` takes."""
+        """Read one map from a text, in any layout that `placebots.read` takes from a file.
+
+        Parameters
+        ----------
+        text
+            The map, with or without a header.
+        format, symbols
+            As for `read`.
+
+        Returns
+        -------
+        Board
+
+        Raises
+        ------
+        InputError
+            If the text is not exactly one map. The message names the line and the cause.
+
+        Examples
+        --------
+        >>> placebots.Board.parse("o*o\\noo#").cols
+        3
+        >>> placebots.Board.parse("3x1:a2a", "akari").clues
+        (((0, 1), 2),)
+        """
         from placebots.formats.maps import parse_one
 
         return parse_one(text, format, symbols)
+
+    @staticmethod
+    def from_array(walls: "ArrayLike", grass: "ArrayLike | None" = None) -> "Board":
+        """Make a board from Boolean arrays. A cell that neither of them marks is open.
+
+        Parameters
+        ----------
+        walls
+            A two-dimensional array, or a list of rows, that is true or 1 on the walls.
+        grass
+            The same for grass.
+
+        Returns
+        -------
+        Board
+
+        Raises
+        ------
+        InputError
+            If an array holds other values, the shapes differ, or both arrays mark one cell.
+
+        Examples
+        --------
+        >>> placebots.Board.from_array([[False, True, False]], grass=[[True, False, False]])
+        Board.parse('*#o')
+        """
+        from placebots.formats.arrays import from_masks
+
+        return from_masks(walls, grass)
+
+    def to_arrays(self) -> "tuple[NDArray[np.bool_], NDArray[np.bool_]]":
+        """The walls and the grass, as `from_array` takes them.
+
+        Returns
+        -------
+        walls, grass : numpy.ndarray
+            New Boolean arrays. They leave out the board's `pins` and `clues`.
+
+        Examples
+        --------
+        >>> placebots.Board.parse("*#o").to_arrays()
+        (array([[False,  True, False]]), array([[ True, False, False]]))
+        """
+        from placebots.formats.arrays import to_masks
+
+        return to_masks(self)
 
     @cached_property
     def sha256(self) -> str:
@@ -116,8 +191,11 @@ class Board:
         return "\n".join(text[at : at + self.cols] for at in range(0, len(text), self.cols))
 
     def __repr__(self) -> str:
-        small = len(self.cells) <= 400
-        return f"Board.parse({str(self)!r})" if small else f"<Board {self.rows}×{self.cols}>"
+        if len(self.cells) > 400:
+            return f"<Board {self.rows}×{self.cols}>"
+        if self.clues:
+            return f"Board({self.rows}, {self.cols}, {self.cells!r}, clues={dict(self.clues)})"
+        return f"Board.parse({str(self)!r})"
 
     def _repr_png_(self) -> bytes:
         from placebots.draw.figure import thumbnail

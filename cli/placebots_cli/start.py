@@ -1,0 +1,21 @@
+"""The installed command. It imports the rest only once Ctrl-C is taken care of."""
+
+import os
+import signal
+import sys
+
+INTERRUPTED = 128 + signal.SIGINT
+
+
+def main() -> None:
+    usual = signal.getsignal(signal.SIGINT)
+    if usual != signal.SIG_IGN:
+        # An import may swallow or wrap an exception, and there is nothing to clean up yet.
+        signal.signal(signal.SIGINT, lambda *_: os._exit(INTERRUPTED))
+    from placebots_cli.main import main as run
+
+    try:
+        signal.signal(signal.SIGINT, usual)
+        run()
+    except KeyboardInterrupt:
+        sys.exit(INTERRUPTED)
