@@ -1,13 +1,14 @@
-"""Runs each page's examples in order, in a folder that holds only `instances`."""
+"""Runs the examples of each page and docstring, in a folder that holds only `instances`."""
 
 import doctest
 import os
+import pathlib
 import re
 import subprocess
-from pathlib import Path
 
 import pytest
 
+import placebots
 from support import COMMAND, ROOT, write
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -20,17 +21,30 @@ def timeless(text):
 
 
 def run_console(text):
-    path = os.pathsep.join([str(Path(COMMAND).parent), os.environ["PATH"]])
+    """A command must exit with 0, unless `echo $?` follows it and shows its code."""
+    path = os.pathsep.join([str(pathlib.Path(COMMAND).parent), os.environ["PATH"]])
+    unshown_code = 0
     for step in re.split(r"^\$ ", text, flags=re.MULTILINE)[1:]:
         command, _, wanted = step.partition("\n")
-        shown = subprocess.run(
-            f"{{ {command}; }} 2>&1",
+        assert unshown_code == 0 or command == "echo $?", f"exit {unshown_code} in:\n{text}"
+        done = subprocess.run(
+            f"(exit {unshown_code}); {{ {command}; }} 2>&1",
             shell=True,
             capture_output=True,
             env=os.environ | {"PATH": path},
-        ).stdout.decode()
+        )
+        unshown_code = done.returncode
+        shown = done.stdout.decode()
         shown = re.sub(r"^\d+ s: .*\n", "", shown, flags=re.MULTILINE)  # progress on a slow day
         assert doctest.OutputChecker().check_output(timeless(wanted), timeless(shown), FLAGS), shown
+    assert unshown_code == 0, f"exit {unshown_code} in:\n{text}"
+
+
+@pytest.mark.parametrize("text", ["$ false\n", "$ false\n$ true\n", "$ false\n$ echo $?\n2\n"])
+def test_an_exit_code_that_the_page_does_not_show_fails(text):
+    run_console("$ false\n$ echo $?\n1\n")
+    with pytest.raises(AssertionError):
+        run_console(text)
 
 
 @pytest.mark.parametrize(
@@ -52,6 +66,15 @@ def test_examples(page):
             names = example.globs
         else:
             assert language == "sh"  # installing, benchmarks and clusters
+
+
+@pytest.mark.parametrize("name", [name for name in placebots.__all__ if name != "__version__"])
+def test_docstrings(name):
+    os.symlink(ROOT / "instances", "instances")
+    names = {"placebots": placebots, "pathlib": pathlib}
+    runner = doctest.DocTestRunner(optionflags=FLAGS)
+    for example in doctest.DocTestFinder().find(getattr(placebots, name), name, globs=names):
+        assert not runner.run(example).failed
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
