@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
-from functools import cached_property
 from typing import Any
 
 from placebots.values.board import Board
@@ -101,10 +100,14 @@ class Rules:
         """The most steps of a laser, by `reach` or by the piece. None if nothing limits them."""
         return self.reach or PIECES[self.piece].reach
 
-    @cached_property
+    @property
     def changed(self) -> tuple[str, ...]:
-        """The names of the fields that differ from the plain problem."""
-        return tuple(each.name for each in fields(self) if getattr(self, each.name) != each.default)
+        """The names of the fields that differ from the plain problem, or that a subclass adds."""
+        return tuple(
+            name
+            for name in self.__dataclass_fields__
+            if name not in _DEFAULTS or getattr(self, name) != _DEFAULTS[name]
+        )
 
     def to_dict(self) -> dict[str, Any]:
         """What differs from the default, ready for JSON. `Rules(**it)` gives these rules."""
@@ -118,19 +121,22 @@ class Rules:
         return stored
 
     def __str__(self) -> str:
-        words = {name: f"{name.replace('_', '-')} {getattr(self, name)}" for name in self._simple()}
-        if self.moves is not None:
-            words["moves"] = "moves " + " ".join(f"{a},{b}" for a, b in self.moves)
-        if self.wrap:
-            words["wrap"] = "wrap"
-        if self.regions is not None:
-            words["regions"] = counted(len(self.regions), "region")
-        if self.weights is not None:
-            words["weights"] = "weights"
-        return ", ".join(words.values()) or "plain rules"
+        weights_last = sorted(self.changed, key=lambda name: name == "weights")
+        words = [_in_words(name, getattr(self, name)) for name in weights_last]
+        return ", ".join(words) or "plain rules"
 
-    def _simple(self) -> list[str]:
-        return [name for name in self.changed if name not in ("weights", "regions")]
+
+_DEFAULTS = {field.name: field.default for field in fields(Rules)}
+
+
+def _in_words(name: str, value: Any) -> str:
+    if name in ("weights", "wrap"):
+        return name
+    if name == "moves":
+        return "moves " + " ".join(f"{a},{b}" for a, b in value)
+    if name == "regions":
+        return counted(len(value), "region")
+    return f"{name.replace('_', '-')} {value}"
 
 
 def _as_moves(moves: object) -> tuple[Move, ...]:

@@ -18,7 +18,7 @@ from placebots.values.certificate import (
 from placebots.values.rules import Rules
 from placebots.verifier.facts import Facts
 from placebots.verifier.lemmas import derive, tree_bound
-from placebots.verifier.refusals import Rejected, check_understood
+from placebots.verifier.refusals import Rejected
 from placebots.verifier.walkers import mark_watched, walker_for
 
 # Under these a block holds one robot at most, and each robot counts 1.
@@ -36,7 +36,6 @@ def proved_bound(
 
     The certificate is one that `read_certificate` gave.
     """
-    check_understood(rules)
     if isinstance(certificate, Cover):
         return Fraction(_cover_size(board, rules, certificate))
     facts = Facts(board, rules, excluded)

@@ -6,7 +6,7 @@ from fractions import Fraction
 from placebots.values.board import Board, Cells
 from placebots.values.rules import Rules
 from placebots.verifier.bounds import proved_bound
-from placebots.verifier.placement import placement_value
+from placebots.verifier.placement import placement_value, sense
 from placebots.verifier.reading import read_certificate
 from placebots.verifier.refusals import Rejected
 
@@ -31,4 +31,4 @@ def check_count(
     others = proved_bound(board, rules, read, deadline, excluded=placements)
     if others is None or value is None:
         return value, others is None
-    return value, others > value if rules.goal in ("guard", "dominate") else others < value
+    return value, sense(rules) * (value - others) > 0

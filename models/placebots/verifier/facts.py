@@ -10,13 +10,19 @@ from fractions import Fraction
 from math import gcd, lcm
 from typing import NamedTuple
 
-from placebots.values.board import GRASS, PIN, WALL, Board, Cell, Cells
+from placebots.values.board import PIN, Board, Cell, Cells
 from placebots.values.certificate import Row
 from placebots.values.rules import Rules
 from placebots.verifier import lasers
-from placebots.verifier.refusals import Rejected, brief
+from placebots.verifier.placement import sense
+from placebots.verifier.refusals import Rejected, brief, check_time, check_understood
+
+# A few bytes of a certificate can name a long row, so memory needs a limit of its own.
+MAX_TERMS = 30_000_000
+MAX_TERMS_PER_CELL = 10  # on a board so large that this is more
 
 Terms = dict[int, int]  # a coefficient for each variable
+_ALL_ROBOTS = -1  # the first shared term
 
 
 class Inequality(NamedTuple):
@@ -27,72 +33,84 @@ class Inequality(NamedTuple):
 
 
 class Facts:
-    """`excluded` are placements that the certificate may leave out, when they are counted."""
+    """`excluded` are placements that the certificate may leave out, when they are counted.
+
+    A long set of cells that many rows share stands in them as one term, with a negative number.
+    It then costs its length once, when `total` spells it out.
+    """
 
     def __init__(self, board: Board, rules: Rules, excluded: Sequence[Cells] = ()) -> None:
+        check_understood(rules)
         self.board = board
         self.rules = rules
         self.excluded = excluded
-        self.robots = [at for at, symbol in enumerate(board.cells) if symbol not in (WALL, GRASS)]
+        self.robots = [at for at, symbol in enumerate(board.cells) if symbol not in lasers.NOT_OPEN]
         self.variables = set(self.robots)
-        self.fixed = {self._robot(cell): 1 for cell in board.pins}
+        self.fixed = dict.fromkeys(lasers.indexes(board, board.pins), 1)
         counted = self.robots
         if rules.goal == "cover":
             counted = [len(board.cells) + at for at in self.robots]
             self.variables.update(counted)
         gains, self.unit = self._whole_gains()
         self.objective: Terms = dict(zip(counted, gains, strict=True))
-        # A whole line of cells may stand in a row as one term, with a negative number. Rows that
-        # share a long line then cost its length once, when `total` spells it out.
-        self._lines: list[list[int]] = []
-        self._line_at: dict[str, dict[Cell, int]] = defaultdict(dict)
-        self._sight: dict[Cell, set[Cell]] = {}
+        self._shared: dict[int, list[int]] = {_ALL_ROBOTS: self.robots}
+        self._line_at: dict[str, dict[int, int]] = defaultdict(dict)
+        self._sight: dict[int, set[int]] = {}
+        self._terms_held = 0
 
     def _whole_gains(self) -> tuple[list[int], Fraction]:
         """The weights as the smallest whole numbers to maximise, and the value of a gain of 1."""
-        sense = -1 if self.rules.goal in ("guard", "dominate") else 1
+        sign = sense(self.rules)
         if (table := self.rules.weights) is None:
-            return [sense] * len(self.robots), Fraction(sense)
+            return [sign] * len(self.robots), Fraction(sign)
         cols = self.board.cols
         ratios = [table[at // cols][at % cols].as_integer_ratio() for at in self.robots]
         scale = lcm(*{bottom for _, bottom in ratios})
         scaled = [top * scale // bottom for top, bottom in ratios]
-        divisor = sense * (gcd(*scaled) or 1)
-        return [weight // divisor for weight in scaled], Fraction(divisor, scale)
+        divisor = gcd(*scaled) or 1
+        return [sign * weight // divisor for weight in scaled], Fraction(sign * divisor, scale)
+
+    def hold(self, terms: int) -> None:
+        """Count terms that stay in memory until the check ends."""
+        self._terms_held += terms
+        limit = max(MAX_TERMS, MAX_TERMS_PER_CELL * len(self.board.cells))
+        if self._terms_held > limit:
+            raise Rejected(f"the certificate's lemmas pass the limit of {limit:,} terms")
 
     def total(self, multiples: Iterable[tuple[Inequality, int]]) -> Inequality:
-        """The sum of inequalities, each times its multiplier, with every line spelled out."""
+        """The sum of inequalities, each times its multiplier, in variables alone."""
         terms: Terms = defaultdict(int)
         limit = 0
         for inequality, multiplier in multiples:
             limit += multiplier * inequality.limit
             for variable, coefficient in inequality.terms.items():
                 terms[variable] += multiplier * coefficient
-        if self._lines:
-            for line in [variable for variable in terms if variable < 0]:
-                coefficient = terms.pop(line)
-                for variable in self._lines[-1 - line]:
-                    terms[variable] += coefficient
+        for shared in [variable for variable in terms if variable < 0]:
+            coefficient = terms.pop(shared)
+            for variable in self._shared[shared]:
+                terms[variable] += coefficient
         return Inequality(terms, limit)
 
-    def clique(self, cells: Sequence[Cell]) -> Inequality:
-        if self.rules.goal not in ("most", "guard") or self.rules.per_block > 1:
-            raise Rejected(f"a clique proves nothing under {self.rules}")
-        members = set(cells)
-        for cell in members:
-            if not lasers.is_open(self.board, cell):
-                raise Rejected(f"a clique holds {cell}, which is not open")
-            if cell not in self._sight:
-                self._sight[cell] = lasers.watched_from(self.board, self.rules, cell)
-            if unseen := members - self._sight[cell]:
-                raise Rejected(
-                    f"a clique holds {cell} and {min(unseen)}, which do not see each other"
-                )
+    def clique(self, cells: Sequence[Cell], deadline: float | None = None) -> Inequality:
+        board, rules = self.board, self.rules
+        if rules.goal not in ("most", "guard") or rules.per_block > 1:
+            raise Rejected(f"a clique proves nothing under {rules}")
+        members = lasers.indexes(board, cells)
+        if closed := members - self.variables:
+            raise Rejected(f"a clique holds {divmod(min(closed), board.cols)}, which is not open")
+        for at in members:
+            check_time(deadline)
+            if at not in self._sight:
+                self._sight[at] = lasers.watched_from(board, rules, at)
+                self.hold(len(self._sight[at]))
+            if unseen := members - self._sight[at]:
+                pair = f"{divmod(at, board.cols)} and {divmod(min(unseen), board.cols)}"
+                raise Rejected(f"a clique holds {pair}, which do not see each other")
         return self._at_most(members, 1)
 
     def row(self, row: Row) -> Inequality:
         if isinstance(row.where, tuple):
-            found = self._row_at_cell(row.kind, row.where)
+            found = self._row_at_cell(row.kind, row.where[0] * self.board.cols + row.where[1])
         else:
             found = self._numbered_row(row.kind, row.where)
         if found is None:
@@ -100,71 +118,70 @@ class Facts:
             raise Rejected(f"the row {name} is not true of this map under {self.rules}")
         return found
 
-    def _row_at_cell(self, kind: str, cell: Cell) -> Inequality | None:
+    def _row_at_cell(self, kind: str, at: int) -> Inequality | None:
         board, rules = self.board, self.rules
-        if not lasers.is_open(board, cell):
+        if at not in self.variables:
             return None
         if kind in rules.directions and rules.goal in ("most", "guard"):
-            block = [cell, *lasers.hits(board, rules, cell, rules.directions[kind])]
+            block = [at, *lasers.hits(board, rules, at, rules.directions[kind])]
             return self._at_most(block, rules.per_block)
         if kind == "guard" and rules.goal in ("guard", "dominate"):
-            return Inequality(self._minus_watchers(cell), -1)
+            return Inequality(self._minus_watchers(at), -1)
         if kind == "watched" and rules.goal == "cover":
-            is_watched = len(board.cells) + self._robot(cell)
-            return Inequality({is_watched: 1} | self._minus_watchers(cell), 0)
-        if kind == "pin" and board.cells[self._robot(cell)] == PIN:
-            return self._at_least([cell], 1)
+            return Inequality({len(board.cells) + at: 1} | self._minus_watchers(at), 0)
+        if kind == "pin" and board.cells[at] == PIN:
+            return self._at_least([at], 1)
         return None
 
     def _numbered_row(self, kind: str, number: int) -> Inequality | None:
-        regions = self.rules.regions or ()
+        board, rules = self.board, self.rules
+        regions = rules.regions or ()
         if kind == "upper" and number in self.variables:
             return Inequality({number: 1}, 1)
-        if kind == "budget" and number == 0 and self.rules.budget is not None:
-            return Inequality(dict.fromkeys(self.robots, 1), self.rules.budget)
+        if kind == "budget" and number == 0 and rules.budget is not None:
+            return self._at_most(self.robots, rules.budget)
         if kind in ("region-min", "region-max") and 0 <= number < len(regions):
             region = regions[number]
             if kind == "region-min" and region.min is not None:
-                return self._at_least(region.cells, region.min)
+                return self._at_least(lasers.indexes(board, region.cells), region.min)
             if kind == "region-max" and region.max is not None:
-                return self._at_most(region.cells, region.max)
-        if kind in ("clue-min", "clue-max") and 0 <= number < len(self.board.clues):
-            cell, clue = self.board.clues[number]
-            around = lasers.beside(self.board, self.rules, cell)
-            return (
-                self._at_least(around, clue) if kind == "clue-min" else self._at_most(around, clue)
-            )
+                return self._at_most(lasers.indexes(board, region.cells), region.max)
+        if kind in ("clue-min", "clue-max") and 0 <= number < len(board.clues):
+            cell, clue = board.clues[number]
+            if kind == "clue-min":
+                return self._at_least(lasers.beside(board, rules, cell), clue)
+            return self._at_most(lasers.beside(board, rules, cell), clue)
         if kind == "other" and 0 <= number < len(self.excluded):
-            # Another placement lacks one of these robots, or has one elsewhere.
+            # Robots on these cells, less robots elsewhere: only this placement has their number.
             robots = self.excluded[number].indexes
-            terms = dict.fromkeys(self.robots, -1) | dict.fromkeys(robots, 1)
-            return Inequality(terms, len(robots) - 1)
+            return Inequality(dict.fromkeys(robots, 2) | {_ALL_ROBOTS: -1}, len(robots) - 1)
         return None
 
-    def _robot(self, cell: Cell) -> int:
-        return cell[0] * self.board.cols + cell[1]
+    def _at_most(self, cells: Iterable[int], most: int) -> Inequality:
+        return Inequality({at: 1 for at in cells if at in self.variables}, most)
 
-    def _robots_on(self, cells: Iterable[Cell]) -> list[int]:
-        return [at for at in map(self._robot, cells) if at in self.variables]
+    def _at_least(self, cells: Iterable[int], least: int) -> Inequality:
+        return Inequality({at: -1 for at in cells if at in self.variables}, -least)
 
-    def _at_most(self, cells: Iterable[Cell], most: int) -> Inequality:
-        return Inequality(dict.fromkeys(self._robots_on(cells), 1), most)
-
-    def _at_least(self, cells: Iterable[Cell], least: int) -> Inequality:
-        return Inequality(dict.fromkeys(self._robots_on(cells), -1), -least)
-
-    def _minus_watchers(self, cell: Cell) -> Terms:
+    def _minus_watchers(self, at: int) -> Terms:
         """Minus the number of robots that hold or hit the cell."""
         board, rules = self.board, self.rules
-        if rules.laser_reach is not None or rules.wrap or rules.moves is not None:
-            return dict.fromkeys(self._robots_on(lasers.watched_from(board, rules, cell)), -1)
-        # Here the cell's lines meet only in the cell itself, which they would count too often.
-        terms = {self._robot(cell): len(rules.directions) - 1}
+        if not _lines_cross_once(rules):
+            return dict.fromkeys(lasers.watched_from(board, rules, at), -1)
+        terms = {at: len(rules.directions) - 1}  # each of its lines counts the cell itself
         for name, step in rules.directions.items():
             line_at = self._line_at[name]
-            if cell not in line_at:
-                line = lasers.line_through(board, rules, cell, step)
-                self._lines.append(self._robots_on(line))
-                line_at.update(dict.fromkeys(line, -len(self._lines)))
-            terms[line_at[cell]] = -1
+            if at not in line_at:
+                line = lasers.line_through(board, rules, at, step)
+                number = -1 - len(self._shared)
+                self._shared[number] = list(line)
+                line_at.update(dict.fromkeys(line, number))
+            terms[line_at[at]] = -1
         return terms
+
+
+def _lines_cross_once(rules: Rules) -> bool:
+    """All cells of a line have that same line, and two lines share one cell at most."""
+    if rules.laser_reach is not None or rules.moves is not None:
+        return False
+    return not rules.wrap or rules.piece == "rook"

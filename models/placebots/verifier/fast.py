@@ -17,6 +17,10 @@ from placebots.verifier.jit import cached_jit
 
 Array = NDArray[Any]
 
+# The marks of sources while lasers are fired, so that no cell is walked twice.
+_WAITING = 2
+_FIRED = 3
+
 
 def _bytes(data: bytes | bytearray) -> Array:
     return np.frombuffer(data, np.uint8)
@@ -83,13 +87,24 @@ def mark_lasers(board: Board, rules: Rules, sources: Cells, step: Step, marks: b
 def _mark_lasers(cells: Array, sources: Array, marks: Array, laser: tuple[int, ...]) -> None:
     rows, cols, down, right, reach = laser
     for source in sources:
+        if cells[uintp(source)] != WALL:
+            marks[uintp(source)] = _WAITING
+    for source in sources:
+        if marks[uintp(source)] != _WAITING:
+            continue
+        marks[uintp(source)] = _FIRED
         row, col = divmod(int(source), cols)
-        for _ in range(reach + 1):
-            if not (0 <= row < rows and 0 <= col < cols) or cells[uintp(row * cols + col)] == WALL:
-                break
-            marks[uintp(row * cols + col)] = 1
+        for _ in range(reach):
             row += down
             col += right
+            if not (0 <= row < rows and 0 <= col < cols):
+                break
+            at = uintp(row * cols + col)
+            if cells[at] == WALL or marks[at] >= _WAITING:  # a source's own laser marks the rest
+                break
+            marks[at] = 1
+    for source in sources:
+        marks[uintp(source)] = min(marks[uintp(source)], 1)
 
 
 def first_unmarked(board: Board, marks: bytearray) -> Cell | None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 from placebots.values.certificate import (
     Clique,
@@ -28,29 +29,34 @@ def derive(facts: Facts, lemmas: Sequence[Lemma], deadline: float | None) -> lis
         check_time(deadline)
         match lemma:
             case Row():
-                known.append(facts.row(lemma))
+                derived = facts.row(lemma)
             case Clique():
-                known.append(facts.clique(lemma.cells))
+                derived = facts.clique(lemma.cells, deadline)
             case Rounding():
-                known.append(_rounded(facts, known, lemma))
+                total = facts.total(_cited(known, lemma.prices, deadline))
+                derived = _rounded(total, lemma.denominator)
             case Part():
                 form = _terms(facts, lemma.form)
                 bound = tree_bound(facts, known, form, lemma.nodes, deadline)
-                known.append(ABSURD if bound is None else Inequality(form, bound))
+                derived = ABSURD if bound is None else Inequality(form, bound)
+        facts.hold(len(derived.terms))
+        known.append(derived)
     return known
 
 
-def _rounded(facts: Facts, known: list[Inequality], rounding: Rounding) -> Inequality:
+def _rounded(total: Inequality, denominator: int) -> Inequality:
     """No variable is negative, so coefficients may be rounded down. Then the left side is whole."""
-    terms, limit = facts.total(_cited(known, rounding.prices))
-    check_digits(max(map(abs, [limit, *terms.values()])))
-    rounded = {variable: each // rounding.denominator for variable, each in terms.items()}
+    check_digits(max(map(abs, [total.limit, *total.terms.values()])))
+    rounded = {variable: each // denominator for variable, each in total.terms.items()}
     nonzero = {variable: each for variable, each in rounded.items() if each}
-    return Inequality(nonzero, limit // rounding.denominator)
+    return Inequality(nonzero, total.limit // denominator)
 
 
-def _cited(known: list[Inequality], prices: Pairs) -> Iterator[tuple[Inequality, int]]:
+def _cited(
+    known: list[Inequality], prices: Pairs, deadline: float | None
+) -> Iterator[tuple[Inequality, int]]:
     for number, multiplier in prices:
+        check_time(deadline)
         if not 0 <= number < len(known):
             raise Rejected(f"a price is given for number {number}, which is not known there")
         if multiplier < 0:
@@ -62,7 +68,7 @@ def _terms(facts: Facts, form: Pairs) -> Terms:
     terms = dict(form)
     if len(terms) < len(form):
         raise Rejected("a form names a variable twice")
-    if strange := terms.keys() - facts.variables:
+    if strange := set(terms) - facts.variables:
         raise Rejected(f"a form names {min(strange)}, which is no variable of an open cell")
     return terms
 
@@ -145,10 +151,12 @@ def tree_bound(
         if isinstance(node, Split):
             branch.enter(_terms(facts, node.form), node.at)
             continue
-        multiples = [*_cited(known, node.prices), *_cited(branch.assumed, node.assumed)]
-        total = facts.total(multiples)
+        lemmas = _cited(known, node.prices, deadline)
+        assumptions = _cited(branch.assumed, node.assumed, deadline)
+        total = facts.total(chain(lemmas, assumptions))
         if isinstance(node, Leaf):
             bounds.append(_most(branch, total, node.denominator) // node.denominator)
+            check_digits(bounds[-1])
         elif _most(branch, total, 0) >= 0:
             raise Rejected("a leaf's prices give no contradiction")
         branch.advance()

@@ -1,10 +1,9 @@
 """Is a placement legal, and what is it worth? Each rule is written out as its meaning."""
 
-from collections.abc import Iterable
 from decimal import Context, Inexact, localcontext
 from fractions import Fraction
 
-from placebots.values.board import GRASS, WALL, Board, Cell, Cells
+from placebots.values.board import GRASS, WALL, Board, Cells
 from placebots.values.rules import Rules
 from placebots.verifier import lasers
 from placebots.verifier.reading import read_cells
@@ -26,6 +25,11 @@ def placement_value(board: Board, rules: Rules, placement: object) -> Fraction:
     if rules.goal == "cover":
         return _worth(rules, watched_cells(board, rules, robots))
     return _worth(rules, robots)
+
+
+def sense(rules: Rules) -> int:
+    """1 if a larger value is better, and -1 if a smaller one is."""
+    return -1 if rules.goal in ("guard", "dominate") else 1
 
 
 def watched_cells(board: Board, rules: Rules, robots: Cells) -> Cells:
@@ -55,7 +59,7 @@ def _check_no_hits(board: Board, rules: Rules, robots: Cells, standing: bytearra
     if rules.goal in ("dominate", "cover"):
         return
     if rules.per_block > 1:
-        _check_blocks(board, rules, robots)
+        _check_blocks(board, rules, robots, standing)
         return
     walker = walker_for(board, rules.wrap)
     for name, step in rules.directions.items():
@@ -64,42 +68,40 @@ def _check_no_hits(board: Board, rules: Rules, robots: Cells, standing: bytearra
             raise Rejected(f"robots at {hit[0]} and {hit[1]} hit each other along their {name}")
 
 
-def _check_blocks(board: Board, rules: Rules, robots: Cells) -> None:
+def _check_blocks(board: Board, rules: Rules, robots: Cells, standing: bytearray) -> None:
     """No block holds more than `per_block` robots. Each block is walked once."""
-    everyone = set(robots)
     for name, step in rules.directions.items():
-        counted: set[Cell] = set()
-        for robot in robots:
+        counted: set[int] = set()
+        for robot in robots.indexes:
             if robot in counted:
                 continue
-            together = lasers.line_through(board, rules, robot, step) & everyone
+            together = [at for at in lasers.line_through(board, rules, robot, step) if standing[at]]
             if len(together) > rules.per_block:
+                first = divmod(min(together), board.cols)
+                last = divmod(max(together), board.cols)
                 raise Rejected(
-                    f"robots from {min(together)} to {max(together)} are more than "
+                    f"robots from {first} to {last} are more than "
                     f"{rules.per_block} in one {name} block"
                 )
-            counted |= together
+            counted.update(together)
 
 
 def _check_numbers(board: Board, rules: Rules, robots: Cells, standing: bytearray) -> None:
     """Pins, the budget, regions and clues."""
-
-    def robots_on(cells: Iterable[Cell]) -> int:
-        return sum(standing[row * board.cols + col] for row, col in set(cells))
-
-    for pin in board.pins:
-        if not robots_on([pin]):
-            raise Rejected(f"the pinned robot at {pin} is missing")
+    for row, col in board.pins:
+        if not standing[row * board.cols + col]:
+            raise Rejected(f"the pinned robot at {(row, col)} is missing")
     if rules.budget is not None and len(robots) > rules.budget:
         raise Rejected(f"there are {len(robots)} robots, and the budget is {rules.budget}")
     for number, region in enumerate(rules.regions or (), 1):
-        held = robots_on(region.cells)
+        held = sum(standing[at] for at in lasers.indexes(board, region.cells))
         if region.min is not None and held < region.min:
             raise Rejected(f"region {number} holds {held} of the robots, and needs {region.min}")
         if region.max is not None and held > region.max:
             raise Rejected(f"region {number} holds {held} of the robots, and allows {region.max}")
     for cell, clue in board.clues:
-        if (held := robots_on(lasers.beside(board, rules, cell))) != clue:
+        held = sum(standing[at] for at in lasers.beside(board, rules, cell))
+        if held != clue:
             raise Rejected(f"the clue {clue} at {cell} has {held} of the robots beside it")
 
 

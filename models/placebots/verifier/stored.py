@@ -6,14 +6,13 @@ from typing import Any
 
 from placebots.values.board import Board, Cells
 from placebots.values.claim import Claim, Proof
-from placebots.values.errors import InputError
 from placebots.values.numbers import exact, to_json
 from placebots.values.rules import PLAIN, Rules, checked_rules
 from placebots.values.status import PROVED_STATUSES, Status
 from placebots.verifier.placement import placement_value
 from placebots.verifier.reading import read_cells
-from placebots.verifier.refusals import Rejected, brief
-from placebots.verifier.verdict import UNCHECKED, Verdict, verdict_with_proof
+from placebots.verifier.refusals import UNDERSTOOD_RULES, Rejected, brief
+from placebots.verifier.verdict import Verdict, verdict_with_proof
 
 Record = Mapping[str, Any]
 
@@ -35,10 +34,16 @@ def recheck(
 
 
 def _recorded_rules(board: Board, record: Record, wanted: Rules | None) -> Rules:
+    stored = record.get("rules")
+    if not isinstance(stored, Mapping):
+        raise Rejected(f"the result's rules are malformed: {brief(stored)} is not an object")
+    for name in stored:
+        if name not in UNDERSTOOD_RULES:
+            raise Rejected(f"the verifier does not implement the rule {brief(name)}")
     try:
-        rules = checked_rules(Rules(**record["rules"]), board)
-    except (InputError, KeyError, TypeError) as error:
-        raise Rejected(f"the result's rules are malformed: {error}") from None
+        rules = checked_rules(Rules(**stored), board)
+    except (ValueError, RecursionError) as error:  # an InputError, or a value too odd to print
+        raise Rejected(f"the result's rules are malformed: {str(error)[:300]}") from None
     if wanted is None or wanted == rules:
         return rules
     if str(wanted) != str(rules):
@@ -71,8 +76,8 @@ def _claim(record: Record) -> Claim:
 def _check_statements(record: Record, verdict: Verdict) -> None:
     """The figures and the status in the record are those that were worked out again."""
     _check_figure(record, "value", verdict.value)
-    if verdict.reason == UNCHECKED:
-        return
+    if record.get("certificate") is not None and verdict.certificate is None:
+        return  # time ran out, and the verdict rests on no certificate
     _check_figure(record, "bound", verdict.bound)
     for status in PROVED_STATUSES:
         if record.get("status") == status != verdict.status:

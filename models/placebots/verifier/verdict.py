@@ -11,11 +11,9 @@ from placebots.values.numbers import exact
 from placebots.values.rules import Rules
 from placebots.values.status import Status
 from placebots.verifier.bounds import proved_bound
-from placebots.verifier.placement import placement_value
+from placebots.verifier.placement import placement_value, sense
 from placebots.verifier.reading import read_cells, read_certificate
 from placebots.verifier.refusals import OutOfTime, Rejected
-
-UNCHECKED = "not proved: the time limit ended the check of the certificate"
 
 
 @dataclass(frozen=True)
@@ -84,12 +82,20 @@ def verdict_with_proof(
             certificate = read_certificate(board, proof.certificate, deadline)
             bound = proved_bound(board, rules, certificate, deadline)
         except OutOfTime:
-            verdict = replace(unproved, reason=UNCHECKED)
+            reason = "not proved: the time limit ended the check of the certificate"
+            verdict = replace(unproved, reason=reason)
         else:
+            _check_consistent(rules, unproved.value, bound)
             verdict = _with_bound(unproved, bound, certificate)
     if proof.rival is None or verdict.status == Status.OPTIMAL:
         return verdict
     return _with_rival(board, rules, claim, verdict, proof.rival)
+
+
+def _check_consistent(rules: Rules, value: Fraction | None, bound: Fraction | None) -> None:
+    """This fails only if placement.py and facts.py disagree about what a rule means."""
+    if value is not None and (bound is None or sense(rules) * (value - bound) > 0):
+        raise Rejected("a legal placement beats the proved bound, which is a fault in the verifier")
 
 
 def _with_bound(unproved: Verdict, bound: Fraction | None, certificate: Certificate) -> Verdict:
@@ -112,9 +118,7 @@ def _with_rival(
             return verdict
         reason = f"it claimed that no placement exists, but one has {exact(rival_value)}"
         return replace(verdict, status=Status.INVALID, reason=reason, better=rival)
-    lead = rival_value - verdict.value
-    if rules.goal in ("guard", "dominate"):
-        lead = -lead
+    lead = sense(rules) * (rival_value - verdict.value)
     if lead <= 0:
         return verdict
     reason = f"a better placement has {exact(rival_value)}"
