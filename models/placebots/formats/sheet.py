@@ -1,12 +1,11 @@
 """One table of weights, as typed or as a spreadsheet saves it.
 
 The lines are split into fields, the padding around the table is cut off, and the fields on open
-cells become numbers. Where a step could go two ways, the table is refused.
+cells are checked to be numbers. Where a step could go two ways, the table is refused.
 """
 
 import csv
 import re
-from decimal import Decimal
 
 from placebots.formats.text import Line, Text
 from placebots.values.errors import InputError, counted
@@ -19,9 +18,9 @@ NOT_A_NUMBER = re.compile(rf"^(?!{NUMBER}$).*", re.MULTILINE)
 MAYBE_THOUSANDS = re.compile(rf"^{THOUSANDS}$", re.MULTILINE)
 
 Fields = list[str]
-Table = list[list[Decimal]]
+Table = list[list[str]]  # numbers as Python writes them
 # For each board row, whether each cell is open. Only there is a weight read.
-Mask = list[list[bool]]
+Mask = list[bytes]
 
 
 def read_table(text: Text, lines: list[Line], is_open: Mask) -> Table:
@@ -36,12 +35,13 @@ def read_table(text: Text, lines: list[Line], is_open: Mask) -> Table:
 def _fields(text: Text, line: Line, cols: int) -> Fields:
     delimiter = _delimiter(line.text, cols)
     if delimiter is None:
-        return [word.strip('"') for word in line.text.split()]
+        words = line.text.split()
+        return [word.strip('"') for word in words] if '"' in line.text else words
     try:
         fields = next(csv.reader([line.text], delimiter=delimiter, skipinitialspace=True))
     except csv.Error as error:
         raise text.error(line, f"unreadable quoted cell: {error}") from None
-    return [field.strip() for field in fields]
+    return list(map(str.strip, fields))
 
 
 def _delimiter(row: str, cols: int) -> str | None:
@@ -51,7 +51,7 @@ def _delimiter(row: str, cols: int) -> str | None:
     if "\t" in row.strip():
         return "\t"
     words = row.split()
-    commas_separate = any(word.startswith(",") or word.endswith(",") for word in words)
+    commas_separate = "," in row and any("," in (word[0], word[-1]) for word in words)
     if cols > 1 and len(words) == cols and not commas_separate:  # as in `1,5 2,5`
         return None
     if "," in row and not row.startswith("\t"):
@@ -123,7 +123,7 @@ def _trimmed(fields: Fields) -> Fields:
     return fields[filled[0] : filled[-1] + 1] if filled else [""]
 
 
-def _open_entries(fields: Fields, is_open: list[bool]) -> str:
+def _open_entries(fields: Fields, is_open: bytes) -> str:
     """The row with one entry to a line, and 0 in place of whatever stands off the open cells."""
     return "\n".join([field if read else "0" for field, read in zip(fields, is_open, strict=True)])
 
@@ -146,7 +146,7 @@ def _is_surely_decimal(mark: str, entries: list[str]) -> bool:
     return any(mark in MAYBE_THOUSANDS.sub("", row) for row in entries)
 
 
-def _numbers(text: Text, line: Line, entries: str, doubtful: set[str]) -> list[Decimal]:
+def _numbers(text: Text, line: Line, entries: str, doubtful: set[str]) -> Fields:
     def refusal(entry: re.Match[str], cause: str) -> InputError:
         column = entries.count("\n", 0, entry.start()) + 1
         return text.error(line, f"the weight in column {column} {cause}")
@@ -162,4 +162,4 @@ def _numbers(text: Text, line: Line, entries: str, doubtful: set[str]) -> list[D
                 raise refusal(
                     entry, f"is {written!r}, which may be a decimal or thousands; {advice}"
                 )
-    return list(map(Decimal, entries.replace(",", ".").replace("−", "-").split("\n")))
+    return entries.replace(",", ".").replace("−", "-").split("\n")

@@ -8,9 +8,10 @@ from itertools import chain, pairwise
 
 from placebots.formats.sheet import NUMBER, Mask, Table, read_table
 from placebots.formats.text import Line, StrPath, Text, load, numbers
-from placebots.values.board import OPEN, PIN, Board
+from placebots.values.board import Board
 from placebots.values.errors import InputError, counted
 from placebots.values.rules import Rules, checked_rules
+from placebots.values.weights import open_mask
 
 LETTER = r"[^\W\d_]"
 NO_VALUE = re.compile(r"\b(nan|na|inf|none|null)\b", re.IGNORECASE)  # as programs write it
@@ -33,15 +34,9 @@ def rules_for(boards: Sequence[Board], rules: Rules, path: StrPath | None) -> li
 
 def parse_weights(text: Text, boards: Sequence[Board]) -> list[Table]:
     """A table for each board. Entries off its open cells are not read, and may be anything."""
-    masks = [_open_cells(board) for board in boards]
+    masks = [open_mask(board) for board in boards]
     reading = _only_reading(_without_index(text), boards, masks)
     return [read_table(text, lines, mask) for lines, mask in zip(reading, masks, strict=True)]
-
-
-def _open_cells(board: Board) -> Mask:
-    is_open = [cell in (OPEN, PIN) for cell in range(256)]
-    flat = [is_open[cell] for cell in board.cells]
-    return [flat[at : at + board.cols] for at in range(0, len(flat), board.cols)]
 
 
 def _without_index(text: Text) -> Text:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Set
 from decimal import Decimal, InvalidOperation
 from fractions import Fraction
+from functools import lru_cache
 from typing import Any
 
 from placebots.values.board import OPEN, PIN, Board
@@ -12,6 +13,7 @@ MAX_EXPONENT = 30
 SAFE_DIGITS = 15  # a decimal of this length is already the shortest one of its double
 DOUBLE_DIGITS = 17
 ZERO = Decimal(0)
+IS_OPEN = bytes(symbol in (OPEN, PIN) for symbol in range(256))  # for bytes.translate
 
 
 class Weights(tuple[tuple[Decimal | None, ...], ...]):
@@ -21,21 +23,27 @@ class Weights(tuple[tuple[Decimal | None, ...], ...]):
 
     def __reduce__(self) -> tuple[Any, ...]:
         # A million decimals take seconds to pickle one by one.
-        return _from_text, ([" ".join(map(str, row)) for row in self],)
+        return _from_text, ([" ".join(map(str, row)) for row in self], self.checked_for)
 
 
-def _from_text(lines: list[str]) -> Weights:
-    return Weights(
-        tuple([None if word == "None" else Decimal(word) for word in line.split()])
-        for line in lines
-    )
+class Unstorable(Decimal):
+    """A number that JSON would not give back. It too is wrong only on an open cell."""
+
+
+def _from_text(lines: list[str], checked_for: Board | None) -> Weights:
+    if checked_for is None:
+        return as_weights(line.split() for line in lines)
+    weights = Weights(tuple(map(Decimal, line.split())) for line in lines)
+    weights.checked_for = checked_for
+    return weights
 
 
 def as_weights(table: Any) -> Weights:
     if isinstance(table, Weights):
         return table
+    weight = lru_cache(maxsize=10_000)(_weight)  # a large table often has few values
     try:
-        return Weights(tuple(map(_weight, _in_order(row))) for row in _in_order(table))
+        return Weights(tuple(map(weight, map(_text, _in_order(row)))) for row in _in_order(table))
     except TypeError:
         raise InputError("weights must be rows of numbers, shaped like the map") from None
 
@@ -47,30 +55,41 @@ def _in_order(items: Iterable[Any]) -> Iterator[Any]:
     return iter(items)
 
 
-def _weight(entry: object) -> Decimal | None:
-    if isinstance(entry, Fraction):
-        entry = float(entry)
+def _text(entry: object) -> str:
     try:
-        text = str(entry)
+        return str(float(entry) if type(entry) is Fraction else entry)
+    except (ValueError, OverflowError):  # too many digits for Python to print
+        return ""
+
+
+def _weight(text: str) -> Decimal | None:
+    try:
         number = Decimal(text)
-    except (InvalidOperation, ValueError):
+    except InvalidOperation:
         return None
     if not number.is_finite():
         return None
-    if len(text) <= SAFE_DIGITS or isinstance(entry, float):
+    if not number:
+        return ZERO
+    if abs(number.adjusted()) > MAX_EXPONENT:
+        return Unstorable(number)
+    if len(text) <= SAFE_DIGITS:
         return number
-    return _shortest(number)
+    return _long_weight(number, text)
 
 
-def _shortest(number: Decimal) -> Decimal:
+def _long_weight(number: Decimal, text: str) -> Decimal:
     """A double that was printed in full, such as 1.600000000000000089, as its shortest decimal."""
+    double = float(text)
+    shortest = repr(double)
+    if text == shortest or text == f"{double:.18e}":  # as Python and NumPy print it
+        return Decimal(shortest)
     _, digits, exponent = number.as_tuple()
-    if exponent == 0 or abs(number.adjusted()) > MAX_EXPONENT:
+    if exponent == 0:
         return number
-    double = float(number)
     if len(digits) <= DOUBLE_DIGITS or Decimal(f"{double:.{len(digits) - 1}e}") == number:
-        return Decimal(repr(double))
-    return number
+        return Decimal(shortest)
+    return number if Decimal(str(as_json(number))) == number else Unstorable(number)
 
 
 def checked_weights(weights: Weights, board: Board) -> Weights:
@@ -80,29 +99,29 @@ def checked_weights(weights: Weights, board: Board) -> Weights:
     if [len(row) for row in weights] != [board.cols] * board.rows:
         raise InputError(f"the weights must be shaped like the map: {board.rows}×{board.cols}")
     rows = []
-    for row, entries in enumerate(weights):
-        kept = [ZERO] * board.cols
-        for col, symbol in enumerate(board.cells[row * board.cols : (row + 1) * board.cols]):
-            if symbol in (OPEN, PIN):
-                kept[col] = _storable(entries[col], row, col)
+    for row, (entries, is_open) in enumerate(zip(weights, open_mask(board), strict=True)):
+        kept = [entry if used else ZERO for entry, used in zip(entries, is_open, strict=True)]
+        if set(map(type, kept)) != {Decimal}:
+            col = next(col for col, entry in enumerate(kept) if type(entry) is not Decimal)
+            raise InputError(f"the weight of open cell {(row, col)} {_fault(kept[col])}")
         rows.append(tuple(kept))
     checked = Weights(rows)
     checked.checked_for = board
     return checked
 
 
-def _storable(weight: Decimal | None, row: int, col: int) -> Decimal:
+def open_mask(board: Board) -> list[bytes]:
+    """For each board row, a byte for each cell: 1 where it is open, and so has a weight."""
+    mask = board.cells.translate(IS_OPEN)
+    return [mask[at : at + board.cols] for at in range(0, len(mask), board.cols)]
+
+
+def _fault(weight: Decimal | None) -> str:
     if weight is None:
-        fault = "is not a number"
-    elif not weight:
-        return ZERO
-    elif abs(weight.adjusted()) > MAX_EXPONENT:
-        fault = f"is not between 1e-{MAX_EXPONENT} and 1e{MAX_EXPONENT} in size; rescale them"
-    elif len(str(weight)) > SAFE_DIGITS and Decimal(str(as_json(weight))) != weight:
-        fault = f"has more digits than a double holds; round it to {DOUBLE_DIGITS}"
-    else:
-        return weight
-    raise InputError(f"the weight of open cell {(row, col)} {fault}")
+        return "is not a number"
+    if abs(weight.adjusted()) > MAX_EXPONENT:
+        return f"is not between 1e-{MAX_EXPONENT} and 1e{MAX_EXPONENT} in size; rescale them"
+    return f"has more digits than a double holds; round it to {DOUBLE_DIGITS}"
 
 
 def as_json(weight: Decimal | None) -> int | float | None:
