@@ -7,6 +7,7 @@ import placebots
 from placebots import InputError, Result
 from placebots.formats.answers import plain
 from placebots.formats.dialects import Dialect
+from placebots.formats.saved import FalseSummary
 from placebots.values.status import Status
 from placebots_cli.options import File, Json, Source, TimeLimit
 from placebots_cli.output import exit_code, note, say, say_json, trouble
@@ -40,7 +41,7 @@ def check(
             (note if json else say)(other)
             continue
         case = cases[number - 1]
-        is_saved = isinstance(given, dict)
+        is_saved = isinstance(given, dict | FalseSummary)
         rules = None if is_saved and not source.names_rules else case.rules
         try:
             result = placebots.check(case.board, given, rules=rules, time_limit=time_limit)

@@ -2,6 +2,7 @@
 
 import inspect
 import re
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, fields, is_dataclass
@@ -15,8 +16,10 @@ from placebots.formats.dialects import DEFAULT, DIALECTS, Dialect, dialect_for
 from placebots.formats.rules import read_rule_arguments
 from placebots.formats.text import name_of
 from placebots.formats.weights import rules_for
-from placebots.values.errors import CaseError, counted
+from placebots.values.errors import CaseError, counted, positive
 from placebots_cli.output import note
+
+SLOW_READING = 0.25  # seconds; less fits into the margin within which a time limit is met
 
 File = Annotated[
     str,
@@ -143,6 +146,17 @@ class Source(Format):
         boards = read(file, self.format, self.symbols, cell=self.cell)
         each = rules_for(boards, rules, self.weights)
         return [Case(file, at + 1, board, each[at]) for at, board in enumerate(boards)]
+
+    def cases_within(self, file: str, limit: float | None) -> tuple[list[Case], float | None]:
+        """The cases, and the time that each has left if a large table of weights took some."""
+        began = time.monotonic()
+        cases = self.cases(file)
+        spent = (time.monotonic() - began) / len(cases)
+        if limit is None or self.weights is None or spent < SLOW_READING:
+            return cases, limit
+        left = max(round(positive("the time limit", limit) - spent, 1), min(limit, 0.1))
+        note(f"note: reading the weights took {spent:.1f} s, which leaves {left:g} s of the limit")
+        return cases, left
 
     def one_case(self, file: str, number: int | None) -> Case:
         cases = self.cases(file)

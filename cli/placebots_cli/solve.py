@@ -40,7 +40,7 @@ def solve(
     \b
     Example: placebots solve instances/zoj1654-sample.txt --show
     """
-    cases = source.cases(file)
+    cases, time_limit = source.cases_within(file, time_limit)
     statuses = set()
     with Progress() as progress:
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 import placebots
 from placebots import Board, InputError, InputWarning
 from placebots.formats.writing import stored
-from support import maps, write
+from support import cli, maps, objects, write
 
 PUZZLE = Board(3, 4, b"o#oooooo#oo#", {(0, 1): 2, (2, 3): 1})
 GRID = "-2--\n----\nx--1\n"
@@ -145,3 +145,53 @@ def test_any_text_gives_a_board_or_an_input_error(sound, at, noise):
     with suppress(InputError):
         board = Board.parse(sound[:at] + "".join(noise) + sound[at + 1 :], "akari")
         assert Board.parse(stored(board)) == board
+
+
+def akari(*words, **options):
+    return cli(*words, "--format", "akari", **options)
+
+
+ONE_SOLUTION = "---\n-4-\n---\n"
+CROSS = "4\n-R-\nR4R\n-R-\n"
+IMPOSSIBLE = "3x1:a3a"
+
+
+def test_solve_draws_the_lamps_and_its_output_is_read_back():
+    ran = akari("solve", "-", input=f"{ONE_SOLUTION}{IMPOSSIBLE}\n3x3:d4d")
+    assert (ran.exit_code, ran.stdout) == (0, f"{CROSS}infeasible\n{CROSS}")
+    write("puzzles", f"{ONE_SOLUTION}{IMPOSSIBLE}\n3x3:d4d")
+    assert akari("check", "puzzles", write("out", ran.stdout)).exit_code == 0
+    for output, code in [(ran.stdout, 0), ("4\ninfeasible\n4", 0), (ran.stdout[:-2] + "R", 1)]:
+        expected = write("out", output)
+        assert (
+            akari("verify", "puzzles", "--expect", expected, "-m", "blocks:cbc").exit_code == code
+        )
+
+
+@pytest.mark.parametrize(
+    ("drawing", "code"),
+    [
+        ("-R-\nR4R\n-R-", 0),
+        ("3 3\n- o -\no x o\n- o -", 0),
+        ("R--\n-4-\n--R", 1),
+        ("-R-\nR3R\n-R-", 1),
+        ("infeasible", 1),
+    ],
+)
+def test_check_takes_a_drawn_solution(drawing, code):
+    assert akari("check", write("puzzle", ONE_SOLUTION), write("mine", drawing)).exit_code == code
+    puzzle = Board.parse(ONE_SOLUTION, "akari")
+    result = placebots.check(puzzle, drawing, rules=placebots.Rules(goal="guard"))
+    assert result.status == ["optimal", "invalid"][code]
+
+
+def test_guard_is_only_the_default_and_a_saved_result_keeps_its_own_rules():
+    write("puzzle", "--\n-x")
+    assert objects(akari("solve", "puzzle", "--json").stdout)[0]["value"] == 1
+    saved = write("saved", akari("solve", "puzzle", "--goal", "most", "--json").stdout)
+    assert "2 is proved optimal under plain rules" in akari("check", "puzzle", saved).stdout
+    assert akari("check", "puzzle", saved, "--goal", "guard").exit_code == 1
+
+
+def test_no_stress_without_a_judge():
+    assert "no online judge's format" in cli("stress", "--format", "akari", "true").stderr

@@ -108,3 +108,14 @@ def test_symbols():
     assert Board.parse("0 1 0\n0 0 2", symbols="012") == board("o*o/oo#")
     with pytest.raises(InputError, match="three different"):
         Board.parse("o", symbols="oo#")
+
+
+def test_a_blank_line_inside_a_bare_map_is_pointed_out():
+    with pytest.warns(placebots.InputWarning, match="line 2: a blank line") as caught:
+        assert Board.parse("oo\n\noo\n\no#") == board("oo/oo/o#")
+    assert [warning.filename for warning in caught] == [__file__]
+    ran = cli("solve", write("two", "oo\noo\n\noo\noo\n"))
+    assert (ran.exit_code, ran.stdout) == (0, "Case :1\n2\n")
+    assert ran.stderr.startswith("note: two, line 3: a blank line was passed over")
+    assert "To give several cases, put their number on the first line" in ran.stderr
+    assert cli("solve", write("one", "\noo\noo\n\n")).stderr == ""

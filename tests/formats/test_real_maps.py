@@ -12,7 +12,7 @@ from PIL import Image
 
 import placebots
 from placebots import Board, InputError, InputWarning
-from support import board, maps, write
+from support import board, cli, maps, write
 
 MOVING_AI = "type octile\nheight 2\nwidth 4\nmap\n.GSW\n@OT.\n"
 
@@ -226,3 +226,38 @@ def test_a_broken_ros_map(old, new, message):
     with pytest.raises(InputError, match=rf"^maps/floor\.yaml.*{message}"):
         placebots.read(ros_map(old, new))
     assert not Path("made").exists()
+
+
+def test_the_command_line_reads_images_in_cells():
+    image = Image.new("L", (6, 2), "white")
+    image.putpixel((3, 0), 0)
+    image.save("plan.png")
+    assert cli("solve", "plan.png", "--cell", 2, "--show").stdout == "Case :1\n2\nR#R\n"
+    assert "cell must be a whole number" in cli("solve", "plan.png", "--cell", 0).stderr
+
+
+@given(maps(5))
+def test_to_arrays_and_back(rows):
+    symbols = np.array([list(row) for row in rows])
+    walls, grass = board(rows).to_arrays()
+    assert np.array_equal(walls, symbols == "#")
+    assert np.array_equal(grass, symbols == "*")
+    assert Board.from_array(np.asfortranarray(walls), grass.astype(int).tolist()) == board(rows)
+
+
+@pytest.mark.parametrize(
+    ("walls", "grass", "message"),
+    [
+        ([[0, 255]], None, "must hold True and False"),
+        ([["o", "#"]], None, "must hold True and False"),
+        ([[0.0, np.nan]], None, "must hold True and False"),
+        ([True, False], None, "two dimensions"),
+        ([[True], [True, False]], None, "one length"),
+        ([[]], None, "at least one row and one column"),
+        ([[0, 1]], [[0], [1]], "the shape"),
+        ([[0, 1]], [[0, 1]], r"\(0, 1\) is both"),
+    ],
+)
+def test_arrays_that_are_no_map(walls, grass, message):
+    with pytest.raises(InputError, match=message):
+        Board.from_array(walls, grass)

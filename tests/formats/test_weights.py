@@ -1,7 +1,16 @@
+import pickle
+from decimal import Decimal
+from types import SimpleNamespace
+
+import numpy as np
 import pandas as pd
 import pytest
 
-from support import cli, write
+import placebots
+from placebots import Rules
+from placebots.formats.weights import rules_for
+from placebots_cli import options
+from support import board, cli, write
 
 
 @pytest.mark.parametrize(
@@ -88,11 +97,11 @@ def test_labels_are_never_read_as_weights(maps, text, message):
 
 
 @pytest.mark.parametrize(
-    "options",
+    "settings",
     [{}, {"sep": "\t"}, {"index": False, "na_rep": "nan"}, {"index": False, "header": False}],
 )
-def test_weights_saved_by_pandas(options):
-    pd.DataFrame([[1.5, 2, 12], [4, 5.25, 6], [None] * 3]).to_csv("weights", **options)
+def test_weights_saved_by_pandas(settings):
+    pd.DataFrame([[1.5, 2, 12], [4, 5.25, 6], [None] * 3]).to_csv("weights", **settings)
     ran = cli("solve", write("map", "ooo\nooo\n***"), "--weights", "weights")
     assert ran.stdout == "Case :1\n17.25\n"
 
@@ -101,3 +110,29 @@ def test_weights_saved_by_pandas(options):
 def test_a_heading_above_a_whole_table(heading):
     weights = write("weights", f"{heading}\n1,7\n3,4\n")
     assert cli("solve", write("map", "oo\noo"), "--weights", weights).stdout == "Case :1\n10\n"
+
+
+def test_weights_saved_by_numpy_are_the_doubles_that_were_saved():
+    table = np.random.default_rng(0).normal(size=(6, 6)) * 10.0 ** np.arange(-9, 9, 3)
+    table[0, :3] = 1.6, 0.1 + 0.2, 0
+    square = placebots.generate("open", 6)
+    for number_format in ("%.18e", "%.17g", "%.25e"):
+        np.savetxt("weights", table, number_format, header="made by a test")
+        (rules,) = rules_for(square, Rules(), "weights")
+        assert rules.weights == tuple(
+            tuple(Decimal(repr(w)) for w in row) for row in table.tolist()
+        )
+
+
+@pytest.mark.parametrize("weight", ["1e31", "0.12345678901234567890123", None])
+def test_an_unusable_weight_is_still_refused_after_pickling(weight):
+    rules = pickle.loads(pickle.dumps(Rules(weights=[[2, weight]])))
+    assert placebots.solve(board("o#"), rules=rules).value == 2
+    with pytest.raises(placebots.InputError, match=r"weight of open cell \(0, 1\)"):
+        placebots.solve(board("oo"), rules=rules)
+
+
+def test_slow_reading_counts_against_the_time_limit(monkeypatch):
+    monkeypatch.setattr(options, "time", SimpleNamespace(monotonic=iter([0, 2.5]).__next__))
+    source = options.Source(weights=write("weights", "1 2"))
+    assert source.cases_within(write("map", "oo"), 3)[1] == 0.5

@@ -1,12 +1,11 @@
 """Files of answers that users hand in, to be checked or compared."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from placebots.formats.answers import StatedAnswer, parse_answers
 from placebots.formats.dialects import DEFAULT, dialect_for
 from placebots.formats.drawings import Drawing, parse_drawings
-from placebots.formats.saved import parse_saved
+from placebots.formats.saved import Saved, parse_saved
 from placebots.formats.text import StrPath, load
 from placebots.values.board import Board
 from placebots.values.errors import InputError, counted
@@ -14,7 +13,7 @@ from placebots.values.errors import InputError, counted
 
 def read_answers(
     path: StrPath, boards: Sequence[Board], format: str = DEFAULT, symbols: str | None = None
-) -> list[tuple[int, dict[str, Any] | Drawing]]:
+) -> list[tuple[int, Saved | Drawing]]:
     """Read saved results, or maps with robots drawn on them.
 
     Parameters

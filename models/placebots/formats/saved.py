@@ -3,21 +3,34 @@
 import json
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
 from placebots.formats.text import Line, Text
 from placebots.values.errors import InputError
 from placebots.values.result import SCHEMA
+from placebots.values.status import PROVED_STATUSES, Status
 
 NOT_SPACE = re.compile(r"\S")
 
 
-def parse_saved(text: Text, cases: int) -> list[tuple[int, dict[str, Any]]]:
+@dataclass(frozen=True)
+class FalseSummary:
+    """A record of `verify` that says something other than the results in it do."""
+
+    reason: str
+
+
+Saved = dict[str, Any] | FalseSummary
+
+
+def parse_saved(text: Text, cases: int) -> list[tuple[int, Saved]]:
     """Each result with its case. The objects may be on one line each or pretty-printed."""
-    saved = []
+    saved: list[tuple[int, Saved]] = []
     for line, record in json_values(text):
         try:
-            saved += [(_case(result), result) for result in _results(record)]
+            for each in record if isinstance(record, list) else [record]:
+                saved += _results(each)
         except InputError as error:
             raise text.error(line, str(error)) from None
     if missing := set(range(1, cases + 1)) - {case for case, _ in saved}:
@@ -50,12 +63,36 @@ def check_schema(record: object) -> None:
         raise InputError(f"this placebots reads schema {SCHEMA}, not {record['schema']}")
 
 
-def _results(record: Any) -> list[Any]:
-    """A record is one result, an agreement of several, or a list of results."""
-    results = record.get("results", [record]) if isinstance(record, dict) else record
-    if not isinstance(results, list):
+def _results(record: Any) -> list[tuple[int, Saved]]:
+    """A record is one result, or an agreement of several."""
+    if not isinstance(record, dict) or "results" not in record:
+        return [(_case(record), record)]
+    results = record["results"]
+    if not isinstance(results, list) or not results:
         raise InputError("this is not a result")
-    return results
+    saved: list[tuple[int, Saved]] = [(_case(result), result) for result in results]
+    if reason := _false_in_summary(record, results):
+        saved.append((_case(results[0]), FalseSummary(reason)))
+    return saved
+
+
+def _false_in_summary(record: dict[str, Any], results: list[dict[str, Any]]) -> str | None:
+    """The summary need only follow from the results, since each of those is checked itself."""
+    optima = [each.get("value") for each in results if each.get("status") == Status.OPTIMAL]
+    value = optima[0] if optima else None
+    agree = all(
+        str(each.get("status")) in PROVED_STATUSES and each.get("value") == value
+        for each in results
+    )
+    for name, shown in {"case": results[0]["case"], "value": value, "agree": agree}.items():
+        said = record.get(name, shown)
+        if said != shown or isinstance(said, bool) != isinstance(shown, bool):
+            return f"it states {name} {_brief(said)}, but its results give {_brief(shown)}"
+    return None
+
+
+def _brief(value: object) -> str:
+    return json.dumps(value)[:40]
 
 
 def _case(result: Any) -> int:

@@ -8,12 +8,12 @@ import csv
 import re
 
 from placebots.formats.text import Line, Text
-from placebots.values.errors import InputError, counted
+from placebots.values.errors import counted
 
 NUMBER = r"[-+−]?(?:[0-9]+(?:[.,][0-9]*)?|[.,][0-9]+)(?:[eE][-+−]?[0-9]{1,6})?"
 THOUSANDS = r"[-+−]?[1-9][0-9]{0,2}[.,][0-9]{3}"  # such as 1,200, which may also be 1.2
 
-# These search a whole row at once, with one entry to a line.
+# These search all of a row's different entries at once, with one to a line.
 NOT_A_NUMBER = re.compile(rf"^(?!{NUMBER}$).*", re.MULTILINE)
 MAYBE_THOUSANDS = re.compile(rf"^{THOUSANDS}$", re.MULTILINE)
 
@@ -27,9 +27,16 @@ def read_table(text: Text, lines: list[Line], is_open: Mask) -> Table:
     """The weights on open cells, and 0 elsewhere."""
     rows = [_fields(text, line, len(is_open[0])) for line in lines]
     rows = _without_padding(text, lines, rows, is_open)
-    entries = [_open_entries(*pair) for pair in zip(rows, is_open, strict=True)]
-    doubtful = _doubtful_marks(entries, lines)
-    return [_numbers(text, line, row, doubtful) for line, row in zip(lines, entries, strict=True)]
+    rows = [_open_entries(*pair) for pair in zip(rows, is_open, strict=True)]
+    spellings = ["\n".join(dict.fromkeys(row)) for row in rows]
+    doubtful = _doubtful_marks(spellings, lines)
+    for line, row, spelled in zip(lines, rows, spellings, strict=True):
+        if fault := _first_fault(spelled, doubtful):
+            entry, cause = fault
+            raise text.error(line, f"the weight in column {row.index(entry) + 1} {cause}")
+        if "," in spelled or "−" in spelled:
+            row[:] = [entry.replace(",", ".").replace("−", "-") for entry in row]
+    return rows
 
 
 def _fields(text: Text, line: Line, cols: int) -> Fields:
@@ -50,13 +57,15 @@ def _delimiter(row: str, cols: int) -> str | None:
         return ";"
     if "\t" in row.strip():
         return "\t"
+    if "," not in row and "\t" not in row:
+        return None
     words = row.split()
-    commas_separate = "," in row and any("," in (word[0], word[-1]) for word in words)
+    commas_separate = any("," in (word[0], word[-1]) for word in words)
     if cols > 1 and len(words) == cols and not commas_separate:  # as in `1,5 2,5`
         return None
     if "," in row and not row.startswith("\t"):
         return ","
-    return "\t" if "\t" in row else None
+    return "\t"
 
 
 def _without_padding(
@@ -123,43 +132,38 @@ def _trimmed(fields: Fields) -> Fields:
     return fields[filled[0] : filled[-1] + 1] if filled else [""]
 
 
-def _open_entries(fields: Fields, is_open: bytes) -> str:
-    """The row with one entry to a line, and 0 in place of whatever stands off the open cells."""
-    return "\n".join([field if read else "0" for field, read in zip(fields, is_open, strict=True)])
+def _open_entries(fields: Fields, is_open: bytes) -> Fields:
+    """The row with 0 in place of whatever stands off the open cells."""
+    return [field if used else "0" for field, used in zip(fields, is_open, strict=True)]
 
 
-def _doubtful_marks(entries: list[str], lines: list[Line]) -> set[str]:
+def _doubtful_marks(spellings: list[str], lines: list[Line]) -> set[str]:
     """The marks that may group thousands in this table."""
     doubtful = set()
-    if any("," in row for row in entries):
+    if any("," in row for row in spellings):
         doubtful.add(".")
-        if not _is_surely_decimal(",", entries):
+        if not _is_surely_decimal(",", spellings):
             doubtful.add(",")
     # Spreadsheets separate by semicolons where decimals take a comma, and thousands a point.
-    elif any(";" in line.text for line in lines) and not _is_surely_decimal(".", entries):
+    elif any(";" in line.text for line in lines) and not _is_surely_decimal(".", spellings):
         doubtful.add(".")
     return doubtful
 
 
-def _is_surely_decimal(mark: str, entries: list[str]) -> bool:
+def _is_surely_decimal(mark: str, spellings: list[str]) -> bool:
     """One use of the mark that cannot group thousands settles it."""
-    return any(mark in MAYBE_THOUSANDS.sub("", row) for row in entries)
+    return any(mark in MAYBE_THOUSANDS.sub("", row) for row in spellings)
 
 
-def _numbers(text: Text, line: Line, entries: str, doubtful: set[str]) -> Fields:
-    def refusal(entry: re.Match[str], cause: str) -> InputError:
-        column = entries.count("\n", 0, entry.start()) + 1
-        return text.error(line, f"the weight in column {column} {cause}")
-
-    if entry := NOT_A_NUMBER.search(entries):
-        cause = f"is {entry[0][:20]!r}, not a plain number" if entry[0] else "is empty"
-        raise refusal(entry, cause)
-    if doubtful:
-        for entry in MAYBE_THOUSANDS.finditer(entries):
-            written = entry[0]
-            if (mark := written[-4]) in doubtful:
-                advice = f"write {written}0 or {written.replace(mark, '')}"
-                raise refusal(
-                    entry, f"is {written!r}, which may be a decimal or thousands; {advice}"
-                )
-    return entries.replace(",", ".").replace("−", "-").split("\n")
+def _first_fault(spellings: str, doubtful: set[str]) -> tuple[str, str] | None:
+    """An entry of the row that cannot be read, and why."""
+    if found := NOT_A_NUMBER.search(spellings):
+        entry = found[0]
+        return entry, f"is {entry[:20]!r}, not a plain number" if entry else "is empty"
+    if not doubtful:
+        return None
+    for entry in MAYBE_THOUSANDS.findall(spellings):
+        if (mark := entry[-4]) in doubtful:
+            advice = f"write {entry}0 or {entry.replace(mark, '')}"
+            return entry, f"is {entry!r}, which may be a decimal or thousands; {advice}"
+    return None

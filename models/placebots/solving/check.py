@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from placebots.formats.drawings import Drawing, parse_drawing
-from placebots.formats.saved import check_schema
+from placebots.formats.saved import FalseSummary, check_schema
 from placebots.reduction.problem import Problem
 from placebots.reduction.structure import Shape
 from placebots.solving.admission import admit
@@ -29,7 +29,7 @@ PLACEMENT = Method("placement")
 
 def check(
     board: Board,
-    answer: Result | Mapping[str, Any] | Drawing | Board | str | Iterable[Cell],
+    answer: Result | Mapping[str, Any] | FalseSummary | Drawing | Board | str | Iterable[Cell],
     *,
     rules: Rules | None = None,
     time_limit: float | None = None,
@@ -70,6 +70,8 @@ def check(
         answer = answer.to_dict()
     if isinstance(answer, Agreement) or (isinstance(answer, Mapping) and "results" in answer):
         raise InputError("this is an agreement of several results; check each of its results")
+    if isinstance(answer, FalseSummary):
+        return _invalid(problem, "verify", answer.reason)
     if isinstance(answer, Mapping):
         return _check_saved(board, dict(answer), rules and problem.rules, options)
     if isinstance(answer, str):
@@ -84,6 +86,10 @@ def check(
     return _check_cells(problem, answer, options)
 
 
+def _invalid(problem: Problem, method: str, reason: str) -> Result:
+    return as_result(problem, method, Claim(Status.OPTIMAL), Verdict(Status.INVALID, reason), 0.0)
+
+
 def _check_cells(problem: Problem, cells: Iterable[Cell], options: Options) -> Result:
     with Supervisor(problem, options) as supervisor:
         return result_of(supervisor, PLACEMENT.name, Claim(Status.OPTIMAL, plain_cells(cells)))
@@ -93,8 +99,7 @@ def _check_drawing(problem: Problem, drawing: Drawing, options: Options) -> Resu
     if drawing.board is None:
         return _check_infeasible(problem, options)
     if difference := _difference(problem.board, drawing.board):
-        verdict = Verdict(Status.INVALID, f"the drawing is of another map: {difference}")
-        return as_result(problem, PLACEMENT.name, Claim(Status.OPTIMAL), verdict, 0.0)
+        return _invalid(problem, PLACEMENT.name, f"the drawing is of another map: {difference}")
     result = _check_cells(problem, drawing.board.pins, options)
     if drawing.stated is None or result.status == Status.INVALID:
         return result

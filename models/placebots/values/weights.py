@@ -1,5 +1,6 @@
 """A table of weights, held as exact decimals."""
 
+import re
 from collections.abc import Iterable, Iterator, Set
 from decimal import Decimal, InvalidOperation
 from fractions import Fraction
@@ -13,6 +14,7 @@ MAX_EXPONENT = 30
 SAFE_DIGITS = 15  # a decimal of this length is already the shortest one of its double
 DOUBLE_DIGITS = 17
 ZERO = Decimal(0)
+SAVED_BY_NUMPY = re.compile(r"-?[1-9]\.[0-9]{18}e[-+][012][0-9]")
 IS_OPEN = bytes(symbol in (OPEN, PIN) for symbol in range(256))  # for bytes.translate
 
 
@@ -63,6 +65,8 @@ def _text(entry: object) -> str:
 
 
 def _weight(text: str) -> Decimal | None:
+    if SAVED_BY_NUMPY.fullmatch(text):  # a short cut for the commonest large table
+        return Decimal(repr(float(text)))
     try:
         number = Decimal(text)
     except InvalidOperation:
@@ -82,8 +86,8 @@ def _long_weight(number: Decimal, text: str) -> Decimal:
     """A double that was printed in full, such as 1.600000000000000089, as its shortest decimal."""
     double = float(text)
     shortest = repr(double)
-    if text == shortest or text == f"{double:.18e}":  # as Python and NumPy print it
-        return Decimal(shortest)
+    if text == shortest:
+        return number
     _, digits, exponent = number.as_tuple()
     if exponent == 0:
         return number
