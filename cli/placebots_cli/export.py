@@ -1,28 +1,54 @@
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
 import placebots
+from placebots import InputError
 from placebots.formulations import FORMULATIONS
-from placebots_cli.options import CaseNumber, File, Source
+from placebots.values.status import PROVED_STATUSES
+from placebots_cli.options import CaseNumber, File, Source, TimeLimit, pick_case
 from placebots_cli.output import PROVED, note
 
 
 def export(
     file: File,
     source: Source,
-    out: Annotated[str, Option(metavar="MODEL", help="Ends in .lp, .mps or .max (DIMACS).")],
+    out: Annotated[
+        str, Option(metavar="FILE", help="A model: .lp, .mps or .max (DIMACS). A proof: .vipr.")
+    ],
     case: CaseNumber = None,
     formulation: Annotated[
         str, Option(metavar="F", help=f"{', '.join(FORMULATIONS)} or FILE.py.")
     ] = "blocks",
+    result: Annotated[
+        str | None, Option(metavar="SAVED", help="Take the proof from saved --json output.")
+    ] = None,
+    time_limit: TimeLimit = None,
 ) -> int:
-    """Write one map's model, or its flow network, for another solver.
+    """Write one map's model for another solver, or its proof for another checker.
 
     \b
     Example: placebots export instances/zoj1654-sample.txt --case 2 --out model.lp
+             placebots export instances/gaps/queen.txt --piece queen --out proof.vipr
     """
-    chosen = source.one_case(file, case)
-    placebots.export(chosen.board, out, formulation, rules=chosen.rules)
+    cases = source.cases(file)
+    chosen = pick_case(cases, case)
+    saved = None
+    if result is not None:
+        boards = [each.board for each in cases]
+        answers = placebots.read_answers(result, boards, source.format, source.symbols)
+        saved = _best_saved(result, [given for number, given in answers if number == chosen.number])
+    rules = chosen.rules if saved is None or source.names_rules else None
+    placebots.export(
+        chosen.board, out, formulation, rules=rules, result=saved, time_limit=time_limit
+    )
     note(f"wrote {out}")
     return PROVED
+
+
+def _best_saved(name: str, answers: list[Any]) -> dict[str, Any]:
+    """`verify` and `compare` save a result for each method. Any proved one will do."""
+    results = [answer for answer in answers if isinstance(answer, dict)]
+    if not results:
+        raise InputError(f"{name} holds no saved result; make one with `solve --json`")
+    return max(results, key=lambda result: result.get("status") in list(PROVED_STATUSES))

@@ -159,12 +159,16 @@ class Source(Format):
         return cases, left
 
     def one_case(self, file: str, number: int | None) -> Case:
-        cases = self.cases(file)
-        if number is None and len(cases) > 1:
-            note(f"case 1 of {len(cases)}; --case picks another")
-        if number is not None and not 1 <= number <= len(cases):
-            raise InputError(f"{file} has no case {number}: it holds {counted(len(cases), 'case')}")
-        return cases[(number or 1) - 1]
+        return pick_case(self.cases(file), number)
+
+
+def pick_case(cases: Sequence[Case], number: int | None) -> Case:
+    if number is None and len(cases) > 1:
+        note(f"case 1 of {len(cases)}; --case picks another")
+    if number is not None and not 1 <= number <= len(cases):
+        held = counted(len(cases), "case")
+        raise InputError(f"{cases[0].file} has no case {number}: it holds {held}")
+    return cases[(number or 1) - 1]
 
 
 def _move(text: str) -> tuple[int, int]:

@@ -1,8 +1,8 @@
-"""Models as files for other solvers."""
+"""Models and proofs as files for other programs."""
 
 import re
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -17,6 +17,7 @@ from placebots.solving.catalog import Method
 from placebots.solving.plugins import UserCodeError, blamed, is_file
 from placebots.values.board import Board
 from placebots.values.errors import InputError, unknown
+from placebots.values.result import Result
 from placebots.values.rules import Rules, checked_rules
 from placebots.worker.endings import Crashed
 from placebots.worker.owner import Limits, borrow
@@ -35,12 +36,25 @@ def export(
     formulation: str | Callable[..., Any] = "blocks",
     *,
     rules: Rules | None = None,
+    result: Result | Mapping[str, Any] | None = None,
+    time_limit: float | None = None,
 ) -> None:
     """Write a formulation as `.lp` or `.mps`, or the flow network as DIMACS `.max`."""
     problem, kind = (
         Problem(board, checked_rules(rules, board)),
-        suffix(path, (".lp", ".mps", ".max")),
+        suffix(path, (".lp", ".mps", ".max", ".vipr")),
     )
+    if kind == ".vipr":
+        from placebots.lab.vipr import proof_text
+
+        if formulation != "blocks":
+            raise InputError(
+                "a .vipr file holds the block formulation; write others as .lp or .mps"
+            )
+        save(path, proof_text(board, rules, result, time_limit).encode())
+        return
+    if result is not None or time_limit is not None:
+        raise InputError("a result and a time limit are for a proof, whose name ends in .vipr")
     if kind == ".max":
         if formulation not in ("blocks", "flow"):
             raise InputError("a .max file holds the flow network; write others as .lp or .mps")

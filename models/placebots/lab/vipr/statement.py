@@ -1,0 +1,69 @@
+"""The part of the file that a referee must take on trust, or read: the problem's own rows."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
+
+from placebots.lab.vipr.writer import Writer, Written
+from placebots.reduction.problem import Problem
+from placebots.reduction.program import Program, Rows
+from placebots.values.board import Cell, Cells
+from placebots.values.certificate import Row
+from placebots.verifier.placement import watched_cells
+
+
+class Statement:
+    """Variables, objective, bounds, pins and rows. Nothing in it comes from a certificate."""
+
+    def __init__(self, problem: Problem) -> None:
+        self.problem = problem
+        self.program = program = Program(problem)
+        self.variable_of = {key: number for number, key in enumerate(program.keys.tolist())}
+        self.gains = {number: gain for number, gain in enumerate(program.gains.tolist()) if gain}
+        unit = problem.gains.unit
+        factor = unit.numerator if unit.denominator == 1 else unit  # whole numbers are faster
+        objective = {variable: gain * factor for variable, gain in self.gains.items()}
+        names = [program.variable_name(variable) for variable in range(program.variables)]
+        self.writer = Writer(names, objective, problem.goal.minimises)
+
+        self.pins = {self.robot(cell): self._state_pin(cell) for cell in problem.board.pins}
+        self.blocks_at: list[list[Written]] = [[] for _ in range(program.cells)]
+        for rows in program.hit_rows:
+            for block in self._state(rows):
+                for robot in block.terms:
+                    self.blocks_at[robot].append(block)
+        self.named: dict[Row, Written] = {}
+        for rows in [*program.goal_rows, *program.side_rows]:
+            for number, row in enumerate(self._state(rows)):
+                self.named[program.name(rows, number)] = row
+        if not self.writer.constraints:  # the checker reads no file without one
+            self.writer.state("no_open_cell", self.writer.side({}), 0)
+
+    def robot(self, cell: Cell) -> int:
+        return self.variable_of[cell[0] * self.problem.board.cols + cell[1]]
+
+    def robots(self, cells: Iterable[Cell]) -> set[int]:
+        """The variables of those cells that are open."""
+        keys = (row * self.problem.board.cols + col for row, col in cells)
+        return {self.variable_of[key] for key in keys if key in self.variable_of}
+
+    def ones(self, placement: Sequence[Cell]) -> set[int]:
+        """The variables that are 1 under a placement."""
+        board = self.problem.board
+        ones = self.robots(placement)
+        if self.problem.goal.counts_watched_cells:
+            watched = watched_cells(board, self.problem.rules, Cells.of(placement, board.cols))
+            ones.update(self.program.cells + robot for robot in self.robots(watched))
+        return ones
+
+    def _state_pin(self, cell: Cell) -> Written:
+        side = self.writer.side({self.robot(cell): -1})
+        return self.writer.state(f"pin_{cell[0]}_{cell[1]}", side, -1)
+
+    def _state(self, rows: Rows) -> Iterator[Written]:
+        matrix = self.program.spelled_out(rows)
+        variables = matrix.indices.tolist()
+        coefficients = matrix.data.tolist()
+        for number, (begin, end) in enumerate(pairwise(matrix.indptr.tolist())):
+            terms = dict(zip(variables[begin:end], coefficients[begin:end], strict=True))
+            label = self.program.label(rows, number)
+            yield self.writer.state(label, self.writer.side(terms), int(rows.limits[number]))
