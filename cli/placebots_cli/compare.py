@@ -1,33 +1,49 @@
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
+import placebots
 from placebots import InputError, Result
-from placebots.formats.answers import plain
-from placebots.formats.tables import aligned, csv_text, duration
-from placebots.solving import catalog
-from placebots.solving.options import COMPARE_LIMIT, Options
-from placebots.values.result import MODEL_FIELDS
-from placebots_cli.options import File, Json, Methods, Seed, Source, Threads, TimeLimit
+from placebots.formats.tables import csv_text
+from placebots.solving.options import COMPARE_LIMIT
+from placebots.values.result import CUT_FIELDS, MODEL_FIELDS
+from placebots.values.status import Status
+from placebots_cli.control import Log, Param, Profile, as_params
+from placebots_cli.options import (
+    Case,
+    File,
+    Json,
+    Methods,
+    Seed,
+    Source,
+    Threads,
+    TimeLimit,
+    naming_the_file,
+)
 from placebots_cli.output import exit_code, note, say, say_json, trouble
 from placebots_cli.progress import Progress
 
-HEADING = (
-    *("method", "variables", "constraints", "nonzeros", "LP bound", "LP gap", "value"),
-    *("solver bound", "nodes", "build", "solve", "verdict"),
-)
+if TYPE_CHECKING:
+    from placebots import Comparison
+
 CSV_FIELDS = ("method", *MODEL_FIELDS, "value", "bound", "status", "claimed", "timed_out")
 PHASES = ("build", "solve", "verify")
+CSV_HEADING = (
+    "case",
+    *CSV_FIELDS,
+    *(f"{phase}_seconds" for phase in PHASES),
+    *CUT_FIELDS,
+    "params",
+)
 
 
 def compare(
     file: File,
     source: Source,
     method: Methods = None,
-    profile: Annotated[
-        str,
-        Option(metavar="P", help="default; bare: no presolve, cuts or heuristics; or tuned."),
-    ] = "default",
+    profile: Profile = "default",
+    param: Param = None,
+    log: Log = False,
     csv: Annotated[bool, Option("--csv", help="Print CSV.")] = False,
     json: Json = False,
     time_limit: TimeLimit = COMPARE_LIMIT,
@@ -36,66 +52,65 @@ def compare(
 ) -> int:
     """Compare formulations and solvers: size, LP bound and time.
 
-    By default it runs every formulation on CBC, max-flow and matching. A time-out is an ordinary
+    By default it runs max-flow, matching and the formulations on CBC. A time-out is an ordinary
     row.
 
     \b
     Example: placebots compare instances/teaching/open-8.txt --profile bare
     """
-    from placebots.lab.compare import lineup, measure_each, with_gaps
-
     if csv and json:
         raise InputError("choose one of --csv and --json")
-    options, named = Options(time_limit, profile, seed, threads), catalog.resolve_all(method)
-    plan = []
-    for case in source.cases(file):
-        try:
-            plan.append((case, *lineup(case.problem, named)))
-        except InputError as error:
-            raise case.named(error) from None
-    if csv:
-        say(csv_text([["case", *CSV_FIELDS, *(f"{phase}_seconds" for phase in PHASES)]]).rstrip())
-    statuses = set()
-    with Progress(sum(len(chosen) for _, chosen, _ in plan)) as progress:
-        for case, chosen, left_out in plan:
-            results, measured = [], measure_each(case.problem, chosen, options)
-            for each in chosen:
-                progress.doing = f"case {case.number}: {each.name}"
-                results.append(next(measured))
-                progress.done += 1
-            results = with_gaps(results)
+    cases = source.cases(file)
+    faults = set()
+    with Progress(len(cases)) as progress:
+
+        def watch(name: str) -> None:
+            progress.doing = f"case {progress.done + 1}: {name}"
+
+        with naming_the_file(cases):
+            comparisons = placebots.compare_each(
+                [case.problem for case in cases],
+                method,
+                time_limit=time_limit,
+                profile=str(profile),
+                seed=seed,
+                threads=threads,
+                params=as_params(param),
+                log=log,
+                progress=watch,
+            )
+        if csv:
+            say(csv_text([CSV_HEADING]).rstrip("\n"))
+        for case, results in zip(cases, comparisons, strict=True):
             if json:
                 for result in results:
                     say_json(result.to_dict(case.number, model=True))
             elif csv:
                 say(csv_text(_record(case.number, result) for result in results).rstrip("\n"))
             else:
-                size = f"{case.board.rows}×{case.board.cols}, {case.rules}"
-                settings = f"profile {profile}, time limit {time_limit:g} s"
-                say("\n" * (case.number > 1) + f"Case {case.number}: {size}, {settings}")
-                say(aligned([HEADING, *map(_row, results)]))
-            odd = [r for r in results if not r.proved and not r.timed_out]
-            for text in left_out + [trouble(result, source.dialect) for result in odd]:
+                settings = [f"profile {profile}", *(param or ()), f"time limit {time_limit:g} s"]
+                _print_table(case, results, settings)
+            odd = [each for each in results if not each.proved and not each.timed_out]
+            for text in [*results.notes, *(trouble(each, source.dialect) for each in odd)]:
                 (note if csv or json else say)(f"case {case.number}: {text}")
-            statuses |= {result.status for result in results} & {"invalid", "error"}
-    return exit_code(statuses)
+            faults |= {result.status for result in results} & {Status.INVALID, Status.ERROR}
+            progress.done += 1
+    return exit_code(faults)
+
+
+def _print_table(case: Case, results: "Comparison", settings: list[str]) -> None:
+    if case.number > 1:
+        say("")
+    size = f"{case.board.rows}×{case.board.cols}"
+    say(f"Case {case.number}: {size}, {case.rules}, {', '.join(settings)}")
+    say(str(results))
 
 
 def _record(case: int, result: Result) -> list[object]:
-    times = (round(result.seconds[phase], 6) for phase in PHASES)
-    return [case, *(getattr(result, name) for name in CSV_FIELDS), *times]
-
-
-def _row(result: Result) -> list[str]:
-    def shown(number: float | None) -> str:
-        return "-" if number is None else f"{number:.3f}".rstrip("0").rstrip(".")
-
     return [
-        result.method,
-        *map(shown, (result.variables, result.constraints, result.nonzeros, result.lp_bound)),
-        "-" if result.lp_gap is None else f"{result.lp_gap:.1%}",
-        plain(result.value),
-        *map(shown, (result.solver_bound, result.nodes)),
-        *(duration(result.seconds[phase]) for phase in PHASES[:2]),
-        result.status + " (time limit)" * result.timed_out,
+        case,
+        *(getattr(result, name) for name in CSV_FIELDS),
+        *(round(result.seconds[phase], 6) for phase in PHASES),
+        *(getattr(result, name) for name in CUT_FIELDS),
+        " ".join(f"{name}={value}" for name, value in result.params.items()),
     ]

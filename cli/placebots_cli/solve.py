@@ -6,6 +6,7 @@ import placebots
 from placebots import Interrupted, Result
 from placebots.formats.answers import answer_text, plain
 from placebots.formats.dialects import Dialect
+from placebots_cli.control import Log, Param, Profile, as_params
 from placebots_cli.options import (
     Case,
     File,
@@ -32,6 +33,9 @@ def solve(
     time_limit: TimeLimit = None,
     seed: Seed = None,
     threads: Threads = 1,
+    profile: Profile = None,
+    param: Param = None,
+    log: Log = False,
 ) -> int:
     """Print the judge's output, every answer proved.
 
@@ -54,6 +58,9 @@ def solve(
                 time_limit=time_limit,
                 seed=seed,
                 threads=threads,
+                profile=profile,
+                params=as_params(param),
+                log=log,
                 progress=watch,
             )
         for case in cases:

@@ -10,6 +10,7 @@ from placebots.formats.tables import aligned, duration
 from placebots.values.errors import counted
 from placebots.values.numbers import to_json
 from placebots.values.status import Status
+from placebots_cli.control import Log, Param, as_params
 from placebots_cli.options import Json, Methods, Seed, Source, Threads, TimeLimit, naming_the_file
 from placebots_cli.output import PROVED, UNDECIDED, WRONG, exit_code, note, say, say_json, trouble
 from placebots_cli.progress import Progress
@@ -28,6 +29,8 @@ def verify(
     time_limit: TimeLimit = None,
     seed: Seed = None,
     threads: Threads = 1,
+    param: Param = None,
+    log: Log = False,
 ) -> int:
     """Solve by independent methods, and prove that they agree.
 
@@ -59,6 +62,8 @@ def verify(
                 time_limit=time_limit,
                 seed=seed,
                 threads=threads,
+                params=as_params(param),
+                log=log,
                 progress=watch,
             )
         for case, place, agreement in zip(cases, places, agreements, strict=True):
@@ -105,7 +110,9 @@ def _entry(result: Result) -> str:
     words = [] if result.value is None else [plain(result.value)]
     if result.status != Status.OPTIMAL:
         words.append(result.status)
-    return f"{' '.join(words)} ({duration(result.seconds['build'] + result.seconds['solve'])})"
+    spent = duration(result.seconds["build"] + result.seconds["solve"])
+    words.append(f"({spent} shared)" if result.shared > 1 else f"({spent})")
+    return " ".join(words)
 
 
 def _table(rows: list[dict[str, str]]) -> str:

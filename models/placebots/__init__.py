@@ -13,6 +13,7 @@ from placebots.reduction.problem import Problem
 from placebots.solving.check import check
 from placebots.solving.solve import solve, solve_each
 from placebots.solving.verify import verify, verify_each
+from placebots.values.answer import Answer
 from placebots.values.board import Board
 from placebots.values.errors import InputError
 from placebots.values.result import Agreement, Interrupted, Progress, Result
@@ -21,7 +22,7 @@ from placebots.version import __version__
 
 if TYPE_CHECKING:
     from placebots.families import generate
-    from placebots.lab.compare import compare
+    from placebots.lab.compare import Comparison, compare, compare_each
     from placebots.lab.explain import explain
     from placebots.lab.export import export
     from placebots.solving.inventory import methods
@@ -32,8 +33,10 @@ if TYPE_CHECKING:
 
 # Loaded on first use: a judge-sized `solve` has no memory to spare for NumPy.
 _LAZY = {
+    "Comparison": "lab.compare",
     "bench": "study.bench",
     "compare": "lab.compare",
+    "compare_each": "lab.compare",
     "explain": "lab.explain",
     "export": "lab.export",
     "generate": "families",
@@ -45,7 +48,9 @@ _LAZY = {
 
 __all__ = [
     "Agreement",
+    "Answer",
     "Board",
+    "Comparison",
     "InputError",
     "InputWarning",
     "Interrupted",
@@ -57,6 +62,7 @@ __all__ = [
     "bench",
     "check",
     "compare",
+    "compare_each",
     "explain",
     "export",
     "generate",

@@ -32,6 +32,13 @@ def expect_one(cells: int) -> None:
     _cells_seen = max(_cells_seen, cells)
 
 
+def expect_soon(cells: int) -> bool:
+    """Compile from now on if this much more work would bring that about, and say whether."""
+    if _cells_seen + cells >= WORTH_COMPILING:
+        expect_one(WORTH_COMPILING)
+    return _compiling()
+
+
 def _compiling() -> bool:
     return _cells_seen >= WORTH_COMPILING and _numba_is_on()
 

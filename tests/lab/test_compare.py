@@ -1,9 +1,12 @@
 import csv
+import sys
 
 import pytest
 
 import placebots
-from support import ROOT, SAMPLE, cli, objects, write
+from placebots import Rules
+from placebots.worker.owner import close_all
+from support import ROOT, SAMPLE, board, cli, objects, write
 
 OPEN_8 = ROOT / "instances" / "teaching" / "open-8.txt"
 
@@ -55,3 +58,51 @@ def test_csv_keeps_a_name_as_text(name):
     assert ran.exit_code == 1
     assert [row["method"] for row in rows] == [f"'{name}", "matching"] * 2
     assert [row["value"] for row in rows] == ["0", "3", "0", "5"]
+
+
+def test_the_gap_of_a_wrong_model_is_negative():
+    def too_tight(lp, x, problem):
+        lp += sum(x.values()) <= 1.5
+
+    def too_many(lp, x, problem):
+        lp += sum(x.values()) >= 3
+
+    results = placebots.compare(board("oo/oo"), [too_tight, "pairwise:cbc"])
+    assert [result.lp_gap for result in results] == [-0.25, 0]
+    assert results.notes == (
+        "too_tight:cbc is wrong: its LP bound of 1.5 rules out the optimum, 2",
+    )
+    results = placebots.compare(board("oo/oo"), [too_many, "blocks:cbc"], rules=Rules(goal="guard"))
+    assert [result.lp_gap for result in results] == pytest.approx([-0.5, 1 / 3])
+
+
+@pytest.mark.parametrize(
+    ("rules", "names"),
+    [
+        (Rules("queen"), "blocks pairwise big-m cliques"),
+        (Rules(goal="guard"), "blocks pairwise big-m flow compact"),
+        (Rules(goal="dominate"), "blocks compact"),
+    ],
+    ids=str,
+)
+def test_the_default_formulations_are_those_that_differ(rules, names):
+    results = placebots.compare(board("oo"), rules=rules)
+    assert [result.method for result in results] == [f"{name}:cbc" for name in names.split()]
+
+
+def test_kernels_are_loaded_before_the_first_method_is_timed():
+    close_all()
+
+    def place(problem):
+        return placebots.Answer([], nodes=len(sys.modules.keys() & {"numba"}))
+
+    # Too small to be compiled for in one run, but not in all of these.
+    (large,) = placebots.generate("random", 250)
+    assert placebots.compare(large, [place, "matching"])[0].nodes == 1
+
+
+def test_a_notebook_gets_a_table_with_names_as_text():
+    write("<b>.py", "def place(problem): return problem.cells")
+    page = placebots.compare(board("o"), ["<b>.py", "blocks:cbc"])._repr_html_()
+    assert page.count("<tr>") == 3
+    assert "&lt;b&gt;.py" in page

@@ -5,6 +5,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import highspy
 import numpy as np
 import pulp
 import pytest
@@ -103,3 +104,24 @@ def test_a_refusal_leaves_the_old_file():
     with pytest.raises(InputError, match="ZeroDivisionError"):
         placebots.export(board("o"), "old.lp", lambda lp, x, problem: 1 / 0)
     assert Path("old.max").read_text() == Path("old.lp").read_text() == "precious"
+
+
+@pytest.mark.parametrize("name", ["m.lp", "m.mps"])
+def test_highs_reads_every_digit_and_any_name(name):
+    def formulate(lp, x, problem):
+        for word in ("inflow", "NaN_1", "e1", "x_7_7"):
+            lp += x[0, 0] <= lp.add_variable(word, None, 1), word
+
+    weights = [[0.1 + 0.2, 123456789.01234567]]
+    placebots.export(board("oo"), name, formulate, rules=Rules(weights=weights))
+    reader = highspy.Highs()
+    assert reader.readModel(name) == highspy.HighsStatus.kOk
+    model = reader.getLp()
+    assert sorted(map(abs, model.col_cost_)) == [0, 0, 0, 0, *weights[0]]
+    assert [name for name in model.col_names_ if name.startswith("x_")] == ["x_0_0", "x_0_1"]
+
+
+@pytest.mark.parametrize("name", ["m.lp", "m.mps"])
+def test_a_map_with_no_open_cell(name):
+    placebots.export(board("#*"), name)
+    assert by_cbc(name) == 0

@@ -63,9 +63,8 @@ def _bounds(variable: pulp.LpVariable) -> str:
     return f" {low} <= {variable.name} <= {high}"
 
 
-def mps_text(lp: pulp.LpProblem, numbered: bool = False) -> str:
+def mps_text(lp: pulp.LpProblem, variables: list[pulp.LpVariable], numbered: bool = False) -> str:
     """A model that minimises, in free MPS. `numbered` names rows C0000000 and columns X0000000."""
-    variables = lp.variables()
     rows = lp.constraints()
     if numbered:
         row_names = [f"C{number:07}" for number in range(len(rows))]

@@ -15,9 +15,12 @@ MAX_NONZEROS = 4_000_000
 class Formulation:
     function: str  # in library.py
     about: str
-    nonzeros: Callable[[Problem], int]
+    nonzeros: Callable[[Problem], int]  # of its own rows
     needs: Shape | None = None
     forbids_pairs: bool = False  # so it cannot allow several robots in a block
+    writes_goal: bool = False
+    # Whether it is worth a row of its own in `compare`, and is not another's model again.
+    is_distinct: Callable[[Problem], bool] = lambda problem: True
 
     def misfit(self, problem: Problem) -> str | None:
         """Why it cannot state the problem, if it cannot."""
@@ -30,32 +33,75 @@ def _twice_the_pairs(problem: Problem) -> int:
     return 2 * count_pairs(problem)
 
 
+def _compact_nonzeros(problem: Problem) -> int:
+    if problem.goal.needs_watchers:
+        return 2 * count_memberships(problem) + problem.board.open_cells
+    return count_memberships(problem)
+
+
+def _forbids_hits(problem: Problem) -> bool:
+    return problem.goal.forbids_hits
+
+
+def _has_larger_cliques(problem: Problem) -> bool:
+    """In a network the maximal cliques are the blocks."""
+    return problem.goal.forbids_hits and Shape.NETWORK not in problem.structure
+
+
 FORMULATIONS = {
     "blocks": Formulation("blocks", "one constraint per block", count_memberships),
     "pairwise": Formulation(
-        "pairwise", "one per pair that sees each other", _twice_the_pairs, forbids_pairs=True
+        "pairwise",
+        "one per pair that sees each other",
+        _twice_the_pairs,
+        forbids_pairs=True,
+        is_distinct=_forbids_hits,
     ),
     "big-m": Formulation(
-        "big_m", "one aggregated constraint per cell", _twice_the_pairs, forbids_pairs=True
+        "big_m",
+        "one aggregated constraint per cell",
+        _twice_the_pairs,
+        forbids_pairs=True,
+        is_distinct=_forbids_hits,
     ),
     "flow": Formulation(
-        "flow", "flow conservation at each block", count_memberships, Shape.NETWORK
+        "flow",
+        "flow conservation at each block",
+        count_memberships,
+        needs=Shape.NETWORK,
+        is_distinct=_forbids_hits,
+    ),
+    "cliques": Formulation(
+        "cliques",
+        "one constraint per maximal clique",
+        _twice_the_pairs,
+        forbids_pairs=True,
+        is_distinct=_has_larger_cliques,
+    ),
+    "compact": Formulation(
+        "compact",
+        "a variable per block, and the goal's rows through those",
+        _compact_nonzeros,
+        writes_goal=True,
+        is_distinct=lambda problem: problem.goal.needs_watchers,
     ),
 }
 
 
-def too_large(problem: Problem, formulation: str | None) -> str | None:
-    """Why the model cannot be built. A user's formulation is taken to be as large as `blocks`."""
+def too_large(problem: Problem, name: str) -> str | None:
+    """Why the model cannot be built, if it cannot."""
     if (cells := len(problem.board.cells)) > MAX_CELLS:
         return f"the map has {cells:,} cells, and the limit for a model is {MAX_CELLS:,}"
-    nonzeros = count_nonzeros(problem, through_blocks=False)
-    if problem.goal.forbids_hits:
-        nonzeros += FORMULATIONS[formulation or "blocks"].nonzeros(problem)
+    formulation = FORMULATIONS[name]
+    nonzeros = 0
+    if problem.goal.forbids_hits or formulation.writes_goal:
+        nonzeros += formulation.nonzeros(problem)
+    if not formulation.writes_goal:
+        nonzeros += count_nonzeros(problem, through_blocks=False)
     if nonzeros <= MAX_NONZEROS:
         return None
+    size = f"{nonzeros:,} nonzeros"
+    if name == "pairwise":
+        size = f"{count_pairs(problem):,} constraints and {size}"
     about = "up to" if problem.rules.laser_reach else "about"
-    rows = f"{count_pairs(problem):,} constraints and " if formulation == "pairwise" else ""
-    return (
-        f"the model would have {about} {rows}{nonzeros:,} nonzeros, "
-        f"and the limit is {MAX_NONZEROS:,} nonzeros"
-    )
+    return f"the model would have {about} {size}, and the limit is {MAX_NONZEROS:,} nonzeros"

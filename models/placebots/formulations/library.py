@@ -8,6 +8,8 @@ from placebots.reduction.problem import Problem
 from placebots.values.board import Cell
 
 Variables = Mapping[Cell, pulp.LpVariable]
+# For each cell that the goal wants watched: 1, or a variable where the goal counts such cells.
+Watched = Mapping[Cell, pulp.LpVariable | int]
 
 
 def robots(x: Variables, cells: Iterable[Cell]) -> pulp.LpAffineExpression:
@@ -41,3 +43,27 @@ def flow(lp: pulp.LpProblem, x: Variables, problem: Problem) -> None:
         end = "source" if block.direction == first else "sink"
         arc = lp.add_variable(f"{end}_{block.name}", 0, problem.rules.per_block)
         lp += robots(x, block) == arc, block.name
+
+
+def cliques(lp: pulp.LpProblem, x: Variables, problem: Problem) -> None:
+    """At most one robot on each maximal set of cells that all see each other."""
+    for number, clique in enumerate(problem.cliques):
+        lp += robots(x, clique) <= 1, f"clique_{number}"
+
+
+def compact(lp: pulp.LpProblem, x: Variables, problem: Problem, watched: Watched) -> None:
+    """y counts the robots in a block. A cell is watched by its robot, or by another in a block."""
+    sums: dict[Cell, list[pulp.LpVariable]] = {cell: [] for cell in problem.cells}
+    for block in problem.lines:
+        if len(block) == 1:
+            continue
+        room = problem.rules.per_block if problem.goal.forbids_hits else len(block)
+        y = lp.add_variable(f"y_{block.name}", 0, room, pulp.LpInteger)
+        lp += robots(x, block) == y, block.name
+        for cell in block:
+            sums[cell].append(y)
+    for (row, col), wanted in watched.items():
+        watchers = dict.fromkeys(sums[row, col], 1)
+        if len(watchers) != 1:  # each y counts the cell's own robot, which should count once
+            watchers[x[row, col]] = 1 - len(watchers)
+        lp += pulp.LpAffineExpression(watchers) >= wanted, f"watch_{row}_{col}"

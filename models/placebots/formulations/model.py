@@ -1,17 +1,80 @@
 """What every model shares: the variables, the objective, pins, the goal and side constraints."""
 
+import inspect
 import random
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from itertools import pairwise
+from typing import Any
 
 import pulp
 
 from placebots.formulations import FORMULATIONS, library
-from placebots.formulations.library import Variables
-from placebots.reduction.problem import Problem
+from placebots.formulations.library import Variables, Watched
+from placebots.reduction.problem import Problem, without_conflicts
 from placebots.reduction.structure import Shape
+from placebots.values.board import Cell
 
-Formulate = Callable[[pulp.LpProblem, Variables, Problem], object]
+# `formulate(lp, x, problem)`, with a fourth parameter `watched` if it writes the goal's rows, and
+# with an attribute `separate(lp, x, point, problem)` if it adds cutting planes.
+Formulate = Callable[..., object]
+TOLERANCE = 1e-6
+
+
+class Lp(pulp.LpProblem):  # type: ignore[misc]
+    """Remembers `lp += ...` with no relation, which PuLP takes for a new objective."""
+
+    was_given_no_relation = False
+
+    def __iadd__(self, other: Any) -> Any:
+        added = other[0] if isinstance(other, tuple) else other
+        if isinstance(added, pulp.LpAffineExpression | pulp.LpVariable):
+            self.was_given_no_relation = True
+        return super().__iadd__(other)
+
+
+@dataclass(frozen=True)
+class Model:
+    lp: Lp
+    x: Variables
+    problem: Problem  # as the formulation sees it
+    separate: Callable[..., object] | None = None
+
+    @property
+    def size(self) -> dict[str, int]:
+        rows = self.lp.constraints()
+        return {
+            "variables": self.lp.numVariables(),
+            "constraints": len(rows),
+            "nonzeros": sum(len(row) - list(row.values()).count(0) for row in rows),
+        }
+
+    def point(self, values: Mapping[str, float | None]) -> dict[Cell, float]:
+        """Each cell's value, from a solver's values by name."""
+        return {cell: values.get(variable.name) or 0.0 for cell, variable in self.x.items()}
+
+    def cut_off(self, values: Mapping[str, float | None]) -> bool:
+        """Let the formulation add rows, and say whether any of them cuts these values off."""
+        if self.separate is None:
+            return False
+        for variable in self.lp.variables():
+            variable.varValue = values.get(variable.name) or 0.0
+        before = self.lp.numConstraints()
+        with _only_adding(self.lp):
+            self.separate(self.lp, dict(self.x), self.point(values), self.problem)
+        added = self.lp.constraints()[before:]
+        # A row with a new variable has no value yet.
+        return any(row.value() is None or not row.valid(TOLERANCE) for row in added)
+
+    def shuffled(self, seed: int) -> "Model":
+        """In another order. PuLP orders variables by name, so they are renamed."""
+        variables = list(self.lp.variables())
+        rows = list(self.lp.constraints())
+        shuffle = random.Random(seed).shuffle
+        shuffle(variables)
+        shuffle(rows)
+        return replace(self, lp=renamed(self.lp, variables, rows, lambda at, _: f"n{at:08}"))
 
 
 def builtin(name: str) -> Formulate:
@@ -19,41 +82,72 @@ def builtin(name: str) -> Formulate:
     return formulate
 
 
-def build(problem: Problem, formulate: Formulate) -> tuple[pulp.LpProblem, Variables]:
+def build(problem: Problem, formulate: Formulate) -> Model:
     goal = problem.goal
-    lp = pulp.LpProblem("placebots", pulp.LpMinimize if goal.minimises else pulp.LpMaximize)
+    lp = Lp("placebots", pulp.LpMinimize if goal.minimises else pulp.LpMaximize)
     x = _binaries(lp, "x", problem)
     counted = _binaries(lp, "watched", problem) if goal.counts_watched_cells else x
-    objective = {counted[cell]: float(weight) for cell, weight in problem.weights.items()}
-    lp += pulp.LpAffineExpression(objective), "value"
+    weights = {counted[cell]: float(weight) for cell, weight in problem.weights.items()}
+    lp.setObjective(pulp.LpAffineExpression(weights))
     for row, col in problem.board.pins:
         lp += x[row, col] == 1, f"pin_{row}_{col}"
+
+    writes_goal = "watched" in inspect.signature(formulate).parameters
     if Shape.FLOW not in problem.structure:
-        _add_program_rows(lp, [*x.values(), *counted.values()], problem)
-    sense = lp.sense
-    if goal.forbids_hits:  # that is all that a formulation says
-        formulate(lp, dict(x), problem)
-    if lp.sense != sense or dict(lp.objective) != objective:  # bounds and gaps would mean nothing
-        raise ValueError("it changed the objective, as `lp += ...` does with no <=, == or >=")
-    lp.checkDuplicateVars()  # solvers know variables by name, and would merge them
-    return lp, x
+        _add_program_rows(lp, [*x.values(), *counted.values()], problem, writes_goal)
+    # A formulation keeps apart whatever conflicts, so where robots may hit, nothing conflicts.
+    seen = problem if goal.forbids_hits else without_conflicts(problem)
+    with _only_adding(lp):
+        if writes_goal:
+            formulate(lp, dict(x), seen, watched=_watched(problem, counted))
+        else:
+            formulate(lp, dict(x), seen)
+    return Model(lp, x, seen, getattr(formulate, "separate", None))
 
 
-def _binaries(lp: pulp.LpProblem, name: str, problem: Problem) -> Variables:
+def _binaries(lp: Lp, name: str, problem: Problem) -> Variables:
     return {(r, c): lp.add_variable(f"{name}_{r}_{c}", cat=pulp.LpBinary) for r, c in problem.cells}
 
 
+def _watched(problem: Problem, counted: Variables) -> Watched:
+    if problem.goal.counts_watched_cells:
+        return dict(counted)
+    if problem.goal.watches_every_cell:
+        return dict.fromkeys(problem.cells, 1)
+    return {}
+
+
+@contextmanager
+def _only_adding(lp: Lp) -> Iterator[None]:
+    """Around a formulation's code, which may add variables and linear rows, and nothing else."""
+    sense = lp.sense
+    objective = dict(lp.objective)
+    yield
+    if lp.sense != sense or dict(lp.objective) != objective or lp.objective.constant:
+        if lp.was_given_no_relation:
+            raise ValueError("it changed the objective, as `lp += ...` does with no <=, == or >=")
+        raise ValueError(
+            "it changed the objective, which must stay, since the answer is proved against it; "
+            "give weights or a goal for another"
+        )
+    if lp.sos1 or lp.sos2:
+        raise ValueError("it has an SOS set, which not every solver takes; write that as rows")
+    lp.checkDuplicateVars()  # solvers know variables by name, and would merge them
+
+
 def _add_program_rows(
-    lp: pulp.LpProblem, variables: list[pulp.LpVariable], problem: Problem
+    lp: Lp, variables: list[pulp.LpVariable], problem: Problem, without_goal: bool
 ) -> None:
     """The goal's rows and the side constraints. A row with no positive term is written as ≥."""
     from placebots.reduction.program import Program
 
     program = Program(problem)
-    for rows in [*program.goal_rows, *program.side_rows]:
+    families = program.side_rows if without_goal else [*program.goal_rows, *program.side_rows]
+    for rows in families:
         matrix = program.spelled_out(rows)
         sign = -1 if (matrix.data < 0).all() else 1
-        columns, coefficients = matrix.indices.tolist(), (sign * matrix.data).tolist()
+        columns = matrix.indices.tolist()
+        coefficients = (sign * matrix.data).tolist()
         for number, (begin, end) in enumerate(pairwise(matrix.indptr.tolist())):
             terms = [(variables[columns[at]], coefficients[at]) for at in range(begin, end)]
             total = pulp.LpAffineExpression(terms)
@@ -61,35 +155,17 @@ def _add_program_rows(
             lp += total <= limit if sign > 0 else total >= limit, program.label(rows, number)
 
 
-def shuffled(lp: pulp.LpProblem, seed: int) -> pulp.LpProblem:
-    """The same model in another order. PuLP orders variables by name, so they are renamed."""
-    shuffle = random.Random(seed).shuffle
-    variables, constraints = list(lp.variables()), list(lp.constraints())
-    shuffle(variables)
-    shuffle(constraints)
-    return renamed(lp, variables, constraints, lambda number, _: f"n{number:08}")
-
-
 def renamed(
-    lp: pulp.LpProblem,
+    lp: Lp,
     variables: list[pulp.LpVariable],
-    constraints: list[pulp.LpConstraint],
+    rows: list[pulp.LpConstraint],
     name: Callable[[int, str], str],
-) -> pulp.LpProblem:
+) -> Lp:
     """A model of these parts in this order, each named by its number and its old name."""
     for number, variable in enumerate(variables):
         variable.name = name(number, variable.name)
-    other = pulp.LpProblem("placebots", lp.sense)
-    other += lp.objective, "value"
-    for number, constraint in enumerate(constraints, len(variables)):
-        other += constraint, name(number, constraint.name or "")
+    other = Lp("placebots", lp.sense)
+    other.setObjective(lp.objective)
+    for number, row in enumerate(rows, len(variables)):
+        other.addConstraint(row, name(number, row.name or ""))
     return other
-
-
-def size(lp: pulp.LpProblem) -> dict[str, int]:
-    rows = lp.constraints()
-    return {
-        "variables": lp.numVariables(),
-        "constraints": len(rows),
-        "nonzeros": sum(len(row) - list(row.values()).count(0) for row in rows),
-    }

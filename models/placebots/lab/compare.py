@@ -1,21 +1,79 @@
 """Methods side by side, with each model's size and LP bound."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
+from placebots.formats.answers import plain
+from placebots.formats.tables import aligned, duration
+from placebots.formulations import FORMULATIONS
+from placebots.lab.display import html_table, shown
 from placebots.reduction.problem import Problem
-from placebots.solvers import LP_SOLVER
-from placebots.solving import admission
+from placebots.solving.admission import admit_each, applicable, oversize
 from placebots.solving.catalog import Method, MethodSpec, resolve_all
+from placebots.solving.control import Control, Params
 from placebots.solving.options import COMPARE_LIMIT, Options
-from placebots.solving.running import known_proof, result_of, run, supervise
+from placebots.solving.running import known_proof, result_of, supervise
+from placebots.solving.warm_up import load_ahead
 from placebots.values.board import Board
 from placebots.values.claim import Claim, Proof
+from placebots.values.errors import CaseError, InputError
 from placebots.values.numbers import Number
-from placebots.values.result import Agreement, Result
+from placebots.values.result import CUT_FIELDS, Agreement, Result
 from placebots.values.rules import Rules, checked_rules
 
 USUAL_ALGORITHMS = ("matching", "maxflow")
+
+
+class Comparison(list[Result]):
+    """A list of results, one for each method, which prints and displays as a table.
+
+    Attributes
+    ----------
+    notes
+        Which default methods were left out, and which LP bounds are impossible.
+
+    Examples
+    --------
+    >>> comparison = placebots.compare(placebots.Board.parse("oo"), ["blocks:cbc"])
+    >>> str(comparison).split()[:4]
+    ['method', 'variables', 'constraints', 'nonzeros']
+    """
+
+    notes: tuple[str, ...] = ()
+
+    def _table(self) -> list[list[str]]:
+        has_cuts = any(result.rounds is not None for result in self)
+        rows = [_entries(result, has_cuts) for result in self]
+        return [list(rows[0]), *(list(row.values()) for row in rows)] if rows else [["method"]]
+
+    def __str__(self) -> str:
+        return aligned(self._table())
+
+    def _repr_html_(self) -> str:
+        return html_table(self._table(), self.notes)
+
+
+def _entries(result: Result, has_cuts: bool) -> dict[str, str]:
+    entries = {
+        "method": result.method,
+        "variables": shown(result.variables),
+        "constraints": shown(result.constraints),
+        "nonzeros": shown(result.nonzeros),
+    }
+    if has_cuts:
+        entries["LP before"] = shown(result.lp_bound_before)
+        entries["rounds"] = shown(result.rounds)
+        entries["cuts"] = shown(result.cuts)
+    return entries | {
+        "LP bound": shown(result.lp_bound),
+        "LP gap": "-" if result.lp_gap is None else f"{result.lp_gap:.1%}",
+        "value": plain(result.value),
+        "solver bound": shown(result.solver_bound),
+        "nodes": shown(result.nodes),
+        "build": duration(result.seconds["build"]),
+        "solve": duration(result.seconds["solve"]),
+        "verdict": f"{result.status} (time limit)" if result.timed_out else result.status,
+    }
 
 
 def compare(
@@ -27,54 +85,175 @@ def compare(
     profile: str = "default",
     seed: int | None = None,
     threads: int = 1,
-) -> list[Result]:
-    """A result per method; by default every formulation on CBC, max-flow and matching."""
-    problem = Problem(board, checked_rules(rules, board))
+    params: Params | None = None,
+    log: bool = False,
+) -> Comparison:
+    """Run methods on one map, and measure each model's size, LP bound and time.
+
+    Libraries and compiled code are loaded before a method is timed, so the order does not matter.
+
+    Parameters
+    ----------
+    board
+        The map.
+    methods
+        By default max-flow, matching, and each formulation on CBC, as far as they apply and differ.
+    rules, seed, threads, profile, log
+        As for `solve`.
+    time_limit
+        Seconds for each method. Its LP may take half of them.
+    params
+        Parameters for every solver, or, named `SOLVER:NAME`, for one.
+
+    Returns
+    -------
+    Comparison
+        A list of results. `lp_gap` is negative if the LP bound is worse than a legal placement,
+        which only a wrong model's can be.
+
+    Raises
+    ------
+    InputError
+        If an argument is wrong, a method does not apply, or the map is too large for it.
+
+    Examples
+    --------
+    >>> (board,) = placebots.generate("open", 4)
+    >>> [each.lp_bound for each in placebots.compare(board, ["blocks:cbc", "pairwise:cbc"])]
+    [4.0, 8.0]
+    """
+    problems = [Problem(board, checked_rules(rules, board))]
     options = Options(time_limit, profile, seed, threads)
-    chosen, _ = lineup(problem, resolve_all(methods))
-    return with_gaps(list(measure_each(problem, chosen, options)))
+    try:
+        return next(_comparisons(problems, methods, options, Control(params, log), lambda _: None))
+    except CaseError as error:
+        raise InputError(error.cause) from None
 
 
-def lineup(problem: Problem, named: list[Method]) -> tuple[list[Method], list[str]]:
-    """The admitted methods, and a note on each default one that the board is too large for."""
-    usual = [m for m in admission.applicable(problem) if m.is_model or m.name in USUAL_ALGORITHMS]
-    reasons = {} if named else {m: admission.oversize(m, problem) for m in usual}
-    chosen = named or [method for method, reason in reasons.items() if not reason] or usual
-    admission.admit(problem, chosen)
-    return chosen, [f"{m.name} is left out: {reason}" for m, reason in reasons.items() if reason]
+def compare_each(
+    problems: Sequence[Problem],
+    methods: Iterable[MethodSpec] | None = None,
+    *,
+    time_limit: float | None = COMPARE_LIMIT,
+    profile: str = "default",
+    seed: int | None = None,
+    threads: int = 1,
+    params: Params | None = None,
+    log: bool = False,
+    progress: Callable[[str], object] = lambda _: None,
+) -> Iterator[Comparison]:
+    """`compare` on several problems in turn, once all of them are found fit to run.
+
+    Parameters
+    ----------
+    problems
+        Each is a `Problem(board, rules)`.
+    methods, time_limit, profile, seed, threads, params, log
+        As for `compare`.
+    progress
+        Called with each method's name before it runs.
+
+    Returns
+    -------
+    Iterator[Comparison]
+        Each as soon as it is ready.
+
+    Raises
+    ------
+    InputError
+        Before anything runs. If one problem is at fault, `case` is its number, from 1.
+
+    Examples
+    --------
+    >>> boards = placebots.read("instances/zoj1654-sample.txt")
+    >>> problems = [placebots.Problem(board, placebots.Rules()) for board in boards]
+    >>> [each[0].lp_bound for each in placebots.compare_each(problems, "blocks:cbc")]
+    [3.0, 5.0]
+    """
+    options = Options(time_limit, profile, seed, threads)
+    return _comparisons(problems, methods, options, Control(params, log), progress)
 
 
-def measure_each(problem: Problem, methods: Iterable[Method], options: Options) -> Iterator[Result]:
-    results: list[Result] = []
-    for method in methods:
-        measure = _with_relaxation if method.is_model else run
-        fresh = Problem(problem.board, problem.rules)  # each method does its own building
-        results.append(measure(fresh, method, options, known_proof(problem, results)))
-        yield results[-1]
+def _comparisons(
+    problems: Sequence[Problem],
+    methods: Iterable[MethodSpec] | None,
+    options: Options,
+    control: Control,
+    progress: Callable[[str], object],
+) -> Iterator[Comparison]:
+    named = resolve_all(methods)
+    admitted = admit_each(problems, lambda problem: named or _default_methods(problem))
+    admitted = [(problem, control.over(chosen)) for problem, chosen in admitted]
+
+    def comparison(problem: Problem, chosen: list[Method]) -> Comparison:
+        results: list[Result] = []
+        work = 2 * len(chosen) * len(problem.board.cells)  # a model is built twice
+        for method in chosen:
+            progress(method.name)
+            results.append(_measure(problem, method, options, known_proof(problem, results), work))
+        return _with_gaps(problem, results, [] if named else _left_out(problem))
+
+    return (comparison(Problem(each.board, each.rules), chosen) for each, chosen in admitted)
 
 
-def _with_relaxation(
-    problem: Problem, method: Method, options: Options, known: Proof | None
+def _usual_methods(problem: Problem) -> list[Method]:
+    return [
+        method
+        for method in applicable(problem)
+        if method.name in USUAL_ALGORITHMS
+        or (method.formulation and FORMULATIONS[method.formulation].is_distinct(problem))
+    ]
+
+
+def _default_methods(problem: Problem) -> list[Method]:
+    """If the map is too large for all of them, admission says so."""
+    usual = _usual_methods(problem)
+    return [method for method in usual if not oversize(method, problem)] or usual
+
+
+def _left_out(problem: Problem) -> list[str]:
+    reasons = {method.name: oversize(method, problem) for method in _usual_methods(problem)}
+    return [f"{name} is left out: {reason}" for name, reason in reasons.items() if reason]
+
+
+def _measure(
+    problem: Problem, method: Method, options: Options, known: Proof | None, work: int
 ) -> Result:
-    """The relaxation goes first, so that a method that times out still has its LP bound."""
-    with supervise(problem, method, options) as supervisor:
+    fresh = Problem(problem.board, problem.rules)  # each method does its own building
+    with supervise(fresh, method, options) as supervisor:
+        load_ahead(supervisor, method, work)
+        if not method.is_model:
+            return result_of(supervisor, method.name, supervisor.claim(method), known)
+        # The relaxation goes first, so that a method that times out still has its LP bound.
         half = options.time_limit and options.time_limit / 2
-        relaxed = supervisor.claim(replace(method, solver=LP_SOLVER), half)
+        relaxed = supervisor.claim(method.relaxed, half)
         claim = relaxed if supervisor.killed else supervisor.claim(method)
-        return replace(result_of(supervisor, method.name, claim, known), lp_bound=lp_bound(relaxed))
+        cuts = {name: relaxed.model.get(name) for name in CUT_FIELDS}
+        claim = replace(claim, model={**claim.model, **cuts, "lp_bound": lp_bound(relaxed)})
+        return result_of(supervisor, method.name, claim, known)
 
 
 def lp_bound(relaxed: Claim) -> float | None:
     return None if relaxed.timed_out else relaxed.model.get("solver_bound")
 
 
-def lp_gap(bound: float | None, optimum: Number | float | None) -> float | None:
-    """The distance from the LP bound to the optimum, as a share of the optimum."""
+def lp_gap(bound: float | None, optimum: Number | float | None, sense: int) -> float | None:
+    """How much better than the optimum the LP bound is, as a share of it. `sense` is the goal's."""
     if bound is None or optimum is None or (optimum == 0 and bound != 0):
         return None
-    return round(abs(bound - float(optimum)) / (abs(float(optimum)) or 1), 9)
+    return round(sense * (bound - float(optimum)) / (abs(float(optimum)) or 1), 9) + 0.0
 
 
-def with_gaps(results: list[Result]) -> list[Result]:
+def _with_gaps(problem: Problem, results: list[Result], notes: list[str]) -> Comparison:
     optimum = Agreement(tuple(results)).value
-    return [replace(result, lp_gap=lp_gap(result.lp_bound, optimum)) for result in results]
+    comparison = Comparison()
+    for result in results:
+        gap = lp_gap(result.lp_bound, optimum, problem.goal.sense)
+        comparison.append(replace(result, lp_gap=gap))
+        if gap is not None and gap < -1e-6:
+            notes.append(
+                f"{result.method} is wrong: its LP bound of {shown(result.lp_bound)} "
+                f"rules out the optimum, {plain(optimum)}"
+            )
+    comparison.notes = tuple(notes)
+    return comparison

@@ -1,31 +1,26 @@
 """Models and proofs as files for other programs."""
 
 import re
-import tempfile
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from placebots.formats.text import StrPath, save, suffix
-from placebots.formulations import FORMULATIONS
 from placebots.reduction.problem import Problem
 from placebots.reduction.structure import Shape
-from placebots.solving import catalog
 from placebots.solving.admission import admit
-from placebots.solving.catalog import Method
-from placebots.solving.plugins import UserCodeError, blamed, is_file
+from placebots.solving.catalog import Method, resolve_formulation
+from placebots.solving.plugins import UserCodeError, blamed
 from placebots.values.board import Board
-from placebots.values.errors import InputError, unknown
+from placebots.values.errors import InputError
 from placebots.values.result import Result
 from placebots.values.rules import Rules, checked_rules
 from placebots.worker.endings import Crashed
 from placebots.worker.owner import Limits, borrow
 
-# Words that end a section of an LP file, wherever they stand.
-KEYWORDS = re.compile(
-    r"value|bounds?|bin(ary|aries)?|gen(erals?)?|integers?|semis?|sos|end|free|inf(inity)?"
-    r"|st|subject|such|m(ax|in)(imi[sz]e|imum)?",
+# Words that end a section of an LP file, names that a reader takes for a number, and robots'.
+RESERVED = re.compile(
+    r"value|bounds?|bin(ary|aries)?|gen(erals?)?|integers?|semis?|sos|end|free|st|subject|such"
+    r"|m(ax|in)(imi[sz]e|imum)?|(inf|nan).*|e\d*|x_\d+_\d+",
     re.IGNORECASE,
 )
 
@@ -39,11 +34,32 @@ def export(
     result: Result | Mapping[str, Any] | None = None,
     time_limit: float | None = None,
 ) -> None:
-    """Write a formulation as `.lp` or `.mps`, or the flow network as DIMACS `.max`."""
-    problem, kind = (
-        Problem(board, checked_rules(rules, board)),
-        suffix(path, (".lp", ".mps", ".max", ".vipr")),
-    )
+    """Write a formulation for another solver, the flow network, or a proof.
+
+    Parameters
+    ----------
+    board, rules
+        The map and its rules.
+    path
+        Ends in `.lp`, `.mps`, `.max` for DIMACS max-flow, or `.vipr` for a proof.
+    formulation
+        A name, a file, or a function of your own. Its cutting planes are written too.
+    result, time_limit
+        For a proof: the result to take it from, or else the seconds in which to find one.
+
+    Raises
+    ------
+    InputError
+        If the formulation fails or does not apply, or the file cannot be written.
+
+    Examples
+    --------
+    >>> placebots.export(placebots.Board.parse("oo"), "model.lp")
+    >>> "row_0_0: x_0_0 + x_0_1 <= 1" in pathlib.Path("model.lp").read_text()
+    True
+    """
+    problem = Problem(board, checked_rules(rules, board))
+    kind = suffix(path, (".lp", ".mps", ".max", ".vipr"))
     if kind == ".vipr":
         from placebots.lab.vipr import proof_text
 
@@ -60,13 +76,7 @@ def export(
             raise InputError("a .max file holds the flow network; write others as .lp or .mps")
         save(path, "".join(f"{line}\n" for line in _dimacs(problem)).encode())
         return
-    if callable(formulation):
-        method = catalog.resolve((formulation, "cbc"))
-    elif formulation in FORMULATIONS or is_file(formulation):
-        method = catalog.resolve(f"{formulation}:cbc")
-    else:
-        raise unknown("formulation", formulation, [*FORMULATIONS, "FILE.py"])
-    method = replace(method, name=method.name.removesuffix(":cbc"))
+    method = resolve_formulation(formulation)
     admit(problem, [method])
     try:
         with borrow() as worker:
@@ -84,35 +94,41 @@ def _about(problem: Problem) -> str:
 def _model_text(problem: Problem, method: Method, kind: str) -> Iterator[str]:
     import pulp
 
-    from placebots.formulations import model
-    from placebots.solving.modelling import formulation_of
+    from placebots.formats.models import lp_text, mps_text
+    from placebots.formulations.model import build, renamed
+    from placebots.solving.modelling import formulation_of, separated, solve_lp
 
     try:
         formulate = formulation_of(method)
         with blamed(method.plugin):
-            lp, x = model.build(problem, formulate)
+            model = build(problem, formulate)
+        if model.separate is not None:
+            separated(model, method.plugin, lambda model: solve_lp(model, None))
     except UserCodeError as error:
         raise InputError(str(error)) from None
-    if x and not lp.constraints():  # GLPK reads no model without one
-        lp += pulp.lpSum(x.values()) >= 0, "no_conflicts"
-    for variable in lp.variables() if kind == ".mps" else ():
-        if variable.cat == pulp.LpInteger and variable.upBound is None:  # to GLPK that is binary
-            variable.upBound = 1e30
-    lp = model.renamed(lp, lp.variables(), lp.constraints(), _harmless)
+    lp = model.lp
+    if not lp.constraints() or not model.x:  # GLPK reads no model that lacks a row or a column
+        lp += lp.add_variable("nothing", 0, 0, pulp.LpInteger) >= 0, "no_conflicts"
+    robots = {variable.name for variable in model.x.values()}
+    columns = len(lp.variables())
+
+    def name(number: int, given: str) -> str:
+        return given if number < columns and given in robots else _harmless(number, given)
+
+    lp = renamed(lp, lp.variables(), lp.constraints(), name)
     notes = [_about(problem), f"formulation {method.name[-100:]!a}; x_R_C is a robot on (R, C)"]
-    if kind == ".mps" and lp.sense == pulp.LpMaximize:  # readers disagree on a maximising MPS file
-        lp.sense, lp.objective = pulp.LpMinimize, -lp.objective
+    if kind == ".lp":
+        yield "".join(f"\\ {note}\n" for note in notes) + lp_text(lp)
+        return
+    if lp.sense == pulp.LpMaximize:  # readers disagree on a maximising MPS file
+        lp.setObjective(-lp.objective)
         notes.append("The objective is negated and minimised: the optimum is minus its value.")
-    with tempfile.TemporaryDirectory() as folder:
-        file = Path(folder, "model")
-        (lp.writeMPS if kind == ".mps" else lp.writeLP)(str(file))
-        mark = "*" if kind == ".mps" else "\\"
-        yield "".join(f"{mark} {note}\n" for note in notes) + file.read_text()
+    yield "".join(f"* {note}\n" for note in notes) + mps_text(lp, lp.variables())
 
 
 def _harmless(number: int, name: str) -> str:
-    """A user's name as one that every reader takes for a name."""
-    if re.fullmatch(r"[A-Za-z][A-Za-z0-9_]{0,79}", name) and not KEYWORDS.fullmatch(name):
+    """A user's name as one that every reader takes for a name, and not for a robot's."""
+    if re.fullmatch(r"[A-Za-z][A-Za-z0-9_]{0,79}", name) and not RESERVED.fullmatch(name):
         return name
     return f"_n{number}_{re.sub(r'[^A-Za-z0-9]+', '_', name)[:60]}".rstrip("_")
 

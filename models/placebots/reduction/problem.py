@@ -1,7 +1,7 @@
 """A board under its rules, as every method sees it."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from fractions import Fraction
 from functools import cached_property
 from itertools import combinations
@@ -43,6 +43,8 @@ class Problem:
     ----------
     board, rules
         The map and its rules.
+    time_limit, seed, threads
+        What the user gave to this run, for a method of your own to hand to its solver.
 
     Examples
     --------
@@ -55,15 +57,23 @@ class Problem:
 
     board: Board
     rules: Rules
+    time_limit: float | None = None
+    seed: int | None = None
+    threads: int = 1
 
     @cached_property
     def cells(self) -> tuple[Cell, ...]:
         """The open cells, pinned ones included, row by row."""
         return tuple(divmod(at, self.board.cols) for at in self.indexes)
 
-    @cached_property
+    @property
     def blocks(self) -> tuple[Block, ...]:
         """Two cells see each other exactly if they share a block."""
+        return self.lines
+
+    @cached_property
+    def lines(self) -> tuple[Block, ...]:
+        """The blocks, even where `formulate` is given none since robots may hit each other."""
         cols = self.board.cols
         return tuple(
             _block(direction, [divmod(at, cols) for at in block])
@@ -85,6 +95,11 @@ class Problem:
             seen[one].append(other)
             seen[other].append(one)
         return {cell: tuple(others) for cell, others in seen.items()}
+
+    @property
+    def sight(self) -> Mapping[Cell, tuple[Cell, ...]]:
+        """`conflicts`, even where `formulate` is given none since robots may hit each other."""
+        return self.conflicts
 
     @cached_property
     def cliques(self) -> tuple[tuple[Cell, ...], ...]:
@@ -142,6 +157,21 @@ class Problem:
         if not self.board.pins:
             return self.graph
         return bipartite(without_settled_cells(self.graph), self.rules.directions, self.rules.wrap)
+
+
+class _WithoutConflicts(Problem):
+    @property
+    def blocks(self) -> tuple[Block, ...]:
+        return ()
+
+    @cached_property
+    def sight(self) -> Mapping[Cell, tuple[Cell, ...]]:
+        return Problem(self.board, self.rules).conflicts
+
+
+def without_conflicts(problem: Problem) -> Problem:
+    """The problem with no blocks, pairs, cliques or conflicts, but with its lines and sight."""
+    return _WithoutConflicts(*(getattr(problem, each.name) for each in fields(problem)))
 
 
 def _block(direction: str, cells: Iterable[Cell]) -> Block:

@@ -54,7 +54,7 @@ def run(_: str, lp: pulp.LpProblem, settings: Settings) -> Outcome:
     began = time.monotonic()
     variables = lp.variables()
     with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "model.mps").write_text(mps_text(lp, numbered=True))
+        Path(folder, "model.mps").write_text(mps_text(lp, variables, numbered=True))
         options = _options(settings, spent=time.monotonic() - began)
         log, solution = _solve(options, Path(folder), settings.log)
     late = settings.seconds is not None and time.monotonic() - began >= settings.seconds

@@ -26,7 +26,7 @@ def misfit(method: Method, problem: Problem) -> str | None:
 def oversize(method: Method, problem: Problem) -> str | None:
     """Why the board is too large for the method or for the proof of its answer, if it is."""
     if method.is_model:
-        return too_large(problem, method.formulation)
+        return too_large(problem, method.sized_like)
     limit = MAX_OBJECT_CELLS
     if method.algorithm is not None and Shape.MATCHING in problem.structure:
         limit = method.algorithm.max_cells

@@ -21,6 +21,7 @@ from placebots.solvers import SolverError
 from placebots.solving.catalog import Method
 from placebots.solving.options import Clock, Options
 from placebots.solving.plugins import Plugin, UserCodeError, blamed, unpack
+from placebots.values.answer import Answer
 from placebots.values.board import Cells
 from placebots.values.claim import Claim
 from placebots.values.status import Status
@@ -30,8 +31,12 @@ def attempt(problem: Problem, method: Method, options: Options, clock: Clock) ->
     """Ever fuller claims, so that the last one still tells something after a kill."""
     expect(len(problem.board.cells))
     claim = Claim()
+    if method.params:
+        claim = Claim(model={"params": dict(method.params)})
+        yield claim
     try:
-        for claim in _claims(problem, method, options, clock):
+        for fuller in _claims(problem, method, options, clock):
+            claim = replace(fuller, model={**claim.model, **fuller.model})
             yield claim
     except (SolverError, UserCodeError) as error:
         yield replace(claim, claimed=Status.ERROR, reason=str(error))
@@ -40,12 +45,16 @@ def attempt(problem: Problem, method: Method, options: Options, clock: Clock) ->
 def _claims(problem: Problem, method: Method, options: Options, clock: Clock) -> Iterator[Claim]:
     if method.algorithm is not None:
         yield from globals()[method.algorithm.function](problem, options, clock)
-    elif method.is_model:
+        return
+    problem = Problem(
+        problem.board, problem.rules, options.time_limit, options.seed, options.threads
+    )
+    if method.is_model:
         from placebots.solving.modelling import solve_model
 
         yield from solve_model(problem, method, options, clock.stop_solver)
     elif method.plugin is not None:
-        yield _by_users_function(problem, method.plugin, options.seed)
+        yield _by_users_function(problem, method.plugin)
 
 
 def _optimal(placement: object, began: float, built: float) -> Claim:
@@ -101,12 +110,26 @@ def by_prover(problem: Problem, options: Options, clock: Clock) -> Iterator[Clai
         )
 
 
-def _by_users_function(problem: Problem, plugin: Plugin, seed: int | None) -> Claim:
-    place = unpack(plugin, seed)
+def _by_users_function(problem: Problem, plugin: Plugin) -> Claim:
+    place = unpack(plugin, problem.seed)
     began = time.perf_counter()
     with blamed(plugin):
-        cells = plain_cells(place(problem))
-    return _optimal(cells, began, began)
+        answer = place(problem)
+        if not isinstance(answer, Answer):
+            return _optimal(plain_cells(answer), began, began)
+        cells = None if answer.cells is None else plain_cells(answer.cells)
+    spent = time.perf_counter() - began
+    claimed = Status(answer.claim)
+    if claimed == Status.INFEASIBLE and not cells:
+        cells = None
+    if claimed == Status.FEASIBLE and cells is None:  # the default claim, with nothing found
+        claimed = Status.UNKNOWN
+    return Claim(
+        claimed,
+        cells,
+        seconds={"build": 0.0, "solve": spent},
+        model={"solver_bound": answer.bound, "nodes": answer.nodes},
+    )
 
 
 def plain_cells(cells: Any) -> object:

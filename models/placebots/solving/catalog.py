@@ -2,16 +2,16 @@
 
 import inspect
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
 
 from placebots.formulations import FORMULATIONS
 from placebots.reduction.structure import Shape
-from placebots.solvers import SOLVERS
+from placebots.solvers import LP_SOLVER, SOLVERS
 from placebots.solving.plugins import Plugin, from_callable, from_file, is_file
 from placebots.values.board import MAX_CELLS
-from placebots.values.errors import InputError
+from placebots.values.errors import InputError, unknown
 
 MethodSpec = str | Callable[..., Any] | tuple[Callable[..., Any], str]
 
@@ -61,10 +61,24 @@ class Method:
     formulation: str | None = None
     solver: str | None = None
     plugin: Plugin | None = None
+    params: tuple[tuple[str, str], ...] = ()  # the solver's own, which it has accepted
+    log: bool = False
 
     @property
     def is_model(self) -> bool:
         return self.solver is not None
+
+    @property
+    def relaxed(self) -> "Method":
+        """The same model on the solver of LPs."""
+        return replace(self, solver=LP_SOLVER, params=(), log=False)
+
+    @property
+    def sized_like(self) -> str:
+        """The formulation of ours that a model is taken to be as large as."""
+        if self.plugin is not None:
+            return "compact" if "watched" in self.plugin.parameters else "blocks"
+        return str(self.formulation)
 
 
 def resolve(spec: MethodSpec) -> Method:
@@ -78,7 +92,7 @@ def resolve(spec: MethodSpec) -> Method:
             if _takes(spec, 1):
                 plugin = from_callable(spec)
                 return Method(plugin.function, plugin=plugin)
-            if _takes(spec, 3):
+            if _takes(spec, 3) or _takes(spec, 4):
                 return resolve((spec, "cbc"))
     raise InputError(
         "a method is a name, place(problem), formulate(lp, x, problem) or (formulate, solver), "
@@ -91,6 +105,17 @@ def resolve_all(specs: Iterable[MethodSpec] | None) -> list[Method]:
     if isinstance(specs, str) or callable(specs):
         specs = [specs]
     return list(dict.fromkeys(map(resolve, specs or ())))
+
+
+def resolve_formulation(formulation: str | Callable[..., Any]) -> Method:
+    """A formulation that is named with no solver, on the solver of LPs."""
+    if callable(formulation):
+        method = resolve((formulation, LP_SOLVER))
+    elif isinstance(formulation, str) and (formulation in FORMULATIONS or is_file(formulation)):
+        method = resolve(f"{formulation}:{LP_SOLVER}")
+    else:
+        raise unknown("formulation", formulation, [*FORMULATIONS, "FILE.py"])
+    return replace(method, name=method.name.removesuffix(f":{LP_SOLVER}"))
 
 
 def _takes(function: Callable[..., Any], count: int) -> bool:

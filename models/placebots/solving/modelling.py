@@ -1,97 +1,187 @@
 """A FORMULATION:SOLVER method: build the model, hand it over, and read the robots back."""
 
 import time
-from collections.abc import Iterator, Mapping
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from fractions import Fraction
 
 import pulp
 
 from placebots import solvers
-from placebots.formulations import model
+from placebots.formulations.model import Formulate, Model, build, builtin
 from placebots.reduction.problem import Problem
 from placebots.reduction.structure import Shape
+from placebots.solvers import Outcome, Settings
 from placebots.solving.catalog import Method
 from placebots.solving.options import Options
-from placebots.solving.plugins import blamed, unpack
+from placebots.solving.plugins import Plugin, blamed, unpack
 from placebots.values.board import Cell, Cells
 from placebots.values.claim import Claim
 from placebots.values.status import Status
 
 INTEGRAL = 1e-5
 # Gains whose total is too long for a double are rounded, so that the largest is this.
-EXACT_TOTAL, ROUNDED_LARGEST = 10**15, 10**9
+EXACT_TOTAL = 10**15
+ROUNDED_LARGEST = 10**9
 
 
-def formulation_of(method: Method, seed: int | None = None) -> model.Formulate:
-    return unpack(method.plugin, seed) if method.plugin else model.builtin(str(method.formulation))
+@dataclass(frozen=True)
+class Separation:
+    """What a formulation's cutting planes did."""
+
+    rounds: int  # the calls of `separate` that cut a point off
+    cuts: int  # the rows that it added
+    first: Outcome  # of the LP before any
+    last: Outcome
+
+    @property
+    def figures(self) -> dict[str, float | None]:
+        return {"rounds": self.rounds, "cuts": self.cuts, "lp_bound_before": lp_value(self.first)}
+
+
+def formulation_of(method: Method, seed: int | None = None) -> Formulate:
+    return unpack(method.plugin, seed) if method.plugin else builtin(str(method.formulation))
 
 
 def solve_model(
     problem: Problem, method: Method, options: Options, cutoff: float | None
 ) -> Iterator[Claim]:
-    solver, formulate = str(method.solver), formulation_of(method, options.seed)
+    """Ever fuller claims: after building, after any cutting planes, and after solving."""
+    solver = str(method.solver)
+    formulate = formulation_of(method, options.seed)
     solvers.load(solver)
+    if hasattr(formulate, "separate"):
+        solvers.load(solvers.LP_SOLVER)
+
     began = time.monotonic()
     with blamed(method.plugin):
-        lp, x = model.build(problem, formulate)
-        size = model.size(lp)
-    factor, tolerance = _minimise_whole_numbers(lp, problem)
+        model = build(problem, formulate)
+    figures: dict[str, float | None] = dict(model.size)
     if options.seed is not None:
-        lp = model.shuffled(lp, options.seed)
+        model = model.shuffled(options.seed)
     built = time.monotonic()
-    claim = Claim(seconds={"build": built - began}, model=size)
-    yield claim
+    yield Claim(seconds={"build": built - began}, model=figures)
 
-    seconds = None
+    deadline = None
     if options.time_limit is not None and cutoff is not None:
-        seconds = max(min(began + options.time_limit, cutoff) - built, 0.01)
-    integral = method.formulation == "blocks" and Shape.FLOW in problem.structure
-    profile = options.profile or (
-        "tuned" if integral or solvers.lookup(solver).always_tuned else "default"
+        deadline = min(began + options.time_limit, cutoff)
+    if model.separate is not None:
+        # An integer solver keeps half of the time.
+        is_lp = solvers.lookup(solver).relaxes
+        stop = deadline if deadline is None or is_lp else (built + deadline) / 2
+        figures |= separated(model, method.plugin, lambda m: solve_lp(m, stop)).figures
+        yield Claim(seconds={"build": built - began}, model=figures)
+
+    settings = settings_for(problem, method, options)
+    outcome = solved(model, solver, settings, deadline)
+    while _is_cut_off(model, method.plugin, outcome):  # `separate` may hold rows that are needed
+        outcome = solved(model, solver, settings, deadline)
+    claim = claim_of(model, solver, outcome)
+    seconds = {"build": built - began, "solve": time.monotonic() - built}
+    yield replace(claim, seconds=seconds, model=figures | dict(claim.model))
+
+
+def settings_for(problem: Problem, method: Method, options: Options) -> Settings:
+    profile = options.profile
+    if profile is None:
+        is_integral = method.formulation == "blocks" and Shape.FLOW in problem.structure
+        is_tuned = is_integral or solvers.lookup(str(method.solver)).always_tuned
+        profile = "tuned" if is_tuned else "default"
+    return Settings(
+        profile=profile,
+        seed=options.seed or 0,
+        threads=options.threads,
+        params=dict(method.params),
+        log=method.log,
     )
-    settings = solvers.Settings(seconds, profile, options.seed or 0, options.threads)
-    outcome = solvers.run(solver, lp, settings)
-    bound = None if outcome.bound is None else round(outcome.bound / factor, 9) + 0.0
+
+
+def solved(model: Model, solver: str, settings: Settings, deadline: float | None) -> Outcome:
+    """The solver's outcome, with its bound and multipliers in the terms of the problem."""
+    if deadline is not None:
+        settings = replace(settings, seconds=max(deadline - time.monotonic(), 0.01))
+    lp = model.lp
+    factor, _ = scale(model.problem)
+    sense, objective = lp.sense, lp.objective
+    lp.sense = pulp.LpMinimize
+    lp.objective = pulp.LpAffineExpression({v: round(a * factor) for v, a in objective.items()})
+    try:
+        outcome = solvers.run(solver, lp, settings)
+    finally:
+        lp.sense, lp.objective = sense, objective
+    if outcome.bound is not None:
+        outcome = replace(outcome, bound=tidy(outcome.bound / factor))
+    if outcome.multipliers is not None:
+        outcome = replace(outcome, multipliers=[each / factor for each in outcome.multipliers])
+    return outcome
+
+
+def tidy(number: float) -> float:
+    """Without a solver's noise, and without the sign of a zero."""
+    return round(number, 9) + 0.0
+
+
+def scale(problem: Problem) -> tuple[float, Fraction]:
+    """Solvers minimise whole numbers, since their tolerances would swallow small weights.
+
+    Returns the objective's factor, and how much of the optimum the rounding may lose.
+    """
+    amounts, unit = problem.gains
+    if sum(map(abs, amounts)) < EXACT_TOTAL:
+        return float(-1 / unit), Fraction(0)
+    unit *= Fraction(max(map(abs, amounts)), ROUNDED_LARGEST)
+    return float(-1 / unit), len(amounts) * abs(unit)
+
+
+def solve_lp(model: Model, deadline: float | None) -> Outcome:
+    return solved(model, solvers.LP_SOLVER, Settings(), deadline)
+
+
+def lp_value(outcome: Outcome) -> float | None:
+    return outcome.bound if outcome.claimed == Status.OPTIMAL else None
+
+
+def separated(model: Model, plugin: Plugin | None, relax: Callable[[Model], Outcome]) -> Separation:
+    """Solve the LP and call `separate` in turn, until it cuts nothing off or an LP is stopped."""
+    rows = model.lp.numConstraints()
+    first = last = relax(model)
+    rounds = 0
+    while _is_cut_off(model, plugin, last):
+        rounds += 1
+        last = relax(model)
+    return Separation(rounds, model.lp.numConstraints() - rows, first, last)
+
+
+def _is_cut_off(model: Model, plugin: Plugin | None, outcome: Outcome) -> bool:
+    if outcome.claimed != Status.OPTIMAL or outcome.values is None or outcome.timed_out:
+        return False
+    with blamed(plugin):
+        return model.cut_off(outcome.values)
+
+
+def claim_of(model: Model, solver: str, outcome: Outcome) -> Claim:
+    _, tolerance = scale(model.problem)
     claim = Claim(
         Status(outcome.claimed),
         timed_out=outcome.timed_out,
-        seconds={"build": built - began, "solve": time.monotonic() - built},
-        model=size | {"solver_bound": bound, "nodes": outcome.nodes},
+        model={"solver_bound": outcome.bound, "nodes": outcome.nodes},
         tolerance=tolerance,
     )
     if outcome.values is None:
-        yield claim
-        return
-    values = {cell: outcome.values.get(variable.name) or 0 for cell, variable in x.items()}
-    if reason := _not_binary(values):
-        relaxed = solvers.lookup(solver).relaxes
-        reason = f"the relaxation's optimum is no placement: {reason}" if relaxed else reason
-        yield replace(claim, claimed=Status.UNKNOWN if relaxed else claim.claimed, reason=reason)
-    else:
-        robots = (cell for cell, value in values.items() if value > 0.5)
-        yield replace(claim, placement=Cells.of(robots, problem.board.cols))
+        return claim
+    point = model.point(outcome.values)
+    fraction = _first_fraction(point)
+    if fraction is None:
+        robots = (cell for cell, value in point.items() if value > 0.5)
+        return replace(claim, placement=Cells.of(robots, model.problem.board.cols))
+    if solvers.lookup(solver).relaxes:
+        reason = f"the relaxation's optimum is no placement: {fraction}"
+        return replace(claim, claimed=Status.UNKNOWN, reason=reason)
+    return replace(claim, reason=fraction)
 
 
-def _minimise_whole_numbers(lp: pulp.LpProblem, problem: Problem) -> tuple[float, Fraction]:
-    """Solvers' tolerances would swallow small weights.
-
-    Returns what the objective was scaled by, and how much of the optimum its rounding may lose.
-    """
-    amounts, unit = problem.gains
-    tolerance = Fraction(0)
-    if sum(map(abs, amounts)) >= EXACT_TOTAL:
-        unit *= Fraction(max(map(abs, amounts)), ROUNDED_LARGEST)
-        tolerance = len(amounts) * abs(unit)
-    factor = float(-1 / unit)
-    terms = {variable: round(weight * factor) for variable, weight in lp.objective.items()}
-    lp.sense = pulp.LpMinimize
-    lp.objective = pulp.LpAffineExpression(terms)
-    return factor, tolerance
-
-
-def _not_binary(values: Mapping[Cell, float]) -> str | None:
-    for cell, value in values.items():
+def _first_fraction(point: Mapping[Cell, float]) -> str | None:
+    for cell, value in point.items():
         if not (abs(value) <= INTEGRAL or abs(value - 1) <= INTEGRAL):
             return f"cell {cell} holds {value:.4g} robots"
     return None

@@ -1,6 +1,7 @@
 """A user's own method: a file or a callable, packed up here and unpacked in a worker."""
 
 import ast
+import inspect
 import os
 import pickle
 import random
@@ -9,6 +10,7 @@ import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from types import FunctionType, ModuleType
 from typing import Any, cast
@@ -28,9 +30,9 @@ class Plugin:
     filename: str
     function: str
     payload: str | bytes
-    neighbours: tuple[
-        tuple[str, str], ...
-    ] = ()  # path and text of each module of its folder in use
+    parameters: tuple[str, ...]  # the function's, as far as they are known without running it
+    # The path and text of each module of its folder that it uses.
+    neighbours: tuple[tuple[str, str], ...] = ()
 
 
 def is_file(name: str) -> bool:
@@ -50,7 +52,15 @@ def from_file(path: str, function: str) -> Plugin:
         for other in sorted(_imports(importer, texts[importer], file.parent) - texts.keys()):
             texts[other] = load(other).content
             unread.append(other)
-    return Plugin(str(file), function, text, tuple((str(f), texts[f]) for f in unread[1:]))
+    neighbours = tuple((str(other), texts[other]) for other in unread[1:])
+    return Plugin(str(file), function, text, _parameters(text, path, function), neighbours)
+
+
+def _parameters(text: str, path: str, function: str) -> tuple[str, ...]:
+    for node in _compiled(text, path, ast.PyCF_ONLY_AST).body:
+        if isinstance(node, ast.FunctionDef) and node.name == function:
+            return tuple(each.arg for each in [*node.args.args, *node.args.kwonlyargs])
+    return ()
 
 
 def _compiled(text: str, path: str, flags: int = 0) -> Any:
@@ -91,7 +101,9 @@ def from_callable(function: Callable[..., Any]) -> Plugin:
         if borrowed:
             cloudpickle.unregister_pickle_by_value(module)
     filename = inner.__code__.co_filename if isinstance(inner, FunctionType) else ""
-    return Plugin(filename, getattr(inner, "__name__", type(inner).__name__), payload)
+    name = getattr(inner, "__name__", type(inner).__name__)
+    parameters = tuple(inspect.signature(function).parameters) if filename else ()
+    return Plugin(filename, name, payload, parameters)
 
 
 _imported: set[str] = set()  # the neighbours of every file that this worker has run
@@ -99,9 +111,10 @@ _imported: set[str] = set()  # the neighbours of every file that this worker has
 
 def unpack(plugin: Plugin, seed: int | None = None) -> Callable[..., Any]:
     # A worker is reused, and another method's neighbour may have the same name or an older text.
-    for name, old in list(sys.modules.items()) if _imported else ():
-        if isinstance(old, ModuleType) and vars(old).get("__file__") in _imported:
-            del sys.modules[name]
+    if _imported:
+        for name, old in list(sys.modules.items()):
+            if isinstance(old, ModuleType) and vars(old).get("__file__") in _imported:
+                del sys.modules[name]
     _imported.update(path for path, _ in plugin.neighbours)
     if seed is not None:
         import numpy as np
@@ -116,8 +129,18 @@ def unpack(plugin: Plugin, seed: int | None = None) -> Callable[..., Any]:
             module = sys.modules["placebots_method"] = ModuleType("placebots_method")
             module.__file__ = plugin.filename
             exec(compile(plugin.payload, plugin.filename, "exec", dont_inherit=True), vars(module))
-            function = getattr(module, plugin.function)
+            function = _with_separate(getattr(module, plugin.function), module)
     return cast("Callable[..., Any]", function)
+
+
+def _with_separate(function: Any, module: ModuleType) -> Any:
+    """A file's `separate` goes with its function, unless it is a helper that the function calls."""
+    calls = function.__code__.co_names if isinstance(function, FunctionType) else ()
+    if not hasattr(module, "separate") or "separate" in calls:
+        return function
+    both: Any = partial(function)  # not the function itself, which other files may import too
+    both.separate = module.separate
+    return both
 
 
 @contextmanager

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from placebots.reduction.problem import Problem
 from placebots.solving.admission import admit, admit_each, default_method
 from placebots.solving.catalog import MethodSpec, resolve
+from placebots.solving.control import Control, Params
 from placebots.solving.options import Options
 from placebots.solving.running import run
 from placebots.values.board import Board
@@ -20,6 +21,9 @@ def solve(
     time_limit: float | None = None,
     seed: int | None = None,
     threads: int = 1,
+    profile: str | None = None,
+    params: Params | None = None,
+    log: bool = False,
     progress: Callable[[Progress], object] | None = None,
 ) -> Result:
     """Find the best placement, and prove that it is the best.
@@ -40,6 +44,12 @@ def solve(
         Seeds the method, and permutes a model's rows and columns.
     threads
         For a solver.
+    profile
+        A solver's settings: `default`, `bare` or `tuned`. By default the fastest.
+    params
+        A solver's parameters, in its own names, such as `{"maxNodes": 100}` for CBC.
+    log
+        Stream a solver's log to standard error.
     progress
         Called with a `Progress` whenever a search improves its value or its bound.
 
@@ -63,9 +73,10 @@ def solve(
     ('optimal', 16)
     """
     problem = Problem(board, checked_rules(rules, board))
-    options = Options(time_limit, seed=seed, threads=threads)
+    options = Options(time_limit, profile, seed, threads)
     chosen = default_method(problem) if method is None else resolve(method)
     admit(problem, [chosen])
+    (chosen,) = Control(params, log).over([chosen])
     return run(problem, chosen, options, watcher=progress)
 
 
@@ -76,6 +87,9 @@ def solve_each(
     time_limit: float | None = None,
     seed: int | None = None,
     threads: int = 1,
+    profile: str | None = None,
+    params: Params | None = None,
+    log: bool = False,
     progress: Callable[[Progress], object] | None = None,
 ) -> Iterator[Result]:
     """`solve` several problems in turn, once all of them are found fit to run.
@@ -84,7 +98,7 @@ def solve_each(
     ----------
     problems
         Each is a `Problem(board, rules)`.
-    method, time_limit, seed, threads, progress
+    method, time_limit, seed, threads, profile, params, log, progress
         As for `solve`. The time limit is for each problem.
 
     Returns
@@ -104,9 +118,11 @@ def solve_each(
     >>> [result.value for result in placebots.solve_each(problems)]
     [3, 5]
     """
-    options = Options(time_limit, seed=seed, threads=threads)
+    options = Options(time_limit, profile, seed, threads)
     named = None if method is None else resolve(method)
     admitted = admit_each(problems, lambda problem: [named or default_method(problem)])
+    control = Control(params, log)
+    admitted = [(problem, control.over(methods)) for problem, methods in admitted]
     return (
         run(Problem(each.board, each.rules), chosen, options, watcher=progress)
         for each, (chosen,) in admitted

@@ -57,6 +57,11 @@ class Supervisor(ExitStack):
     def _is_unlimited(self) -> bool:
         return self.options.time_limit is None and not self.options.isolated
 
+    def runs_here(self, method: Method) -> bool:
+        """Whether the method's claim is made in this process, and not in a worker."""
+        algorithm = method.algorithm
+        return self._is_unlimited and algorithm is not None and not algorithm.needs_worker
+
     def _stream(
         self, task: Callable[..., Iterator[T]], *args: Any, kill: float | None
     ) -> Iterator[T]:
@@ -72,7 +77,7 @@ class Supervisor(ExitStack):
     def claim(self, method: Method, seconds: float | None = None) -> Claim:
         """`seconds` gives a solver only a part of the time limit."""
         options = replace(self.options, time_limit=seconds) if seconds else self.options
-        if self._is_unlimited and method.algorithm and not method.algorithm.needs_worker:
+        if self.runs_here(method):
             (claim,) = attempt(self.problem, method, options, self.clock)
             return claim
         claim = Claim()

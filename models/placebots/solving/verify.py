@@ -6,12 +6,14 @@ from placebots.formats.answers import StatedAnswer
 from placebots.reduction.problem import Problem
 from placebots.solving.admission import admit, admit_each, independent_methods
 from placebots.solving.catalog import Method, MethodSpec, resolve_all
+from placebots.solving.control import Control, Params
 from placebots.solving.expected import first_fault
 from placebots.solving.options import Options
-from placebots.solving.running import run_each
+from placebots.solving.running import known_proof, run, run_each
+from placebots.solving.stacking import Case, Stack, can_share, stacks
 from placebots.values.board import Board
 from placebots.values.errors import InputError
-from placebots.values.result import Agreement
+from placebots.values.result import Agreement, Result
 from placebots.values.rules import Rules, checked_rules
 
 
@@ -23,6 +25,8 @@ def verify(
     time_limit: float | None = None,
     seed: int | None = None,
     threads: int = 1,
+    params: Params | None = None,
+    log: bool = False,
 ) -> Agreement:
     """Run independent methods, and prove each one's answer.
 
@@ -35,6 +39,8 @@ def verify(
         the integer program on CBC and on CP-SAT.
     rules, time_limit, seed, threads
         As for `solve`. The time limit is for each method.
+    params, log
+        As for `compare`.
 
     Returns
     -------
@@ -56,7 +62,7 @@ def verify(
     options = Options(time_limit, seed=seed, threads=threads)
     chosen = resolve_all(methods) or independent_methods(problem)
     admit(problem, chosen)
-    return Agreement(tuple(run_each(problem, chosen, options)))
+    return Agreement(tuple(run_each(problem, Control(params, log).over(chosen), options)))
 
 
 def verify_each(
@@ -67,15 +73,20 @@ def verify_each(
     time_limit: float | None = None,
     seed: int | None = None,
     threads: int = 1,
+    params: Params | None = None,
+    log: bool = False,
     progress: Callable[[str], object] = lambda _: None,
 ) -> Iterator[Agreement]:
     """`verify` several problems in turn, once all of them are found fit to run.
+
+    Many small maps under the plain rules share each run of a solver, which is several times as
+    fast. Each is still proved alone, and its result's `shared` says how many shared its time.
 
     Parameters
     ----------
     problems
         Each is a `Problem(board, rules)`.
-    methods, time_limit, seed, threads
+    methods, time_limit, seed, threads, params, log
         As for `verify`.
     expected
         Someone's answers, from `read_expected`. An agreement's `differs` says what is wrong.
@@ -103,16 +114,38 @@ def verify_each(
     options = Options(time_limit, seed=seed, threads=threads)
     named = resolve_all(methods)
     admitted = admit_each(problems, lambda problem: named or independent_methods(problem))
+    control = Control(params, log)
+    cases = [(problem, control.over(chosen)) for problem, chosen in admitted]
+    outcomes = _results(cases, options, progress)
+    if expected is None:
+        return map(Agreement, outcomes)
+    pairs = zip(outcomes, expected, strict=True)
+    return (Agreement(results, first_fault(answer, results)) for results, answer in pairs)
 
-    def announced(chosen: list[Method]) -> Iterator[Method]:
-        for method in chosen:
-            progress(method.name)
-            yield method
 
-    def agreements() -> Iterator[Agreement]:
-        for number, (problem, chosen) in enumerate(admitted):
-            results = tuple(run_each(problem, announced(chosen), options))
-            differs = None if expected is None else first_fault(expected[number], results)
-            yield Agreement(results, differs)
+def _results(
+    cases: Sequence[Case], options: Options, progress: Callable[[str], object]
+) -> Iterator[tuple[Result, ...]]:
+    failed: set[Method] = set()  # on a stack, so that they get no other
+    for group in stacks(cases):
+        shared: dict[Method, list[Result | None]] = {}
+        if len(group) > 1:
+            stack = Stack([problem for problem, _ in group], options)
+            _, methods = group[0]
+            for method in methods:
+                if can_share(method, options) and method not in failed:
+                    progress(method.name)
+                    shared[method] = stack.results(method)
+                    if not any(shared[method]):
+                        failed.add(method)
 
-    return agreements()
+        for number, (problem, methods) in enumerate(group):
+            results: list[Result] = []
+            for method in methods:
+                result = shared[method][number] if method in shared else None
+                if result is None:
+                    progress(method.name)
+                    fresh = Problem(problem.board, problem.rules)
+                    result = run(fresh, method, options, known_proof(fresh, results))
+                results.append(result)
+            yield tuple(results)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import cache
 
 from placebots import solvers
-from placebots.compiled import WORTH_COMPILING, expect
+from placebots.compiled import WORTH_COMPILING, expect, expect_soon
 from placebots.prover import load_search, prove
 from placebots.prover.request import Request
 from placebots.reduction.problem import Problem
@@ -31,18 +31,44 @@ def warm_up(supervisor: Supervisor, method: Method) -> None:
     rehearse(resolve("matching"), frozenset(Shape))  # for our own verifier
 
 
+def load_ahead(supervisor: Supervisor, method: Method, cells: int) -> None:
+    """A lighter `warm_up`, for runs that add up to so many cells. Small ones compile nothing."""
+    method = _stand_in(method)
+    if supervisor.runs_here(method):
+        compiled = list(_load(method, cells))
+    else:
+        compiled = list(supervisor.worker.stream(_load, method, cells, limits=Limits()))
+    if any(compiled):  # the clock's grace allows for loading libraries, but not for this
+        supervisor.restart_clock()
+
+
+def _load(method: Method, cells: int) -> Iterator[bool]:
+    is_compiled = expect_soon(cells)
+    if method.algorithm is not None and method.algorithm.needs is None:  # it searches
+        load_search()
+        is_compiled = True
+    list(attempt(Problem(SMALL, Rules()), _loaded_here(method), Options(), Clock(None)))
+    len(Problem(SMALL, Rules()).blocks)  # for a user's `place`
+    yield is_compiled
+
+
 def _stand_in(method: Method) -> Method:
-    """The method without a user's code."""
+    """The method without a user's code or settings."""
     if method.plugin is None:
-        return method
+        return replace(method, params=(), log=False)
     return resolve(f"blocks:{method.solver}" if method.is_model else "matching")
 
 
-def _in_worker(method: Method, shapes: frozenset[Shape]) -> Iterator[None]:
+def _loaded_here(method: Method) -> Method:
+    """A separate program has nothing to load, and may hang, so the solver of LPs stands in."""
     if method.solver is not None and solvers.lookup(method.solver).external:
         solvers.load(method.solver)
-        method = replace(method, solver=solvers.LP_SOLVER)
-    yield rehearse(method, shapes)
+        return method.relaxed
+    return method
+
+
+def _in_worker(method: Method, shapes: frozenset[Shape]) -> Iterator[None]:
+    yield rehearse(_loaded_here(method), shapes)
 
 
 @cache

@@ -105,6 +105,7 @@ def _add_gaps(rows: list[Record], minimises: bool) -> None:
     else:
         best_value = max(values, default=None)
         best_bound = min(bounds, default=None)
+    sense = -1 if minimises else 1
     optimum = best_value if best_value == best_bound else None
 
     for row in rows:
@@ -112,8 +113,8 @@ def _add_gaps(rows: list[Record], minimises: bool) -> None:
         is_open = row["status"] == "feasible" or (
             row["status"] == "unknown" and row["claimed"] == "infeasible"
         )
-        row["lp_gap"] = lp_gap(row["lp_bound"], optimum)
+        row["lp_gap"] = lp_gap(row["lp_bound"], optimum, sense)
         row["best_value"] = best_value
         row["best_bound"] = best_bound
-        row["gap"] = lp_gap(row["value"], best_bound)
+        row["gap"] = lp_gap(row["value"], best_bound, -sense)
         row["refuted"] = says_final and is_open and row["value"] != best_value

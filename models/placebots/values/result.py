@@ -21,6 +21,7 @@ MODEL_FIELDS = (
     "solver_bound",
     "nodes",
 )
+CUT_FIELDS = ("rounds", "cuts", "lp_bound_before")
 
 
 def _pairs(cells: Cells | None) -> list[list[int]] | None:
@@ -49,6 +50,14 @@ class Result:
         The time to `build`, to `solve`, and to `verify`, which includes finding the certificate.
     variables, constraints, nonzeros, lp_bound, lp_gap, solver_bound, nodes
         The model's and the solver's own figures. They are not proved.
+    rounds, cuts, lp_bound_before
+        Of a formulation with `separate`: how often it cut the LP's point off, the rows that it
+        added, and the LP bound without them.
+    params
+        The parameters that the solver was given.
+    shared
+        How many cases one run of a solver answered. If it is above 1, the time to `solve` is an
+        equal share of that run's.
 
     Examples
     --------
@@ -74,6 +83,11 @@ class Result:
     lp_gap: float | None = field(default=None, repr=False)
     solver_bound: float | None = field(default=None, repr=False)
     nodes: int | None = field(default=None, repr=False)
+    rounds: int | None = field(default=None, repr=False)
+    cuts: int | None = field(default=None, repr=False)
+    lp_bound_before: float | None = field(default=None, repr=False)
+    params: Mapping[str, str] = field(default_factory=dict, repr=False, compare=False)
+    shared: int = field(default=1, repr=False, compare=False)
     # Packed, and unpacked by the properties below only if someone looks.
     _placement: Cells | None = field(default=None, repr=False)
     _better: Cells | None = field(default=None, repr=False)
@@ -122,9 +136,11 @@ class Result:
             "better": _pairs(self._better),
             "certificate": self._certificate and self._certificate.to_json(),
             "seconds": {phase: round(time, 6) for phase, time in self.seconds.items()},
+            "shared": self.shared,
+            "params": dict(self.params),
         }
         if model:
-            stored |= {name: getattr(self, name) for name in MODEL_FIELDS}
+            stored |= {name: getattr(self, name) for name in (*MODEL_FIELDS, *CUT_FIELDS)}
         return stored
 
     def _repr_png_(self) -> bytes:
