@@ -139,15 +139,15 @@ def generate(
 
     Parameters
     ----------
-    family : str
+    family
         "random", "open", "checkerboard", "rooms", "triangle", "staircase", "chain" or "decoy".
-    rows, cols : int
+    rows, cols
         The size. The maps are square unless `cols` is given.
-    count : int
+    count
         How many maps to make.
-    seed : int
+    seed
         Picks the maps of "random" and "rooms". The other families have one map of each size.
-    walls, grass : float, optional
+    walls, grass
         For "random", the chance that a cell is a wall, or grass. Both are 0.2 by default; if
         only one is given, the other is 0.
 
@@ -162,7 +162,6 @@ def generate(
 
     Examples
     --------
-    >>> import placebots
     >>> print(placebots.generate("triangle", 3)[0])
     o##
     oo#

@@ -70,17 +70,6 @@ def test_padding_is_told_from_the_table(maps, text, values):
         ("oo\n##", "2,2\n50,60\n,\n", "line 3: this empty row"),
         ("2\n2 2\noo\n##\n2 2\noo\n##", "3,2\n,\n70,80\n,\n", "line 2: this empty row"),
         ("#o#", ",1,2,\n", "line 1: an empty column"),
-    ],
-)
-def test_a_table_with_two_readings_is_refused(maps, text, message):
-    ran = cli("solve", write("map", maps), "--weights", write("weights", text))
-    assert (ran.exit_code, ran.stdout) == (2, "")
-    assert message in ran.stderr
-
-
-@pytest.mark.parametrize(
-    ("maps", "text", "message"),
-    [
         ("ooo\nooo\n***", "0,1,2\n1.5,2,12\n4,5.25,6\n,,\n", "line 1: this row may be a heading"),
         ("ooo\nooo\n***", "1,2,3\n1.5,2,12\n4,5.25,6\n,,\n,,\n", "the empty row on line 4"),
         ("oo\n##\noo", "0;1\n5;6\n;\n7;8\n", "line 1: this row may be a heading"),
@@ -90,7 +79,7 @@ def test_a_table_with_two_readings_is_refused(maps, text, message):
         ("#o\noo", "nan 2\n3 4\n5 6\n", "3 rows of weights, but the map has 2"),
     ],
 )
-def test_labels_are_never_read_as_weights(maps, text, message):
+def test_a_table_that_might_be_misread_is_refused(maps, text, message):
     ran = cli("solve", write("map", maps), "--weights", write("weights", text))
     assert (ran.exit_code, ran.stdout) == (2, "")
     assert message in ran.stderr

@@ -27,13 +27,13 @@ def read(
 
     Parameters
     ----------
-    path : str or path-like
+    path
         The file, or ``"-"`` for standard input.
-    format : str
+    format
         An online judge's format, or ``"akari"`` for Light Up puzzles.
-    symbols : str, optional
+    symbols
         Three characters to use for open cells, grass and walls.
-    cell : int
+    cell
         Make one cell of each square of `cell` × `cell` pixels, or cells of a text map. It is a
         wall if any of them is.
 
@@ -54,12 +54,11 @@ def read(
 
     Examples
     --------
-    >>> import pathlib, tempfile, placebots
-    >>> with tempfile.TemporaryDirectory() as folder:
-    ...     path = pathlib.Path(folder, "map.txt")
-    ...     _ = path.write_text("ooo#\\noooo\\n")
-    ...     placebots.read(path), placebots.read(path, cell=2)
-    ([Board.parse('ooo#\\noooo')], [Board.parse('o#')])
+    >>> _ = pathlib.Path("map.txt").write_text("ooo#\\noooo\\n")
+    >>> placebots.read("map.txt")
+    [Board.parse('ooo#\\noooo')]
+    >>> placebots.read("map.txt", cell=2)
+    [Board.parse('o#')]
     """
     dialect = dialect_for(format, symbols)
     cell = whole("cell", cell, 1)

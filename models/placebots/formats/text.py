@@ -24,7 +24,7 @@ class InputWarning(UserWarning):
 
     Examples
     --------
-    >>> import warnings, placebots
+    >>> import warnings
     >>> with warnings.catch_warnings(action="ignore", category=placebots.InputWarning):
     ...     placebots.Board.parse("oo\\n\\noo").rows
     2

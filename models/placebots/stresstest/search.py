@@ -29,16 +29,16 @@ class Failure:
 
     Attributes
     ----------
-    kind : str
+    kind
         "wrong answer", "wrong output format", "crash", "time-out", "too much memory" or
         "too much output".
-    reason : str
+    reason
         What went wrong, in a sentence.
-    input, expected, actual, stderr : str
+    input, expected, actual, stderr
         The program's input, a right output, its own output, and the end of its standard error.
-    results : tuple of Result
+    results
         The proved answer to each case of the input.
-    minimal : bool
+    minimal
         Whether shrinking ended because no step helped, and not for lack of time.
     """
 
@@ -58,13 +58,13 @@ class Stressed:
 
     Attributes
     ----------
-    failure : Failure or None
+    failure
         The smallest failure found, if any.
-    inputs : int
+    inputs
         How many inputs the search gave the program.
-    cases : mapping of str to int
+    cases
         How many cases they held, by stage of the search.
-    complete : bool
+    complete
         False if the budget ended the search early.
     """
 
@@ -166,22 +166,22 @@ def stress(
 
     Parameters
     ----------
-    command : sequence of str or path-like
+    command
         The program and its arguments, which are run without a shell. It must read maps on
         standard input and print the judge's output.
-    format : str
+    format
         The online judge whose input, output and limits apply.
-    symbols : str, optional
+    symbols
         Three characters to use for open cells, grass and walls.
-    seed : int
+    seed
         Picks the random maps.
-    budget : float
+    budget
         Seconds for the search, and as many again for shrinking.
-    time_limit : float
+    time_limit
         Seconds for each run of the program.
-    memory_limit : float, optional
+    memory_limit
         MiB of resident memory for each run.
-    progress : callable
+    progress
         Is told in a few words what is being tried.
 
     Returns
@@ -196,7 +196,6 @@ def stress(
 
     Examples
     --------
-    >>> import placebots
     >>> failure = placebots.stress(["echo", "0"], format="abc274g").failure
     >>> failure.reason, failure.input
     ('case 1: it says 0, but the optimum is 1', '1 1\\n.\\n')
