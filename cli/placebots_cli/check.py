@@ -9,7 +9,7 @@ from placebots.formats.answers import plain
 from placebots.formats.dialects import Dialect
 from placebots.formats.saved import FalseSummary
 from placebots.values.status import Status
-from placebots_cli.options import File, Json, Source, TimeLimit
+from placebots_cli.options import CaseNumber, File, Json, Source, TimeLimit
 from placebots_cli.output import exit_code, note, say, say_json, trouble
 
 
@@ -17,15 +17,19 @@ def check(
     file: File,
     answer: Annotated[
         str,
-        Argument(metavar="ANSWER", help="Saved --json output, or the map with robots drawn as R."),
+        Argument(
+            metavar="ANSWER", help="Saved --json output, a drawing with R, or a solver's solution."
+        ),
     ],
     source: Source,
+    case: CaseNumber = None,
     json: Json = False,
     time_limit: TimeLimit = None,
 ) -> int:
-    """Recheck a saved result with no solver, or judge a drawing.
+    """Recheck a saved result with no solver, or judge a drawing or a solution file.
 
     A saved result is checked under the rules that it records. Rules given here must be those.
+    A solution file is what CBC, HiGHS, SCIP, GLPK or Gurobi wrote for a model from `export`.
 
     \b
     Example: placebots solve maps.txt --json > saved.jsonl
@@ -34,19 +38,20 @@ def check(
     cases = source.cases(file)
     boards = [case.board for case in cases]
     statuses: set[str] = set()
-    for number, given in placebots.read_answers(answer, boards, source.format, source.symbols):
+    answers = placebots.read_answers(answer, boards, source.format, source.symbols, case=case)
+    for number, given in answers:
         if not 1 <= number <= len(cases):
             statuses.add(Status.INVALID)
             other = f"case {number}: the result belongs to another file, as {file} has no such case"
             (note if json else say)(other)
             continue
-        case = cases[number - 1]
+        chosen = cases[number - 1]
         is_saved = isinstance(given, dict | FalseSummary)
-        rules = None if is_saved and not source.names_rules else case.rules
+        rules = None if is_saved and not source.names_rules else chosen.rules
         try:
-            result = placebots.check(case.board, given, rules=rules, time_limit=time_limit)
+            result = placebots.check(chosen.board, given, rules=rules, time_limit=time_limit)
         except InputError as error:
-            raise case.named(error) from None
+            raise chosen.named(error) from None
         statuses.add(result.status)
         if json:
             say_json(result.to_dict(number))

@@ -10,6 +10,7 @@ from pathlib import Path
 from statistics import geometric_mean
 
 import numpy as np
+from many_maps import many_maps
 from peers import PEERS, ortools_flow, textbook_pulp
 from timing import best_time
 
@@ -173,7 +174,7 @@ def variants():
             row(f"`{rule}`", *map(shown, (np.median(solving), max(solving), max(checking))))
 
 
-SECTIONS = {f.__name__: f for f in (engine, growth, maxflow, cbc, kuhn, files, variants)}
+SECTIONS = {f.__name__: f for f in (engine, growth, maxflow, cbc, kuhn, files, many_maps, variants)}
 
 if __name__ == "__main__":
     if unknown := set(sys.argv[1:]) - set(SECTIONS):

@@ -1,21 +1,25 @@
 """Solution files, as real solvers wrote them."""
 
+import subprocess
+
+import highspy
+import pulp
 import pytest
 
 from placebots import InputError
-from placebots.formats.solutions import is_solution, parse_solution
+from placebots.formats.solutions import is_binary, is_solution, parse_solution
 from placebots.formats.text import Text, load
-from support import DATA
+from support import DATA, SAMPLE, cli, write
 
 FOLDER = DATA / "solutions"
 RIGHT, OUTER, LEFT = [(0, 1), (1, 2)], [(0, 0), (1, 2)], [(0, 0), (1, 1)]
 FILES = {
     "cbc.sol": ("optimal", RIGHT, 2),
     "cbc-rows.sol": ("optimal", LEFT, -2),
-    "cbc-csv.sol": ("feasible", LEFT, None),
+    "cbc-csv.sol": ("optimal", LEFT, None),
     "glpk.sol": ("optimal", RIGHT, 2),
-    "gurobi.sol": ("feasible", OUTER, 2),
-    "gurobi.mst": ("feasible", OUTER, None),
+    "gurobi.sol": ("optimal", OUTER, 2),
+    "gurobi.mst": ("optimal", OUTER, None),
     "gurobi.json": ("optimal", OUTER, 2),
     "highs.sol": ("optimal", RIGHT, 2),
     "highs-table.sol": ("optimal", RIGHT, 2),
@@ -36,7 +40,6 @@ def test_each_solvers_file(name, ending):
     assert is_solution(text)
     solution = parse_solution(text)
     assert (solution.claimed, solution.robots, solution.objective) == FILES[name]
-    assert not solution.fractional
 
 
 @pytest.mark.parametrize(
@@ -54,7 +57,7 @@ def test_each_solvers_file(name, ending):
 def test_a_value_is_whole_within_a_millionth(line, whole):
     solution = parse_solution(Text("s", f"max_3_1 1\nx_3_1_seen 1\nx_0_0 -1e-9\n{line}"))
     assert solution.robots == [(3, 12)]
-    assert list(solution.fractional) == ([] if whole else [(3, 12)])
+    assert all(map(is_binary, solution.values.values())) == whole
 
 
 @pytest.mark.parametrize(
@@ -92,3 +95,43 @@ def test_what_cannot_be_read_is_named(content, message):
 )
 def test_other_answers_are_no_solution_files(content):
     assert not is_solution(Text("s", content))
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_check_proves_or_refutes_each_file(name):
+    ran = cli("check", write("map", "oo#\n*oo"), FOLDER / name)
+    if "infeasible" in name:
+        assert (ran.exit_code, "claimed that no placement exists" in ran.stdout) == (1, True)
+    else:
+        assert (ran.exit_code, ran.stdout) == (0, "case 1: 2 is proved optimal under plain rules\n")
+
+
+@pytest.mark.parametrize(
+    ("content", "code", "said"),
+    [
+        ("x_0_0 1", 1, "1 is not optimal"),
+        ("Stopped on time - objective value 1\n0 x_0_0 1 0", 3, "a better placement has 2"),
+        ("x_0_0 1\nx_0_1 1", 1, "hit each other"),
+        ("x_0_0 0.5\nx_0_1 0.5", 1, "x_0_0 is 0.5, not 0 or 1"),
+        ("x_0_0 1\nx_1_1 1\nx_0_2 0", 1, "x_0_2 is no open cell"),
+        ("objective value: 3\nx_0_0 1\nx_1_1 1", 1, "the objective as 3, not 2"),
+        ("solution status: time limit reached\nno solution available", 3, "found no solution"),
+    ],
+)
+def test_check_says_what_is_wrong(content, code, said):
+    ran = cli("check", write("map", "oo#\n*oo"), write("answer", content))
+    assert (ran.exit_code, said in ran.stdout) == (code, True), ran.output
+
+
+@pytest.mark.parametrize("model", ["m.lp", "m.mps"])
+def test_from_export_through_a_solver_to_check(model):
+    problem = ["--case", 2, "--goal", "cover", "--budget", 2]
+    cli("export", SAMPLE, *problem, "--formulation", "compact", "--out", model)
+    subprocess.run([pulp.apis.coin_api.pulp_cbc_path, model, "-solve", "-solution", "cbc.sol"])
+    highs = highspy.Highs()
+    highs.readModel(model)
+    highs.run()
+    highs.writeSolution("highs.sol", 0)
+    for answer in ("cbc.sol", "highs.sol"):
+        assert cli("check", SAMPLE, answer, *problem).stdout.startswith("case 2: 8 is proved")
+    assert "case 1 of 2" in cli("check", SAMPLE, "cbc.sol").stderr

@@ -1,20 +1,27 @@
 """Files of answers that users hand in, to be checked or compared."""
 
+import warnings
 from collections.abc import Sequence
 
 from placebots.formats.answers import StatedAnswer, parse_answers
 from placebots.formats.dialects import DEFAULT, dialect_for
 from placebots.formats.drawings import Drawing, parse_drawings
 from placebots.formats.saved import Saved, parse_saved
-from placebots.formats.text import StrPath, load
+from placebots.formats.solutions import Solution, is_solution, parse_solution
+from placebots.formats.text import InputWarning, StrPath, load
 from placebots.values.board import Board
-from placebots.values.errors import InputError, counted
+from placebots.values.errors import InputError, counted, whole
 
 
 def read_answers(
-    path: StrPath, boards: Sequence[Board], format: str = DEFAULT, symbols: str | None = None
-) -> list[tuple[int, Saved | Drawing]]:
-    """Read saved results, or maps with robots drawn on them.
+    path: StrPath,
+    boards: Sequence[Board],
+    format: str = DEFAULT,
+    symbols: str | None = None,
+    *,
+    case: int | None = None,
+) -> list[tuple[int, Saved | Drawing | Solution]]:
+    """Read saved results, maps with robots drawn on them, or a solver's solution file.
 
     Parameters
     ----------
@@ -24,6 +31,8 @@ def read_answers(
         The maps that it answers.
     format, symbols
         As for `read`.
+    case
+        The map, from 1, whose exported model a solution file answers. By default the first.
 
     Returns
     -------
@@ -45,6 +54,12 @@ def read_answers(
     """
     dialect = dialect_for(format, symbols)
     text = load(path)
+    if is_solution(text):
+        return [(_case_of_solution(case, len(boards)), parse_solution(text))]
+    if case is not None:
+        raise InputError(
+            f"a case is picked only for a solver's solution file, and {text.name} is none"
+        )
     if text.content.lstrip()[:1] in set("{[") - set(dialect.meaning):
         return list(parse_saved(text, len(boards)))
     drawings = parse_drawings(text, dialect, boards)
@@ -52,6 +67,14 @@ def read_answers(
         held = counted(len(drawings), "map")
         raise InputError(f"{text.name} holds {held}, but the file of maps holds {len(boards)}")
     return list(enumerate(drawings, 1))
+
+
+def _case_of_solution(case: int | None, cases: int) -> int:
+    if case is not None:
+        return whole("the case", case, 1, cases)
+    if cases > 1:
+        warnings.warn(f"case 1 of {cases}; --case picks another", InputWarning, stacklevel=3)
+    return 1
 
 
 def read_expected(

@@ -4,6 +4,7 @@ PuLP's own writers round to 12 digits. These write every number so that it reads
 """
 
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import groupby
 
 import pulp
@@ -14,6 +15,7 @@ INFINITY = 1e30  # to every reader of MPS
 TERMS_PER_LINE = 4  # some readers take no line of more than 510 characters
 
 
+@lru_cache(maxsize=1000)  # most models hold only a few numbers, each a million times
 def exact(number: float) -> str:
     """The shortest decimal that reads back as the same double."""
     return repr(float(number) + 0.0).removesuffix(".0")

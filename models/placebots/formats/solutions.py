@@ -5,12 +5,14 @@ stands on the line, and in how they say whether the solution is optimal.
 """
 
 import json
+import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from placebots.formats.text import Line, Text
 from placebots.values.board import Cell
+from placebots.values.status import Status
 
 TOLERANCE = 1e-6
 
@@ -39,19 +41,19 @@ STATUS = re.compile(
 OBJECTIVE = re.compile(rf"objective(?::\s+\w+| value)?[\s:=]+({NUMBER})(?![,\d])", re.IGNORECASE)
 # What a status claims; the first that fits counts, and any other claims only a placement.
 CLAIMS = {
-    r"no integer solution|undefined": "unknown",
-    r"infeasible|integer empty": "infeasible",
-    r"^(integer )?optimal(?! \(within gap)": "optimal",
+    r"no integer solution|undefined": Status.UNKNOWN,
+    r"infeasible|integer empty": Status.INFEASIBLE,
+    r"^(integer )?optimal(?! \(within gap)": Status.OPTIMAL,
 }
 NO_SOLUTION = re.compile(r"no solution available|Primal solution values\W+None")
-GUROBI_CLAIMS = {2: "optimal", 3: "infeasible", 4: "infeasible"}
+GUROBI_CLAIMS = {2: Status.OPTIMAL, 3: Status.INFEASIBLE, 4: Status.INFEASIBLE}
 
 
 @dataclass(frozen=True)
 class Solution:
     """What a solution file says. Nothing here has been checked against a map."""
 
-    claimed: str  # optimal, feasible, infeasible or unknown
+    claimed: Status
     values: dict[Cell, float]
     objective: float | None = None  # negated, if the model was an MPS file that maximises
 
@@ -59,14 +61,15 @@ class Solution:
     def robots(self) -> list[Cell]:
         return sorted(cell for cell, value in self.values.items() if value > 0.5)
 
-    @property
-    def fractional(self) -> dict[Cell, float]:
-        """The values that are neither 0 nor 1."""
-        return {
-            cell: value
-            for cell, value in self.values.items()
-            if not (abs(value) <= TOLERANCE or abs(value - 1) <= TOLERANCE)
-        }
+    def contradicts(self, optimum: float) -> bool:
+        """Whether the file calls another value optimal. A stopped solver's figure may be stale."""
+        if self.claimed != Status.OPTIMAL or self.objective is None:
+            return False
+        return not math.isclose(abs(self.objective), abs(optimum), rel_tol=1e-5, abs_tol=1e-5)
+
+
+def is_binary(value: float) -> bool:
+    return abs(value) <= TOLERANCE or abs(value - 1) <= TOLERANCE
 
 
 def is_solution(text: Text) -> bool:
@@ -81,7 +84,7 @@ def parse_solution(text: Text) -> Solution:
         return _gurobi_json(text)
     primal = Text(text.name, DUALS.split(text.content)[0])
     claimed = _claim(primal.content)
-    if claimed in ("infeasible", "unknown"):  # any values are those of an LP
+    if claimed in (Status.INFEASIBLE, Status.UNKNOWN):  # any values are those of an LP
         return Solution(claimed, {})
     values: dict[Cell, float] = {}
     for line, cell, value in _entries(primal):
@@ -95,15 +98,15 @@ def parse_solution(text: Text) -> Solution:
     return Solution(claimed, values, objective)
 
 
-def _claim(content: str) -> str:
-    claimed = "feasible"
+def _claim(content: str) -> Status:
+    """A file with no status claims to be optimal, as any bare placement does."""
+    claimed = Status.OPTIMAL
     if found := STATUS.search(content):
         status = (found["cbc"] or found["other"] or "").lower()
-        claimed = next(
-            (claim for words, claim in CLAIMS.items() if re.search(words, status)), claimed
-        )
-    if claimed != "infeasible" and NO_SOLUTION.search(content):
-        return "unknown"
+        fitting = (claim for words, claim in CLAIMS.items() if re.search(words, status))
+        claimed = next(fitting, Status.FEASIBLE)
+    if claimed != Status.INFEASIBLE and NO_SOLUTION.search(content):
+        return Status.UNKNOWN
     return claimed
 
 
@@ -124,9 +127,11 @@ def _gurobi_json(text: Text) -> Solution:
     try:
         record = json.loads(text.content)
         info = record["SolutionInfo"]
-        claimed = GUROBI_CLAIMS.get(int(info["Status"]), "feasible")
+        claimed = GUROBI_CLAIMS.get(int(info["Status"]), Status.FEASIBLE)
         if not int(info.get("SolCount", 0)):
-            return Solution("infeasible" if claimed == "infeasible" else "unknown", {})
+            return Solution(
+                Status.INFEASIBLE if claimed == Status.INFEASIBLE else Status.UNKNOWN, {}
+            )
         values = {}
         for variable in record.get("Vars", ()):
             if found := re.fullmatch(NAME, variable["VarName"]):

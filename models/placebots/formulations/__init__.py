@@ -9,6 +9,7 @@ from placebots.reduction.structure import Shape
 
 MAX_CELLS = 1_000_000
 MAX_NONZEROS = 4_000_000
+ALWAYS_FITS = 400  # cells
 
 
 @dataclass(frozen=True)
@@ -92,6 +93,8 @@ def too_large(problem: Problem, name: str) -> str | None:
     """Why the model cannot be built, if it cannot."""
     if (cells := len(problem.board.cells)) > MAX_CELLS:
         return f"the map has {cells:,} cells, and the limit for a model is {MAX_CELLS:,}"
+    if cells <= ALWAYS_FITS:  # counting would be a tenth of the work on such a map
+        return None
     formulation = FORMULATIONS[name]
     nonzeros = 0
     if problem.goal.forbids_hits or formulation.writes_goal:

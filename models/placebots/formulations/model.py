@@ -29,7 +29,7 @@ class Lp(pulp.LpProblem):  # type: ignore[misc]
 
     def __iadd__(self, other: Any) -> Any:
         added = other[0] if isinstance(other, tuple) else other
-        if isinstance(added, pulp.LpAffineExpression | pulp.LpVariable):
+        if isinstance(added, (pulp.LpAffineExpression, pulp.LpVariable)):
             self.was_given_no_relation = True
         return super().__iadd__(other)
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from placebots.formats.drawings import Drawing, parse_drawing
 from placebots.formats.saved import FalseSummary, check_schema
+from placebots.formats.solutions import Solution, is_binary
 from placebots.reduction.problem import Problem
 from placebots.reduction.structure import Shape
 from placebots.solving.admission import admit
@@ -29,7 +30,14 @@ PLACEMENT = Method("placement")
 
 def check(
     board: Board,
-    answer: Result | Mapping[str, Any] | FalseSummary | Drawing | Board | str | Iterable[Cell],
+    answer: Result
+    | Mapping[str, Any]
+    | FalseSummary
+    | Drawing
+    | Solution
+    | Board
+    | str
+    | Iterable[Cell],
     *,
     rules: Rules | None = None,
     time_limit: float | None = None,
@@ -78,11 +86,13 @@ def check(
         answer = parse_drawing(answer, board)
     if isinstance(answer, Board):
         answer = Drawing(answer)
-    if not isinstance(answer, Iterable):
+    if not isinstance(answer, Iterable | Solution):
         raise InputError(f"expected a result, a drawing or cells, not {type(answer).__name__}")
     admit(problem, [] if Shape.MATCHING in problem.structure else [PLACEMENT])
     if isinstance(answer, Drawing):
         return _check_drawing(problem, answer, options)
+    if isinstance(answer, Solution):
+        return _check_solution(problem, answer, options)
     return _check_cells(problem, answer, options)
 
 
@@ -111,6 +121,29 @@ def _check_drawing(problem: Problem, drawing: Drawing, options: Options) -> Resu
 def _check_infeasible(problem: Problem, options: Options) -> Result:
     with Supervisor(problem, options) as supervisor:
         return result_of(supervisor, PLACEMENT.name, Claim(Status.INFEASIBLE))
+
+
+def _check_solution(problem: Problem, solution: Solution, options: Options) -> Result:
+    board = problem.board
+    for (row, col), value in solution.values.items():
+        if (
+            row >= board.rows
+            or col >= board.cols
+            or board.cells[row * board.cols + col] not in (OPEN, PIN)
+        ):
+            reason = f"x_{row}_{col} is no open cell, so the solution is of another map"
+            return _invalid(problem, PLACEMENT.name, reason)
+        if not is_binary(value):
+            return _invalid(problem, PLACEMENT.name, f"x_{row}_{col} is {value:.9g}, not 0 or 1")
+    claim = Claim(solution.claimed, reason="the solver found no solution")
+    if solution.claimed in (Status.OPTIMAL, Status.FEASIBLE):
+        claim = Claim(solution.claimed, solution.robots)
+    with Supervisor(problem, options) as supervisor:
+        result = result_of(supervisor, PLACEMENT.name, claim)
+    if result.status == Status.OPTIMAL and solution.contradicts(float(result.value or 0)):
+        reason = f"the file gives the objective as {solution.objective:.9g}, not {result.value}"
+        return replace(result, status=Status.INVALID, reason=f"{reason}; are the rules the same?")
+    return result
 
 
 def _difference(board: Board, drawing: Board) -> str | None:

@@ -25,7 +25,7 @@ from placebots.verifier import decide
 
 MAX_SIDE = 20  # of a board that is worth stacking
 FEWEST_CASES = 16  # a few cases keep times of their own
-STACK_CELLS = 20_000
+STACK_CELLS = 10_000
 MAX_SECONDS = 10.0  # for a stack, which should take a fraction of one
 
 Case = tuple[Problem, list[Method]]
