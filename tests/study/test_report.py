@@ -64,7 +64,7 @@ def test_a_stored_study_opens_whole_and_links_lead_to_everything(released):
     page = Path("out/report.html")
     boards = Path("out/report-pages/boards-1.html")
     assert "placebots bench study.toml --out study" in page.read_text()
-    assert released[0]["ended"] in page.read_text()
+    assert "2026-12-25 21:49:40 UTC" in page.read_text()
     assert boards.read_text().count("<svg") == 2
     assert {row["digest"] for row in table("boards")} == {run["board"] for run in released}
     assert linked_from(page) | linked_from(boards) == set(Path("out").resolve().glob("*/*")) | {
@@ -153,9 +153,10 @@ def test_no_field_of_a_line_can_be_damaged_unnoticed(released):
 
 def test_a_large_board_is_sketched_with_a_pixel_for_each_cell():
     drawn = sketch(board(["o#" + "o" * 38, "o" * 40]), [(1, 2)])
-    image = Image.open(io.BytesIO(base64.b64decode(drawn.png))).convert("L")
+    image = Image.open(io.BytesIO(base64.b64decode(drawn.png))).convert("RGB")
     assert image.size == (40, 2)
-    assert [image.getpixel(point) for point in [(0, 0), (1, 0), (2, 1)]] == [255, 0x7D, 0]
+    colours = [bytes(image.getpixel(point)).hex() for point in [(0, 0), (1, 0), (2, 1)]]
+    assert colours == ["ffffff", "7d7d7d", "d55e00"]  # open, wall, robot
 
 
 def test_latex_has_booktabs_rules_and_aligned_decimals():

@@ -248,8 +248,8 @@ TABLES = {
     "families": Table(
         analysis.families,
         [
-            Column("family"),
             METHOD,
+            Column("family"),
             TIME,
             Column("time / best", measured),
             RUNS,

@@ -101,10 +101,14 @@ def front_page(runs: pd.DataFrame, listed: Mapping[str, list[Listing]], **contex
         machines=runs["machine"].value_counts().to_dict(),
         versions=list(dict.fromkeys(versions)),
         threads=runs["threads"].max(),
-        first_ended=runs["ended"].min(),
-        last_ended=runs["ended"].max(),
+        first_ended=_readable(runs["ended"].min()),
+        last_ended=_readable(runs["ended"].max()),
         **context,
     )
+
+
+def _readable(moment: str) -> str:
+    return moment.replace("T", " ").replace("+00:00", " UTC")
 
 
 def board_pages(

@@ -105,7 +105,7 @@ def _gaps(axes: Axes, comparison: Comparison, _: Looks) -> None:
     gaps = {name: percents for name, percents in lp_gaps(comparison).items() if len(percents)}
     for row, percents in enumerate(gaps.values()):
         dots, _counts = _ascending(percents.to_numpy())
-        heights = row + np.linspace(-0.3, 0.3, len(dots) + 2)[1:-1]
+        heights = row + np.random.default_rng(0).uniform(-0.28, 0.28, len(dots))
         axes.plot(dots, heights, "o", color=BLUE, alpha=0.6, ms=4)
         axes.vlines(percents.mean(), row - 0.38, row + 0.38, "black")
     axes.set_yticks(range(len(gaps)), [textwrap.fill(name, 14) for name in gaps])
