@@ -4,7 +4,8 @@ from typer import Argument, Option
 
 import placebots
 from placebots.solving.options import SHIFT
-from placebots_cli.output import WRONG, exit_code, say
+from placebots.values.status import Status
+from placebots_cli.output import PROVED, UNDECIDED, WRONG, say
 
 
 def report(
@@ -27,6 +28,7 @@ def report(
     """
     say(placebots.report(folder, shift=shift, time=time, baseline=baseline))
     runs = placebots.load_runs(folder)
-    if runs["refuted"].any():
+    statuses = set(runs["status"])
+    if Status.INVALID in statuses or runs["refuted"].any():
         return WRONG
-    return exit_code(set(runs["status"]) & {"invalid", "error"})  # a time-out is ordinary
+    return UNDECIDED if Status.ERROR in statuses else PROVED  # a time-out is ordinary

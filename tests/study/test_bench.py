@@ -3,12 +3,16 @@ import os
 import resource
 import subprocess
 import sys
+from dataclasses import fields
 from pathlib import Path
 
 import pytest
 
 import placebots
 from placebots import InputError
+from placebots.study.comparison import scored
+from placebots.study.keys import RulesTable
+from placebots.study.store import read_manifest
 from support import ROOT, SAMPLE, cli, eventually, objects, spawn, write
 
 PLACE = "import time\ndef place(problem):\n    {}\n    return problem.cells"
@@ -24,6 +28,11 @@ def lines():
     return objects(Path("out/runs.jsonl").read_text())
 
 
+def checks_again(run):
+    ran = cli("check", f"out/boards/{run['board']}.txt", f"out/proofs/{run['key']}.json")
+    return ran.exit_code == 0
+
+
 def test_every_run_is_stored_and_can_be_checked_from_the_folder_alone():
     write("study/maps/a.txt", SAMPLE.read_text())
     more = 'seeds = [0, 1]\nfiles = ["maps/*.txt"]\nprofiles = ["default", "bare"]'
@@ -37,12 +46,7 @@ def test_every_run_is_stored_and_can_be_checked_from_the_folder_alone():
     }
     assert runs["lp_bound"].notna().tolist() == (runs["method"] == "pairwise:cbc").tolist()
     for run in lines():
-        assert (
-            cli(
-                "check", f"out/boards/{run['board']}.txt", f"out/proofs/{run['key']}.json"
-            ).exit_code
-            == 0
-        )
+        assert checks_again(run)
         assert ("cbc" in run["versions"]) == (run["method"] == "pairwise:cbc")
 
 
@@ -85,6 +89,18 @@ def test_what_a_method_imports_from_its_folder_is_part_of_it():
     write("study/parts/second.py", PLACE.format("pass"))
     assert placebots.bench(study(["mine.py"]), "out") == 2
     assert placebots.load_runs("out")["status"].tolist() == ["optimal"] * 2
+
+
+def test_a_module_that_changes_during_a_study_does_not_change_its_runs():
+    write("study/mine.py", "import json\nfrom helper import place\njson.dumps(0)")
+    write("study/helper.py", PLACE.format("pass"))
+    write("study/json.py", "raise ImportError('the standard library goes first')")
+
+    def spoil(*_):
+        write("study/helper.py", PLACE.format("return []"))
+
+    placebots.bench(study(["mine.py"]), "out", progress=spoil)
+    assert [run["status"] for run in lines()] == ["optimal"] * 2
 
 
 def test_crashed_runs_are_retried_on_request():
@@ -182,10 +198,58 @@ def test_images_are_read_with_the_size_of_a_cell():
     placebots.bench(path, "out")
     (run,) = lines()
     assert (run["rows"], run["cols"]) == (320 / 40, 480 / 40)
-    assert (
-        cli("check", f"out/boards/{run['board']}.txt", f"out/proofs/{run['key']}.json").exit_code
-        == 0
+    assert checks_again(run)
+
+
+def test_a_study_file_takes_every_rule():
+    assert RulesTable.model_fields.keys() == {field.name for field in fields(placebots.Rules)}
+
+
+def test_the_wider_rules():
+    optima = {
+        '{piece = "king", goal = "dominate"}': 1,  # in the centre
+        '{piece = "king", goal = "dominate", budget = 0}': None,
+        '{piece = "queen", wrap = true}': 1,  # on this torus, a queen hits every cell
+        '{moves = [[0, 1]], goal = "cover", budget = 1}': 5,
+        "{regions = {cells = [[0, 0], [0, 1], [0, 2]], max = 0}}": 2,
+        "{regions = [{cells = [[0, 0]], max = 0}]}": 3,
+    }
+    boards = 'generate = {family = "open", sizes = 3}'
+    write("s.toml", f'methods = "blocks:cbc"\n{boards}\nrules = [{", ".join(optima)}]')
+    placebots.bench("s.toml", "out")
+    assert [run["value"] for run in lines()] == list(optima.values())
+    assert lines()[1]["status"] == "infeasible"
+    assert all(map(checks_again, lines()))
+    assert placebots.load_runs("out")["rules"].nunique() == len(optima)
+
+
+def test_puzzles_keep_their_clues():
+    """The clue has two white neighbours, and each must hold a lamp."""
+    write("a.txt", "-2-\n")
+    write("b.txt", "-4-\n")
+    write("s.toml", 'methods = "blocks:cbc"\nfiles = "?.txt"\nformat = "akari"')
+    ran = cli("bench", "s.toml", "--out", "out")
+    assert ran.exit_code == 0
+    assert "Results, goal guard" in ran.stdout
+    assert [(run["status"], run["value"]) for run in lines()] == [
+        ("optimal", 2),
+        ("infeasible", None),
+    ]
+    assert all(map(checks_again, lines()))
+    assert ">4</text>" in Path("out/report-pages/boards-1.html").read_text()
+
+
+def test_each_table_of_parameters_is_a_method_of_its_own():
+    more = (
+        'threads = 2\n[params]\n"blocks:cbc" = [{}, {cuts = "off"}]\n[labels]\n"blocks:cbc" = "B"'
     )
+    placebots.bench(study(["blocks:cbc"], more, [2]), "out")
+    assert [(run["params"], run["threads"]) for run in lines()] == [({}, 2), ({"cuts": "off"}, 2)]
+    runs = scored(placebots.load_runs("out"), read_manifest(Path("out")))
+    assert runs["label"].tolist() == ["B", "B (cuts=off)"]
+    with pytest.raises(InputError, match="nonsense"):
+        placebots.bench(study(["blocks:cbc"], '[params."blocks:cbc"]\nnonsense = 1'), "other")
+    assert not Path("other").exists()
 
 
 def test_rules_and_weights():
@@ -220,6 +284,12 @@ def test_rules_and_weights():
         ("rules = 3", "rules takes a table, not 3"),
         ("rules = {reach = 1.5}", "reach in rules takes a whole number, not 1.5"),
         ('[[generate]]\nfamily = "open"\nsizes = 2\nseeds = 1', "belongs above the first table"),
+        ("[params.matching]\ncuts = 1", "matching uses none"),
+        (
+            "rules = {regions = {cells = [[2, 2]], min = 1}}",
+            "checkerboard 2×2: region 1: .* outside",
+        ),
+        ('rules = {goal = "cover"}', "needs a budget"),
         ("threads = 0", "threads must be a whole number from 1"),
         ('time = "wall"', "time takes 'proved' or 'solver', not 'wall'"),
         ('baseline = "matchin"', "'matchin' in baseline is not one .* did you mean 'matching'"),

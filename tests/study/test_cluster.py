@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -25,6 +26,7 @@ def place(problem):
 """
 STUDY = """methods = ["mine.py", "blocks:cbc"]
 time_limit = 200
+rules = {reach = 1}
 generate = {family = "checkerboard", sizes = [1, 2, 3, 4]}
 """
 
@@ -55,10 +57,13 @@ def test_a_lost_worker_loses_no_run(tmp_path, dask):
     dask("scheduler", "--port", "0", "--scheduler-file", found)
     address = json.loads(eventually(lambda: found.exists() and found.read_text()))["address"]
     workers = [dask("worker", address, "--nthreads", "1", WORKER=str(n)) for n in range(2)]
-    write("mine.py", METHOD.format(flag=str(tmp_path / "flag")))
+    write("mine.py", "from parts.first import place")
+    write("parts/first.py", "from .second import place")
+    write("parts/second.py", METHOD.format(flag=str(tmp_path / "flag")))
     bench = spawn("bench", write("study.toml", STUDY), "--out", "out", "--scheduler", address)
     victim = workers[pid_in("flag")]
-    os.remove("mine.py")  # its text travels with the runs
+    os.remove("mine.py")  # the text of all three travels with the runs
+    shutil.rmtree("parts")
     os.killpg(victim.pid, signal.SIGKILL)
     victim.wait()
     errors = bench.communicate(timeout=150)[1]

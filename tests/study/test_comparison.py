@@ -40,12 +40,12 @@ def test_means_ratios_and_nodes(store):
             ("slow", "a", 3, {"nodes": 90}),
             ("slow", "a", 62.9, second, {"timed_out": True, "nodes": 0}),
             ("slow", "b", 0.1, CRASHED),
-            ("slow", "b", 0.1, second, CLAIMED),
+            ("slow", "b", 0.1, second, HEURISTIC, {"value": 9}),
         ]
     )
     (comparison,) = compared()
     fast, slow = analysis.summary(comparison)
-    outcomes = ("proved", "claimed", "timed out", "wrong", "failed")
+    outcomes = ("proved", "feasible", "timed out", "wrong", "failed")
     assert [slow[outcome] for outcome in outcomes] == [1, 1, 1, 0, 1]
     # (2 * 8 * 4 * 4)^(1/4) - 1, and (4 * 64 * 64 * 64)^(1/4) - 1
     assert (fast["time (s)"], slow["time (s)"]) == pytest.approx((3, 31))
@@ -104,6 +104,25 @@ def test_a_proof_of_infeasibility_counts(store):
     assert column(analysis.summary, "proved") == {"a": 1}
     assert column(analysis.summary, "time (s)") == {"a": pytest.approx(3)}
     assert [row["status"] for row in analysis.boards(compared()[0])] == ["infeasible"]
+
+
+def test_a_later_proof_serves_an_earlier_run(store):
+    none = {"claimed": "infeasible", "value": None, "bound": None}
+    store(
+        [
+            ("early", "x", 1, CLAIMED),
+            ("late", "x", 1),
+            ("early", "y", 1, none, {"status": "unknown"}),
+            ("late", "y", 1, none, {"status": "infeasible"}),
+        ]
+    )
+    assert column(analysis.summary, "proved") == {"early": 2, "late": 2}
+
+
+def test_a_claim_within_its_tolerance_is_not_refuted(store):
+    near = CLAIMED | {"value": 9.5}
+    store([("a", "x", 1), ("b", "x", 1, near, {"tolerance": 0.5}), ("c", "x", 1, near)])
+    assert placebots.load_runs("out")["refuted"].tolist() == [False, False, True]
 
 
 def test_a_wrong_or_crashing_method_is_never_best(store):

@@ -152,9 +152,9 @@ def test_no_field_of_a_line_can_be_damaged_unnoticed(released):
 
 
 def test_a_large_board_is_sketched_with_a_pixel_for_each_cell():
-    drawn = sketch(board(["o#" + "o" * 38, "o" * 40]), [(1, 2)])
+    drawn = sketch(board(["o#" + "o" * 48, "o" * 50]), [(1, 2)])
     image = Image.open(io.BytesIO(base64.b64decode(drawn.png))).convert("RGB")
-    assert image.size == (40, 2)
+    assert image.size == (50, 2)
     colours = [bytes(image.getpixel(point)).hex() for point in [(0, 0), (1, 0), (2, 1)]]
     assert colours == ["ffffff", "7d7d7d", "d55e00"]  # open, wall, robot
 

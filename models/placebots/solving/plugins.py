@@ -16,6 +16,7 @@ from types import FunctionType, ModuleType
 from typing import Any, cast
 
 from placebots.formats.text import load
+from placebots.solving.neighbours import Neighbours, collect, install, syntax_error
 from placebots.values.errors import InputError
 
 
@@ -31,8 +32,7 @@ class Plugin:
     function: str
     payload: str | bytes
     parameters: tuple[str, ...]  # the function's, as far as they are known without running it
-    # The path and text of each module of its folder that it uses.
-    neighbours: tuple[tuple[str, str], ...] = ()
+    neighbours: Neighbours = ()
 
 
 def is_file(name: str) -> bool:
@@ -41,47 +41,24 @@ def is_file(name: str) -> bool:
 
 def from_file(path: str, function: str) -> Plugin:
     text = load(path).content
-    if function not in _compiled(text, path).co_names and "import *" not in text:
+    try:
+        names = compile(text, path, "exec").co_names
+    except (SyntaxError, ValueError) as error:
+        raise syntax_error(path, error) from None
+    if function not in names and "import *" not in text:
         raise InputError(
             f"{path} defines no {function}(). A formulation is formulate(lp, x, problem) and is "
             f"named with a solver, as in {path}:cbc; an algorithm is place(problem) and has none"
         )
     file = Path(os.path.abspath(path))
-    texts, unread = {file: text}, [file]
-    for importer in unread:
-        for other in sorted(_imports(importer, texts[importer], file.parent) - texts.keys()):
-            texts[other] = load(other).content
-            unread.append(other)
-    neighbours = tuple((str(other), texts[other]) for other in unread[1:])
-    return Plugin(str(file), function, text, _parameters(text, path, function), neighbours)
+    return Plugin(str(file), function, text, _parameters(text, function), collect(file, text))
 
 
-def _parameters(text: str, path: str, function: str) -> tuple[str, ...]:
-    for node in _compiled(text, path, ast.PyCF_ONLY_AST).body:
+def _parameters(text: str, function: str) -> tuple[str, ...]:
+    for node in ast.parse(text).body:
         if isinstance(node, ast.FunctionDef) and node.name == function:
             return tuple(each.arg for each in [*node.args.args, *node.args.kwonlyargs])
     return ()
-
-
-def _compiled(text: str, path: str, flags: int = 0) -> Any:
-    try:
-        return compile(text, path, "exec", flags)
-    except (SyntaxError, ValueError) as error:
-        line, cause = getattr(error, "lineno", None) or 1, error.args[0]
-        raise InputError(f"{path}, line {line}: {type(error).__name__}: {cause}") from None
-
-
-def _imports(file: Path, text: str, folder: Path) -> set[Path]:
-    """The files under `folder` that the text's import statements name."""
-    modules = set()
-    for node in ast.walk(_compiled(text, str(file), ast.PyCF_ONLY_AST)):
-        if isinstance(node, ast.Import | ast.ImportFrom):
-            level, parent = getattr(node, "level", 0), getattr(node, "module", None) or ""
-            base = Path(os.path.normpath(file.joinpath(*[".."] * level))) if level else folder
-            for alias in node.names:
-                parts = f"{parent}.{alias.name}".strip(".").split(".")
-                modules |= {base.joinpath(*parts[: n + 1]) for n in range(len(parts))}
-    return {f for m in modules for f in (Path(f"{m}.py"), m / "__init__.py") if f.is_file()}
 
 
 def from_callable(function: Callable[..., Any]) -> Plugin:
@@ -106,31 +83,29 @@ def from_callable(function: Callable[..., Any]) -> Plugin:
     return Plugin(filename, name, payload, parameters)
 
 
-_imported: set[str] = set()  # the neighbours of every file that this worker has run
-
-
 def unpack(plugin: Plugin, seed: int | None = None) -> Callable[..., Any]:
-    # A worker is reused, and another method's neighbour may have the same name or an older text.
-    if _imported:
-        for name, old in list(sys.modules.items()):
-            if isinstance(old, ModuleType) and vars(old).get("__file__") in _imported:
-                del sys.modules[name]
-    _imported.update(path for path, _ in plugin.neighbours)
     if seed is not None:
         import numpy as np
 
         random.seed(seed)
         np.random.seed(seed)
+    install(Path(plugin.filename).parent, plugin.neighbours)
     with blamed(plugin):
         if isinstance(plugin.payload, bytes):
             function = pickle.loads(plugin.payload)
         else:
-            sys.path.append(os.path.dirname(plugin.filename))  # for its neighbours
-            module = sys.modules["placebots_method"] = ModuleType("placebots_method")
-            module.__file__ = plugin.filename
-            exec(compile(plugin.payload, plugin.filename, "exec", dont_inherit=True), vars(module))
+            sys.path.append(os.path.dirname(plugin.filename))  # for what no import statement names
+            module = _executed(plugin)
             function = _with_separate(getattr(module, plugin.function), module)
     return cast("Callable[..., Any]", function)
+
+
+def _executed(plugin: Plugin) -> ModuleType:
+    module = ModuleType("placebots_method")
+    module.__file__ = plugin.filename
+    sys.modules[module.__name__] = module
+    exec(compile(plugin.payload, plugin.filename, "exec", dont_inherit=True), vars(module))
+    return module
 
 
 def _with_separate(function: Any, module: ModuleType) -> Any:
@@ -153,6 +128,8 @@ def blamed(plugin: Plugin | None) -> Iterator[None]:
             raise
         frames = traceback.extract_tb(error.__traceback__)
         lines = [frame.lineno for frame in frames if frame.filename == plugin.filename]
-        where = os.path.basename(plugin.filename) + (f", line {lines[-1]}" if lines else "")
+        where = os.path.basename(plugin.filename)
+        if lines:
+            where += f", line {lines[-1]}"
         cause = f"{type(error).__name__}: {error}".removesuffix(": ")
         raise UserCodeError(f"{where or plugin.function}: {cause}") from None

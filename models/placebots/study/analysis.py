@@ -8,6 +8,7 @@ import pandas as pd
 
 from placebots.study.comparison import Comparison, Outcome, Ratio, shifted_means
 from placebots.study.statistics import holm, median_interval, ratio_interval, shifted_mean, wilcoxon
+from placebots.values.status import Status
 
 NODE_SHIFT = 10
 NO_GAP = 1e-4  # percent; below this is a solver's rounding
@@ -72,7 +73,7 @@ def nodes(comparison: Comparison) -> Iterator[Row]:
 def disagreements(comparison: Comparison) -> Iterator[Row]:
     """Every wrong answer, and every proved value that another proved value contradicts."""
     runs = comparison.runs
-    proved_values = runs["value"].where(runs["status"] == "optimal")
+    proved_values = runs["value"].where(runs["status"] == Status.OPTIMAL)
     is_split = proved_values.groupby(runs["instance"]).transform("nunique") > 1
     is_listed = (runs["outcome"] == Outcome.WRONG) | (is_split & proved_values.notna())
     for run in runs[is_listed].itertuples():
@@ -117,7 +118,7 @@ def _by_cause(faults: pd.DataFrame) -> Iterator[Row]:
 def answers(comparison: Comparison) -> Iterator[Row]:
     """How far each method's placements are from the best proved bound, if any falls short."""
     runs = comparison.runs
-    if not (runs["status"].isin(["feasible", "unknown"]) | (runs["gap"] > 0)).any():
+    if not (runs["status"].isin([Status.FEASIBLE, Status.UNKNOWN]) | (runs["gap"] > 0)).any():
         return
     by_method = runs.groupby("label")
     for label in comparison.methods:
@@ -263,7 +264,7 @@ def gaps(comparison: Comparison) -> Iterator[Row]:
         yield {
             "formulation": formulation,
             "boards": len(percents),
-            "with no gap": (percents < NO_GAP).sum(),
+            "with no gap": (percents.abs() < NO_GAP).sum(),
             "mean (%)": percents.mean(),
             "worst (%)": percents.max(),
         }
@@ -273,7 +274,7 @@ def boards(comparison: Comparison) -> Iterator[Row]:
     runs = comparison.runs
     times = shifted_means(runs, ["instance", "label"], "charged", comparison.shift).to_dict()
     wrong = (runs["outcome"] == Outcome.WRONG).groupby(runs["instance"]).sum().to_dict()
-    infeasible = set(runs.loc[runs["status"] == "infeasible", "instance"])
+    infeasible = set(runs.loc[runs["status"] == Status.INFEASIBLE, "instance"])
     for first in runs.drop_duplicates("instance").itertuples():
         if first.instance in infeasible:
             status = "infeasible"

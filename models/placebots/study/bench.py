@@ -2,18 +2,23 @@
 
 import os
 import shlex
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from placebots.formats.text import StrPath
 from placebots.formats.writing import stored
 from placebots.solving.catalog import Method
+from placebots.study.knowledge import Knowledge, learn
 from placebots.study.records import Manifest
-from placebots.study.runners import cluster, local
-from placebots.study.spec import Study, read_study
-from placebots.study.store import Store, board_file, open_store, proof_file
+from placebots.study.runners import open_runner
+from placebots.study.schedule import Recall, perform_all
+from placebots.study.spec import Instance, Study, read_study
+from placebots.study.store import Store, board_file, open_store, proof_file, read_result
 from placebots.study.tasks import Task, plan
 from placebots.values.errors import InputError, counted, whole
+from placebots.verifier import Rejected
 
 
 def _silent(*_: object) -> None:
@@ -75,10 +80,10 @@ def bench(
     design = read_study(study)
     if scheduler:
         note(f"waiting for a worker at {scheduler}")
-    with cluster(scheduler) if scheduler else local(jobs) as runner:
+    with open_runner(jobs, scheduler) as runner:
         tasks, left_out = plan(design, runner.versions)
         for each in left_out:
-            note(each)
+            note(str(each))
         manifest = Manifest(
             command=_command(study, out, jobs, scheduler),
             study=design.text,
@@ -88,6 +93,7 @@ def bench(
             time=design.keys.time,
             baseline=design.keys.baseline,
             labels=design.keys.labels,
+            left_out=left_out,
         )
         with open_store(Path(out)) as store:
             _store_boards(store, design)
@@ -95,7 +101,7 @@ def bench(
             todo = _still_to_do(store, tasks, retry, note)
             done = len(tasks) - len(todo)
             progress(done, len(tasks), "running")
-            for line, result in runner.perform_all(todo):
+            for line, result in perform_all(todo, runner, _recaller(store, tasks)):
                 store.put_run(line, result)
                 done += 1
                 progress(done, len(tasks), f"last {line['method']} on {line['name']}")
@@ -111,7 +117,7 @@ def _command(study: StrPath, out: StrPath, jobs: int, scheduler: str | None) -> 
     return shlex.join(words)
 
 
-def _sources(methods: list[Method]) -> dict[str, str | None]:
+def _sources(methods: Iterable[Method]) -> dict[str, str | None]:
     """The text of each user's method, and of the modules that it imports from its folder."""
     sources: dict[str, str | None] = {}
     for method in methods:
@@ -130,6 +136,23 @@ def _store_boards(store: Store, study: Study) -> None:
         name = board_file(instance.board.sha256)
         if not store.has(name):
             store.put(name, stored(instance.board))
+
+
+def _recaller(store: Store, tasks: list[Task]) -> Recall:
+    """So that a resumed or extended study does not search again for the proofs that it has."""
+    stored_keys = defaultdict(list)
+    for task in tasks:
+        if task.key in store.runs:
+            stored_keys[task.instance].append(task.key)
+
+    def recall(instance: Instance) -> Knowledge | None:
+        known = None
+        for key in stored_keys[instance]:
+            with suppress(ValueError, TypeError, LookupError, Rejected):  # a lost or damaged file
+                known = learn(known, read_result(store.folder, key), instance.problem())
+        return known
+
+    return recall
 
 
 def _still_to_do(

@@ -12,6 +12,7 @@ from placebots.study.records import Manifest
 from placebots.study.spec import formulation_of
 from placebots.study.statistics import TICK, ratio_interval
 from placebots.values.errors import counted
+from placebots.values.status import Status
 
 
 class Outcome(StrEnum):
@@ -65,15 +66,19 @@ def _labels(runs: pd.DataFrame, names: dict[str, str]) -> list[str]:
 def _outcomes(runs: pd.DataFrame) -> pd.Series:
     status = runs["status"]
     claimed = runs["claimed"]
-    says_optimal = (status == "feasible") & (claimed == "optimal")
-    says_infeasible = (status == "unknown") & (claimed == "infeasible")
+    says_optimal = (status == Status.FEASIBLE) & (claimed == Status.OPTIMAL)
+    says_infeasible = (status == Status.UNKNOWN) & (claimed == Status.INFEASIBLE)
+    # A certificate serves all runs on its board, so their order cannot favour the later ones.
+    meets_a_bound = runs["value"] == runs["best_bound"]
+    is_infeasible = (status == Status.INFEASIBLE).groupby(runs["instance"]).transform("any")
+    is_proved = meets_a_bound | (is_infeasible & (claimed == Status.INFEASIBLE))
     # The first that holds decides, so a late answer has timed out even if it is proved.
     cases = {
-        Outcome.WRONG: (status == "invalid") | runs["refuted"],
+        Outcome.WRONG: (status == Status.INVALID) | runs["refuted"],
         Outcome.TIMED_OUT: runs["timed_out"] | (runs["seconds"] > runs["time_limit"]),
-        Outcome.PROVED: status.isin(["optimal", "infeasible"]),
+        Outcome.PROVED: is_proved & (status != Status.ERROR),
         Outcome.CLAIMED: says_optimal | says_infeasible,
-        Outcome.FEASIBLE: status == "feasible",
+        Outcome.FEASIBLE: status == Status.FEASIBLE,
     }
     outcomes = np.select(list(cases.values()), list(cases), Outcome.FAILED)
     return pd.Series(outcomes, runs.index)

@@ -22,7 +22,8 @@ NOT_TIMED = {"draw", "stresstest", "study"}
 
 def versions() -> dict[str, str]:
     """`code` is a digest of our own source, which may change while its version stays."""
-    root, code = Path(__file__).parents[1], hashlib.sha256()
+    root = Path(__file__).parents[1]
+    code = hashlib.sha256()
     for file in sorted(root.rglob("*.py")):
         if file.relative_to(root).parts[0] not in NOT_TIMED:
             code.update(file.read_bytes())
@@ -33,7 +34,9 @@ def versions() -> dict[str, str]:
 
 def relevant(found: Mapping[str, str], method: Method) -> dict[str, str]:
     """Installing another solver must not make this method's runs stale."""
-    names = ["placebots", "code", "python", *LIBRARIES, *filter(None, [method.solver])]
+    names = ["placebots", "code", "python", *LIBRARIES]
+    if method.solver is not None:
+        names.append(method.solver)
     return {name: found.get(name, "unavailable") for name in names}
 
 

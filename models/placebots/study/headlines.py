@@ -7,6 +7,7 @@ import pandas as pd
 from placebots.study.comparison import Comparison, Outcome, Ratio
 from placebots.study.records import Manifest
 from placebots.values.errors import counted
+from placebots.values.status import Status
 
 
 def scope(runs: pd.DataFrame) -> str:
@@ -74,10 +75,9 @@ def trust(runs: pd.DataFrame) -> str:
         culprits = ", ".join(wrong.unique())
         sentences = [f"{_answers(len(wrong), 'was', 'were')} wrong, from {culprits}."]
 
-    has_answer = (runs["status"] == "feasible") | (runs["outcome"] == Outcome.CLAIMED)
-    unproved = (has_answer & (runs["outcome"] != Outcome.WRONG)).sum()
-    if unproved:
-        claimed = (runs["outcome"] == Outcome.CLAIMED).sum()
+    claimed = (runs["outcome"] == Outcome.CLAIMED).sum()
+    stopped_short = (runs["outcome"] == Outcome.TIMED_OUT) & (runs["status"] == Status.FEASIBLE)
+    if unproved := claimed + (runs["outcome"] == Outcome.FEASIBLE).sum() + stopped_short.sum():
         sentences.append(
             f"{_answers(unproved, 'is', 'are')} unproved, {claimed:,} of them claimed to be final."
         )

@@ -35,6 +35,10 @@ class RulesTable(BaseModel, extra="forbid"):
     per_block: int | None = None
     weights: str | None = None
     goal: str | None = None
+    moves: list[Any] | None = None
+    wrap: bool | None = None
+    budget: int | None = None
+    regions: AnyNumberOf[dict[str, Any]] | None = None
 
 
 class GenerateTable(BaseModel, extra="forbid"):

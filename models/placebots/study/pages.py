@@ -1,7 +1,6 @@
 """The report's web pages: the front page, and those that show each board with its runs."""
 
 import base64
-import json
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
@@ -11,13 +10,12 @@ from typing import Any
 import jinja2
 import pandas as pd
 
-from placebots.formats.text import load
 from placebots.study import layout
 from placebots.study.analysis import Row
 from placebots.study.comparison import Comparison, Outcome
 from placebots.study.layout import Column, Part
 from placebots.study.sketch import Sketch, sketch
-from placebots.study.store import PAGES, board_file, proof_file, read_board
+from placebots.study.store import PAGES, board_file, proof_file, read_board, read_result
 from placebots.values.errors import InputError
 
 MAX_LISTED_RUNS = 30_000  # on all the boards' pages together; the CSV files have every run
@@ -155,7 +153,7 @@ def _sketch(folder: Path, first: Row, pictured: Row | None) -> Sketch | str:
     if pictured is None:
         return sketch(board, ())
     try:
-        result = json.loads(load(folder / proof_file(pictured["key"])).content)
+        result = read_result(folder, pictured["key"])
         return sketch(board, [(int(row), int(col)) for row, col in result["placement"]])
     except (ValueError, TypeError, LookupError):
         return "The file with the best placement is missing or damaged."

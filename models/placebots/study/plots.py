@@ -118,7 +118,8 @@ def _gaps(axes: Axes, comparison: Comparison, _: Looks) -> None:
     axes.set_xticks([0, *(tick for tick in ticks if tick <= end)])
     axes.xaxis.set_major_formatter("{x:,.0f}")
     axes.xaxis.set_minor_locator(NullLocator())
-    axes.set(xlim=(-0.3, end), xlabel="LP gap in % of the optimum")
+    start = 1.3 * min(-0.25, *(percents.min() for percents in gaps.values()))  # a wrong model's
+    axes.set(xlim=(start, end), xlabel="LP gap in % of the optimum")
 
 
 def _steps(span: float) -> tuple[int, ...]:

@@ -1,5 +1,7 @@
 """What a study stores: its manifest, and a line for each run."""
 
+import hashlib
+import json
 from typing import Annotated, Any
 
 from pydantic import BaseModel, Field, field_validator
@@ -20,6 +22,9 @@ class LeftOut(BaseModel):
     method: str
     rules: str
     reason: str
+
+    def __str__(self) -> str:
+        return f"{self.method} does not apply under {self.rules}: {self.reason}"
 
 
 class Manifest(BaseModel):
@@ -67,6 +72,7 @@ class Run(BaseModel):
     bound: Value | None
     reason: str | None
     timed_out: bool
+    tolerance: Value = 0  # how far from the optimum the claim allows itself to be
     seconds: Phases
 
     variables: int | None
@@ -100,4 +106,8 @@ def without_weights(stored: Record) -> Rules:
 def rules_name(stored: Record, weights_file: str | None) -> str:
     """Runs whose rules have the same name are compared with each other."""
     name = str(without_weights(stored))
-    return f"{name} {weights_file}" if weights_file else name
+    if weights_file:
+        name += f" {weights_file}"
+    if "regions" in stored:  # the words only count them
+        name += f" [{hashlib.sha256(json.dumps(stored['regions']).encode()).hexdigest()[:6]}]"
+    return name

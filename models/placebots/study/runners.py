@@ -1,37 +1,76 @@
-"""Where runs happen: in local processes, or on a Dask cluster."""
+"""Where runs happen: on this machine, or on a Dask cluster."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
-from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache
 from multiprocessing.pool import ThreadPool
-from typing import Any
+from queue import SimpleQueue
+from typing import Any, Protocol
 
 from placebots.study import environment
-from placebots.study.tasks import Record, Task, perform
+from placebots.study.knowledge import Knowledge
+from placebots.study.tasks import Finished, Task, perform
 from placebots.values.errors import InputError
 
-Results = Iterator[tuple[Record, Record]]
 
+class Runner(Protocol):
+    versions: dict[str, str]  # where the runs happen
+    slots: int  # how many runs may have started and not yet finished
 
-@dataclass(frozen=True)
-class Runner:
-    versions: dict[str, str]
-    perform_all: Callable[[list[Task]], Results]
+    def start(self, task: Task, known: Knowledge | None) -> None: ...
 
-
-@contextmanager
-def local(jobs: int) -> Iterator[Runner]:
-    """Each thread only supervises a process. One job waits until its last run is stored."""
-    with ThreadPool(jobs) as pool:
-        each: Any = map if jobs == 1 else pool.imap_unordered
-        yield Runner(environment.versions(), partial(each, perform))
+    def next_finished(self) -> Finished: ...
 
 
 @contextmanager
-def cluster(address: str) -> Iterator[Runner]:
-    """Tasks carry their board and the text of a user's method, so no disk need be shared."""
+def open_runner(jobs: int, scheduler: str | None) -> Iterator[Runner]:
+    if scheduler:
+        with _connected(scheduler) as client:
+            yield _Cluster(client)
+    elif jobs > 1:
+        with ThreadPool(jobs) as pool:
+            yield _Threads(pool, jobs)
+    else:
+        yield _OneAtATime()
+
+
+class _OneAtATime:
+    """In the caller's thread, so that nothing else runs meanwhile and Ctrl-C ends the run."""
+
+    def __init__(self) -> None:
+        self.versions = environment.versions()
+        self.slots = 1
+
+    def start(self, task: Task, known: Knowledge | None) -> None:
+        self._finished = perform(task, known)
+
+    def next_finished(self) -> Finished:
+        return self._finished
+
+
+class _Threads:
+    """Each thread only supervises a process."""
+
+    def __init__(self, pool: ThreadPool, jobs: int) -> None:
+        self.versions = environment.versions()
+        self.slots = jobs
+        self._pool = pool
+        self._ended: SimpleQueue[Finished | BaseException] = SimpleQueue()
+
+    def start(self, task: Task, known: Knowledge | None) -> None:
+        report = self._ended.put
+        self._pool.apply_async(perform, (task, known), callback=report, error_callback=report)
+
+    def next_finished(self) -> Finished:
+        ended = self._ended.get()
+        if isinstance(ended, BaseException):
+            raise ended
+        return ended
+
+
+@contextmanager
+def _connected(address: str) -> Iterator[Any]:
     try:
         from distributed import Client
     except ImportError:
@@ -41,8 +80,7 @@ def cluster(address: str) -> Iterator[Runner]:
     except (OSError, ValueError) as error:
         raise InputError(f"no Dask scheduler answers at {address}: {error}") from None
     try:
-        versions = client.submit(_versions_there, pure=False).result()
-        yield Runner(versions, partial(_on_cluster, client))
+        yield client
     except CancelledError:
         raise InputError("the scheduler is lost; the same command resumes the study") from None
     except (ImportError, RuntimeError) as error:
@@ -51,28 +89,51 @@ def cluster(address: str) -> Iterator[Runner]:
         client.close()
 
 
-def _on_cluster(client: Any, tasks: list[Task]) -> Results:
-    """Dask itself moves a lost worker's runs to another."""
-    from distributed import KilledWorker, as_completed
+class _Cluster:
+    """A task carries its board and the text of a user's method, so no disk need be shared."""
 
-    waiting = {client.submit(_perform_there, task, pure=False): (task, True) for task in tasks}
-    for future in (finished := as_completed(list(waiting), loop=client.loop)):
-        task, first = waiting.pop(future)
-        try:
-            line, whole = future.result()
-            # A batch system ends a worker by signalling all its processes, the run's included.
-            lost = first and (line["reason"] or "").endswith(("by SIGTERM", "by SIGKILL"))
-        except KilledWorker:
-            if not (lost := first):
-                raise InputError(
-                    f"workers keep dying on {task.method.name}, {task.instance.name}"
-                ) from None
-        future.release()
-        if lost:
-            waiting[again := client.submit(_perform_there, task, pure=False)] = task, False
-            finished.add(again)
-        else:
-            yield line, whole
+    def __init__(self, client: Any) -> None:
+        from distributed import as_completed
+
+        self.versions = client.submit(_versions_there, pure=False).result()
+        self.slots = 2000  # Dask queues what its workers cannot take yet
+        self._client = client
+        self._futures = as_completed(loop=client.loop)
+        self._started: dict[Any, tuple[Task, Knowledge | None]] = {}  # by future
+        self._repeated: set[str] = set()
+
+    def start(self, task: Task, known: Knowledge | None) -> None:
+        future = self._client.submit(_perform_there, task, known, pure=False)
+        self._started[future] = task, known
+        self._futures.add(future)
+
+    def next_finished(self) -> Finished:
+        """A run that was lost with its worker gets a second try."""
+        from distributed import KilledWorker
+
+        while True:
+            future = next(self._futures)
+            task, known = self._started.pop(future)
+            is_last_try = task.key in self._repeated
+            try:
+                finished: Finished = future.result()
+                if is_last_try or not _was_signalled(finished):
+                    return finished
+            except KilledWorker:
+                if is_last_try:
+                    raise InputError(
+                        f"workers keep dying on {task.method.name}, {task.instance.name}"
+                    ) from None
+            finally:
+                future.release()
+            self._repeated.add(task.key)
+            self.start(task, known)
+
+
+def _was_signalled(finished: Finished) -> bool:
+    """A batch system ends a worker by signalling all its processes, the run's included."""
+    reason: str = finished.line["reason"] or ""
+    return reason.endswith(("by SIGTERM", "by SIGKILL"))
 
 
 @cache
@@ -80,8 +141,8 @@ def _versions_there() -> dict[str, str]:
     return environment.versions()
 
 
-def _perform_there(task: Task) -> tuple[Record, Record]:
-    if (found := environment.relevant(_versions_there(), task.method)) != task.versions:
-        name = next(name for name in found if found[name] != task.versions[name])
-        raise InputError(f"the workers differ in {name}: {found[name]} and {task.versions[name]}")
-    return perform(task)
+def _perform_there(task: Task, known: Knowledge | None) -> Finished:
+    for name, version in environment.relevant(_versions_there(), task.method).items():
+        if version != task.versions[name]:
+            raise InputError(f"the workers differ in {name}: {version} and {task.versions[name]}")
+    return perform(task, known)

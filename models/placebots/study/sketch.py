@@ -12,7 +12,7 @@ from placebots.values.board import GRASS, OPEN, PIN, WALL, Board, Cell
 
 ROBOT = 0
 COLOURS = {OPEN: "white", PIN: "white", GRASS: "#cfe3c1", WALL: "#7d7d7d", ROBOT: "#d55e00"}
-MAX_DETAILED = 30  # cells a side; on a larger board, a robot fills its cell and no grid is drawn
+MAX_DETAILED = 40  # cells a side; a larger board has no grid or clues, and robots fill their cells
 MAX_PIXELS = 400  # a side; a larger board is sampled
 
 

@@ -4,22 +4,24 @@ import glob
 import os
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
-from itertools import product
 from pathlib import Path
 
 from placebots.families import SEEDED, generate
+from placebots.formats.dialects import dialect_for
 from placebots.formats.maps import read
 from placebots.formats.text import StrPath, load
 from placebots.formats.weights import rules_for
+from placebots.reduction.problem import Problem
 from placebots.solving import catalog
 from placebots.solving.catalog import Method
+from placebots.solving.control import Control
 from placebots.solving.options import Options
 from placebots.solving.plugins import is_file
 from placebots.study.keys import GenerateTable, RulesTable, StudyFile, parse
 from placebots.study.validation import hint
 from placebots.values.board import Board
 from placebots.values.errors import InputError, whole
-from placebots.values.rules import Rules
+from placebots.values.rules import Rules, checked_rules
 
 MAX_RUNS = 1_000_000
 MAX_CELLS = 10**9
@@ -36,13 +38,16 @@ class Instance:
     rules: Rules
     weights_file: str | None
 
+    def problem(self) -> Problem:
+        """A fresh one, since a problem keeps all that it works out."""
+        return Problem(self.board, self.rules)
+
 
 @dataclass(frozen=True)
 class Study:
     text: str
     keys: StudyFile
-    methods: list[Method]
-    settings: list[Options]  # one for each seed and profile
+    methods: dict[Method, list[Options]]  # each with its seeds and profiles
     instances: list[Instance]
 
 
@@ -71,10 +76,14 @@ def formulation_of(method: str) -> str:
 
 def _study(text: str, folder: Path) -> Study:
     keys = parse(text)
-    methods = [_method(name, folder) for name in dict.fromkeys(keys.methods)]
+    named = [_method(name, folder) for name in keys.methods]
     _check_names(keys)
-    settings = _settings(keys)
-    runs_per_board = len(methods) * len(settings)
+    methods = {}
+    for method in named:
+        for params in keys.params.get(method.name, [{}]):
+            (tuned,) = Control(params).over([method])
+            methods[tuned] = _settings(keys, method)
+    runs_per_board = sum(map(len, methods.values()))
 
     _check_generated_size(keys.generate, runs_per_board)
     instances: dict[tuple[Board, Rules], Instance] = {}
@@ -84,7 +93,7 @@ def _study(text: str, folder: Path) -> Study:
     if not instances:
         raise InputError("there is no board: name `files`, or add a [[generate]] table")
     _check_runs(len(instances) * runs_per_board)
-    return Study(text, keys, methods, settings, list(instances.values()))
+    return Study(text, keys, methods, list(instances.values()))
 
 
 def _method(name: str, folder: Path) -> Method:
@@ -123,7 +132,7 @@ def _check_named(key: str, name: str, methods: Collection[str]) -> None:
     raise InputError(f"{name!r} in {key} is not one of the study's methods; {advice}")
 
 
-def _settings(keys: StudyFile) -> list[Options]:
+def _settings(keys: StudyFile, method: Method) -> list[Options]:
     shared = Options(
         time_limit=keys.time_limit,
         threads=keys.threads,
@@ -132,8 +141,10 @@ def _settings(keys: StudyFile) -> list[Options]:
     )
     if keys.memory_limit is not None and keys.memory_limit < MIN_MEMORY:
         raise InputError(f"memory_limit is in MiB, and Python itself needs up to {MIN_MEMORY}")
-    pairs = dict.fromkeys(product(keys.seeds, keys.profiles))
-    return [replace(shared, seed=seed, profile=profile) for seed, profile in pairs]
+    profiles = [replace(shared, profile=profile) for profile in dict.fromkeys(keys.profiles)]
+    if not method.is_model:
+        profiles = [shared]
+    return [replace(each, seed=seed) for seed in dict.fromkeys(keys.seeds) for each in profiles]
 
 
 def _check_generated_size(tables: list[GenerateTable], runs_per_board: int) -> None:
@@ -151,10 +162,12 @@ def _check_runs(runs: int) -> None:
 
 
 def _from_files(keys: StudyFile, folder: Path) -> Iterator[Batch]:
+    goal = dialect_for(keys.format, keys.symbols).goal  # a puzzle has its own
+    rules = [table.model_copy(update={"goal": table.goal or goal}) for table in keys.rules]
     for pattern in keys.files:
         for name in _matching_files(pattern, folder):
             boards = read(folder / name, keys.format, keys.symbols, cell=keys.cell)
-            yield Batch(name, os.path.basename(name), boards, keys.rules)
+            yield Batch(name, os.path.basename(name), boards, rules)
 
 
 def _matching_files(pattern: str, folder: Path) -> list[str]:
@@ -185,4 +198,8 @@ def _instances(batch: Batch, folder: Path) -> Iterator[Instance]:
         each_rules = rules_for(batch.boards, unweighted, weights)
         for number, (board, rules) in enumerate(zip(batch.boards, each_rules, strict=True), 1):
             name = f"{batch.name} #{number}" if len(batch.boards) > 1 else batch.name
-            yield Instance(name, batch.family, board, rules, table.weights)
+            try:
+                checked = checked_rules(rules, board)
+            except InputError as error:
+                raise InputError(f"{name}: {error}") from None
+            yield Instance(name, batch.family, board, checked, table.weights)

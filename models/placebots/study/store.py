@@ -41,6 +41,11 @@ def read_board(folder: Path, digest: str) -> Board:
     return read(folder / board_file(digest))[0]
 
 
+def read_result(folder: Path, key: str) -> Record:
+    result: Record = json.loads(load(folder / proof_file(key)).content)
+    return result
+
+
 def read_runs(folder: Path) -> tuple[list[Record], Line | None]:
     """The runs, and the last line if it is torn."""
     text = load(folder / RUNS)

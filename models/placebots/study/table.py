@@ -12,7 +12,16 @@ from placebots.lab.compare import lp_gap
 from placebots.study.records import Record, rules_name, without_weights
 from placebots.study.store import read_manifest, read_runs
 from placebots.values.errors import InputError
+from placebots.values.goals import GOALS, Goal
+from placebots.values.status import Status
 
+# Scripts may rely on these places, so any new column comes after them.
+FIRST_COLUMNS = """
+    schema board rules method status claimed value bound reason timed_out seconds
+    variables constraints nonzeros lp_bound solver_bound nodes
+    key source profile seed time_limit memory_limit versions name family weights_file rows cols
+    machine ended superseded instance build_seconds solve_seconds verify_seconds lp_gap
+""".split()  # noqa: SIM905
 NUMBERS = (
     *("value", "bound", "lp_bound", "lp_gap", "solver_bound", "nodes"),
     *("best_value", "best_bound", "gap"),
@@ -70,12 +79,11 @@ def load_runs(folder: StrPath, *, superseded: bool = False) -> pd.DataFrame:
         raise InputError(f"{folder} holds no finished run yet")
 
     for pairs in by_instance.values():
-        minimises = without_weights(pairs[0][0]["rules"]).goal == "guard"
-        _add_gaps([row for _, row in pairs], minimises)
+        first_run, _ = pairs[0]
+        goal = GOALS[without_weights(first_run["rules"]).goal]
+        _add_gaps([row for _, row in pairs], goal)
     table = pd.DataFrame(rows).astype(dict.fromkeys(NUMBERS, float))
-    for column in ("threads", "params"):  # last, so that the older columns keep their places
-        table[column] = table.pop(column)
-    return table
+    return table.reindex(columns=list(dict.fromkeys([*FIRST_COLUMNS, *table.columns])))
 
 
 def _flat(run: Record) -> Record:
@@ -89,32 +97,34 @@ def _flat(run: Record) -> Record:
         "versions": "; ".join(f"{name} {version}" for name, version in run["versions"].items()),
         "seconds": phases["build"] + phases["solve"],
         **{f"{phase}_seconds": seconds for phase, seconds in phases.items()},
+        "tolerance": run.get("tolerance", 0.0),
         "threads": run.get("threads", 1),
         "params": ", ".join(f"{name}={value}" for name, value in run.get("params", {}).items()),
     }
 
 
-def _add_gaps(rows: list[Record], minimises: bool) -> None:
+def _add_gaps(rows: list[Record], goal: Goal) -> None:
     """Set each run on one instance against all that is known of that instance."""
     # Only a legal placement has a value, and only a checked certificate gives a bound.
     values = [row["value"] for row in rows if row["value"] is not None]
     bounds = [row["bound"] for row in rows if row["bound"] is not None]
-    if minimises:
+    if goal.minimises:
         best_value = min(values, default=None)
         best_bound = max(bounds, default=None)
     else:
         best_value = max(values, default=None)
         best_bound = min(bounds, default=None)
-    sense = -1 if minimises else 1
     optimum = best_value if best_value == best_bound else None
 
     for row in rows:
-        says_final = row["claimed"] in ("optimal", "infeasible")
-        is_open = row["status"] == "feasible" or (
-            row["status"] == "unknown" and row["claimed"] == "infeasible"
-        )
-        row["lp_gap"] = lp_gap(row["lp_bound"], optimum, sense)
+        row["lp_gap"] = lp_gap(row["lp_bound"], optimum, goal.sense)
         row["best_value"] = best_value
         row["best_bound"] = best_bound
-        row["gap"] = lp_gap(row["value"], best_bound, -sense)
-        row["refuted"] = says_final and is_open and row["value"] != best_value
+        row["gap"] = lp_gap(row["value"], best_bound, -goal.sense)
+        row["refuted"] = best_value is not None and _is_refuted(row, best_value)
+
+
+def _is_refuted(row: Record, best_value: float) -> bool:
+    if row["status"] == Status.FEASIBLE and row["claimed"] == Status.OPTIMAL:
+        return bool(abs(row["value"] - best_value) > row["tolerance"])
+    return bool(row["status"] == Status.UNKNOWN and row["claimed"] == Status.INFEASIBLE)

@@ -8,23 +8,26 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import cached_property, lru_cache
-from typing import Any
+from typing import NamedTuple
 
 from placebots.lab.compare import lp_bound
 from placebots.reduction.problem import Problem
-from placebots.solvers import LP_SOLVER
 from placebots.solving import admission
 from placebots.solving.catalog import Method
 from placebots.solving.options import Options
-from placebots.solving.running import run, supervise
+from placebots.solving.running import as_result, result_of, supervise
 from placebots.study import environment
+from placebots.study.knowledge import Knowledge
+from placebots.study.records import LeftOut, Record, rules_name
 from placebots.study.spec import Instance, Study
-from placebots.values.board import Board
+from placebots.values.claim import Claim
 from placebots.values.errors import InputError
+from placebots.values.numbers import to_json
 from placebots.values.result import Result
-from placebots.values.rules import Rules
+from placebots.values.status import Status
+from placebots.verifier import Verdict
 
-Record = dict[str, Any]
+NOT_IN_A_LINE = ("case", "placement", "better", "certificate", "lp_gap")
 
 
 @dataclass(frozen=True)
@@ -37,75 +40,125 @@ class Task:
     @cached_property
     def identity(self) -> Record:
         """All that can change the outcome, apart from the machine."""
-        plugin, options = self.method.plugin, self.options
-        code = plugin and [plugin.payload, *(text for _, text in plugin.neighbours)]
         return {
             "method": self.method.name,
-            "source": code and hashlib.sha256(json.dumps(code).encode()).hexdigest(),
+            "source": _source_digest(self.method),
             "board": self.instance.board.sha256,
             "rules": self.instance.rules.to_dict(),
-            "profile": options.profile,
-            "seed": options.seed,
-            "time_limit": options.time_limit,
-            "memory_limit": options.memory_limit,
+            "profile": self.options.profile,
+            "seed": self.options.seed,
+            "time_limit": self.options.time_limit,
+            "memory_limit": self.options.memory_limit,
             "versions": dict(self.versions),
+            "threads": self.options.threads,
+            "params": dict(self.method.params),
         }
 
     @cached_property
     def key(self) -> str:
-        return hashlib.sha256(json.dumps(self.identity, sort_keys=True).encode()).hexdigest()[:32]
+        return _digest(self.identity)[:32]
 
 
-def plan(study: Study, versions: Mapping[str, str]) -> tuple[list[Task], list[str]]:
-    """The runs, board by board, and a note on each method that some rules leave out."""
+class Finished(NamedTuple):
+    line: Record  # for runs.jsonl
+    result: Record  # whole, with its placement and certificate
+
+
+def _digest(data: object) -> str:
+    return hashlib.sha256(json.dumps(data, sort_keys=True).encode()).hexdigest()
+
+
+def _source_digest(method: Method) -> str | None:
+    if method.plugin is None:
+        return None
+    return _digest([method.plugin.payload, *(text for _, text in method.plugin.neighbours)])
+
+
+def plan(study: Study, versions: Mapping[str, str]) -> tuple[list[Task], list[LeftOut]]:
+    """The runs, board by board, and the methods that some rules leave out."""
     tasks: dict[str, Task] = {}
-    notes: dict[str, Method] = {}
+    left_out: dict[tuple[str, str], LeftOut] = {}
     for instance in study.instances:
-        problem = Problem(instance.board, instance.rules)
+        problem = instance.problem()
         try:
             admission.admit(problem)
         except InputError as error:
             raise InputError(f"{instance.name}: {error}") from None
-        for method in study.methods:
+        for method, settings in study.methods.items():
             if reason := admission.misfit(method, problem):
-                notes[f"{method.name} does not apply under {instance.rules}: {reason}"] = method
+                rules = rules_name(instance.rules.to_dict(), instance.weights_file)
+                omission = LeftOut(method=method.name, rules=rules, reason=reason)
+                left_out[method.name, rules] = omission
                 continue
-            for options in study.settings:
-                own = options if method.is_model else replace(options, profile=None)
-                task = Task(instance, method, own, environment.relevant(versions, method))
+            for options in settings:
+                task = Task(instance, method, options, environment.relevant(versions, method))
                 tasks[task.key] = task
-    used = {task.method for task in tasks.values()}
-    if useless := [note for note, method in notes.items() if method not in used]:
-        raise InputError(useless[0])
-    return list(tasks.values()), list(notes)
+
+    used = {task.method.name for task in tasks.values()}
+    for omission in left_out.values():
+        if omission.method not in used:
+            raise InputError(str(omission))
+    return list(tasks.values()), list(left_out.values())
 
 
-def perform(task: Task) -> tuple[Record, Record]:
-    """The run's line, and the whole result with its certificate."""
-    board, rules, method = task.instance.board, task.instance.rules, task.method
-    if reason := admission.oversize(method, Problem(board, rules)):
-        unrun: Record = {"status": "unknown", "claimed": "unknown", "reason": f"refused: {reason}"}
-        seconds = dict.fromkeys(("build", "solve", "verify"), 0.0)
-        result = Result(board=board, rules=rules, method=method.name, seconds=seconds, **unrun)
+def perform(task: Task, known: Knowledge | None) -> Finished:
+    """`known` is what earlier runs have found on this board."""
+    problem = task.instance.problem()
+    if reason := admission.oversize(task.method, problem):
+        claim = Claim()
+        refusal = Verdict(Status.UNKNOWN, f"refused: {reason}")
+        result = as_result(problem, task.method.name, claim, refusal, spent=0)
     else:
-        result = run(Problem(board, rules), method, task.options)
-        if os.strerror(errno.ENOSPC) in (result.reason or ""):  # no fault of the method's
-            raise InputError(f"the temporary folder is full: {result.reason}")
-        if result.variables is not None:
-            relaxed = replace(method, name="", solver=LP_SOLVER)
-            options = replace(task.options, profile="default", seed=None)
-            result = replace(result, lp_bound=_lp_bound(board, rules, relaxed, options))
+        claim, result = _run(task, known)
+    if os.strerror(errno.ENOSPC) in (result.reason or ""):  # no fault of the method's
+        raise InputError(f"the temporary folder is full: {result.reason}")
+    if result.variables is not None and task.method.is_model:
+        relaxed = replace(task.method.relaxed, name="")
+        bound = _lp_bound(
+            task.instance, relaxed, task.options.time_limit, task.options.memory_limit
+        )
+        result = replace(result, lp_bound=bound)
+
     whole = result.to_dict(model=True)
-    bulky = ("case", "placement", "better", "certificate", "lp_gap")
-    line = {name: value for name, value in whole.items() if name not in bulky}
-    about = {name: getattr(task.instance, name) for name in ("name", "family", "weights_file")}
-    size = {"rows": board.rows, "cols": board.cols}
-    when = {"machine": environment.machine(), "ended": datetime.now(UTC).isoformat("T", "seconds")}
-    return line | {"key": task.key} | task.identity | about | size | when, whole
+    line = {name: value for name, value in whole.items() if name not in NOT_IN_A_LINE}
+    line |= {
+        "key": task.key,
+        **task.identity,
+        "name": task.instance.name,
+        "family": task.instance.family,
+        "weights_file": task.instance.weights_file,
+        "rows": problem.board.rows,
+        "cols": problem.board.cols,
+        "machine": environment.machine(),
+        "ended": datetime.now(UTC).isoformat(timespec="seconds"),
+        "tolerance": float(claim.tolerance),
+    }
+    return Finished(line, whole)
+
+
+def _run(task: Task, known: Knowledge | None) -> tuple[Claim, Result]:
+    problem = task.instance.problem()
+    with supervise(problem, task.method, task.options) as supervisor:
+        claim = supervisor.claim(task.method)
+        if known is not None:
+            result = result_of(supervisor, task.method.name, claim, known.proof)
+            if not _needs_a_new_search(result, known, problem):
+                return claim, result
+        return claim, result_of(supervisor, task.method.name, claim)
+
+
+def _needs_a_new_search(result: Result, known: Knowledge, problem: Problem) -> bool:
+    if result.status == Status.ERROR:  # a stored proof may have been damaged
+        return True
+    # A better placement prunes more, so a search that did not finish may do so now.
+    return not result.proved and known.is_beaten_by(to_json(result.value), problem)
 
 
 @lru_cache(32)
-def _lp_bound(board: Board, rules: Rules, method: Method, options: Options) -> float | None:
+def _lp_bound(
+    instance: Instance, relaxed: Method, time_limit: float | None, memory_limit: float | None
+) -> float | None:
     """Outside every timing, and once for all the solvers and seeds of a formulation."""
-    with supervise(Problem(board, rules), method, options) as supervisor:
-        return lp_bound(supervisor.claim(method))
+    options = Options(time_limit, "default", memory_limit=memory_limit, isolated=True)
+    with supervise(instance.problem(), relaxed, options) as supervisor:
+        return lp_bound(supervisor.claim(relaxed))
