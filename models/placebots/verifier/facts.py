@@ -166,9 +166,10 @@ class Facts:
     def _minus_watchers(self, at: int) -> Terms:
         """Minus the number of robots that hold or hit the cell."""
         board, rules = self.board, self.rules
-        if not _lines_cross_once(rules):
+        if rules.laser_reach is not None or rules.wrap or rules.moves is not None:
             return dict.fromkeys(lasers.watched_from(board, rules, at), -1)
-        terms = {at: len(rules.directions) - 1}  # each of its lines counts the cell itself
+        # Here the cell's lines meet only in the cell itself, which they would count too often.
+        terms = {at: len(rules.directions) - 1}
         for name, step in rules.directions.items():
             line_at = self._line_at[name]
             if at not in line_at:
@@ -178,10 +179,3 @@ class Facts:
                 line_at.update(dict.fromkeys(line, number))
             terms[line_at[at]] = -1
         return terms
-
-
-def _lines_cross_once(rules: Rules) -> bool:
-    """All cells of a line have that same line, and two lines share one cell at most."""
-    if rules.laser_reach is not None or rules.moves is not None:
-        return False
-    return not rules.wrap or rules.piece == "rook"

@@ -1,0 +1,58 @@
+"""A list of optimal placements, and the proof that it is complete."""
+
+import pytest
+
+from placebots import Rules
+from placebots.values.board import Cells
+from placebots.verifier import Rejected, check_count
+from support import board
+from verifier.steps import contradiction, leaf, proof, row
+
+pytestmark = pytest.mark.usefixtures("each_walker")
+
+
+def count(placements, certificate, **rules):
+    listed = [Cells.at(placement, 2) for placement in placements]
+    return check_count(board("oo"), Rules(**rules), listed, certificate)
+
+
+# With a − b ≤ 0 and b − a ≤ 0, a + b ≤ 1 leaves a ≤ ½ and b ≤ ½.
+BOTH_LISTED = [
+    row("row", [0, 0]),
+    row("other", 0),
+    row("other", 1),
+    {"round": [[0, 1], [1, 1]], "denominator": 2},
+    {"round": [[0, 1], [2, 1]], "denominator": 2},
+]
+NO_THIRD = proof(BOTH_LISTED, leaf([3, 1], [4, 1]))
+
+
+def test_a_complete_count():
+    assert count([[0], [1]], NO_THIRD) == (1, True)
+    absurd = proof([*BOTH_LISTED, row("guard", [0, 0])], contradiction([3, 1], [4, 1], [5, 1]))
+    assert count([[0], [1]], absurd, goal="guard") == (1, True)
+    nothing = proof([row("guard", [0, 0]), row("budget", 0)], contradiction([0, 1], [1, 1]))
+    assert count([], nothing, goal="guard", budget=0) == (None, True)
+
+
+def test_a_count_is_not_proved_by_a_bound_that_others_may_reach():
+    optimal = proof([row("row", [0, 0])], leaf([0, 1]))
+    assert count([[0]], None) == (1, False)
+    assert count([[0]], optimal) == (1, False)
+    assert count([[]], optimal) == (0, False)
+    assert count([], optimal) == (None, False)
+    assert count([[0]], proof([], leaf()), goal="guard") == (1, False)
+
+
+@pytest.mark.parametrize(
+    ("placements", "why"),
+    [
+        ([[0], [0]], "listed twice"),
+        ([[0], []], "differ in value"),
+        ([[0, 1]], "hit each other"),
+        ([[0]], "not true of this map"),
+    ],
+)
+def test_false_counts(placements, why):
+    with pytest.raises(Rejected, match=why):
+        count(placements, NO_THIRD)

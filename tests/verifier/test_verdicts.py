@@ -1,0 +1,180 @@
+"""What the verifier makes of claims and of stored results."""
+
+import json
+import re
+import time
+from fractions import Fraction
+
+import pytest
+
+import oracle
+import placebots
+from placebots import InputError, Rules
+from placebots.values.board import Cells
+from placebots.values.claim import Claim, Proof
+from placebots.values.status import Status
+from placebots.verifier import decide, recheck, verdict
+from support import DATA, FIRST, SECOND, board, cli, objects, write
+
+CORNER = board("oo/o*")  # the robot in the corner hits both others
+TWO = {"kind": "cover", "row": [[0, 0], [1, 0]], "column": []}
+THREE = {"kind": "cover", "row": [[0, 0], [1, 0]], "column": [[0, 0]]}
+FALSE = {"kind": "cover", "row": [[0, 0]], "column": []}
+BEST = Cells.of([(0, 1), (1, 0)], 2)
+WORSE = Cells.of([(0, 0)], 2)
+ILLEGAL = Cells.of([(0, 0), (0, 1)], 2)
+
+
+@pytest.mark.parametrize(
+    ("claim", "proof", "status", "why"),
+    [
+        (Claim(Status.FEASIBLE, BEST), Proof(TWO), "optimal", None),
+        (Claim(Status.OPTIMAL, BEST), Proof(THREE, BEST), "feasible", "no further than 3"),
+        (Claim(Status.OPTIMAL, BEST), Proof(reason="none"), "feasible", "none"),
+        (Claim(Status.OPTIMAL, WORSE), Proof(TWO, BEST), "invalid", "1 is not optimal"),
+        (Claim(Status.OPTIMAL, WORSE, tolerance=1), Proof(TWO, BEST), "feasible", "better"),
+        (Claim(Status.FEASIBLE, WORSE), Proof(TWO, BEST), "feasible", "better placement has 2"),
+        (Claim(Status.OPTIMAL, WORSE), Proof(FALSE), "error", "rejects our proof"),
+        (Claim(Status.OPTIMAL, WORSE), Proof(TWO, ILLEGAL), "error", "hit each other"),
+        (Claim(Status.OPTIMAL, ILLEGAL), Proof(TWO), "invalid", "hit each other"),
+        (Claim(Status.FEASIBLE, ILLEGAL, timed_out=True), Proof(TWO), "unknown", "illegal"),
+        (Claim(Status.OPTIMAL), Proof(TWO), "invalid", "gave no placement"),
+        (Claim(Status.INFEASIBLE), Proof(TWO), "unknown", "no further than 2"),
+        (Claim(Status.INFEASIBLE), Proof(TWO, BEST), "invalid", "but one has 2"),
+        (Claim(Status.UNKNOWN), Proof(TWO, BEST), "unknown", "no placement"),
+        (Claim(Status.ERROR, BEST, "it crashed"), Proof(TWO), "error", "it crashed"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+@pytest.mark.usefixtures("each_walker")
+def test_claims(claim, proof, status, why):
+    found = decide(CORNER, Rules(), claim, lambda _: proof)
+    assert found.status == status
+    assert found.reason is None if why is None else why in found.reason
+
+
+def test_fewer_guards_are_better():
+    rules = Rules(goal="guard")
+    refuted = decide(CORNER, rules, Claim(Status.OPTIMAL, BEST), lambda _: Proof(rival=WORSE))
+    assert (refuted.status, refuted.better) == ("invalid", WORSE)
+    standing = decide(CORNER, rules, Claim(Status.OPTIMAL, WORSE), lambda _: Proof(rival=BEST))
+    assert (standing.status, standing.better) == ("feasible", None)
+
+
+@pytest.mark.parametrize("bound", [None, Fraction(1)])
+def test_a_fault_in_the_verifiers_own_rows_would_show(monkeypatch, bound):
+    monkeypatch.setattr(verdict, "proved_bound", lambda *_: bound)
+    found = decide(CORNER, Rules(), Claim(Status.OPTIMAL, BEST), lambda _: Proof(TWO))
+    assert found.status == "error"
+    assert "beats the proved bound" in found.reason
+
+
+def nested(depth):
+    data = []
+    for _ in range(depth):
+        data = [data]
+    return data
+
+
+@pytest.mark.parametrize(
+    ("change", "why"),
+    [
+        ({"value": 4}, "states the value 4, but it shows 3"),
+        ({"bound": 4}, "states the bound 4"),
+        ({"bound": float("nan")}, "states the bound nan"),
+        ({"certificate": None}, "states the bound 3, but it shows None"),
+        ({"certificate": None, "bound": None}, "says optimal, but that is false"),
+        ({"certificate": {}}, "not a complete"),
+        ({"placement": None}, "states the value 3"),
+        ({"placement": None, "value": None, "status": "infeasible"}, "says infeasible"),
+        ({"status": "infeasible"}, "says infeasible, but that is false: it is optimal"),
+        ({"placement": [[0, 0]], "value": 1}, "says optimal"),
+        ({"placement": [[0, 0]], "value": 1, "bound": 1}, "states the bound 1"),
+        ({"placement": [[0, 0]], "value": True, "status": "feasible"}, "states the value True"),
+        ({"better": [[9, 9]]}, "outside"),
+        ({"board": board(SECOND).sha256}, "another map"),
+        ({"board": board(FIRST.replace("*###", "*##0")).sha256}, "another map"),
+        ({"rules": {"piece": "bishop"}}, "by diagonal and antidiagonal|hit each other"),
+        ({"rules": {"colour": "red"}}, "does not implement the rule 'colour'"),
+        ({"rules": None}, "malformed"),
+        ({"rules": {"reach": 0}}, "malformed: reach must be"),
+        ({"rules": {"reach": 10**5000}}, "malformed"),
+        ({"rules": {"piece": nested(5000)}}, "malformed"),
+        ({"rules": {"weights": [[1]]}}, "shaped like the map"),
+        ({"rules": {"weights": [["1e999999999"] * 4] * 4}}, "is not between"),
+        ({"rules": {"regions": [{"cells": [[0, 4]], "max": 1}]}}, "outside the 4×4 map"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+@pytest.mark.usefixtures("each_walker")
+def test_false_results(change, why):
+    saved = placebots.solve(board(FIRST)).to_dict()
+    assert placebots.check(board(FIRST), saved).status == "optimal"
+    result = placebots.check(board(FIRST), saved | change)
+    assert result.status == "invalid"
+    assert re.search(why, result.reason)
+
+
+def test_no_junk_in_any_field_ends_in_a_traceback():
+    saved = placebots.solve(CORNER).to_dict()
+    write("map.txt", str(CORNER))
+    for junk in [None, True, -1, 1e308, "\ud800", [], {"\ud800": 0}, [[0, 0]], nested(400)]:
+        edits = [{key: junk} for key in saved]
+        edits += [{"rules": {key: junk}} for key in Rules.__dataclass_fields__]
+        for edit in edits:
+            done = cli("check", "map.txt", write("saved.json", json.dumps(saved | edit)))
+            assert done.exit_code != 0 or "2 is proved optimal" in done.stdout
+
+
+@pytest.mark.parametrize(
+    ("wanted", "why"),
+    [
+        ({}, "is for 1 region, weights, not plain rules"),
+        ({"weights": [[1, 3]], "regions": [{"cells": [], "max": 0}]}, "other weights"),
+        ({"weights": [[1, 2]], "regions": [{"cells": [], "max": 1}]}, "other regions"),
+    ],
+)
+def test_a_result_under_other_rules_than_those_wanted(wanted, why):
+    rules = Rules(weights=[[1, 2]], regions=[{"cells": [], "max": 0}])
+    saved = placebots.solve(board("oo")).to_dict() | {"rules": rules.to_dict()}
+    assert why in placebots.check(board("oo"), saved, rules=Rules(**wanted)).reason
+
+
+def test_a_solver_that_missed_the_optimum_by_rounding_stays_feasible():
+    saved = placebots.check(CORNER, [(0, 0)]).to_dict()
+    assert placebots.check(CORNER, saved).status == "invalid"
+    assert placebots.check(CORNER, saved | {"status": "feasible"}).status == "feasible"
+
+
+def test_a_check_that_runs_out_of_time_proves_and_refutes_nothing():
+    rules = Rules(per_block=2)
+    saved = placebots.solve(CORNER, rules=rules).to_dict()
+    result = placebots.check(CORNER, saved, time_limit=1e-9)
+    assert (result.status, result.value, result.bound) == ("feasible", 3, None)
+    assert "time limit ended the check" in result.reason
+    beaten = saved | {"status": "feasible", "placement": [], "value": 0, "better": [[0, 0]]}
+    assert recheck(CORNER, beaten, None, time.monotonic() - 1)[1].status == "feasible"
+
+
+@pytest.mark.parametrize("stored", objects((DATA / "schema-1" / "results.jsonl").read_text()))
+def test_stored_results_of_schema_1_still_check(stored):
+    rows, saved = stored["map"], stored["result"]
+    result = placebots.check(board(rows), saved)
+    assert result.status == "optimal"
+    assert Fraction(result.value) == oracle.optimum(rows, **saved["rules"])
+    again = json.loads(json.dumps(result.to_dict()))
+    assert all(again[key] == saved[key] for key in saved.keys() - {"seconds"})
+
+
+@pytest.mark.usefixtures("each_walker")
+def test_released_results_of_every_kind_get_the_released_verdict():
+    for stored in objects((DATA / "schema-1" / "variants.jsonl").read_text()):
+        saved = stored["result"]
+        again = placebots.check(board(stored["map"]), saved).to_dict()
+        assert again["status"] == stored["rechecked"]
+        assert all(again[key] == saved[key] for key in ("value", "bound", "better", "certificate"))
+
+
+def test_a_later_schema_is_refused_by_name():
+    with pytest.raises(InputError, match="reads schema 1, not 2"):
+        placebots.check(board("o"), {"schema": 2})

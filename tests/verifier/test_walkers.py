@@ -1,0 +1,109 @@
+"""The compiled walker equals the reference, and compiling can only cost time."""
+
+import os
+import random
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from placebots import Board, Rules
+from placebots.values.board import Cells
+from placebots.verifier import fast, lasers, walkers
+
+
+def walked(walker, on, rules, cells):
+    """All that a walker says about these cells, and the marks that it leaves."""
+    marks = bytearray(len(on.cells))
+    found = [walker.first_misplaced(on, cells, marks), bytes(marks)]
+    for step in rules.directions.values():
+        found.append(walker.first_hit(on, rules, cells, step, marks))
+    marks = bytearray(len(on.cells))
+    for step in rules.directions.values():
+        for way in (step, lasers.opposite(step)):
+            walker.mark_lasers(on, rules, cells, way, marks)
+            found += [bytes(marks), walker.first_unmarked(on, marks)]
+    shifted = [Cells.at([at + by for at in cells.indexes], on.cols) for by in (-1, 0, 1)]
+    return found + [walker.all_on_board(on, each) for each in shifted]
+
+
+def test_the_two_walkers_agree():
+    rng = random.Random(0)
+    for _ in range(1500):
+        rows, cols = rng.randint(1, 8), rng.randint(1, 8)
+        symbols = rng.choice([b"o", b"ooooooo*#R", b"o*#"])
+        on = Board(rows, cols, bytes(rng.choices(symbols, k=rows * cols)))
+        moves = rng.sample([[0, 1], [1, 1], [1, 2], [0, 2], [3, 3], [1, 1_000_000]], 2)
+        rules = Rules(moves=moves, reach=rng.choice([None, None, 1, 2, 3, 2**31 - 2]))
+        cells = Cells.at(rng.choices(range(rows * cols), k=rng.randint(0, 6)), cols)
+        assert walked(fast, on, rules, cells) == walked(lasers, on, rules, cells)
+
+
+def test_only_the_reference_walks_a_torus():
+    large = Board(1, walkers.LARGE, b"o" * walkers.LARGE)
+    assert walkers.walker_for(large, wrap=False) is fast
+    assert walkers.walker_for(large, wrap=True) is lasers
+
+
+def test_compiled_lasers_stop_at_the_next_source():
+    """If each went on to the edge, these would make 10¹² steps."""
+    size = 1_000_000
+    line = Board(1, size, b"o" * size)
+    sources = Cells.at([0] * size + list(range(size - 1, size // 2, -1)), size)
+    marks = bytearray(size)
+    fast.mark_lasers(line, Rules(), sources, (0, 1), marks)
+    assert marks == b"\1" * size
+
+
+def python(script, **environment):
+    words = [sys.executable, "-c", script]
+    return subprocess.check_output(words, env=os.environ | environment, text=True).split()
+
+
+def test_compiling_begins_at_200_000_cells():
+    script = """import sys, placebots
+print(placebots.solve(placebots.Board(1, {0}, b"o" * {0})).value, "numba" in sys.modules)"""
+    assert python(script.format(199_999)) == ["1", "False"]
+    assert python(script.format(200_000)) == ["1", "True"]
+
+
+def empty(file):
+    file.write_bytes(b"")
+
+
+def block(file):
+    """Nobody can read or replace a file that has become a folder, not even root."""
+    file.unlink()
+    file.mkdir()
+
+
+@pytest.mark.parametrize("damage", [empty, block])
+@pytest.mark.parametrize("suffix", ["nbi", "nbc"])
+def test_a_damaged_cache_only_costs_time(monkeypatch, damage, suffix):
+    from placebots.verifier.jit import cached_jit
+
+    def double(number):
+        return 2 * number
+
+    monkeypatch.setattr("numba.config.CACHE_DIR", os.getcwd())
+    assert cached_jit(double)(2) == 4
+    (file,) = Path().rglob(f"*.{suffix}")
+    damage(file)
+    assert cached_jit(double)(3) == 6
+    if damage is empty:
+        mended = cached_jit(double)
+        assert mended(4) == 8
+        assert mended.stats.cache_hits
+
+
+def test_all_works_with_the_compiler_turned_off():
+    script = """import placebots
+from placebots import Rules, compiled
+compiled.expect(compiled.WORTH_COMPILING)
+for side, rules in [(300, Rules()), (30, Rules(per_block=2)), (5, Rules("king", wrap=True))]:
+    result = placebots.solve(placebots.generate("open", side)[0], rules=rules)
+    print(result.status, result.value)"""
+    # Two rows of a 5×5 torus hold two kings at most, so five kings are the most.
+    wanted = ["optimal", "300", "optimal", "60", "optimal", "5"]
+    assert python(script, NUMBA_DISABLE_JIT="1") == wanted
