@@ -100,7 +100,7 @@ def _invalid(problem: Problem, method: str, reason: str) -> Result:
     return as_result(problem, method, Claim(Status.OPTIMAL), Verdict(Status.INVALID, reason), 0.0)
 
 
-def _check_cells(problem: Problem, cells: Iterable[Cell], options: Options) -> Result:
+def _check_cells(problem: Problem, cells: object, options: Options) -> Result:
     with Supervisor(problem, options) as supervisor:
         return result_of(supervisor, PLACEMENT.name, Claim(Status.OPTIMAL, plain_cells(cells)))
 

@@ -7,7 +7,8 @@ each case is proved and verified alone. A case that is not proved so gets a run 
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import accumulate, groupby
+from functools import partial
+from itertools import accumulate, groupby, pairwise
 
 from placebots.prover import prove
 from placebots.prover.request import Request
@@ -17,7 +18,7 @@ from placebots.solving.catalog import Method
 from placebots.solving.options import Options
 from placebots.solving.running import as_result
 from placebots.solving.supervised import Supervisor
-from placebots.values.board import Board, Cells
+from placebots.values.board import Board, Cell, Cells
 from placebots.values.claim import Claim, Proof
 from placebots.values.result import Result
 from placebots.values.status import Status
@@ -31,12 +32,36 @@ MAX_SECONDS = 10.0  # for a stack, which should take a fraction of one
 Case = tuple[Problem, list[Method]]
 
 
-def stacks(cases: Sequence[Case]) -> Iterator[Sequence[Case]]:
+def shared_results(cases: Sequence[Case], options: Options) -> Iterator[dict[Method, Result]]:
+    """For each case in order, the proved results of the methods that could share a run."""
+    groups = list(_groups(cases))
+    if len(groups) == len(cases):
+        yield from ({} for _ in cases)
+        return
+    from multiprocessing.pool import ThreadPool
+
+    limit = min(options.time_limit or MAX_SECONDS, MAX_SECONDS)
+    claims_on = partial(_claims_on, options=replace(options, time_limit=limit), failed=set())
+    with ThreadPool(1) as pool:
+        coming = pool.apply_async(claims_on, [groups[0]])
+        for group, following in pairwise([*groups, []]):
+            claims = coming.get()
+            coming = pool.apply_async(claims_on, [following])  # while we verify this group
+            for number, (problem, _) in enumerate(group):
+                yield _proved(problem, {method: each[number] for method, each in claims.items()})
+
+
+def _groups(cases: Sequence[Case]) -> Iterator[Sequence[Case]]:
     """The cases in order, in groups that can be stacked, and the others one by one."""
-    for (fits, *_), alike in groupby(cases, lambda c: (_is_stackable(c[0]), c[0].rules, c[1])):
+
+    def kind(case: Case) -> object:
+        problem, methods = case
+        return (problem.rules, methods) if _is_stackable(problem) else None
+
+    for stackable, alike in groupby(cases, kind):
         group = list(alike)
         size = 1
-        if fits and len(group) >= FEWEST_CASES:
+        if stackable and len(group) >= FEWEST_CASES:
             size = STACK_CELLS // max(len(problem.board.cells) + MAX_SIDE for problem, _ in group)
         for begin in range(0, len(group), size):
             yield group[begin : begin + size]
@@ -54,7 +79,7 @@ def _fresh(problem: Problem) -> Problem:
     return Problem(problem.board, problem.rules)
 
 
-def can_share(method: Method, options: Options) -> bool:
+def _can_share(method: Method, options: Options) -> bool:
     """A weak model would take longer on a stack than on all its parts, and a seed is one case's."""
     if method.plugin or method.params or method.log or options.seed is not None:
         return False
@@ -63,52 +88,58 @@ def can_share(method: Method, options: Options) -> bool:
     return method.formulation == "blocks"
 
 
-class Stack:
-    def __init__(self, problems: Sequence[Problem], options: Options) -> None:
-        self.problems = problems
-        self.options = replace(
-            options, time_limit=min(options.time_limit or MAX_SECONDS, MAX_SECONDS)
-        )
-        self.board = _stacked([problem.board for problem in problems])
-        self.proofs: dict[int, Proof] = {}  # one for each case serves every method
-
-    def results(self, method: Method) -> list[Result | None]:
-        """Each case's proved result, or None."""
-        with Supervisor(Problem(self.board, self.problems[0].rules), self.options) as supervisor:
+def _claims_on(
+    group: Sequence[Case], options: Options, failed: set[Method]
+) -> dict[Method, list[Claim]]:
+    """Each method's claim on each case. One that fails on a stack is given no other."""
+    if len(group) < 2:
+        return {}
+    boards = [problem.board for problem, _ in group]
+    first, methods = group[0]
+    stack = Problem(_stacked(boards), first.rules)
+    claims = {}
+    for method in methods:
+        if method in failed or not _can_share(method, options):
+            continue
+        with Supervisor(stack, options) as supervisor:
             claim = supervisor.claim(method)
         if claim.claimed != Status.OPTIMAL or not isinstance(claim.placement, Cells):
-            return [None] * len(self.problems)
-        count = len(self.problems)
-        seconds = {phase: spent / count for phase, spent in claim.seconds.items()}
-        share = Claim(Status.OPTIMAL, seconds=seconds, model={"shared": count})
-        return [
-            self._proved(number, method, replace(share, placement=robots))
-            for number, robots in enumerate(self._dealt(claim.placement))
+            failed.add(method)
+            continue
+        seconds = {phase: spent / len(group) for phase, spent in claim.seconds.items()}
+        claims[method] = [
+            Claim(Status.OPTIMAL, robots, seconds=seconds, model={"shared": len(group)})
+            for robots in _dealt(claim.placement, boards)
         ]
+    return claims
 
-    def _dealt(self, robots: Cells) -> list[Cells]:
-        boards = [problem.board for problem in self.problems]
-        tops = [0, *accumulate(board.rows + 1 for board in boards)]
-        owners = [number for number, board in enumerate(boards) for _ in range(board.rows + 1)]
-        dealt: list[list[tuple[int, int]]] = [[] for _ in boards]
-        for row, col in robots:
-            owner = owners[row]
-            dealt[owner].append((row - tops[owner], col))
-        return [Cells.of(cells, board.cols) for cells, board in zip(dealt, boards, strict=True)]
 
-    def _proved(self, number: int, method: Method, claim: Claim) -> Result | None:
-        problem = self.problems[number]
+def _proved(problem: Problem, claims: dict[Method, Claim]) -> dict[Method, Result]:
+    proofs: list[Proof] = []  # the first serves every method
 
-        def proof(placement: Cells | None) -> Proof:
-            if number not in self.proofs:
-                self.proofs[number] = next(prove(_fresh(problem), Request(placement))).proof
-            return self.proofs[number]
+    def proof(placement: Cells | None) -> Proof:
+        if not proofs:
+            proofs.append(next(prove(_fresh(problem), Request(placement))).proof)
+        return proofs[0]
 
+    results = {}
+    for method, claim in claims.items():
         began = time.perf_counter()
         verdict = decide(problem.board, problem.rules, claim, proof)
-        if verdict.status != Status.OPTIMAL:
-            return None
-        return as_result(problem, method.name, claim, verdict, time.perf_counter() - began)
+        spent = time.perf_counter() - began
+        if verdict.status == Status.OPTIMAL:
+            results[method] = as_result(problem, method.name, claim, verdict, spent)
+    return results
+
+
+def _dealt(robots: Cells, boards: Sequence[Board]) -> list[Cells]:
+    tops = [0, *accumulate(board.rows + 1 for board in boards)]
+    owners = [number for number, board in enumerate(boards) for _ in range(board.rows + 1)]
+    dealt: list[list[Cell]] = [[] for _ in boards]
+    for row, col in robots:
+        owner = owners[row]
+        dealt[owner].append((row - tops[owner], col))
+    return [Cells.of(cells, board.cols) for cells, board in zip(dealt, boards, strict=True)]
 
 
 def _stacked(boards: Sequence[Board]) -> Board:

@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from placebots.formats.answers import StatedAnswer
 from placebots.reduction.problem import Problem
 from placebots.solving.admission import admit, admit_each, independent_methods
-from placebots.solving.catalog import Method, MethodSpec, resolve_all
+from placebots.solving.catalog import MethodSpec, resolve_all
 from placebots.solving.control import Control, Params
 from placebots.solving.expected import first_fault
 from placebots.solving.options import Options
 from placebots.solving.running import known_proof, run, run_each
-from placebots.solving.stacking import Case, Stack, can_share, stacks
+from placebots.solving.stacking import Case, shared_results
 from placebots.values.board import Board
 from placebots.values.errors import InputError
 from placebots.values.result import Agreement, Result
@@ -126,26 +126,13 @@ def verify_each(
 def _results(
     cases: Sequence[Case], options: Options, progress: Callable[[str], object]
 ) -> Iterator[tuple[Result, ...]]:
-    failed: set[Method] = set()  # on a stack, so that they get no other
-    for group in stacks(cases):
-        shared: dict[Method, list[Result | None]] = {}
-        if len(group) > 1:
-            stack = Stack([problem for problem, _ in group], options)
-            _, methods = group[0]
-            for method in methods:
-                if can_share(method, options) and method not in failed:
-                    progress(method.name)
-                    shared[method] = stack.results(method)
-                    if not any(shared[method]):
-                        failed.add(method)
-
-        for number, (problem, methods) in enumerate(group):
-            results: list[Result] = []
-            for method in methods:
-                result = shared[method][number] if method in shared else None
-                if result is None:
-                    progress(method.name)
-                    fresh = Problem(problem.board, problem.rules)
-                    result = run(fresh, method, options, known_proof(fresh, results))
-                results.append(result)
-            yield tuple(results)
+    for (problem, methods), shared in zip(cases, shared_results(cases, options), strict=True):
+        results: list[Result] = []
+        for method in methods:
+            progress(method.name)
+            if method in shared:
+                results.append(shared[method])
+            else:
+                fresh = Problem(problem.board, problem.rules)
+                results.append(run(fresh, method, options, known_proof(fresh, results)))
+        yield tuple(results)
