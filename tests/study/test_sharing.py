@@ -58,6 +58,13 @@ def test_later_runs_are_checked_even_after_a_resume(searches):
     assert searches == {4: 1}
 
 
+def test_the_provers_own_placement_closes_a_board_for_a_heuristic():
+    write("mine.py", "import placebots\ndef place(problem): return placebots.Answer([(0, 0)])")
+    assert bench(["mine.py"]) == ["feasible"]
+    runs = placebots.load_runs("out")
+    assert runs.loc[0, ["best_value", "best_bound", "gap"]].tolist() == [4, 4, 0.75]
+
+
 def test_a_damaged_proof_costs_a_search_and_blames_no_method(searches):
     bench(["four.py"])
     (file,) = Path("out/proofs").iterdir()

@@ -274,6 +274,7 @@ def boards(comparison: Comparison) -> Iterator[Row]:
     runs = comparison.runs
     times = shifted_means(runs, ["instance", "label"], "charged", comparison.shift).to_dict()
     wrong = (runs["outcome"] == Outcome.WRONG).groupby(runs["instance"]).sum().to_dict()
+    proof_times = runs.groupby("instance")["verify_seconds"].max().to_dict()
     infeasible = set(runs.loc[runs["status"] == Status.INFEASIBLE, "instance"])
     for first in runs.drop_duplicates("instance").itertuples():
         if first.instance in infeasible:
@@ -289,6 +290,7 @@ def boards(comparison: Comparison) -> Iterator[Row]:
             "value": first.best_value,
             "bound": first.best_bound,
             "wrong": wrong[first.instance],
+            "longest check (s)": proof_times[first.instance],
             "digest": first.board,
         }
         for label in comparison.methods:

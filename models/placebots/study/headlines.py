@@ -78,9 +78,8 @@ def trust(runs: pd.DataFrame) -> str:
     claimed = (runs["outcome"] == Outcome.CLAIMED).sum()
     stopped_short = (runs["outcome"] == Outcome.TIMED_OUT) & (runs["status"] == Status.FEASIBLE)
     if unproved := claimed + (runs["outcome"] == Outcome.FEASIBLE).sum() + stopped_short.sum():
-        sentences.append(
-            f"{_answers(unproved, 'is', 'are')} unproved, {claimed:,} of them claimed to be final."
-        )
+        of_them = f", {claimed:,} of them claimed to be final" if claimed else ""
+        sentences.append(f"{_answers(unproved, 'is', 'are')} unproved{of_them}.")
     else:
         sentences.append("No answer is unproved.")
     if failed := (runs["outcome"] == Outcome.FAILED).sum():

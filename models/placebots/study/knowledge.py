@@ -10,7 +10,7 @@ from placebots.reduction.problem import Problem
 from placebots.study.records import Record
 from placebots.values.board import Cells
 from placebots.values.claim import Proof
-from placebots.values.numbers import exact
+from placebots.values.numbers import exact, to_json
 from placebots.values.status import PROVED_STATUSES, Status
 from placebots.verifier import placement_value
 
@@ -54,7 +54,7 @@ def learn(known: Knowledge | None, result: Record, problem: Problem) -> Knowledg
 
     if result["better"] is not None:
         placement = Cells.of(result["better"], problem.board.cols)
-        value = float(exact(placement_value(problem.board, problem.rules, placement)))
+        value = better_value(result, problem)
     elif result["value"] is not None:
         placement = Cells.of(result["placement"], problem.board.cols)
         value = result["value"]
@@ -63,6 +63,14 @@ def learn(known: Knowledge | None, result: Record, problem: Problem) -> Knowledg
     if known.is_beaten_by(value, problem):
         known = replace(known, placement=placement, value=value)
     return known
+
+
+def better_value(result: Record, problem: Problem) -> float | None:
+    """The value of the placement with which the prover beat a run, if it did."""
+    if result["better"] is None:
+        return None
+    better = Cells.of(result["better"], problem.board.cols)
+    return to_json(exact(placement_value(problem.board, problem.rules, better)))
 
 
 def _had_a_whole_search(result: Record) -> bool:

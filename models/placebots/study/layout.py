@@ -266,6 +266,7 @@ TABLES = {
             Column("value", exact),
             Column("bound", exact),
             Column("wrong", whole, optional=True),
+            Column("longest check (s)", fixed(3)),
         ],
         _times_by_method,
     ),

@@ -12,7 +12,7 @@ import pandas as pd
 
 from placebots.study import layout
 from placebots.study.analysis import Row
-from placebots.study.comparison import Comparison, Outcome
+from placebots.study.comparison import Comparison
 from placebots.study.layout import Column, Part
 from placebots.study.sketch import Sketch, sketch
 from placebots.study.store import PAGES, board_file, proof_file, read_board, read_result
@@ -45,6 +45,13 @@ class Listing:
     @property
     def link(self) -> str:
         return f"{PAGES}/{_page_name(self.page)}#{self.runs[0]['instance']}"
+
+
+@dataclass(frozen=True)
+class StoredPlacement:
+    key: str  # of the run whose result holds it
+    field: str
+    found_by: str
 
 
 def _page_name(number: int) -> str:
@@ -130,19 +137,27 @@ def board_pages(
 
 
 def _section(folder: Path, runs: list[Row]) -> dict[str, Any]:
-    best = [run for run in runs if run["value"] == run["best_value"]]
-    best.sort(key=lambda run: run["outcome"] != Outcome.PROVED)
-    pictured = best[0] if best else None
+    best = _best_placement(runs)
     return {
         "first": runs[0],
-        "pictured": pictured,
-        "sketch": _sketch(folder, runs[0], pictured),
+        "best": best,
+        "sketch": _sketch(folder, runs[0], best),
         "part": Part("", layout.shown(RUN_COLUMNS, runs), []),
         "proofs": [f"../{proof_file(run['key'])}" for run in runs],
     }
 
 
-def _sketch(folder: Path, first: Row, pictured: Row | None) -> Sketch | str:
+def _best_placement(runs: list[Row]) -> StoredPlacement | None:
+    for run in runs:
+        if run["value"] == run["best_value"]:
+            return StoredPlacement(run["key"], "placement", f"{run['label']}, seed {run['seed']}")
+    for run in runs:
+        if run["better_value"] == run["best_value"]:
+            return StoredPlacement(run["key"], "better", "the prover")
+    return None
+
+
+def _sketch(folder: Path, first: Row, best: StoredPlacement | None) -> Sketch | str:
     """The picture, or why there is none. A lost file must not cost the whole report."""
     if first["rows"] * first["cols"] > MAX_DRAWN_CELLS:
         return "The board is too large to draw."
@@ -150,10 +165,10 @@ def _sketch(folder: Path, first: Row, pictured: Row | None) -> Sketch | str:
         board = read_board(folder, first["board"])
     except InputError:
         return "The board's file is missing or damaged."
-    if pictured is None:
+    if best is None:
         return sketch(board, ())
     try:
-        result = read_result(folder, pictured["key"])
-        return sketch(board, [(int(row), int(col)) for row, col in result["placement"]])
+        robots = read_result(folder, best.key)[best.field]
+        return sketch(board, [(int(row), int(col)) for row, col in robots])
     except (ValueError, TypeError, LookupError):
         return "The file with the best placement is missing or damaged."

@@ -70,6 +70,7 @@ class Run(BaseModel):
     claimed: str
     value: Value | None
     bound: Value | None
+    better_value: Value | None = None  # of a placement with which the prover beat this one
     reason: str | None
     timed_out: bool
     tolerance: Value = 0  # how far from the optimum the claim allows itself to be

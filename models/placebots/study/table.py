@@ -24,7 +24,7 @@ FIRST_COLUMNS = """
 """.split()  # noqa: SIM905
 NUMBERS = (
     *("value", "bound", "lp_bound", "lp_gap", "solver_bound", "nodes"),
-    *("best_value", "best_bound", "gap"),
+    *("better_value", "best_value", "best_bound", "gap"),
 )
 
 
@@ -43,7 +43,7 @@ def load_runs(folder: StrPath, *, superseded: bool = False) -> pd.DataFrame:
     pandas.DataFrame
         One row per run, with the fields of ``runs.jsonl`` as columns. ``seconds`` is build +
         solve, and ``instance`` stands for a board with its rules. ``best_value`` and
-        ``best_bound`` are the best that any run on the instance reached and proved, and ``gap``
+        ``best_bound`` are the best value and proved bound known for the instance, and ``gap``
         is the run's distance from that bound, as a share of it. ``refuted`` marks an unproved
         claim that another run's placement shows to be false.
 
@@ -97,6 +97,7 @@ def _flat(run: Record) -> Record:
         "versions": "; ".join(f"{name} {version}" for name, version in run["versions"].items()),
         "seconds": phases["build"] + phases["solve"],
         **{f"{phase}_seconds": seconds for phase, seconds in phases.items()},
+        "better_value": run.get("better_value"),
         "tolerance": run.get("tolerance", 0.0),
         "threads": run.get("threads", 1),
         "params": ", ".join(f"{name}={value}" for name, value in run.get("params", {}).items()),
@@ -106,7 +107,7 @@ def _flat(run: Record) -> Record:
 def _add_gaps(rows: list[Record], goal: Goal) -> None:
     """Set each run on one instance against all that is known of that instance."""
     # Only a legal placement has a value, and only a checked certificate gives a bound.
-    values = [row["value"] for row in rows if row["value"] is not None]
+    values = [row[key] for row in rows for key in ("value", "better_value") if row[key] is not None]
     bounds = [row["bound"] for row in rows if row["bound"] is not None]
     if goal.minimises:
         best_value = min(values, default=None)

@@ -17,7 +17,7 @@ from placebots.solving.catalog import Method
 from placebots.solving.options import Options
 from placebots.solving.running import as_result, result_of, supervise
 from placebots.study import environment
-from placebots.study.knowledge import Knowledge
+from placebots.study.knowledge import Knowledge, better_value
 from placebots.study.records import LeftOut, Record, rules_name
 from placebots.study.spec import Instance, Study
 from placebots.values.claim import Claim
@@ -132,6 +132,7 @@ def perform(task: Task, known: Knowledge | None) -> Finished:
         "machine": environment.machine(),
         "ended": datetime.now(UTC).isoformat(timespec="seconds"),
         "tolerance": float(claim.tolerance),
+        "better_value": better_value(whole, problem),
     }
     return Finished(line, whole)
 
