@@ -86,9 +86,11 @@ class Annealer:
         """Put a robot on each of these cells in turn, where it has room and gains."""
         self._run(IN_ORDER, cells, len(cells), 0.0)
 
-    def anneal(self, steps: int, temperature: float, cells: Array) -> None:
-        """Try random moves. A robot that comes from nowhere goes to one of these cells."""
-        self._run(ANNEAL, cells, steps, temperature)
+    def anneal(self, steps: int, temperature: float) -> bool:
+        """Try random moves. True if the best placement improved."""
+        before = self.state.scores[1]
+        self._run(ANNEAL, self.everywhere, steps, temperature)
+        return bool(self.state.scores[1] > before)
 
     def _run(self, mode: int, cells: Array, steps: int, temperature: float) -> None:
         cells = np.ascontiguousarray(cells, np.int32)
@@ -122,17 +124,17 @@ def _layout(system: System) -> tuple[Layout, Array]:
         np.ascontiguousarray(reward),
         must_watch,
         np.ascontiguousarray(system.pinned[:cells]),
-        *_lists(rows[limiting].T.tocsr()),
+        *as_lists(rows[limiting].T.tocsr()),
         np.concatenate([[0], np.cumsum(room)]).astype(np.int32),
-        *_lists(rows[needing].T.tocsr()),
+        *as_lists(rows[needing].T.tocsr()),
         NEED_PENALTY * float(np.abs(gains).max(initial=1)),
-        *_lists(system.blocks.T.tocsr()),
-        *_lists(system.blocks),
+        *as_lists(system.blocks.T.tocsr()),
+        *as_lists(system.blocks),
     )
     return layout, -limits[needing]
 
 
-def _lists(matrix: Matrix) -> tuple[Array, Array]:
+def as_lists(matrix: Matrix) -> tuple[Array, Array]:
     return matrix.indptr.astype(np.int32), matrix.indices.astype(np.int32)
 
 
@@ -210,6 +212,7 @@ def _move(
 
         # Evict a robot from each full row, unless one that leaves makes room there.
         change = 0.0
+        is_stuck = False
         if newcomer >= 0:
             change = gain[newcomer]
             for entry in range(limit_start[newcomer], limit_start[newcomer + 1]):
@@ -218,6 +221,14 @@ def _move(
                 room = int(slot_start[row + 1] - first)
                 if load[row] < room:
                     continue
+                if room == 1:  # the usual case, in fewer steps
+                    victim = leaving[leavers] = slots[first]
+                    is_new = True
+                    for at in range(leavers):
+                        is_new &= leaving[at] != victim
+                    leavers += is_new
+                    is_stuck |= pinned[victim]
+                    continue
                 makes_room = False
                 for at in range(leavers):
                     for slot in range(first, first + room):
@@ -225,14 +236,16 @@ def _move(
                 if makes_room:
                     continue
                 victim = slots[first + ((random >> 4 & 0xFFFFFF) * room >> 24)]
-                if room == 0 or mode == IN_ORDER or pinned[victim]:
-                    change = -math.inf
-                    break
+                is_stuck |= room == 0 or pinned[victim]
                 leaving[leavers] = victim
                 leavers += 1
         for at in range(leavers):
             change -= gain[leaving[at]]
-        if change == -math.inf or (change < -12 * temperature and not has_penalties):
+        # A loss is borne with a chance that falls exponentially. Most draws need no logarithm.
+        random = (random * 0x5DEECE66D + 11) & 0xFFFFFFFFFFFF
+        chance = ((random >> 16) + 0.5) / 2**32
+        is_hopeless = change < -4 * temperature and chance > 0.02 and not has_penalties
+        if is_stuck or is_hopeless or (leavers and mode == IN_ORDER):
             continue
 
         # Make the move in the penalties, and take it back if it is refused.
@@ -258,9 +271,7 @@ def _move(
                         if watchers[seen] == max(sign, 0):
                             change += sign * reward[seen]
                             faults -= sign * must_watch
-            if way > 0 and change <= 0:
-                random = (random * 0x5DEECE66D + 11) & 0xFFFFFFFFFFFF
-                chance = ((random >> 16) + 0.5) / 2**32
+            if way > 0 and change <= 0 and (change < 0 or temperature == 0):
                 accepted = change > temperature * math.log(chance)
             if accepted:
                 break

@@ -9,8 +9,8 @@ from placebots.prover.relaxation import Relaxation
 from placebots.reduction.arrays import Array
 
 FRACTIONAL = 1e-6
-PROBED_COLUMNS = 6  # at one node
-PROBE_PIVOTS = 25
+PROBED_COLUMNS = 4  # at one node
+PROBE_PIVOTS = 60
 RELIABLE = 1  # observations of each side
 
 
@@ -32,6 +32,8 @@ class Branching:
         columns = np.flatnonzero(np.minimum(above, 1 - above) > FRACTIONAL)
         if not len(columns):
             return None
+        if columns[-1] >= (variables := self.lp.pool.system.variables):
+            columns = columns[columns >= variables]  # a split on a block's sum says far more
         moves = np.array([above[columns], 1 - above[columns]])
         falls = self._rates(columns) * moves
         scores = falls.clip(1e-6).prod(axis=0)

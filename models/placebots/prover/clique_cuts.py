@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from placebots.compiled import hot_kernel
-from placebots.prover.pool import CliqueOf, Cuts, Origin
+from placebots.prover.pool import CliqueOf, Cuts, entries
 from placebots.reduction.arrays import Array
 from placebots.reduction.system import System
 
@@ -54,10 +54,8 @@ class CliqueFinder:
         # Random labels tell two cliques apart, whatever the order of their cells.
         labels = np.random.default_rng(0).integers(2**40, size=variables)
         matrix = matrix[np.unique(matrix @ labels, return_index=True)[1]]
-        origins: list[Origin] = [
-            CliqueOf(cells) for cells in np.split(matrix.indices, matrix.indptr[1:])[:-1]
-        ]
-        return Cuts(matrix, np.ones(len(origins), np.int64), origins)
+        limits = np.ones(matrix.shape[0], np.int64)
+        return Cuts(matrix, limits, lambda number: CliqueOf(entries(matrix, number)))
 
 
 @hot_kernel

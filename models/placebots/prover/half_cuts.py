@@ -8,72 +8,66 @@ import numpy as np
 from scipy import sparse
 
 from placebots.compiled import hot_kernel
-from placebots.prover.pool import Cuts, HalfOf, Origin, Pool
-from placebots.reduction.arrays import Array
+from placebots.prover.pool import Cuts, HalfOf, Pool, entries
+from placebots.reduction.arrays import Array, Matrix
 
-MAX_SLACK = 0.1
+MAX_SLACK = 0.4
 MAX_COST = 0.9  # a cut is violated by (1 − cost) / 2
-MAX_ROWS = 12_000
+MAX_ROWS = 20_000
 CANDIDATES = 600
 WORD = 62  # bits used of an int64, which interpreted code can shift too
 
 
-def half_cuts(pool: Pool, rows: Array, point: Array) -> Cuts:
-    """Violated cuts from these rows of the pool. `point` has the variables and the sums."""
+def half_cuts(pool: Pool, point: Array, random: np.random.Generator) -> Cuts:
+    """Violated cuts from the pool's rows. `point` has the variables and the sums."""
     system = pool.system
-    slack = pool.limits[rows] - pool.matrix[rows] @ point
-    rows, slack = rows[slack < MAX_SLACK], slack[slack < MAX_SLACK].clip(0)
+    slack = (pool.limits - pool.matrix @ point).clip(0)
+    rows = np.flatnonzero(slack < MAX_SLACK)
     matrix = system.spelled_out(pool.matrix[rows])
     point = point[: system.variables]
     is_high = point > 0.5
     distance = np.minimum(point, 1 - point)
-    columns = np.argsort(-distance, kind="stable")[: np.count_nonzero(distance > 1e-5)]
+    # A little chance in the order of columns and pivots gives other cuts in each round.
+    order = np.argsort(-distance * random.uniform(1, 2, len(distance)))
+    columns = order[distance[order] > 1e-5]
+    size = np.diff(matrix.indptr) * random.uniform(4, 8, len(rows))
+    size[slack[rows] > 1e-6] += 4 * len(columns)
 
-    odd = matrix.copy()
+    odd = matrix[:, columns]
     odd.data &= 1
     odd.eliminate_zeros()
-    parity = (pool.limits[rows] + odd @ is_high.astype(np.int64)) & 1
-    odd = odd[:, columns]
+    parity = (pool.limits[rows] + matrix @ is_high.astype(np.int64)) & 1
     useful = np.flatnonzero(np.diff(odd.indptr))[:MAX_ROWS]
-    chosen = _odd_sums(odd[useful], parity[useful], slack[useful], distance[columns])
-    rows, matrix = rows[useful], matrix[useful]
+    rows = rows[useful]
+    chosen = _odd_sums(odd[useful], parity[useful], size[useful], distance[columns], slack[rows])
 
-    total = (chosen @ matrix).tocsr()
+    total = chosen @ matrix[useful]
     raised = (total.data & 1) * is_high[total.indices]  # by `v ≤ 1`; the other odd ones sink
     uppers = sparse.csr_array((raised, total.indices, total.indptr), total.shape, copy=True)
     uppers.eliminate_zeros()
     limits = (chosen @ pool.limits[rows] + np.diff(uppers.indptr)) // 2
     total.data = (total.data + raised) // 2
     total.eliminate_zeros()
-    cited = np.split(rows[chosen.indices], chosen.indptr[1:])
-    bounded = np.split(uppers.indices, uppers.indptr[1:])
-    origins: list[Origin] = list(map(HalfOf, cited[:-1], bounded[:-1]))
-    return Cuts(total, limits, origins)
+    return Cuts(total, limits, lambda at: HalfOf(rows[entries(chosen, at)], entries(uppers, at)))
 
 
-def _odd_sums(
-    odd: sparse.csr_array, parity: Array, slack: Array, distance: Array
-) -> sparse.csr_array:
+def _odd_sums(odd: Matrix, parity: Array, size: Array, distance: Array, slack: Array) -> Matrix:
     """A row of 0s and 1s for each promising set of rows."""
     count, width = odd.shape
     words = width // WORD + 1
     stride = words + count // WORD + 1  # each row's odd columns, then the rows that it is made of
-    bits = np.zeros((count, stride), np.int64)
+    bits = np.zeros(count * stride, np.int64)
     numbers = np.arange(count)
-    entry_row = np.repeat(numbers, np.diff(odd.indptr))
-    np.add.at(bits, (entry_row, odd.indices // WORD), 1 << odd.indices.astype(np.int64) % WORD)
-    bits[numbers, words + numbers // WORD] = 1 << numbers % WORD
+    first_word = np.repeat(numbers * stride, np.diff(odd.indptr))
+    np.add.at(bits, first_word + odd.indices // WORD, 1 << odd.indices.astype(np.int64) % WORD)
+    bits[numbers * stride + words + numbers // WORD] = 1 << numbers % WORD
     cost = np.zeros(stride * WORD)
     cost[:width] = distance
     cost[words * WORD :][:count] = slack
-    size = np.diff(odd.indptr) + np.where(slack > 1e-6, width, 0)
-    ends = np.zeros(CANDIDATES + 1, np.int64)
-    members = np.zeros(200 * CANDIDATES, np.int64)
+    ends = np.zeros(max(CANDIDATES, width) + 1, np.int64)
+    members = np.zeros(200 * len(ends), np.int64)
     scratch = np.zeros(count, np.int64), np.zeros(count, np.int64)
-    shape = width, words, stride
-    found = _eliminate(
-        bits.ravel(), shape, parity, cost, size.astype(np.int64), *scratch, members, ends
-    )
+    found = _eliminate(bits, (width, words, stride), parity, cost, size, *scratch, members, ends)
     members = members[: ends[found]]
     return sparse.csr_array((np.ones_like(members), members, ends[: found + 1]), (found, count))
 

@@ -1,20 +1,23 @@
 """The best placement known for a system, and the local search that improves it."""
 
 import time
+from functools import cached_property
 
 import numpy as np
 
 from placebots.algorithms.annealing import Annealer
 from placebots.algorithms.greedy import greedy_watchers
+from placebots.algorithms.weighting import Weighting
 from placebots.prover.request import NO_PLACEMENT, Bound
 from placebots.reduction.arrays import Array
 from placebots.reduction.system import System
 
 # In units of the mean gain: where a cooling starts and ends.
-HOT, COLD = 0.2, 0.09
-HOT_WATCHING, COLD_WATCHING = 0.25, 0.1
+HOT, COLD = 0.18, 0.07
+HOT_WATCHING, COLD_WATCHING = 0.4, 0.1
 STAGES = 16
-STEPS_AT_ONCE = 200_000  # between two looks at the clock
+# Work is counted in annealing steps that only evict. One that looks along lines counts more.
+WORK_AT_ONCE = 200_000  # between two looks at the clock
 
 
 class Incumbent:
@@ -22,14 +25,25 @@ class Incumbent:
         self.system = system
         self.point: Array | None = None
         self.value: Bound = NO_PLACEMENT
-        self._seed = seed
-        self._made: Annealer | None = None
+        self.seed = seed
+        self._problem = problem = system.program.problem
+        # Weighting is far better at watching every cell, but it knows no region and no clue.
+        has_side_rows = problem.rules.regions is not None or bool(problem.board.clues)
+        self._by_weighting = problem.goal.watches_every_cell and not has_side_rows
+        self._work_per_step = 1
+        if problem.goal.needs_watchers:
+            self._work_per_step = 8 + int(
+                (np.diff(system.blocks.indptr) ** 2.0).sum() / system.cells / 4
+            )
 
-    @property
-    def annealer(self) -> Annealer:
-        if self._made is None:
-            self._made = Annealer(self.system, self._seed)
-        return self._made
+    @cached_property
+    def _annealer(self) -> Annealer:
+        return Annealer(self.system, self.seed)
+
+    @cached_property
+    def _weighting(self) -> Weighting:
+        robots = self._greedy_watchers() if self.point is None else np.flatnonzero(self.point)
+        return Weighting(self.system, robots, self.seed)
 
     def offer(self, robots: Array | None) -> None:
         """Keep these robots if they are legal and better."""
@@ -39,50 +53,54 @@ class Incumbent:
             self.point = point
             self.value = value
 
+    def _greedy_watchers(self) -> Array:
+        goal = self._problem.goal
+        budget = None if goal.watches_every_cell else self._problem.rules.budget
+        return greedy_watchers(self._annealer.layout, budget, goal.forbids_hits)
+
     def start_greedily(self) -> None:
-        annealer, problem = self.annealer, self.system.program.problem
-        if problem.goal.needs_watchers:
-            budget = None if problem.goal.watches_every_cell else problem.rules.budget
-            annealer.restart(greedy_watchers(annealer.layout, budget, problem.goal.forbids_hits))
+        annealer = self._annealer
+        if self._problem.goal.needs_watchers:
+            annealer.restart(self._greedy_watchers())
         else:
-            lengths = np.diff(self.system.blocks.indptr)
+            cells_seen = np.diff(self.system.blocks.indptr) @ self.system.blocks
             annealer.restart()
-            annealer.offer(np.argsort(-annealer.layout.gain / (lengths @ self.system.blocks)))
+            annealer.offer(np.argsort(-annealer.layout.gain / cells_seen))
         self.finish()
 
     def start_from_best(self) -> None:
         cells = self.system.cells
-        self.annealer.restart(None if self.point is None else np.flatnonzero(self.point[:cells]))
+        self._annealer.restart(None if self.point is None else np.flatnonzero(self.point[:cells]))
 
-    def start_from(self, relaxed: Array) -> None:
-        """Round an LP point, in its order of preference."""
+    def search_near(self, relaxed: Array, work: int, enough: Bound, deadline: float) -> None:
+        """Round an LP point and search from there, until the value is `enough`."""
         robots = relaxed[: self.system.cells]
         order = np.argsort(-robots, kind="stable")
-        self.annealer.restart(order[: np.count_nonzero(robots > 0.5)])
-        self.annealer.offer(order)
-        self.offer(self.annealer.best())
-
-    def temperature(self, progress: float) -> float:
-        """At a share of the way through a cooling."""
-        hot, cold = HOT, COLD
-        if self.system.program.problem.goal.needs_watchers:
-            hot, cold = HOT_WATCHING, COLD_WATCHING
-        return float(hot * (cold / hot) ** progress)
-
-    def cool(self, steps: int, cells: Array, enough: Bound, deadline: float) -> None:
-        """Anneal from the present placement, among these cells, unless the value is `enough`."""
-        stages = max(STAGES, steps // STEPS_AT_ONCE)
-        best_score = self.annealer.state.scores[1]
+        self._annealer.restart(order[: np.count_nonzero(robots > 0.5)])
+        self._annealer.offer(order)
+        self.offer(self._annealer.best())
+        stages = max(STAGES, work // WORK_AT_ONCE)
         for stage in range(stages):
             if self.value >= enough or time.monotonic() > deadline:
                 break
-            self.annealer.anneal(steps // stages, self.temperature(stage / (stages - 1)), cells)
-            if self.annealer.state.scores[1] > best_score:
-                best_score = self.annealer.state.scores[1]
-                self.offer(self.annealer.best())
+            self.search(work // stages, stage / (stages - 1))
         self.finish()
 
+    def search(self, work: int, progress: float) -> None:
+        """One stage of a search, at a share of the way through it."""
+        steps = work // self._work_per_step + 1
+        if self._by_weighting:
+            self.offer(self._weighting.search(steps))
+            return
+        annealer = self._annealer
+        hot, cold = HOT, COLD
+        if self._problem.goal.needs_watchers:
+            hot, cold = HOT_WATCHING, COLD_WATCHING
+        temperature = hot * (cold / hot) ** progress
+        if annealer.anneal(steps, temperature):
+            self.offer(annealer.best())
+
     def finish(self) -> None:
-        """Mend what the present placement lacks, and keep the best that was met."""
-        self.annealer.offer(self.annealer.everywhere)
-        self.offer(self.annealer.best())
+        """Mend what the annealer's present placement lacks, and keep the best that it met."""
+        self._annealer.offer(self._annealer.everywhere)
+        self.offer(self._annealer.best())

@@ -1,5 +1,6 @@
 """The rows that a search knows, each with the lemma that it follows from."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -28,15 +29,17 @@ Origin = Row | CliqueOf | HalfOf
 
 @dataclass(frozen=True)
 class Cuts:
-    """Rows over the variables alone."""
+    """Candidate rows over the variables alone. Few are taken, so an origin is made on request."""
 
     matrix: Matrix
     limits: Array
-    origins: list[Origin]
+    origin: Callable[[int], Origin]
 
-    def chosen(self, numbers: Array) -> "Cuts":
-        origins = [self.origins[number] for number in numbers]
-        return Cuts(self.matrix[numbers], self.limits[numbers], origins)
+
+def entries(matrix: Matrix, row: int) -> Array:
+    """The columns that a row holds."""
+    columns: Array = matrix.indices[matrix.indptr[row] : matrix.indptr[row + 1]].copy()
+    return columns
 
 
 class Pool:
@@ -49,15 +52,17 @@ class Pool:
         self.own_rows = len(system.limits)
         self._origins: list[Origin] = []
 
-    def add(self, cuts: Cuts) -> Array:
-        """The new rows' numbers."""
-        new = cuts.matrix
+    def add(self, cuts: Cuts, chosen: Array) -> Array:
+        """Take some of the candidates, and return their numbers here."""
+        if not len(chosen):
+            return chosen
+        new = cuts.matrix[chosen]
         shape = new.shape[0], self.matrix.shape[1]
         widened = sparse.csr_array((new.data, new.indices, new.indptr), shape)
         self.matrix = sparse.vstack([self.matrix, widened], format="csr")
-        self.limits = np.concatenate([self.limits, cuts.limits])
-        self._origins += cuts.origins
-        return np.arange(len(self.limits) - len(cuts.limits), len(self.limits))
+        self.limits = np.concatenate([self.limits, cuts.limits[chosen]])
+        self._origins += map(cuts.origin, chosen.tolist())
+        return np.arange(len(self.limits) - len(chosen), len(self.limits))
 
     def origin(self, row: int) -> Origin:
         return self.system.name(row) if row < self.own_rows else self._origins[row - self.own_rows]

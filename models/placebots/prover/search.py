@@ -9,7 +9,7 @@ import numpy as np
 from placebots.prover import duality, mincut
 from placebots.prover.duality import Multipliers, Priced
 from placebots.prover.first_order import FirstOrder
-from placebots.prover.incumbent import Incumbent
+from placebots.prover.incumbent import WORK_AT_ONCE, Incumbent
 from placebots.prover.pool import Pool
 from placebots.prover.request import NO_PLACEMENT, Bound
 from placebots.prover.tree import Tree
@@ -112,9 +112,7 @@ class Search:
             self._part_bounds = self._bounds_by_multipliers()
             until = time.monotonic() + 0.6 * turn
             while time.monotonic() < until:
-                temperature = incumbent.temperature(progress)
-                incumbent.annealer.anneal(10_000, temperature, incumbent.annealer.everywhere)
-            incumbent.offer(incumbent.annealer.best())
+                incumbent.search(WORK_AT_ONCE + 2 * self.system.variables, progress)
             yield
         incumbent.finish()
         self._join()
@@ -224,8 +222,9 @@ def rehearse() -> None:
     for rules in (Rules("queen"), Rules("queen", goal="guard")):
         search = Search(Problem(board, rules), None, math.inf, 0)
         search.incumbent.start_greedily()
+        search.incumbent.search(1, 0)
         FirstOrder(search.system).advance(0)
         separator = Tree(search.incumbent).separator
         halves = np.full(search.system.matrix.shape[1], 0.5)
-        separator.add_cliques(halves)
-        separator.add_half_cuts(halves)
+        for point in (halves, 0 * halves):
+            separator.cut_off(point, True)

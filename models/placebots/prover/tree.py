@@ -19,11 +19,12 @@ from placebots.prover.separation import Separator
 from placebots.reduction.arrays import Array
 
 ROOT_ROUNDS = 40
-NODE_ROUNDS = 1
+NODE_SHARE = 0.01  # of a node's gap, which its round of cuts must close
+MAX_INTERVAL = 50  # nodes between two looks for new cuts
 STALL_ROUNDS = 3
 STALL_SHARE = 0.03  # of the gap, which those rounds must close together
-FIRST_SWEEPS = 300  # annealing steps for each cell, after the first LP
-STEPS_PER_PIVOT = 600  # annealing steps that a pivot of the LP earns
+FIRST_SWEEPS, MOST_SWEEPS = 1500, 12_000  # annealing steps for each cell, after the first LP
+STEPS_PER_PIVOT = 800  # annealing steps that a pivot of the LP earns
 
 
 @dataclass(slots=True)
@@ -49,7 +50,7 @@ class Tree:
         self.system = incumbent.system
         self.pool = Pool(self.system)
         self.lp = Relaxation(self.pool)
-        self.separator = Separator(self.lp)
+        self.separator = Separator(self.lp, incumbent.seed)
         self.branching = Branching(self.lp)
         self._root_box = self.lp.box
         self.root = Node(duality.unpriced(self.pool, self._root_box))
@@ -60,7 +61,8 @@ class Tree:
         self._waiting: list[tuple[Bound, int, Node]] = []
         self._next: Node | None = self.root
         self._root_objectives: list[float] = []
-        self._promising = np.arange(self.system.cells)
+        self._cut_interval = 1
+        self._before_cuts = math.inf
         self._steps_taken = 0
         self._sweeps = FIRST_SWEEPS
 
@@ -143,7 +145,6 @@ class Tree:
                 self._next = node
                 return None
             if end == End.OPTIMAL:
-                self._multipliers = multipliers
                 return point
             if not is_last_try:
                 if end != End.BELOW_CUTOFF:
@@ -189,24 +190,31 @@ class Tree:
 
     def _cut(self, node: Node, point: Array, rounds: int) -> bool:
         """Add violated cuts, if that still pays at this node."""
-        separator = self.separator
-        if node is not self.root:
-            if rounds >= NODE_ROUNDS:
-                return False
-            separator.drop_idle(point, self._multipliers)
-            return separator.add_from_pool(point) + separator.add_cliques(point) > 0
+        if node is self.root:
+            return not self._root_has_stalled() and self.separator.cut_off(point, True)
+        if rounds == 0:
+            self._before_cuts = node.objective
+            if self.separator.cut_off(point, self.nodes % self._cut_interval == 0):
+                return True
+        if self.nodes % self._cut_interval == 0:
+            # Look for new cuts less often while they move the bound little.
+            helped = self._before_cuts - node.objective > NODE_SHARE * self._gap(node)
+            interval = self._cut_interval
+            self._cut_interval = (
+                max(1, interval // 2) if helped else min(interval + 1, MAX_INTERVAL)
+            )
+        return False
+
+    def _gap(self, node: Node) -> float:
+        return node.objective - self._cutoff if self.enough > NO_PLACEMENT else self.lp.scale
+
+    def _root_has_stalled(self) -> bool:
         objectives = self._root_objectives
-        objectives.append(node.objective)
-        if len(objectives) > STALL_ROUNDS:
-            gap = node.objective - self._cutoff if self.enough > NO_PLACEMENT else self.lp.scale
-            progress = objectives[-1 - STALL_ROUNDS] - node.objective
-            if len(objectives) > ROOT_ROUNDS or progress < STALL_SHARE * gap:
-                return False
-        separator.drop_idle(point, self._multipliers, 2)
-        added = separator.add_from_pool(point) + separator.add_cliques(point)
-        if added < 0.05 * self.system.variables or not added:
-            added += separator.add_half_cuts(point)
-        return added > 0
+        objectives.append(self.root.objective)
+        if len(objectives) <= STALL_ROUNDS:
+            return False
+        progress = objectives[-1 - STALL_ROUNDS] - objectives[-1]
+        return len(objectives) > ROOT_ROUNDS or progress < STALL_SHARE * self._gap(self.root)
 
     def _search_near(self, point: Array, deadline: float) -> None:
         """Anneal from an LP point, if the pivots so far have earned the steps."""
@@ -215,11 +223,9 @@ class Tree:
         if self._steps_taken > STEPS_PER_PIVOT * self.lp.iterations - steps and self._steps_taken:
             return
         self._steps_taken += steps
-        self._sweeps += self._sweeps // 2
-        favoured = np.repeat(np.arange(cells), np.ceil(4 * point[:cells] - 1e-3).astype(np.int64))
-        self.incumbent.start_from(point)
+        self._sweeps = min(self._sweeps * 5 // 4, MOST_SWEEPS)
         enough = self.bound if self.root.children else self.root.leaf.bound
-        self.incumbent.cool(steps, np.concatenate([self._promising, favoured]), enough, deadline)
+        self.incumbent.search_near(point, steps, enough, deadline)
 
     def _split(self, node: Node, point: Array, deadline: float) -> None:
         column = self.branching.choose(point, node.objective, self._cutoff, deadline)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from placebots.prover.duality import CONTRADICTION, Priced
-from placebots.prover.pool import CliqueOf, HalfOf, Pool
+from placebots.prover.pool import CliqueOf, HalfOf, Pool, entries
 from placebots.prover.request import Bound
 from placebots.prover.tree import Node as SearchNode
 from placebots.reduction.arrays import Array
@@ -105,6 +105,4 @@ def needed_nodes(root: SearchNode, bound: Bound) -> Iterator[tuple[SearchNode, b
 def _variables_of(system: System, column: int) -> Array | list[int]:
     if column < system.variables:
         return [column]
-    start, end = system.blocks.indptr[column - system.variables :][:2]
-    members: Array = system.blocks.indices[start:end]
-    return members
+    return entries(system.blocks, column - system.variables)
