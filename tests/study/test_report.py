@@ -172,7 +172,7 @@ def test_latex_has_booktabs_rules_and_aligned_decimals():
         r"{[}50\%{]} \& \textasciitilde{} & 0.0012 & $-$2.25 \\",
         r"c & 10.0000 & -- \\",
         r"\bottomrule",
-        r"\end{tabular}",
+        r"\end{tabular}}",
     ]
 
 

@@ -6,9 +6,10 @@ from itertools import takewhile
 
 from placebots.study.layout import Part, Shown
 
-# Widths are in digits of 10 pt type. The text of a standard article is 69 of them wide.
-PAGE_WIDTH = 69
-GAP = 2.4
+# Widths are in digits of small type. The text of a standard article is 74 of them wide.
+PAGE_WIDTH = 74
+GAP = 1.75
+TYPE = r"\small\setlength{\tabcolsep}{4pt}"
 WIDEST_NAME = 20
 WIDEST_HEADING = 12
 PAGE_LINES = 36
@@ -47,7 +48,7 @@ def _length(text: str) -> float:
     """An estimate, on the safe side, of the width in print."""
     wide = len(re.findall(r"[A-Z%&#@<>=+×mw]", text))
     narrow = len(re.findall(r"[ .,:;()fijlrst-]", text))
-    return len(text) + 0.7 * wide - 0.2 * narrow + 0.1 * len(re.findall(r"[a-z]", text))
+    return len(text) + 0.7 * wide - 0.2 * narrow + 0.05 * len(re.findall(r"[a-z]", text))
 
 
 def _width(column: Shown) -> float:
@@ -94,7 +95,7 @@ def _tabular(caption: str, columns: list[Shown], rows: range) -> str:
         for column, width in zip(columns, widths, strict=True)
     ]
     lines = [
-        rf"\begin{{tabular}}{{@{{}}{sides}@{{}}}}",
+        rf"{{{TYPE}\begin{{tabular}}{{@{{}}{sides}@{{}}}}",
         rf"\multicolumn{{{len(columns)}}}{{@{{}}l@{{}}}}{{\itshape {title}}} \\",
         r"\toprule",
         " & ".join(headings) + r" \\",
@@ -105,7 +106,7 @@ def _tabular(caption: str, columns: list[Shown], rows: range) -> str:
             _entry(column, row, width) for column, width in zip(columns, widths, strict=True)
         ]
         lines.append(" & ".join(entries) + r" \\")
-    return "\n".join([*lines, r"\bottomrule", r"\end{tabular}", ""])
+    return "\n".join([*lines, r"\bottomrule", r"\end{tabular}}", ""])
 
 
 def _entry(column: Shown, row: int, width: float) -> str:
@@ -126,7 +127,7 @@ def _fitted(text: str, width: float, anchor: str, ragged: str) -> str:
 
 def _breakable(text: str) -> str:
     """File names have no spaces, so a line may end after punctuation, or inside a long word."""
-    pieces = re.findall(r"[^\s/:_=]{1,10}[/:_=]?\s*|.", text)
+    pieces = re.findall(r"[^\s/:_=-]{1,10}[/:_=-]?\s*|.", text)
     escaped = [piece.translate(ESCAPES) for piece in pieces]
     return "".join(
         piece if piece.endswith(" ") or place == len(escaped) else piece + r"\allowbreak{}"
