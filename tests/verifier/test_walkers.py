@@ -35,15 +35,15 @@ def test_the_two_walkers_agree():
         symbols = rng.choice([b"o", b"ooooooo*#R", b"o*#"])
         on = Board(rows, cols, bytes(rng.choices(symbols, k=rows * cols)))
         moves = rng.sample([[0, 1], [1, 1], [1, 2], [0, 2], [3, 3], [1, 1_000_000]], 2)
-        rules = Rules(moves=moves, reach=rng.choice([None, None, 1, 2, 3, 2**31 - 2]))
+        reach = rng.choice([None, None, 1, 2, 3, 2**31 - 2])
+        rules = Rules(moves=moves, reach=reach, wrap=rng.random() < 0.4)
         cells = Cells.at(rng.choices(range(rows * cols), k=rng.randint(0, 6)), cols)
         assert walked(fast, on, rules, cells) == walked(lasers, on, rules, cells)
 
 
-def test_only_the_reference_walks_a_torus():
+def test_a_large_board_is_walked_by_compiled_code():
     large = Board(1, walkers.LARGE, b"o" * walkers.LARGE)
-    assert walkers.walker_for(large, wrap=False) is fast
-    assert walkers.walker_for(large, wrap=True) is lasers
+    assert walkers.walker_for(large) is fast
 
 
 def test_compiled_lasers_stop_at_the_next_source():

@@ -51,7 +51,7 @@ def _cover_size(board: Board, rules: Rules, cover: Cover) -> int:
         raise Rejected(f"a cover proves nothing under {rules}")
     if cover.starts.keys() != rules.directions.keys():
         raise Rejected(f"a cover here lists blocks by {' and '.join(rules.directions)}")
-    walker = walker_for(board, rules.wrap)
+    walker = walker_for(board)
     covered = mark_watched(board, rules, Cells.of(board.pins, board.cols))
     for name, step in rules.directions.items():
         walker.mark_lasers(board, rules, cover.starts[name], step, covered)

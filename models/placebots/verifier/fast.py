@@ -1,4 +1,4 @@
-"""The last five functions of lasers.py, compiled for large flat boards.
+"""The last five functions of lasers.py, compiled for large boards.
 
 numba compiles these loops exactly as they are written. An index is cast to `uintp`, which spares
 numba its test for a negative one.
@@ -31,7 +31,8 @@ def _indexes(cells: Cells) -> Array:
 
 
 def _laser(board: Board, rules: Rules, step: Step) -> tuple[int, ...]:
-    return board.rows, board.cols, *step, rules.laser_reach or len(board.cells)
+    reach = rules.laser_reach or len(board.cells)
+    return board.rows, board.cols, *step, reach, int(rules.wrap)
 
 
 def all_on_board(board: Board, cells: Cells) -> bool:
@@ -66,16 +67,22 @@ def first_hit(
 def _first_hit(
     cells: Array, robots: Array, marks: Array, laser: tuple[int, ...]
 ) -> tuple[int, int]:
-    rows, cols, down, right, reach = laser
+    rows, cols, down, right, reach, wrap = laser
     for robot in robots:
         row, col = divmod(int(robot), cols)
         for _ in range(reach):
             row += down
             col += right
-            if not (0 <= row < rows and 0 <= col < cols) or cells[uintp(row * cols + col)] == WALL:
+            if wrap:
+                row %= rows
+                col %= cols
+            if not (0 <= row < rows and 0 <= col < cols):
                 break
-            if marks[uintp(row * cols + col)]:
-                return int(robot), row * cols + col
+            at = row * cols + col
+            if cells[uintp(at)] == WALL or at == robot:
+                break
+            if marks[uintp(at)]:
+                return int(robot), at
     return -1, -1
 
 
@@ -85,7 +92,7 @@ def mark_lasers(board: Board, rules: Rules, sources: Cells, step: Step, marks: b
 
 @cached_jit
 def _mark_lasers(cells: Array, sources: Array, marks: Array, laser: tuple[int, ...]) -> None:
-    rows, cols, down, right, reach = laser
+    rows, cols, down, right, reach, wrap = laser
     for source in sources:
         if cells[uintp(source)] != WALL:
             marks[uintp(source)] = _WAITING
@@ -97,6 +104,9 @@ def _mark_lasers(cells: Array, sources: Array, marks: Array, laser: tuple[int, .
         for _ in range(reach):
             row += down
             col += right
+            if wrap:
+                row %= rows
+                col %= cols
             if not (0 <= row < rows and 0 <= col < cols):
                 break
             at = uintp(row * cols + col)

@@ -20,7 +20,7 @@ def placement_value(board: Board, rules: Rules, placement: object) -> Fraction:
     _check_numbers(board, rules, robots, standing)
     if rules.goal in ("guard", "dominate"):
         watched = mark_watched(board, rules, robots)
-        if dark := walker_for(board, rules.wrap).first_unmarked(board, watched):
+        if dark := walker_for(board).first_unmarked(board, watched):
             raise Rejected(f"no robot guards the open cell {dark}")
     if rules.goal == "cover":
         return _worth(rules, watched_cells(board, rules, robots))
@@ -48,7 +48,7 @@ def check_pins(board: Board, rules: Rules) -> None:
 def _mark_robots(board: Board, rules: Rules, robots: Cells) -> bytearray:
     """Robots stand on distinct open cells."""
     standing = bytearray(len(board.cells))
-    if cell := walker_for(board, rules.wrap).first_misplaced(board, robots, standing):
+    if cell := walker_for(board).first_misplaced(board, robots, standing):
         faults = {WALL: "a robot stands on the wall", GRASS: "a robot stands on the grass"}
         fault = faults.get(board.cells[cell[0] * board.cols + cell[1]], "two robots stand")
         raise Rejected(f"{fault} at {cell}")
@@ -61,7 +61,7 @@ def _check_no_hits(board: Board, rules: Rules, robots: Cells, standing: bytearra
     if rules.per_block > 1:
         _check_blocks(board, rules, robots, standing)
         return
-    walker = walker_for(board, rules.wrap)
+    walker = walker_for(board)
     for name, step in rules.directions.items():
         # Hits are mutual, so one way along each direction is enough.
         if hit := walker.first_hit(board, rules, robots, step, standing):

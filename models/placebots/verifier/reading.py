@@ -45,7 +45,7 @@ def read_cell(board: Board, cell: object) -> Cell:
 def read_cells(board: Board, cells: object) -> Cells:
     """Cells that all lie on the map."""
     if isinstance(cells, Cells):
-        if cells.cols != board.cols or not walker_for(board, False).all_on_board(board, cells):
+        if cells.cols != board.cols or not walker_for(board).all_on_board(board, cells):
             raise Rejected("a cell is outside the map")
         return cells
     if not isinstance(cells, list | tuple):

@@ -28,8 +28,8 @@ def compiling_pays(board: Board) -> bool:
     return len(board.cells) >= LARGE or "numba" in sys.modules
 
 
-def walker_for(board: Board, wrap: bool) -> Walker:
-    if wrap or not compiling_pays(board):
+def walker_for(board: Board) -> Walker:
+    if not compiling_pays(board):
         return lasers
     from placebots.verifier import fast
 
@@ -38,7 +38,7 @@ def walker_for(board: Board, wrap: bool) -> Walker:
 
 def mark_watched(board: Board, rules: Rules, robots: Cells) -> bytearray:
     """A mark on each cell that a robot holds, or that a laser lands on."""
-    walker = walker_for(board, rules.wrap)
+    walker = walker_for(board)
     marks = bytearray(len(board.cells))
     for step in rules.directions.values():
         walker.mark_lasers(board, rules, robots, step, marks)
