@@ -64,6 +64,17 @@ def test_a_split_on_a_form_with_mixed_signs():
     assert bound("oo", certificate, weights=[[3, 2]], regions=regions) == 2
 
 
+def test_only_a_split_between_0_and_1_fixes_a_variable():
+    impossible = contradiction(assumed=[[0, 1]])
+    assert bound("o", proof([], split([0, 1], at=1), leaf(), impossible)) == 1
+    assert bound("o", proof([], split([0, -1]), leaf(), impossible)) == 1
+
+
+def test_a_watcher_counts_once_though_two_moves_reach_the_cell():
+    guarded = proof([row("guard", [0, 0])], leaf([0, 1]))
+    assert bound("ooo", guarded, goal="guard", moves=[[0, 1], [0, 2]]) == 1
+
+
 def test_prices_are_in_weights_and_leaves_in_gains():
     weights = [[0.3, 0.9]]
     prices = {"kind": "prices", "denominator": 10, "rows": [["row", [0, 0]]], "prices": [[0, 9]]}
@@ -219,6 +230,7 @@ AT_LEAST = [{"cells": [[0, 0]], "min": 1}]
         (["region-max", -1], {"regions": AT_MOST}),
         (["clue-min", 1], {}),
         (["clue-max", -1], {}),
+        (["clue", 0], {}),
         (["other", 0], {}),
         (["other", -1], {}),
     ],

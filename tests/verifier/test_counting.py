@@ -56,3 +56,9 @@ def test_a_count_is_not_proved_by_a_bound_that_others_may_reach():
 def test_false_counts(placements, why):
     with pytest.raises(Rejected, match=why):
         count(placements, NO_THIRD)
+
+
+@pytest.mark.parametrize("name", [["other", -1], ["other", 1], ["another", 0]], ids=str)
+def test_only_a_listed_placement_is_left_out(name):
+    with pytest.raises(Rejected, match="not true of this map"):
+        count([[0]], proof([row(*name)], leaf()))

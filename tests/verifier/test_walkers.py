@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from placebots import Board, Rules
-from placebots.values.board import Cells
+from placebots.values.board import OPEN, Cells
 from placebots.verifier import fast, lasers, walkers
 
 
@@ -41,12 +41,29 @@ def test_the_two_walkers_agree():
         assert walked(fast, on, rules, cells) == walked(lasers, on, rules, cells)
 
 
+def test_the_two_walkers_find_the_same_crowded_block():
+    rng = random.Random(0)
+    crowded = 0
+    for _ in range(500):
+        rows, cols = rng.randint(1, 6), rng.randint(1, 6)
+        on = Board(rows, cols, bytes(rng.choices(b"oooooo*#", k=rows * cols)))
+        rules = Rules(moves=[[0, 1], [1, 2]], per_block=rng.randint(2, 3), wrap=rng.random() < 0.5)
+        standing = bytearray(symbol == OPEN and rng.random() < 0.6 for symbol in on.cells)
+        held = [at for at, robot in enumerate(standing) if robot]
+        robots = Cells.at(rng.sample(held, len(held)), cols)
+        for step in rules.directions.values():
+            found = fast.first_crowded(on, rules, robots, step, standing)
+            assert found == lasers.first_crowded(on, rules, robots, step, standing)
+            crowded += found is not None
+    assert 100 < crowded < 2000
+
+
 def test_a_large_board_is_walked_by_compiled_code():
     large = Board(1, walkers.LARGE, b"o" * walkers.LARGE)
     assert walkers.walker_for(large) is fast
 
 
-def test_compiled_lasers_stop_at_the_next_source():
+def test_compiled_lasers_walk_a_crowded_line_once():
     """If each went on to the edge, these would make 10¹² steps."""
     size = 1_000_000
     line = Board(1, size, b"o" * size)
@@ -54,6 +71,8 @@ def test_compiled_lasers_stop_at_the_next_source():
     marks = bytearray(size)
     fast.mark_lasers(line, Rules(), sources, (0, 1), marks)
     assert marks == b"\1" * size
+    robots = Cells.at(range(size), size)
+    assert fast.first_crowded(line, Rules(per_block=size), robots, (0, 1), marks) is None
 
 
 def python(script, **environment):

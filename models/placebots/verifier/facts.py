@@ -122,9 +122,9 @@ class Facts:
         board, rules = self.board, self.rules
         if at not in self.variables:
             return None
-        if kind in rules.directions and rules.goal in ("most", "guard"):
-            block = [at, *lasers.hits(board, rules, at, rules.directions[kind])]
-            return self._at_most(block, rules.per_block)
+        if (step := rules.directions.get(kind)) and rules.goal in ("most", "guard"):
+            block = [at, *lasers.hits(board, rules, at, step)]
+            return Inequality(dict.fromkeys(block, 1), rules.per_block)
         if kind == "guard" and rules.goal in ("guard", "dominate"):
             return Inequality(self._minus_watchers(at), -1)
         if kind == "watched" and rules.goal == "cover":
@@ -140,17 +140,18 @@ class Facts:
             return Inequality({number: 1}, 1)
         if kind == "budget" and number == 0 and rules.budget is not None:
             return self._at_most(self.robots, rules.budget)
-        if kind in ("region-min", "region-max") and 0 <= number < len(regions):
+        if 0 <= number < len(regions):
             region = regions[number]
             if kind == "region-min" and region.min is not None:
                 return self._at_least(lasers.indexes(board, region.cells), region.min)
             if kind == "region-max" and region.max is not None:
                 return self._at_most(lasers.indexes(board, region.cells), region.max)
-        if kind in ("clue-min", "clue-max") and 0 <= number < len(board.clues):
+        if 0 <= number < len(board.clues):
             cell, clue = board.clues[number]
             if kind == "clue-min":
                 return self._at_least(lasers.beside(board, rules, cell), clue)
-            return self._at_most(lasers.beside(board, rules, cell), clue)
+            if kind == "clue-max":
+                return self._at_most(lasers.beside(board, rules, cell), clue)
         if kind == "other" and 0 <= number < len(self.excluded):
             # Robots on these cells, less robots elsewhere: only this placement has their number.
             robots = self.excluded[number].indexes

@@ -1,10 +1,10 @@
-"""The last five functions of lasers.py, compiled for large boards.
+"""The last six functions of lasers.py, compiled for large boards.
 
 numba compiles these loops exactly as they are written. An index is cast to `uintp`, which spares
 numba its test for a negative one.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import uintp
@@ -14,6 +14,7 @@ from placebots.values.board import GRASS, WALL, Board, Cell, Cells
 from placebots.values.pieces import Step
 from placebots.values.rules import Rules
 from placebots.verifier.jit import cached_jit
+from placebots.verifier.lasers import opposite
 
 Array = NDArray[Any]
 
@@ -30,9 +31,30 @@ def _indexes(cells: Cells) -> Array:
     return np.frombuffer(cells.packed, np.int32)
 
 
-def _laser(board: Board, rules: Rules, step: Step) -> tuple[int, ...]:
-    reach = rules.laser_reach or len(board.cells)
-    return board.rows, board.cols, *step, reach, int(rules.wrap)
+class Laser(NamedTuple):
+    rows: int
+    cols: int
+    down: int
+    right: int
+    reach: int
+    wrap: bool
+
+
+def _laser(board: Board, rules: Rules, step: Step) -> Laser:
+    return Laser(board.rows, board.cols, *step, rules.laser_reach or len(board.cells), rules.wrap)
+
+
+@cached_jit
+def _step(row: int, col: int, laser: Laser) -> tuple[int, int, int]:
+    """Where a laser lands next: the row, the column and the index, which is -1 off the board."""
+    row += laser.down
+    col += laser.right
+    if laser.wrap:
+        row %= laser.rows
+        col %= laser.cols
+    if 0 <= row < laser.rows and 0 <= col < laser.cols:
+        return row, col, row * laser.cols + col
+    return row, col, -1
 
 
 def all_on_board(board: Board, cells: Cells) -> bool:
@@ -64,26 +86,46 @@ def first_hit(
 
 
 @cached_jit
-def _first_hit(
-    cells: Array, robots: Array, marks: Array, laser: tuple[int, ...]
-) -> tuple[int, int]:
-    rows, cols, down, right, reach, wrap = laser
+def _first_hit(cells: Array, robots: Array, marks: Array, laser: Laser) -> tuple[int, int]:
     for robot in robots:
-        row, col = divmod(int(robot), cols)
-        for _ in range(reach):
-            row += down
-            col += right
-            if wrap:
-                row %= rows
-                col %= cols
-            if not (0 <= row < rows and 0 <= col < cols):
-                break
-            at = row * cols + col
-            if cells[uintp(at)] == WALL or at == robot:
+        row, col = divmod(int(robot), laser.cols)
+        for _ in range(laser.reach):
+            row, col, at = _step(row, col, laser)
+            if at < 0 or cells[uintp(at)] == WALL or at == robot:
                 break
             if marks[uintp(at)]:
                 return int(robot), at
     return -1, -1
+
+
+def first_crowded(
+    board: Board, rules: Rules, robots: Cells, step: Step, marks: bytearray
+) -> int | None:
+    lasers = _laser(board, rules, step), _laser(board, rules, opposite(step))
+    uncounted = _bytes(bytearray(marks))
+    at = _first_crowded(_bytes(board.cells), _indexes(robots), uncounted, lasers, rules.per_block)
+    return None if at < 0 else at
+
+
+@cached_jit
+def _first_crowded(
+    cells: Array, robots: Array, uncounted: Array, lasers: tuple[Laser, Laser], per_block: int
+) -> int:
+    for robot in robots:
+        if not uncounted[uintp(robot)]:
+            continue
+        together = 1
+        for laser in lasers:
+            row, col = divmod(int(robot), laser.cols)
+            for _ in range(laser.reach):
+                row, col, at = _step(row, col, laser)
+                if at < 0 or cells[uintp(at)] == WALL or at == robot:
+                    break
+                together += int(uncounted[uintp(at)])
+                uncounted[uintp(at)] = 0
+        if together > per_block:
+            return int(robot)
+    return -1
 
 
 def mark_lasers(board: Board, rules: Rules, sources: Cells, step: Step, marks: bytearray) -> None:
@@ -91,8 +133,7 @@ def mark_lasers(board: Board, rules: Rules, sources: Cells, step: Step, marks: b
 
 
 @cached_jit
-def _mark_lasers(cells: Array, sources: Array, marks: Array, laser: tuple[int, ...]) -> None:
-    rows, cols, down, right, reach, wrap = laser
+def _mark_lasers(cells: Array, sources: Array, marks: Array, laser: Laser) -> None:
     for source in sources:
         if cells[uintp(source)] != WALL:
             marks[uintp(source)] = _WAITING
@@ -100,19 +141,12 @@ def _mark_lasers(cells: Array, sources: Array, marks: Array, laser: tuple[int, .
         if marks[uintp(source)] != _WAITING:
             continue
         marks[uintp(source)] = _FIRED
-        row, col = divmod(int(source), cols)
-        for _ in range(reach):
-            row += down
-            col += right
-            if wrap:
-                row %= rows
-                col %= cols
-            if not (0 <= row < rows and 0 <= col < cols):
+        row, col = divmod(int(source), laser.cols)
+        for _ in range(laser.reach):
+            row, col, at = _step(row, col, laser)
+            if at < 0 or cells[uintp(at)] == WALL or marks[uintp(at)] >= _WAITING:
                 break
-            at = uintp(row * cols + col)
-            if cells[at] == WALL or marks[at] >= _WAITING:  # a source's own laser marks the rest
-                break
-            marks[at] = 1
+            marks[uintp(at)] = 1
     for source in sources:
         marks[uintp(source)] = min(marks[uintp(source)], 1)
 

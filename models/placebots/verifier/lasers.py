@@ -98,6 +98,21 @@ def first_hit(
     return None
 
 
+def first_crowded(
+    board: Board, rules: Rules, robots: Cells, step: Step, marks: bytearray
+) -> int | None:
+    """A robot whose line holds more than `per_block` marked cells. Each line is walked once."""
+    counted: set[int] = set()
+    for robot in robots.indexes:
+        if robot in counted:
+            continue
+        together = [at for at in line_through(board, rules, robot, step) if marks[at]]
+        if len(together) > rules.per_block:
+            return robot
+        counted.update(together)
+    return None
+
+
 def mark_lasers(board: Board, rules: Rules, sources: Cells, step: Step, marks: bytearray) -> None:
     """Mark each source, and the cells that its laser lands on. A wall fires no laser."""
     starts = {at for at in sources.indexes if board.cells[at] != WALL}

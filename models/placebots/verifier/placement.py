@@ -69,21 +69,16 @@ def _check_no_hits(board: Board, rules: Rules, robots: Cells, standing: bytearra
 
 
 def _check_blocks(board: Board, rules: Rules, robots: Cells, standing: bytearray) -> None:
-    """No block holds more than `per_block` robots. Each block is walked once."""
+    """No block holds more than `per_block` robots."""
     for name, step in rules.directions.items():
-        counted: set[int] = set()
-        for robot in robots.indexes:
-            if robot in counted:
-                continue
-            together = [at for at in lasers.line_through(board, rules, robot, step) if standing[at]]
-            if len(together) > rules.per_block:
-                first = divmod(min(together), board.cols)
-                last = divmod(max(together), board.cols)
-                raise Rejected(
-                    f"robots from {first} to {last} are more than "
-                    f"{rules.per_block} in one {name} block"
-                )
-            counted.update(together)
+        robot = walker_for(board).first_crowded(board, rules, robots, step, standing)
+        if robot is not None:
+            line = lasers.line_through(board, rules, robot, step)
+            crowd = sorted(divmod(at, board.cols) for at in line if standing[at])
+            raise Rejected(
+                f"robots from {crowd[0]} to {crowd[-1]} are more than "
+                f"{rules.per_block} in one {name} block"
+            )
 
 
 def _check_numbers(board: Board, rules: Rules, robots: Cells, standing: bytearray) -> None:

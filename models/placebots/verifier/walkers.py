@@ -19,6 +19,9 @@ class Walker(Protocol):
     def first_hit(
         self, board: Board, rules: Rules, robots: Cells, step: Step, marks: bytearray
     ) -> tuple[Cell, Cell] | None: ...
+    def first_crowded(
+        self, board: Board, rules: Rules, robots: Cells, step: Step, marks: bytearray
+    ) -> int | None: ...
     def mark_lasers(
         self, board: Board, rules: Rules, sources: Cells, step: Step, marks: bytearray
     ) -> None: ...
