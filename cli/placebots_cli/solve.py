@@ -16,8 +16,10 @@ from placebots_cli.options import (
     Threads,
     TimeLimit,
     naming_the_file,
+    pick_case,
 )
 from placebots_cli.output import exit_code, note, say, say_json, trouble
+from placebots_cli.pictures import Beams, Picture, check_picture_name
 from placebots_cli.progress import Progress
 
 
@@ -29,6 +31,11 @@ def solve(
         Option("--method", "-m", metavar="M", help="By default the fastest that applies."),
     ] = None,
     show: Annotated[bool, Option("--show", help="Draw the robots as R.")] = False,
+    case: Annotated[
+        int | None, Option("--case", metavar="N", help="Solve only this case, from 1.")
+    ] = None,
+    out: Picture = None,
+    beams: Beams = True,
     json: Json = False,
     time_limit: TimeLimit = None,
     seed: Seed = None,
@@ -44,7 +51,19 @@ def solve(
     \b
     Example: placebots solve instances/zoj1654-sample.txt --show
     """
+    check_picture_name(out)
     cases, time_limit = source.cases_within(file, time_limit)
+    if case is not None:
+        cases = [pick_case(cases, case)]
+    if out is not None and len(cases) > 1:
+        note(f"the picture shows case 1 of {len(cases)}; --case picks another")
+
+    def report(solved: Case, result: Result) -> None:
+        _print(solved, result, source.dialect, json, show)
+        if out is not None and solved is cases[0]:
+            result.save_picture(out, beams=beams)
+            note(f"wrote {out}")
+
     statuses = set()
     with Progress() as progress:
 
@@ -53,7 +72,7 @@ def solve(
 
         with naming_the_file(cases):
             results = placebots.solve_each(
-                [case.problem for case in cases],
+                [each.problem for each in cases],
                 method,
                 time_limit=time_limit,
                 seed=seed,
@@ -63,14 +82,14 @@ def solve(
                 log=log,
                 progress=watch,
             )
-        for case in cases:
-            progress.doing = f"solving case {case.number}"
+        for each in cases:
+            progress.doing = f"solving case {each.number}"
             try:
                 result = next(results)
             except Interrupted as interrupted:
-                _print(case, interrupted.result, source.dialect, json, show)
+                report(each, interrupted.result)
                 raise
-            _print(case, result, source.dialect, json, show)
+            report(each, result)
             statuses.add(result.status)
     return exit_code(statuses)
 

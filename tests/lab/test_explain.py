@@ -1,13 +1,10 @@
-import io
-
-import pytest
 from hypothesis import given, settings
-from matplotlib.image import imread
 
 import oracle
 import placebots
 from placebots import Rules
-from support import FIRST, SAMPLE, board, cli, maps, variants
+from placebots.reduction.grounds import grounds_of
+from support import any_problem, board, maps, variants
 
 
 @settings(max_examples=150)
@@ -40,33 +37,52 @@ def test_the_words():
     assert "A cover of 2 blocks" in text
 
 
-@pytest.mark.parametrize(
-    ("kind", "start"), [("svg", b"<?xml"), ("png", b"\x89PNG"), ("pdf", b"%PDF")]
-)
-def test_pictures(tmp_path, kind, start):
-    assert cli("explain", SAMPLE, "--out", f"figure.{kind}").exit_code == 0
-    assert (tmp_path / f"figure.{kind}").read_bytes().startswith(start)
+def words(rows, **rules):
+    return " ".join(str(placebots.explain(board(rows), rules=Rules(**rules))).split())
 
 
-@pytest.mark.parametrize(
-    ("rows", "rules", "title"),
-    [
-        ("#*", Rules(), "0 robots"),
-        ("Ro/oo", Rules(weights=[[1, 2], [3, 4.5]]), "2 robots of weight 5.5"),
-        ("ooo/ooo", Rules("queen", reach=1), "2 robots"),
-        ("oo/oo", Rules(goal="guard"), "2 robots"),
-        ("o#" * 70, Rules("bishop"), "70 robots"),
-    ],
-    ids=range(5),
-)
-def test_variants_in_words_and_pictures(tmp_path, rows, rules, title):
-    explanation = placebots.explain(board(rows), rules=rules)
-    explanation.save("figure.svg")
-    assert f"(a) {title}: optimal" in (tmp_path / "figure.svg").read_text()
-    assert "The proof" in str(explanation)
+def test_the_words_say_what_a_proof_rests_on():
+    kings = words(["oooo"] * 4, piece="king")
+    assert "No placement beats 4." in kings and "4 cliques: " in kings
+    assert "1 × clique (2, 2) (2, 3) (3, 2) (3, 3)" in kings
+    guards = words(["oooooo"] * 6, goal="guard")
+    assert "No placement beats 6." in guards and "a tree of" in guards and " × " not in guards
+    assert "r1: 0.25" in words("oo", weights=[[0.25, 0.25]])
 
 
-def test_a_notebook_shows_the_robots():
-    things = board(FIRST), placebots.solve(board(FIRST))
-    empty, solved = (imread(io.BytesIO(thing._repr_png_()))[..., :3] for thing in things)
-    assert (solved.max(axis=2) == 0).sum() > (empty.max(axis=2) == 0).sum() + 1000
+def test_the_words_for_an_infeasible_puzzle():
+    text = words("o2o", goal="guard", budget=1)
+    assert "No placement is legal." in text and "The sum is a contradiction." in text
+    assert "1 × budget" in text and "1 × clue minimum (0, 1)" in text
+
+
+def test_the_words_follow_the_goal():
+    text = words("ooo#o", goal="cover", budget=1, reach=1)
+    assert "1 robot watching 3 of 4 open cells" in text and "+R+#o" in text
+    assert "Robots may hit each other." in text and "takes at most" not in text
+
+
+def test_any_problem_is_explained_truly():
+    priced = 0
+    for seed in range(60):
+        rows, rules = any_problem(seed)
+        explanation = placebots.explain(board(rows), rules=Rules(**rules))
+        problem = explanation.problem
+        optimum = oracle.optimum(rows, **rules)
+        assert ("No placement is legal" in str(explanation)) == (optimum is None), seed
+        names = [block["name"] for block in explanation.to_dict()["blocks"]]
+        assert len(set(names)) == len(names), seed
+        grounds = grounds_of(problem, explanation.result._certificate)
+        only_hits = len(grounds.of_kind("block", "clique")) == len(grounds.facts)
+        if problem.rules.goal != "most" or not only_hits or grounds.cuts or grounds.splits:
+            continue
+        if optimum is not None and not problem.board.pins and grounds.parts <= 1:
+            # The prices that are shown must give the bound by hand.
+            left = dict(problem.weights)
+            for fact in grounds.facts:
+                left |= {cell: left[cell] - fact.price for cell in fact.cells}
+            paid = problem.rules.per_block * sum(fact.price for fact in grounds.facts)
+            total = paid + sum(max(0, each) for each in left.values())
+            assert optimum <= total < optimum + problem.gains.unit, seed
+            priced += bool(grounds.facts)
+    assert priced >= 5

@@ -2,19 +2,23 @@
 
 import io
 import warnings
+from typing import Any
 
 import matplotlib
+from matplotlib.artist import Artist
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
 # Okabe and Ito's colours, which stay apart under every common colour blindness.
-BLUE, ORANGE, GREEN, RED, PINK, SKY = (
-    "#0072B2",
-    "#E69F00",
-    "#009E73",
-    "#D55E00",
-    "#CC79A7",
-    "#56B4E9",
-)
+BLUE = "#0072B2"
+ORANGE = "#E69F00"
+GREEN = "#009E73"
+RED = "#D55E00"
+PINK = "#CC79A7"
+SKY = "#56B4E9"
+
+# A function that draws returns a legend entry for each kind of thing that it drew, and no other.
+Key = list[Artist]
 
 style = matplotlib.rc_context(
     {
@@ -25,6 +29,11 @@ style = matplotlib.rc_context(
         "svg.hashsalt": "placebots",
     }
 )
+
+
+def entry(label: str, **look: Any) -> Artist:
+    """A line or a marker for a legend."""
+    return Line2D([], [], label=label, solid_capstyle="butt", **look)
 
 
 def render(figure: Figure, kind: str, dpi: int = 150) -> bytes:

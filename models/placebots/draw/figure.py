@@ -1,96 +1,206 @@
-"""Whole figures: the explanation's panels, and a notebook's thumbnail."""
+"""Whole pictures: of a board, of a result, and of an explanation."""
 
-from matplotlib.artist import Artist
+from collections.abc import Callable, Sequence
+from functools import partial
+from math import ceil
+from textwrap import fill, shorten
+from typing import NamedTuple
+
+import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
-from matplotlib.patches import Patch
 
-from placebots.draw import BLUE, RED, maps, render, style
-from placebots.draw.graph import as_matrix, graph
-from placebots.formats.answers import plain
-from placebots.reduction import naming
+from placebots.draw import Key, maps, proof, render, style
+from placebots.draw.graph import graph
+from placebots.formats.captions import doubt, placement_in_words
+from placebots.formats.text import PICTURES, StrPath, save, suffix
+from placebots.reduction.grounds import Grounds, grounds_of
 from placebots.reduction.problem import Problem
 from placebots.reduction.structure import Shape
 from placebots.values.board import Board
-from placebots.values.errors import counted
+from placebots.values.errors import InputError, counted
 from placebots.values.result import Result
-from placebots.values.rules import Rules
+from placebots.values.rules import PLAIN
+
+MAX_REASON = 160  # characters in a title
+MAX_INCHES = 10.0
+MIN_SLOT = 3.0  # inches for a panel, however narrow, so that its title fits
+GAP = 0.7  # inches between two panels
+# Rough widths in inches, by which text is broken into lines.
+TITLE_LETTER = 0.085
+KEY_LETTER = 0.06
+KEY_SYMBOL = 0.4
+
+
+class _Panel(NamedTuple):
+    title: str
+    size: tuple[float, float]  # in inches
+    draw: Callable[[Axes], Key]
 
 
 @style
-def figure(problem: Problem, result: Result, kind: str) -> bytes:
-    board, placement = problem.board, result.placement or ()
-    detailed, network = maps.side(board) <= maps.DETAILED, Shape.NETWORK in problem.structure
-    proof, prices = (
-        (result.certificate or {}).get("kind"),
-        naming.prices(problem, result.certificate),
-    )
-    count = 3 if network else 2 if detailed else 1
-    height = maps.INCHES * (1 if network else max(0.3, board.rows / maps.side(board)))
-    page = Figure((count * (maps.INCHES + 0.1), height + 0.8), layout="constrained")
-    panels = page.subplots(1, count, squeeze=False)[0]
-    maps.ground(panels[0], board)
-    maps.robots(panels[0], problem, placement, lasers=True)
-    titles = [_headline(result)]
-    if count > 1:
-        maps.ground(panels[1], board)
-        maps.blocks(panels[1], problem, prices)
-        maps.robots(panels[1], problem, placement if detailed else (), lasers=False)
-        shown = {
-            "cover": f" and a cover of {len(prices):,}",
-            "prices": f", {len(prices):,} with a price",
-        }
-        titles.append(counted(len(problem.blocks), "block") + shown.get(str(proof), ""))
-    if network:
-        graph(panels[2], problem, placement, prices, priced=proof == "prices")
-        titles.append("The graph and its matching" + ", priced" * (proof == "prices"))
-    for letter, panel, title in zip("abc", panels, titles, strict=False):
-        panel.set_title(f"({letter}) {title}", size=11)
+def plot(result: Result, axes: Axes | None, beams: bool) -> Axes:
+    """On the caller's axes, or else on a new pyplot figure."""
+    if axes is None:
+        from matplotlib import pyplot
 
-    key: list[Artist] = [Patch(fc=c, ec="#888888", label=name) for name, c in maps.SHADES.items()]
-    dots = network and as_matrix(problem)
-    entries = [
-        (True, "robot", "black", "o", 0),
-        (board.pins, "pinned robot", "black", "s", 0),
-        (detailed, "beam", RED, "", 2),
-        (detailed, "block", BLUE, "", 1),
-        (prices, "block in the cover" if proof == "cover" else "block with a price", BLUE, "", 7),
-        (network, "open cell as an edge", "#aaaaaa", "." * dots, 0 if dots else 1),
-        (network, "robot as an edge", "black", "." * dots, 0 if dots else 2.6),
-    ]
-    key += [
-        Line2D([], [], label=label, color=colour, marker=marker, lw=width, solid_capstyle="butt")
-        for wanted, label, colour, marker, width in entries
-        if wanted
-    ]
-    columns = len(key) if count > 1 else 3
-    page.legend(
-        handles=key,
-        loc="outside lower center",
-        ncols=columns,
+        width, height = _map_size(result.board, MAX_INCHES)
+        _, axes = pyplot.subplots(figsize=(max(width, 4) + 1, height + 1.5), layout="constrained")
+    if not isinstance(axes, Axes):
+        raise InputError(f"ax must be one Matplotlib Axes, not {type(axes).__name__}")
+    key = _placement_panel(axes, result, beams)
+    _title(axes, _headline(result))
+    _legend(axes, key)
+    return axes
+
+
+@style
+def save_result(result: Result, path: StrPath, beams: bool) -> None:
+    kind = suffix(path, PICTURES)
+    draw = partial(_placement_panel, result=result, beams=beams)
+    page = _side_by_side([_Panel(_headline(result), _map_size(result.board, MAX_INCHES), draw)])
+    save(path, render(page, kind, dpi=150 if maps.side(result.board) <= 500 else 300))
+
+
+@style
+def thumbnail(board: Board, result: Result | None = None) -> bytes:
+    size = _map_size(board, maps.INCHES)
+    if result is None:
+        panel = _Panel("", size, partial(_board_panel, board=board))
+    else:
+        panel = _Panel(
+            _headline(result), size, partial(_placement_panel, result=result, beams=True)
+        )
+    return render(_side_by_side([panel]), ".png", dpi=80)
+
+
+@style
+def explanation(problem: Problem, result: Result, kind: str, beams: bool) -> bytes:
+    """The placement; what its proof rests on, if that can be drawn; and a flow problem's graph."""
+    grounds = grounds_of(problem, result._certificate)
+    proof_title = _proof_title(problem, grounds)
+    map_size = _map_size(problem.board, 0.6 * MAX_INCHES)
+    panels = []
+    if result.placement is None and proof_title:
+        proof_title = f"{_headline(result)}\n{proof_title}"
+    else:
+        draw = partial(_placement_panel, result=result, beams=beams)
+        panels.append(_Panel(_headline(result), map_size, draw))
+    if proof_title:
+        draw = partial(_proof_panel, problem=problem, result=result, grounds=grounds)
+        panels.append(_Panel(proof_title, map_size, draw))
+    if Shape.FLOW in problem.structure and result.placement:
+        size = maps.INCHES, max(map_size[1], 0.75 * maps.INCHES)
+        draw = partial(graph, problem=problem, placement=result.placement, grounds=grounds)
+        panels.append(_Panel("The graph, with robots as edges", size, draw))
+    return render(_side_by_side(panels), kind)
+
+
+def _board_panel(axes: Axes, board: Board) -> Key:
+    key = maps.ground(axes, board)
+    return key + maps.robots(axes, Problem(board, PLAIN), board.pins, lasers=True)
+
+
+def _placement_panel(axes: Axes, result: Result, beams: bool) -> Key:
+    problem = Problem(result.board, result.rules)
+    key = _board_and_rules(axes, problem)
+    if result.placement is not None and problem.goal.needs_watchers:
+        key = [entry for entry in key if entry.get_label() != "open"]  # now watched, or not
+        key += maps.watched(axes, problem, result.placement)
+    maps.weights(axes, problem)
+    return key + maps.robots(axes, problem, result.placement or result.board.pins, beams)
+
+
+def _proof_panel(axes: Axes, problem: Problem, result: Result, grounds: Grounds) -> Key:
+    board = problem.board
+    key = _board_and_rules(axes, problem)
+    if Shape.FLOW in problem.structure:
+        key += proof.all_blocks(axes, problem, grounds)
+    key += proof.facts(axes, problem, grounds)
+    if maps.side(board) <= maps.DETAILED:
+        robots = result.placement or board.pins
+        key += maps.robots(axes, problem, robots, lasers=False, share=0.22)
+    return key
+
+
+def _board_and_rules(axes: Axes, problem: Problem) -> Key:
+    key = maps.ground(axes, problem.board)
+    return key + maps.wrapping(axes, problem) + maps.regions(axes, problem)
+
+
+def _headline(result: Result) -> str:
+    lines = [f"{placement_in_words(result)}: {result.status}"]
+    if unproved := doubt(result):
+        lines.append(shorten(unproved, MAX_REASON))
+    if result.rules != PLAIN:
+        lines.append(str(result.rules))
+    return "\n".join(lines)
+
+
+def _proof_title(problem: Problem, grounds: Grounds) -> str | None:
+    """None if the panel would be empty."""
+    contents = proof.contents(grounds)
+    if not contents:
+        return None
+    if Shape.FLOW not in problem.structure:
+        return f"The proof uses {', '.join(contents)}"
+    blocks = counted(len(problem.blocks), "block")
+    if grounds.is_cover:
+        return f"{blocks} and a cover of {len(grounds.facts):,}"
+    return f"{blocks}, {len(grounds.facts):,} with a price"
+
+
+def _map_size(board: Board, most_inches: float) -> tuple[float, float]:
+    """A larger map gets a larger picture, up to a limit."""
+    longer = float(np.clip(maps.side(board) / 5, maps.INCHES, most_inches))
+    cell = longer / maps.side(board)
+    return board.cols * cell, board.rows * cell
+
+
+def _side_by_side(panels: Sequence[_Panel]) -> Figure:
+    """`render` makes room for the titles above them, and for their one legend below."""
+    slots = [max(panel.size[0], MIN_SLOT) for panel in panels]
+    page_width = sum(slots) + GAP * (len(panels) - 1)
+    page_height = max(0.2, *(panel.size[1] for panel in panels))
+    page = Figure((page_width, page_height))
+    key: Key = []
+    left = 0.0
+    for letter, slot, panel in zip("abc", slots, panels, strict=False):
+        width, height = panel.size
+        x = (left + (slot - width) / 2) / page_width
+        axes = page.add_axes(
+            (x, 1 - height / page_height, width / page_width, height / page_height)
+        )
+        key += panel.draw(axes)
+        _title(axes, f"({letter}) {panel.title}" if len(panels) > 1 else panel.title)
+        left += slot + GAP
+    _legend(page.add_axes((0, 0, 1, 1), frame_on=False, xticks=[], yticks=[]), key)
+    return page
+
+
+def _inches(axes: Axes) -> float:
+    return max(axes.bbox.width / axes.figure.dpi, MIN_SLOT)
+
+
+def _title(axes: Axes, text: str) -> None:
+    letters = int((_inches(axes) + GAP / 2) / TITLE_LETTER)
+    axes.set_title("\n".join(fill(line, letters) for line in text.splitlines()), size=11)
+
+
+def _legend(axes: Axes, key: Key) -> None:
+    """Below the axes, with each label once, in as few lines as fit."""
+    entries = {str(entry.get_label()): entry for entry in key}
+    if not entries:
+        return
+    lines = ceil(sum(KEY_SYMBOL + KEY_LETTER * len(label) for label in entries) / _inches(axes))
+    axes.legend(
+        handles=list(entries.values()),
+        loc="upper center",
+        bbox_to_anchor=(0.5, 0),
+        borderaxespad=3,
+        ncols=ceil(len(entries) / lines),
         frameon=False,
         fontsize=9,
         columnspacing=1.2,
         handlelength=1.5,
     )
-    return render(page, kind)
-
-
-@style
-def thumbnail(board: Board, result: Result | None = None) -> bytes:
-    page = Figure((maps.INCHES, maps.INCHES))
-    axes = page.add_axes((0.05, 0.05, 0.9, 0.9))
-    maps.ground(axes, board)
-    if result is None:
-        maps.robots(axes, Problem(board, Rules()), board.pins, lasers=True)
-    else:
-        maps.robots(axes, Problem(board, result.rules), result.placement or (), lasers=True)
-        axes.set_title(_headline(result))
-    return render(page, ".png", dpi=80)
-
-
-def _headline(result: Result) -> str:
-    robots = counted(len(result.placement or ()), "robot")
-    weighed = result.rules.weights is not None and result.value is not None
-    rules = "" if result.rules == Rules() else f"\n{result.rules}"
-    return f"{robots}{f' of weight {plain(result.value)}' * weighed}: {result.status}{rules}"

@@ -1,130 +1,243 @@
-"""Panels that show the map: with robots and beams, or with blocks and cover."""
+"""The map, and the layers that show its rules and a placement. A cell's centre is (col, row)."""
 
-from collections.abc import Collection, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from math import ceil, sqrt
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.colors import ListedColormap
+from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
-from placebots.draw import BLUE, ORANGE, RED
-from placebots.formats.answers import plain
-from placebots.reduction import naming
+from placebots.draw import RED, Key, entry
+from placebots.draw.strokes import Stroke, is_jump, strokes
+from placebots.formats.captions import brief, robot_word
+from placebots.reduction.arrays import Array
 from placebots.reduction.problem import Problem
-from placebots.values.board import GRASS, PIN, WALL, Board, Cell
+from placebots.values.board import GRASS, WALL, Board, Cell, Cells
+from placebots.values.regions import Region
 from placebots.verifier.lasers import landings, opposite
+from placebots.verifier.placement import watched_cells
 
-SHADES = {"open": "white", "grass": "#cfe3c1", "wall": "#7d7d7d"}
-INCHES = 4.0  # of a panel's longer side
-# The longest side of a map that still gets labels, fine detail, or any marks at all.
-LABELLED, DETAILED, MARKED = 12, 30, 150
+SHADES = {"open": "white", "grass": "#b4d3a2", "wall": "#707070", "watched": "#ffde85"}
+REGION = "#6a3d9a"
+INCHES = 4.0  # of a small map's longer side
+
+# The longest side of a map that still gets each of these.
+LABELLED = 12  # weights and names
+DETAILED = 30  # grid lines, tufts of grass, and crosses on unwatched cells
+BEAMED = 64  # beams and clues
+MARKED = 150  # marks as vectors, and not as pixels
+SAMPLED = 2000  # every cell
+
+MAX_ROBOTS = 100_000
 
 
 def side(board: Board) -> int:
     return max(board.rows, board.cols, 4)
 
 
-def _points(board: Board) -> float:
-    """The width of a cell."""
-    return 0.9 * 72 * INCHES / side(board)
+def cell_width(axes: Axes, board: Board) -> float:
+    """In points, so that marks suit axes of any size."""
+    pixels = min(axes.bbox.width / board.cols, axes.bbox.height / board.rows)
+    return float(pixels * 72 / axes.figure.dpi)
 
 
-def ground(axes: Axes, board: Board) -> None:
-    grid = np.frombuffer(board.cells, np.uint8).reshape(board.rows, board.cols)
-    sample = grid[:: -(-board.rows // 1000), :: -(-board.cols // 1000)]
-    axes.imshow(
-        (sample == GRASS) + 2 * (sample == WALL),
-        cmap=ListedColormap(list(SHADES.values())),
-        vmin=0,
-        vmax=2,
-        interpolation="none",
-        extent=(-0.5, board.cols - 0.5, board.rows - 0.5, -0.5),
-    )
+def marks(axes: Axes, cells: Sequence[Cell] | Array, width: float | Array, **look: Any) -> None:
+    """A marker on each cell, so many points wide."""
+    rows, cols = np.reshape(cells, (-1, 2)).T
+    axes.scatter(cols, rows, np.square(width), rasterized=len(rows) > 5000, **look)
+
+
+def ground(axes: Axes, board: Board) -> Key:
+    """Open cells, grass, walls and clues."""
+    grid = _grid(board)
+    _paint(axes, board, {"grass": grid == GRASS, "wall": grid == WALL})
     axes.set_autoscale_on(False)
-    for axis, length in ((axes.xaxis, board.cols), (axes.yaxis, board.rows)):
-        bins = max(1, (LABELLED if side(board) <= LABELLED else 6) * length // side(board))
-        axis.set_major_locator(MaxNLocator(bins, integer=True, min_n_ticks=1))
-    axes.tick_params(length=0, labelsize=8, colors="#555555")
+    _number_the_sides(axes, board)
+    width = cell_width(axes, board)
     if side(board) <= DETAILED:
         axes.hlines(np.arange(board.rows) + 0.5, -0.5, board.cols, "#bbbbbb", lw=0.5)
         axes.vlines(np.arange(board.cols) + 0.5, -0.5, board.rows, "#bbbbbb", lw=0.5)
-        rows, cols = np.nonzero(grid == GRASS)
-        for shift in (-0.27, 0.27):  # tufts, so that grass is more than a colour
-            size = (0.3 * _points(board)) ** 2
-            axes.scatter(cols + shift, rows - shift, size, "#5b8a47", marker="1", linewidths=0.8)
+        for shift in ([-0.27, 0.27], [0.27, -0.27]):  # tufts, so that grass is more than a colour
+            tufts = np.argwhere(grid == GRASS) + shift
+            marks(axes, tufts, 0.3 * width, c="#4a7a37", marker="1", linewidths=0.8)
+    if side(board) <= BEAMED:
+        font = {"color": "white", "size": 0.55 * width, "weight": "bold"}
+        for (row, col), number in board.clues:
+            axes.text(col, row, str(number), font, ha="center", va="center_baseline", zorder=6)
+    present = {"open": board.open_cells, "grass": GRASS in board.cells, "wall": WALL in board.cells}
+    return [_shade(name) for name in present if present[name]]
 
 
-def beams(problem: Problem, placement: Sequence[Cell]) -> list[list[Cell]]:
-    """Each laser of each robot: the robot's own cell, then the cells that the laser lands on."""
-    return [
-        [robot, *landings(problem.board, problem.rules, robot, way)]
-        for robot in placement
-        for step in problem.rules.directions.values()
-        for way in (step, opposite(step))
-    ]
+def _grid(board: Board) -> Array:
+    return np.frombuffer(board.cells, np.uint8).reshape(board.rows, board.cols)
 
 
-def robots(axes: Axes, problem: Problem, placement: Sequence[Cell], lasers: bool) -> None:
-    board, cell = problem.board, _points(problem.board)
-    if lasers and side(board) <= DETAILED:
-        lines = [(b[0][::-1], b[-1][::-1]) for b in beams(problem, placement) if len(b) > 1]
-        width = min(2.5, cell / 10)
-        axes.add_collection(LineCollection(lines, colors=RED, lw=width, capstyle="round"))
-    if lasers and problem.rules.weights is not None and side(board) <= LABELLED:
-        plate = {"fc": "white", "lw": 0, "pad": 0.5}
-        for row, col in problem.cells:
-            weight = plain(problem.rules.weights[row][col])
-            size = min(9, cell / 3.5, 1.4 * cell / len(weight))
-            axes.text(col - 0.46, row - 0.45, weight, size=size, va="top", zorder=4, bbox=plate)
-    shown = placement[:: -(-len(placement) // 50_000) or 1]
-    for marker, pinned in (("o", False), ("s", True)):
-        spots = [(c, r) for r, c in shown if (board.cells[r * board.cols + c] == PIN) == pinned]
-        width = cell * (0.8 if side(board) > DETAILED else 0.42 if lasers else 0.2)
-        axes.scatter(
-            [col for col, _ in spots],
-            [row for _, row in spots],
-            s=max(width, 0.5) ** 2,
-            c="black",
-            marker=marker,
-            edgecolors="white",
-            linewidths=min(1, cell / 20),
-            zorder=5,
-            rasterized=side(board) > MARKED,
-        )
+def _shade(name: str) -> Patch:
+    return Patch(facecolor=SHADES[name], edgecolor="#888888", label=name)
 
 
-def blocks(axes: Axes, problem: Problem, prices: Collection[int]) -> None:
-    """Every block as a thin line, and those that the certificate uses as bars."""
-    board, cell = problem.board, _points(problem.board)
-    names = naming.labels(problem)
-    lines, widths, colours = [], [], []
-    for number, block in enumerate(problem.blocks):
-        chosen = number in prices
-        if not chosen and side(board) > DETAILED:
-            continue
-        step = np.array(problem.rules.directions[block.direction][::-1])
-        # Windows of one line overlap, so they are set side by side.
-        aside = (number % 3 - 1) * 0.12 * step[::-1] * (1, -1) * bool(problem.rules.reach)
-        begin, end = block[0][::-1] - 0.36 * step + aside, block[-1][::-1] + 0.36 * step + aside
-        colour = BLUE if block.direction in ("row", "diagonal") else ORANGE
-        lines.append(np.array([begin, end]))
-        widths.append(
-            cell * (0.6 if side(board) > DETAILED else 0.3) if chosen else min(1.2, cell / 16)
-        )
-        colours.append((colour, 0.75 if chosen else 1))
-        if side(board) <= LABELLED and (problem.rules.piece != "queen" and not problem.rules.reach):
-            axes.text(
-                block[0][1] - 0.3 * step[0],
-                block[0][0] - 0.3 * step[1],
-                names[number],
-                size=min(9, cell / 4.2),
-                weight="bold" if chosen else "normal",
-                ha="center",
-                va="center",
-                bbox={"boxstyle": "round,pad=0.12", "fc": "white", "ec": colour, "lw": 0.6},
-                zorder=6,
-            )
-    drawn = LineCollection(lines, linewidths=widths, colors=colours, capstyle="butt")
-    drawn.set_rasterized(side(board) > MARKED)
-    axes.add_collection(drawn)
+def _paint(axes: Axes, board: Board, masks: dict[str, Array]) -> None:
+    """Shade the cells of each mask, and leave the others as they are."""
+    every = ceil(side(board) / SAMPLED)
+    samples = [mask[::every, ::every] for mask in masks.values()]
+    shades = np.select(samples, range(1, len(masks) + 1)).astype(np.uint8)
+    is_fine = cell_width(axes, board) * every < 1
+    axes.imshow(
+        shades,
+        cmap=ListedColormap([(1, 1, 1, 0), *(SHADES[name] for name in masks)]),
+        vmin=0,
+        vmax=len(masks),
+        interpolation="hanning" if is_fine else "none",  # or thin walls would vanish
+        interpolation_stage="rgba",
+        extent=(-0.5, board.cols - 0.5, board.rows - 0.5, -0.5),
+    )
+
+
+def _number_the_sides(axes: Axes, board: Board) -> None:
+    most_ticks = LABELLED if side(board) <= LABELLED else 8
+    for axis, length in ((axes.xaxis, board.cols), (axes.yaxis, board.rows)):
+        ticks = max(2, most_ticks * length // side(board))
+        axis.set_major_locator(MaxNLocator(ticks, steps=[1, 2, 5, 10], integer=True, min_n_ticks=1))
+    axes.tick_params(length=0, labelsize=8, colors="#555555")
+
+
+def wrapping(axes: Axes, problem: Problem) -> Key:
+    if not problem.rules.wrap:
+        return []
+    axes.spines[:].set(linestyle=(0, (4, 3)), linewidth=1.4, capstyle="butt")
+    return [entry("edges are joined", color="black", linestyle=(0, (4, 3)), linewidth=1.4)]
+
+
+def weights(axes: Axes, problem: Problem) -> None:
+    if problem.rules.weights is None or side(problem.board) > LABELLED:
+        return
+    width = cell_width(axes, problem.board)
+    plate = {"facecolor": "white", "linewidth": 0, "pad": 0.5}
+    for (row, col), weight in problem.weights.items():
+        text = brief(weight)
+        size = min(9, width / 3.5, 1.4 * width / len(text))
+        axes.text(col - 0.46, row - 0.45, text, size=size, va="top", zorder=4, bbox=plate)
+
+
+def regions(axes: Axes, problem: Problem) -> Key:
+    """Each region's outline, with its limits at its first cell."""
+    drawn = [region for region in problem.rules.regions or () if region.cells]
+    if not drawn:
+        return []
+    width = cell_width(axes, problem.board)
+    outlines = [stroke for region in drawn for stroke in _outline(region.cells)]
+    look: dict[str, Any] = {"color": REGION, "linewidth": np.clip(width / 12, 1, 2.5)}
+    axes.add_collection(
+        LineCollection(outlines, capstyle="projecting", zorder=3, clip_on=False, **look)
+    )
+    limits_at = defaultdict(list)
+    for region in drawn:
+        limits_at[min(region.cells)].append(_limits(region))
+    font = {"color": REGION, "size": np.clip(width / 4, 6, 9), "ha": "right", "va": "top"}
+    plate = {"facecolor": "white", "edgecolor": REGION, "linewidth": 0.5, "pad": 1}
+    for (row, col), limits in limits_at.items():
+        axes.text(col + 0.4, row - 0.4, ", ".join(limits), font, bbox=plate, zorder=7)
+    return [entry("region, with its limits", **look)]
+
+
+def _outline(cells: Iterable[Cell]) -> Iterator[Stroke]:
+    inside = set(cells)
+    for row, col in sorted(inside):
+        for way in (-1, 1):
+            if (row + way, col) not in inside:
+                yield (col - 0.5, row + way / 2), (col + 0.5, row + way / 2)
+            if (row, col + way) not in inside:
+                yield (col + way / 2, row - 0.5), (col + way / 2, row + 0.5)
+
+
+def _limits(region: Region) -> str:
+    if region.max is None:
+        return f"≥{region.min or 0}"
+    if region.min is None:
+        return f"≤{region.max}"
+    return f"={region.min}" if region.min == region.max else f"{region.min}–{region.max}"
+
+
+def watched(axes: Axes, problem: Problem, placement: Sequence[Cell]) -> Key:
+    """Shade the open cells that a robot holds or hits, and cross out the others."""
+    board = problem.board
+    cells = watched_cells(board, problem.rules, Cells.of(placement, board.cols))
+    is_watched = np.zeros((board.rows, board.cols), bool)
+    is_watched.flat[np.asarray(cells.indexes)] = True
+    _paint(axes, board, {"watched": is_watched})
+    key: Key = [_shade("watched")] if len(cells) else []
+    if len(cells) < board.open_cells and side(board) <= DETAILED:
+        unwatched = [cell for cell in problem.cells if not is_watched[cell]]
+        width = cell_width(axes, board)
+        thickness = min(1.2, width / 14)
+        marks(axes, unwatched, 0.28 * width, c="#555555", marker="x", linewidths=thickness)
+        key.append(entry("not watched", color="#555555", marker="x", linewidth=0))
+    elif len(cells) < board.open_cells:
+        key.append(Patch(facecolor=SHADES["open"], edgecolor="#888888", label="not watched"))
+    return key
+
+
+def beams(axes: Axes, problem: Problem, placement: Sequence[Cell]) -> Key:
+    """A line for each laser. One that jumps is dotted, with a ring wherever it lands."""
+    board, rules = problem.board, problem.rules
+    if side(board) > BEAMED:
+        return []
+    lines: list[Stroke] = []
+    jumps: list[Stroke] = []
+    landed: set[Cell] = set()
+    steps = [way for step in rules.directions.values() for way in (step, opposite(step))]
+    for robot in placement:
+        for step in steps:
+            path = list(landings(board, rules, robot, step))
+            if path and is_jump(step):
+                jumps += strokes([robot, *path], step)
+                landed.update(path)
+            elif path:
+                lines += strokes([robot, *path], step)
+    width = cell_width(axes, board)
+    thickness = min(2.5, 0.4 * width / len(steps))  # many beams must leave the board in view
+    key = []
+    if lines:
+        axes.add_collection(LineCollection(lines, colors=RED, lw=thickness, capstyle="round"))
+        key.append(entry("beam", color=RED, linewidth=2))
+    if jumps:
+        axes.add_collection(LineCollection(jumps, colors=RED, lw=0.6 * thickness, ls=":"))
+        rings: dict[str, Any] = {"facecolors": "white", "edgecolors": RED, "zorder": 3}
+        marks(axes, sorted(landed), 0.18 * width, linewidths=0.7 * thickness, **rings)
+        key.append(entry("jump", color=RED, linestyle=":", marker="o", markerfacecolor="white"))
+    return key
+
+
+def robots(
+    axes: Axes, problem: Problem, placement: Sequence[Cell], lasers: bool, share: float = 0.45
+) -> Key:
+    """Discs, or squares if pinned, that take up a `share` of their cell on a small map."""
+    board = problem.board
+    key = beams(axes, problem, placement) if lasers else []
+    every = ceil(len(placement) / MAX_ROBOTS) or 1
+    width = _robot_width(axes, board, len(placement), share)
+    word = robot_word(board) if every == 1 else f"{robot_word(board)} (1 in {every} shown)"
+    face, edge = ("#ffc400", "black") if board.clues else ("black", "white")
+    pins = set(board.pins)
+    free = [cell for cell in placement[::every] if cell not in pins]
+    pinned = [cell for cell in placement[::every] if cell in pins]
+    for label, marker, cells in ((word, "o", free), (f"pinned {word}", "s", pinned)):
+        if cells:
+            rim = min(1.5, width / 9)
+            marks(axes, cells, width, c=face, marker=marker, ec=edge, linewidths=rim, zorder=5)
+            key.append(entry(label, marker=marker, mfc=face, mec=edge, ms=8, linewidth=0))
+    return key
+
+
+def _robot_width(axes: Axes, board: Board, count: int, share: float) -> float:
+    """On a large map, as far beyond their cells as leaves room between them."""
+    width = cell_width(axes, board)
+    spacing = width * sqrt(board.open_cells / max(count, 1))
+    if side(board) <= DETAILED:
+        return share * width
+    return max(0.7 * width, min(7, 0.45 * spacing))

@@ -18,6 +18,8 @@ BLANK = SEPARATORS + '"'  # all that a spreadsheet saves of an empty row
 
 StrPath = str | os.PathLike[str]
 
+PICTURES = (".svg", ".png", ".pdf")
+
 
 class InputWarning(UserWarning):
     """The input was read, but perhaps not as its author meant. The message says how.

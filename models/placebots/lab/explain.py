@@ -5,7 +5,7 @@ from typing import Any
 
 from placebots.algorithms.kuhn import augmenting_paths
 from placebots.compiled import expect, filled
-from placebots.formats.text import StrPath, save, suffix
+from placebots.formats.text import PICTURES, StrPath, save, suffix
 from placebots.lab.lesson import lesson
 from placebots.lab.usage import usage
 from placebots.reduction import naming
@@ -20,15 +20,27 @@ from placebots.values.status import Status
 
 MAX_CELLS = 250_000
 MAX_PATH_CELLS = 500_000  # Kuhn's paths on a large map would fill gigabytes
-PICTURES = (".svg", ".png", ".pdf")
 
 
 @dataclass(frozen=True)
 class Explanation:
     """`print` it for the text, `save` the figure, or show it in a notebook.
 
-    A path lists its cells: a robot is put on the first, taken from the second, and so on.
-    `paths` is None beyond matching, and `usage` beyond flow.
+    Attributes
+    ----------
+    result, problem
+        What is explained.
+    paths
+        Kuhn's augmenting paths. Each lists its cells: a robot is put on the first, taken from
+        the second, and so on. None unless this is a matching problem.
+    usage
+        The map's rows, with `A`, `S` or `N` on the cells that all, some or no optimal placements
+        use. None unless this is a flow problem.
+
+    Examples
+    --------
+    >>> placebots.explain(placebots.Board.parse("oo\\no*")).paths
+    (((0, 0),), ((1, 0), (0, 0), (0, 1)))
     """
 
     result: Result
@@ -42,54 +54,82 @@ class Explanation:
     def to_dict(self, case: int = 1) -> dict[str, Any]:
         """A saved result, with the blocks, paths and usage added."""
         named = zip(naming.labels(self.problem), self.problem.blocks, strict=True)
+        blocks = [
+            {"name": name, "direction": block.direction, "cells": list(map(list, block))}
+            for name, block in named
+        ]
         return self.result.to_dict(case) | {
-            "blocks": [
-                {"name": name, "direction": block.direction, "cells": [list(c) for c in block]}
-                for name, block in named
-            ],
-            "paths": None if self.paths is None else [[list(c) for c in p] for p in self.paths],
+            "blocks": blocks,
+            "paths": None if self.paths is None else [list(map(list, path)) for path in self.paths],
             "usage": None if self.usage is None else list(self.usage),
         }
 
-    def save(self, path: StrPath) -> None:
-        save(path, self._picture(suffix(path, PICTURES)))
+    def save(self, path: StrPath, *, beams: bool = True) -> None:
+        """Draw the figure to a file whose name ends in `.svg`, `.png` or `.pdf`."""
+        from placebots.draw import figure
+
+        kind = suffix(path, PICTURES)
+        save(path, figure.explanation(self.problem, self.result, kind, beams))
 
     def _repr_png_(self) -> bytes:
-        return self._picture(".png")
+        from placebots.draw import figure
 
-    def _picture(self, kind: str) -> bytes:
-        from placebots.draw.figure import figure
-
-        return figure(self.problem, self.result, kind)
+        return figure.explanation(self.problem, self.result, ".png", beams=True)
 
 
 def explain(
     board: Board, *, rules: Rules | None = None, time_limit: float | None = None
 ) -> Explanation:
-    """Solve by Kuhn's augmenting paths, or else by the fastest method, and keep the steps."""
-    rules = checked_rules(rules, board)
+    """Solve by Kuhn's augmenting paths, or else by the default method, and keep the steps.
+
+    Parameters
+    ----------
+    board, rules, time_limit
+        As for `solve`.
+
+    Returns
+    -------
+    Explanation
+        The steps, as text, as data and as a figure.
+
+    Raises
+    ------
+    InputError
+        If an argument is wrong, or the map has more than 250,000 cells.
+
+    Examples
+    --------
+    >>> placebots.explain(placebots.Board.parse("oo\\no*")).usage
+    ('NA', 'A*')
+    """
+    problem = Problem(board, checked_rules(rules, board))
     if (cells := len(board.cells)) > MAX_CELLS:
         raise InputError(f"the map has {cells:,} cells, and explain's limit is {MAX_CELLS:,}")
     expect(10 * cells)  # Kuhn's searches cross the map many times
-    problem = Problem(board, rules)
-    matching = Shape.MATCHING in problem.structure
-    result = solve(board, "kuhn" if matching else None, rules=rules, time_limit=time_limit)
+    is_matching = Shape.MATCHING in problem.structure
+    method = "kuhn" if is_matching else None
+    result = solve(board, method, rules=problem.rules, time_limit=time_limit)
     if result.status != Status.OPTIMAL or Shape.FLOW not in problem.structure:
-        return Explanation(result, problem, None, None)
-    paths = _paths(problem) if matching else None
-    return Explanation(result, problem, paths, usage(problem))
+        return Explanation(result, problem, paths=None, usage=None)
+    return Explanation(result, problem, _paths(problem) if is_matching else None, usage(problem))
 
 
 def _paths(problem: Problem) -> tuple[tuple[Cell, ...], ...]:
-    graph, robot_in = problem.free_graph, dict[int, int]()
-    targets, cells = graph.target.tolist(), graph.cell.tolist()
-    paths, room = [], MAX_PATH_CELLS
+    graph = problem.free_graph
+    cell_of_edge = [divmod(at, problem.board.cols) for at in graph.cell.tolist()]
+    block_of_edge = graph.target.tolist()
+    robot_in: dict[int, Cell] = {}  # by its block on the right side
+    paths = []
+    room = MAX_PATH_CELLS
     for edges in augmenting_paths(graph, filled(graph.rights, -1)):
-        if (room := room - 2 * len(edges)) < 0:
+        room -= 2 * len(edges)
+        if room < 0:
             break
         path = []
         for edge in edges.tolist():
-            path += [cells[edge], robot_in.get(targets[edge], -1)]
-            robot_in[targets[edge]] = cells[edge]
-        paths.append(tuple(divmod(at, problem.board.cols) for at in path[:-1]))
+            path.append(cell_of_edge[edge])
+            if (displaced := robot_in.get(block_of_edge[edge])) is not None:
+                path.append(displaced)
+            robot_in[block_of_edge[edge]] = cell_of_edge[edge]
+        paths.append(tuple(path))
     return tuple(paths)

@@ -45,12 +45,14 @@ def export(
     formulation
         A name, a file, or a function of your own. Its cutting planes are written too.
     result, time_limit
-        For a proof: the result to take it from, or else the seconds in which to find one.
+        For a proof: a `Result` or its stored dict, which is checked again, and the seconds for
+        that check. Without a result the problem is solved first, within those seconds.
 
     Raises
     ------
     InputError
-        If the formulation fails or does not apply, or the file cannot be written.
+        If the formulation fails or does not apply, the result is not proved, or the file cannot
+        be written.
 
     Examples
     --------

@@ -1,92 +1,134 @@
-"""An explanation in words."""
+"""An explanation in words: the map, its reduction and the placement. `argument` adds the proof."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
 from textwrap import fill, indent
 
-from placebots.formats.answers import plain
+from placebots.formats.captions import doubt, placement_in_words, robot_word
+from placebots.lab.argument import argument
+from placebots.lab.passages import WIDTH, Passage, first_lines
 from placebots.reduction import naming
 from placebots.reduction.problem import Problem
 from placebots.reduction.structure import Shape
-from placebots.values.board import PIN, Cell, repaint
+from placebots.values.board import PIN, Board, Cell, Cells, repaint
 from placebots.values.errors import counted
-from placebots.values.numbers import exact
 from placebots.values.result import Result
+from placebots.verifier.placement import watched_cells
 
-MAX_LINES = 60
-MAX_SIDE = 60
+MAX_SIDE = 60  # of a map that is shown
+MAX_MOVED = 5  # robots that a path moves, if its cells are shown
+
+Path = Sequence[Cell]
 
 
 def lesson(
-    problem: Problem,
-    result: Result,
-    paths: Sequence[Sequence[Cell]] | None,
-    usage: Sequence[str] | None,
+    problem: Problem, result: Result, paths: Sequence[Path] | None, usage: Sequence[str] | None
 ) -> str:
-    board, names = problem.board, naming.labels(problem)
-    size = f"{board.rows}×{board.cols}, {counted(len(problem.cells), 'open cell')}"
-    steps = [("The map", f"{size}, {problem.rules}.", _map(str(board).split()))]
-    steps.append(("Blocks", *_blocks(problem, names)))
-    if reason := problem.structure.obstacles.get(Shape.NETWORK):
-        steps.append(("No bipartite graph", f"Flow does not apply: {reason}.", ""))
-    else:
-        steps.append(("The bipartite graph", *_graph(problem, names)))
+    passages = [_the_map(problem), _blocks(problem), _graph(problem)]
     if paths is not None:
-        steps.append(("Augmenting paths", *_paths(problem, result, names, paths)))
-    drawing = _map(str(repaint(board, result.placement or (), PIN)).split())
-    robots = f"{counted(len(result.placement or ()), 'robot')}, value {plain(result.value)}"
-    steps.append(("The placement", f"{robots}, by {result.method}: {result.status}.", drawing))
-    steps.append(("The proof", *_proof(problem, result, names)))
+        passages.append(_paths(problem, result, paths))
+    passages += [_placement(problem, result), argument(problem, result)]
     if usage is not None:
-        count = Counter("".join(usage))
-        legend = f"A: all of them ({count['A']}). S: some ({count['S']}). N: none ({count['N']})."
-        steps.append(("Cells that optimal placements use", legend, _map(usage)))
-    return "\n\n".join(
-        f"{number}. {title}\n{fill(words, 88)}\n\n{indent(shown, '    ')}".rstrip()
-        for number, (title, words, shown) in enumerate(steps, 1)
-    )
+        passages.append(_usage(problem.board, usage))
+    return "\n\n".join(_laid_out(number, each) for number, each in enumerate(passages, 1))
 
 
-def _map(rows: Sequence[str]) -> str:
-    if max(len(rows), len(rows[0])) > MAX_SIDE:
+def _laid_out(number: int, passage: Passage) -> str:
+    words = "\n".join(fill(line, WIDTH) for line in passage.words.splitlines())
+    return f"{number}. {passage.title}\n{words}\n\n{indent(passage.shown, '    ')}".rstrip()
+
+
+def _is_shown(board: Board) -> bool:
+    return max(board.rows, board.cols) <= MAX_SIDE
+
+
+def _as_map(board: Board, rows: Iterable[Iterable[str]]) -> str:
+    if not _is_shown(board):
         return f"(a map is shown up to {MAX_SIDE}×{MAX_SIDE}; --json has all the data)"
-    return "\n".join(rows)
+    return "\n".join(map("".join, rows))
 
 
-def _some(lines: Iterable[str], total: int) -> str:
-    shown = list(islice(lines, MAX_LINES))
-    return "\n".join(shown + [f"... and {total - len(shown):,} more"] * (total > len(shown)))
+def _symbols(board: Board) -> list[list[str]]:
+    return [list(row) for row in str(board).split()]
 
 
-def _blocks(problem: Problem, names: list[str]) -> tuple[str, str]:
+def _the_map(problem: Problem) -> Passage:
+    board = problem.board
+    size = f"{board.rows}×{board.cols}, {counted(board.open_cells, 'open cell')}"
+    words = f"{size}, {problem.rules}.\n{_task(problem)}"
+    return Passage("The map", words, _as_map(board, _symbols(board)))
+
+
+def _task(problem: Problem) -> str:
+    goal, rules = problem.goal, problem.rules
+    things = "watched cells" if goal.counts_watched_cells else f"{robot_word(problem.board)}s"
+    if rules.weights is None:
+        aim = "fewest" if goal.minimises else "most"
+    else:
+        aim = "least weight of" if goal.minimises else "most weight of"
+    sentences = [f"Wanted: the {aim} {things}."]
+    if goal.needs_watchers:
+        sentences.append("A cell is watched if a robot holds it or hits it.")
+    if goal.watches_every_cell:
+        sentences.append("Every open cell must be watched.")
+    if not goal.forbids_hits:
+        sentences.append("Robots may hit each other.")
+    elif rules.per_block == 1:
+        sentences.append("No robot may hit another.")
+    if problem.board.clues:
+        sentences.append("A digit is a wall with that many lamps beside it.")
+    return " ".join(sentences)
+
+
+def _blocks(problem: Problem) -> Passage:
+    rules = problem.rules
+    if problem.goal.forbids_hits:
+        so = f"it takes at most {counted(rules.per_block, 'robot')}"
+    else:
+        so = "one robot watches them all"
     counts = Counter(block.direction for block in problem.blocks)
+    tally = ", ".join(counted(count, f"{direction} block") for direction, count in counts.items())
     words = (
-        "The open cells of a block all see each other, so it takes at most "
-        f"{counted(problem.rules.per_block, 'robot')}. This map has "
-        f"{', '.join(counted(n, f'{name} block') for name, n in counts.items()) or 'none'}."
+        f"The open cells of a block all see each other, so {so}. This map has {tally or 'none'}."
     )
-    named, board = list(zip(names, problem.blocks, strict=True)), problem.board
-    if (
-        problem.rules.laser_reach or max(board.rows, board.cols) > MAX_SIDE
-    ):  # no grid can show these
-        lines = (f"{name}: from {block[0]} to {block[-1]}" for name, block in named)
-        return words, _some(lines, len(names))
-    width, grids = max(map(len, names), default=1), []
-    for direction in counts:
-        grid = [list(row) for row in str(board).split()]
-        for name, block in named:
-            for row, col in block if block.direction == direction else ():
+    if rules.laser_reach is None and _is_shown(problem.board):
+        grids = [_named_grid(problem, direction) for direction in counts]
+        return Passage("Blocks", words, _side_by_side(grids))
+    named = zip(naming.labels(problem), problem.blocks, strict=True)
+    lines = (f"{name}: {_extent(block)}" for name, block in named)
+    return Passage("Blocks", words, first_lines(lines, len(problem.blocks)))
+
+
+def _extent(block: Sequence[Cell]) -> str:
+    return f"only {block[0]}" if len(block) == 1 else f"from {block[0]} to {block[-1]}"
+
+
+def _named_grid(problem: Problem, direction: str) -> list[str]:
+    """The map with the name of a block on each of its cells. These blocks must not overlap."""
+    names = naming.labels(problem)
+    grid = _symbols(problem.board)
+    for name, block in zip(names, problem.blocks, strict=True):
+        if block.direction == direction:
+            for row, col in block:
                 grid[row][col] = name
-        grids.append([" ".join(entry.rjust(width) for entry in row) for row in grid])
-    if len(grids) * (board.cols * (width + 1) + 4) > 88:
-        return words, "\n\n".join(map("\n".join, grids))
-    return words, "\n".join(map("     ".join, zip(*grids, strict=True)))
+    width = max(map(len, names))
+    return [" ".join(symbol.rjust(width) for symbol in row) for row in grid]
 
 
-def _graph(problem: Problem, names: list[str]) -> tuple[str, str]:
-    ends = naming.ends(problem.blocks)
-    lefts = sorted({left for left, _ in ends.values()})
+def _side_by_side(grids: list[list[str]]) -> str:
+    """Or one below another, if they would be too wide."""
+    lines = ["     ".join(rows) for rows in zip(*grids, strict=True)]
+    if max(map(len, lines), default=0) > WIDTH - 4:
+        return "\n\n".join(map("\n".join, grids))
+    return "\n".join(lines)
+
+
+def _graph(problem: Problem) -> Passage:
+    if obstacle := problem.structure.obstacles.get(Shape.FLOW):
+        return Passage("No bipartite graph", f"Flow does not apply: {obstacle}.")
+    names = naming.labels(problem)
+    ends = naming.ends(problem)
+    lefts = range(problem.graph.lefts)
     lines = (
         f"{names[left]}: {' '.join(names[ends[cell][1]] for cell in problem.blocks[left])}"
         for left in lefts
@@ -95,52 +137,51 @@ def _graph(problem: Problem, names: list[str]) -> tuple[str, str]:
         "Each block is a node, and each open cell is an edge between its two blocks. A placement "
         f"is a set of edges with at most {problem.rules.per_block} at each node."
     )
-    return words, _some(lines, len(lefts))
+    return Passage("The bipartite graph", words, first_lines(lines, len(lefts)))
 
 
-def _paths(
-    problem: Problem, result: Result, names: list[str], paths: Sequence[Sequence[Cell]]
-) -> tuple[str, str]:
-    ends, pins = naming.ends(problem.blocks), len(problem.board.pins)
-
-    def lines() -> Iterator[str]:
-        for path in paths:
-            nodes = [f"{names[ends[cell][0]]} - {names[ends[cell][1]]}" for cell in path[::2]]
-            if len(nodes) > 6:
-                yield f"{nodes[0]} = ... = {nodes[-1]}: {len(nodes) - 1} robots move, one is added"
-            else:
-                put, take = (" ".join(map(str, path[at::2])) for at in (0, 1))
-                yield f"{' = '.join(nodes)}: put on {put}" + (f", take from {take}" if take else "")
-
+def _paths(problem: Problem, result: Result, paths: Sequence[Path]) -> Passage:
     words = (
         "A path runs from one empty block to another, by turns over a free cell (-) and a robot "
         "(=). Swapping the two kinds adds a robot. When no path is left, the placement is optimal."
     )
-    words += " Cells that pinned robots hold or hit take no part." * bool(pins)
-    return words, _some(lines(), len(result.placement or ()) - pins)
+    if problem.board.pins:
+        words += " Cells that pinned robots hold or hit take no part."
+    added = len(result.placement or ()) - len(problem.board.pins)
+    return Passage("Augmenting paths", words, first_lines(_path_lines(problem, paths), added))
 
 
-def _proof(problem: Problem, result: Result, names: list[str]) -> tuple[str, str]:
-    certificate, bound = result.certificate, plain(result.bound)
-    if result.status != "optimal" or certificate is None:
-        return f"There is none: {result.reason}.", ""
-    if Shape.FLOW not in problem.structure:
-        cases = counted(sum("split" not in node for node in certificate["nodes"]), "case")
-        split = f"A tree splits all placements into {cases}."
-        return f"{split} In each, prices allow no better than {bound}.", ""
-    prices = naming.prices(problem, certificate)
-    if certificate["kind"] == "prices":
-        words = (
-            "Each block's price is paid for every robot that it can take, and a cell keeps what "
-            f"its two blocks leave of its weight. No placement beats the total, {bound}."
-        )
-        return words, _some(
-            (f"{names[b]}: {plain(exact(p))}" for b, p in prices.items()), len(prices)
-        )
-    spared = " that no pinned robot settles" * bool(problem.board.pins)
-    words = (
-        f"A cover of {counted(len(prices), 'block')} holds every open cell{spared}. "
-        f"Each takes one robot at most, so no placement beats {bound}."
-    )
-    lines = fill(" ".join(names[block] for block in prices), 84).splitlines()
-    return words, "\n".join(lines[:MAX_LINES] + ["..."] * (len(lines) > MAX_LINES))
+def _path_lines(problem: Problem, paths: Sequence[Path]) -> Iterator[str]:
+    names = naming.labels(problem)
+    ends = naming.ends(problem)
+    for path in paths:
+        put = path[::2]
+        taken = path[1::2]
+        edges = [" - ".join(names[block] for block in ends[cell]) for cell in put]
+        if len(taken) > MAX_MOVED:
+            yield f"{edges[0]} = ... = {edges[-1]}: {len(taken)} robots move, one is added"
+            continue
+        line = f"{' = '.join(edges)}: put on {' '.join(map(str, put))}"
+        yield f"{line}, take from {' '.join(map(str, taken))}" if taken else line
+
+
+def _placement(problem: Problem, result: Result) -> Passage:
+    board = problem.board
+    words = f"{placement_in_words(result)}, by {result.method}: {result.status}."
+    if unproved := doubt(result):
+        words += f" {unproved[0].upper()}{unproved[1:]}."
+    if result.placement is None:
+        return Passage("The placement", words)
+    grid = _symbols(repaint(board, result.placement, PIN))
+    if problem.goal.counts_watched_cells:
+        words += " Watched cells are drawn as +."
+        watched = watched_cells(board, problem.rules, Cells.of(result.placement, board.cols))
+        for row, col in set(watched) - set(result.placement):
+            grid[row][col] = "+"
+    return Passage("The placement", words, _as_map(board, grid))
+
+
+def _usage(board: Board, usage: Sequence[str]) -> Passage:
+    count = Counter("".join(usage))
+    words = f"A: all of them ({count['A']}). S: some ({count['S']}). N: none ({count['N']})."
+    return Passage("Cells that optimal placements use", words, _as_map(board, usage))

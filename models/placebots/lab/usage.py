@@ -8,23 +8,34 @@ import numpy as np
 from scipy.sparse import coo_array, csgraph
 
 from placebots.algorithms.maxflow import arc_costs, priced_flow, residual
-from placebots.reduction.network import network
+from placebots.reduction.arrays import Array
+from placebots.reduction.network import Network, network
 from placebots.reduction.problem import Problem
+
+ALL, SOME, NONE = b"ASN"
 
 
 def usage(problem: Problem) -> tuple[str, ...]:
     """The map with `A`, `S` or `N` on each open cell."""
-    board, net = problem.board, network(problem)
+    board = problem.board
+    net = network(problem)
     flow, potential = priced_flow(net)
+    letters = np.select([_can_change(net, flow, potential), flow > 0], [SOME, ALL], NONE)
+    symbols = np.frombuffer(board.cells.replace(b"R", b"A"), np.uint8).copy()
+    symbols[net.cell] = letters[len(net.room) :]  # the blocks' arcs come before the cells'
+    return tuple(row.tobytes().decode() for row in symbols.reshape(board.rows, board.cols))
+
+
+def _can_change(net: Network, flow: Array, potential: Array) -> Array:
+    """For each arc, whether another optimal flow differs on it."""
     moves = residual(net, flow)
     cost = arc_costs(net)[moves.arc] * moves.sign
-    tight = potential[moves.tail] + cost == potential[moves.head]
-    ends = moves.tail[tight], moves.head[tight]
-    arcs = coo_array((np.ones(len(ends[0])), ends), shape=(len(potential), len(potential)))
-    _, component = csgraph.connected_components(arcs, connection="strong")
-    changes = np.zeros(len(flow), bool)
-    changes[moves.arc[tight & (component[moves.tail] == component[moves.head])]] = True
-    letters = np.select([changes, flow > 0], [ord("S"), ord("A")], ord("N"))
-    marks = np.frombuffer(board.cells.replace(b"R", b"A"), np.uint8).copy()
-    marks[net.cell] = letters[len(net.room) :]
-    return tuple(row.tobytes().decode() for row in marks.reshape(board.rows, board.cols))
+    is_tight = potential[moves.tail] + cost == potential[moves.head]
+    ends = moves.tail[is_tight], moves.head[is_tight]
+    nodes = len(potential)
+    tight_graph = coo_array((np.ones(is_tight.sum()), ends), shape=(nodes, nodes))
+    _, component = csgraph.connected_components(tight_graph, connection="strong")
+    is_on_cycle = is_tight & (component[moves.tail] == component[moves.head])
+    can_change = np.zeros(len(flow), bool)
+    can_change[moves.arc[is_on_cycle]] = True
+    return can_change

@@ -3,13 +3,17 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from os import PathLike
+from typing import TYPE_CHECKING, Any
 
 from placebots.values.board import Board, Cell, Cells
 from placebots.values.certificate import Certificate
 from placebots.values.numbers import Number, to_json
 from placebots.values.rules import Rules
 from placebots.values.status import PROVED_STATUSES, Status
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 SCHEMA = 1
 MODEL_FIELDS = (
@@ -142,6 +146,43 @@ class Result:
         if model:
             stored |= {name: getattr(self, name) for name in (*MODEL_FIELDS, *CUT_FIELDS)}
         return stored
+
+    def plot(self, ax: "Axes | None" = None, *, beams: bool = True) -> "Axes":
+        """Draw the map with its robots, a title and a legend.
+
+        Parameters
+        ----------
+        ax
+            The Matplotlib axes to draw on. By default those of a new pyplot figure.
+        beams
+            Whether to draw the lasers. Maps larger than 64×64 never show them.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+            The axes, on which the cell (row, col) has its centre at x = col and y = row.
+
+        Raises
+        ------
+        InputError
+            If `ax` is not one set of axes.
+
+        Examples
+        --------
+        >>> from matplotlib.figure import Figure
+        >>> result = placebots.solve(placebots.Board.parse("o#o"))
+        >>> result.plot(Figure().add_subplot()).get_title()
+        '2 robots: optimal'
+        """
+        from placebots.draw.figure import plot
+
+        return plot(self, ax, beams)
+
+    def save_picture(self, path: str | PathLike[str], *, beams: bool = True) -> None:
+        """Write what `plot` draws to a file whose name ends in `.svg`, `.png` or `.pdf`."""
+        from placebots.draw.figure import save_result
+
+        save_result(self, path, beams)
 
     def _repr_png_(self) -> bytes:
         from placebots.draw.figure import thumbnail

@@ -1,0 +1,117 @@
+"""What a certificate rests on, sorted for words and pictures. Nothing is checked here."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+
+from placebots.reduction.problem import Problem
+from placebots.values.board import Cell
+from placebots.values.certificate import (
+    Certificate,
+    Clique,
+    Contradiction,
+    Cover,
+    Lemmas,
+    Node,
+    Part,
+    Rounding,
+    Row,
+    Split,
+)
+from placebots.verifier.bounds import as_lemmas
+from placebots.verifier.facts import Facts
+
+
+@dataclass(frozen=True)
+class Fact:
+    """Something true of every legal placement that can be read off the map."""
+
+    kind: str  # `block`, `clique`, or the kind of a row
+    price: Fraction  # its multiplier, with its share in cuts; 0 in a proof that has a tree
+    cells: tuple[Cell, ...] = ()
+    number: int = 0  # of its block, region or clue
+
+
+@dataclass(frozen=True)
+class Grounds:
+    facts: Sequence[Fact] = ()
+    cuts: int = 0
+    parts: int = 0
+    splits: int = 0
+    is_cover: bool = False
+
+    def of_kind(self, *kinds: str) -> list[Fact]:
+        return [fact for fact in self.facts if fact.kind in kinds]
+
+    @property
+    def block_prices(self) -> dict[int, Fraction]:
+        return dict(sorted((fact.number, fact.price) for fact in self.of_kind("block")))
+
+
+def grounds_of(problem: Problem, certificate: Certificate | None) -> Grounds:
+    if certificate is None:
+        return Grounds()
+    blocks = _block_numbers(problem)
+    if isinstance(certificate, Cover):
+        starts = certificate.starts
+        rows = [Row(direction, cell) for direction in starts for cell in starts[direction]]
+        return Grounds([_fact(problem, blocks, row, Fraction(1)) for row in rows], is_cover=True)
+    proof = as_lemmas(Facts(problem.board, problem.rules), certificate)
+    parts = [lemma for lemma in proof.lemmas if isinstance(lemma, Part)]
+    nodes = [*proof.nodes, *(node for part in parts for node in part.nodes)]
+    splits = sum(isinstance(node, Split) for node in nodes)
+    if splits:
+        prices = [Fraction(0)] * len(proof.lemmas)
+    else:
+        prices = _prices(proof, abs(problem.gains.unit))
+    facts = [
+        _fact(problem, blocks, lemma, price)
+        for lemma, price in zip(proof.lemmas, prices, strict=True)
+        if isinstance(lemma, Row | Clique) and (price or splits)
+    ]
+    cuts = sum(isinstance(lemma, Rounding) for lemma in proof.lemmas)
+    return Grounds(facts, cuts, len(parts), splits)
+
+
+def _prices(proof: Lemmas, unit: Fraction) -> list[Fraction]:
+    """From the last lemma to the first, each hands its price on to those that it cites."""
+    prices = [Fraction(0)] * len(proof.lemmas)
+
+    def hand_on(price: Fraction, step: Node | Rounding) -> None:
+        assert not isinstance(step, Split)
+        if isinstance(step, Contradiction):  # any scale would do
+            price = Fraction(1, max((multiplier for _, multiplier in step.prices), default=0) or 1)
+        else:
+            price /= step.denominator
+        for number, multiplier in step.prices:
+            prices[number] += price * multiplier
+
+    hand_on(unit, proof.nodes[0])
+    for number, lemma in reversed(list(enumerate(proof.lemmas))):
+        if isinstance(lemma, Rounding):
+            hand_on(prices[number], lemma)
+        elif isinstance(lemma, Part):
+            hand_on(prices[number], lemma.nodes[0])
+    return prices
+
+
+def _block_numbers(problem: Problem) -> dict[Row, int]:
+    """The block that each row names: the one that begins at its cell, or else one that holds it."""
+    numbered = list(enumerate(problem.blocks))
+    holding = {Row(block.direction, cell): number for number, block in numbered for cell in block}
+    return holding | {Row(block.direction, block[0]): number for number, block in numbered}
+
+
+def _fact(problem: Problem, blocks: dict[Row, int], lemma: Row | Clique, price: Fraction) -> Fact:
+    board = problem.board
+    if isinstance(lemma, Clique):
+        return Fact("clique", price, tuple(lemma.cells))
+    if lemma in blocks:
+        return Fact("block", price, problem.blocks[blocks[lemma]], blocks[lemma])
+    if isinstance(lemma.where, tuple):
+        return Fact(lemma.kind, price, (lemma.where,))
+    if lemma.kind == "upper":
+        return Fact(lemma.kind, price, (divmod(lemma.where % len(board.cells), board.cols),))
+    if lemma.kind.startswith("clue"):
+        return Fact(lemma.kind, price, (board.clues[lemma.where][0],), lemma.where)
+    return Fact(lemma.kind, price, number=lemma.where)
