@@ -52,6 +52,7 @@ def test_an_exit_code_that_the_page_does_not_show_fails(text):
 )
 def test_examples(page):
     os.symlink(ROOT / "instances", "instances")
+    os.symlink(ROOT / "examples", "examples")
     names = {}
     for file, language, text in BLOCK.findall(page.read_text()):
         if file:

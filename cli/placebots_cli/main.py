@@ -13,6 +13,7 @@ import typer
 
 from placebots import InputError, InputWarning, __version__
 from placebots_cli import (
+    audit,
     bench,
     check,
     compare,
@@ -20,6 +21,7 @@ from placebots_cli import (
     export,
     generate,
     methods,
+    relax,
     report,
     solve,
     stress,
@@ -34,6 +36,8 @@ COMMANDS = (
     check,
     explain,
     compare,
+    relax,
+    audit,
     export,
     generate,
     bench,

@@ -22,9 +22,12 @@ from placebots.version import __version__
 
 if TYPE_CHECKING:
     from placebots.families import generate
+    from placebots.lab.audit import audit
+    from placebots.lab.audit.report import Audit
     from placebots.lab.compare import Comparison, compare, compare_each
     from placebots.lab.explain import explain
     from placebots.lab.export import export
+    from placebots.lab.relax import Relaxation, relax
     from placebots.solving.inventory import methods
     from placebots.stresstest.search import stress
     from placebots.study.bench import bench
@@ -33,7 +36,10 @@ if TYPE_CHECKING:
 
 # Loaded on first use: a judge-sized `solve` has no memory to spare for NumPy.
 _LAZY = {
+    "Audit": "lab.audit.report",
     "Comparison": "lab.compare",
+    "Relaxation": "lab.relax",
+    "audit": "lab.audit",
     "bench": "study.bench",
     "compare": "lab.compare",
     "compare_each": "lab.compare",
@@ -42,6 +48,7 @@ _LAZY = {
     "generate": "families",
     "load_runs": "study.table",
     "methods": "solving.inventory",
+    "relax": "lab.relax",
     "report": "study.report",
     "stress": "stresstest.search",
 }
@@ -49,6 +56,7 @@ _LAZY = {
 __all__ = [
     "Agreement",
     "Answer",
+    "Audit",
     "Board",
     "Comparison",
     "InputError",
@@ -56,9 +64,11 @@ __all__ = [
     "Interrupted",
     "Problem",
     "Progress",
+    "Relaxation",
     "Result",
     "Rules",
     "__version__",
+    "audit",
     "bench",
     "check",
     "compare",
@@ -71,6 +81,7 @@ __all__ = [
     "read",
     "read_answers",
     "read_expected",
+    "relax",
     "report",
     "solve",
     "solve_each",

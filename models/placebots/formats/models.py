@@ -33,8 +33,7 @@ def _lp_lines(lp: pulp.LpProblem) -> Iterator[str]:
     yield f"value: {_sum(dict(lp.objective) or nothing)}"
     yield "Subject To"
     for row in lp.constraints():
-        left = _sum(dict(row.items()) or nothing)
-        yield f"{row.name}: {left} {LP_SENSES[row.sense]} {exact(-row.constant)}"
+        yield f"{row.name}: {_relation(dict(row.items()) or nothing, row)}"
 
     others = [variable for variable in variables if not variable.isBinary()]
     sections = {
@@ -47,6 +46,15 @@ def _lp_lines(lp: pulp.LpProblem) -> Iterator[str]:
             yield heading
             yield from lines
     yield "End"
+
+
+def row_text(row: pulp.LpConstraint) -> str:
+    """On one line, for a message."""
+    return _relation(dict(row.items()), row).replace("\n", "")
+
+
+def _relation(coefficients: dict[pulp.LpVariable, float], row: pulp.LpConstraint) -> str:
+    return f"{_sum(coefficients) or 0} {LP_SENSES[row.sense]} {exact(-row.constant)}"
 
 
 def _sum(coefficients: dict[pulp.LpVariable, float]) -> str:

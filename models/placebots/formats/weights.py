@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import chain, pairwise
 
 from placebots.formats.sheet import NUMBER, Mask, Table, read_table
-from placebots.formats.text import Line, StrPath, Text, load, numbers
+from placebots.formats.text import BLANK, Line, StrPath, Text, load, numbers
 from placebots.values.board import Board
 from placebots.values.errors import InputError, counted
 from placebots.values.rules import Rules, checked_rules
@@ -30,6 +30,21 @@ def rules_for(boards: Sequence[Board], rules: Rules, path: StrPath | None) -> li
         return [checked_rules(replace(rules, weights=table), board) for board, table in tables]
     except InputError as error:
         raise InputError(f"{text.name}: {error}") from None
+
+
+def rules_without_map(rules: Rules, path: StrPath | None) -> Rules:
+    """With the weights from a file that is one bare table, of any shape, if there is a file."""
+    if path is None:
+        return rules
+    text = load(path)
+    lines = list(text.lines())
+    if not lines:
+        raise text.error(None, "there are no weights")
+    last = lines[-1].text.strip(BLANK)
+    delimiter = next((each for each in ";\t " if each in last and ", " not in last), ",")
+    cols = len([entry for entry in last.split(delimiter) if entry])
+    (table,) = parse_weights(text, [Board(len(lines), cols, b"o" * (len(lines) * cols))])
+    return replace(rules, weights=table)
 
 
 def parse_weights(text: Text, boards: Sequence[Board]) -> list[Table]:

@@ -50,6 +50,12 @@ class Model:
             "nonzeros": sum(len(row) - list(row.values()).count(0) for row in rows),
         }
 
+    @property
+    def named_rows(self) -> dict[str, pulp.LpConstraint]:
+        """A row that was given no name is called by its place in the model."""
+        rows = enumerate(self.lp.constraints(), 1)
+        return {row.name or f"unnamed_{number}": row for number, row in rows}
+
     def point(self, values: Mapping[str, float | None]) -> dict[Cell, float]:
         """Each cell's value, from a solver's values by name."""
         return {cell: values.get(variable.name) or 0.0 for cell, variable in self.x.items()}

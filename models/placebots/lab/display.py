@@ -8,6 +8,8 @@ from tabulate import tabulate
 
 from placebots.formats.tables import numeric_columns
 
+PICTURES = (".svg", ".png", ".pdf")
+
 
 def shown(number: float | None) -> str:
     """A solver's figure to three decimals, or three digits if it is smaller than that."""
@@ -28,6 +30,10 @@ def html_table(rows: Sequence[Sequence[str]], notes: Iterable[str] = ()) -> str:
 
 def html_paragraphs(texts: Iterable[str]) -> str:
     return "".join(f"<p>{escape(text)}</p>" for text in texts)
+
+
+def html_text(text: str) -> str:
+    return f"<pre>{escape(text)}</pre>"
 
 
 def html_picture(png: bytes, about: str) -> str:

@@ -136,14 +136,18 @@ class Program:
         board, rules = self.problem.board, self.problem.rules
         regions = [self.columns_of(region.cells) for region in rules.regions or ()]
         clues = [self.columns_of(list(self._beside(cell))) for cell, _ in board.clues]
-        families = [
-            self._limited("budget", 1, [np.arange(self.cells)], [rules.budget]),
-            self._limited("region-max", 1, regions, [each.max for each in rules.regions or ()]),
-            self._limited("region-min", -1, regions, [each.min for each in rules.regions or ()]),
-            self._limited("clue-max", 1, clues, [number for _, number in board.clues]),
-            self._limited("clue-min", -1, clues, [number for _, number in board.clues]),
+        kinds: list[tuple[str, int, list[Array], list[int | None]]] = [
+            ("budget", 1, [np.arange(self.cells)], [rules.budget]),
+            ("region-max", 1, regions, [each.max for each in rules.regions or ()]),
+            ("region-min", -1, regions, [each.min for each in rules.regions or ()]),
+            ("clue-max", 1, clues, [number for _, number in board.clues]),
+            ("clue-min", -1, clues, [number for _, number in board.clues]),
         ]
-        return [rows for rows in families if len(rows.limits)]
+        return [
+            self._limited(kind, sign, groups, limits)
+            for kind, sign, groups, limits in kinds
+            if any(limit is not None for limit in limits)
+        ]
 
     def _limited(
         self, kind: str, sign: int, groups: list[Array], limits: Sequence[int | None]

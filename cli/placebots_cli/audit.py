@@ -1,0 +1,65 @@
+from typing import Annotated
+
+from typer import Argument, Option
+
+import placebots
+from placebots.formats.text import suffix
+from placebots.formats.weights import rules_without_map
+from placebots.formulations import FORMULATIONS
+from placebots_cli.options import Json, Source
+from placebots_cli.output import PROVED, UNDECIDED, WRONG, note, say, say_json
+from placebots_cli.progress import Progress
+
+
+def audit(
+    formulation: Annotated[
+        str, Argument(metavar="FORMULATION", help=f"{', '.join(FORMULATIONS)} or FILE.py.")
+    ],
+    source: Source,
+    against: Annotated[
+        str | None, Option(metavar="F", help="Also compare the LP bound with this formulation's.")
+    ] = None,
+    budget_seconds: Annotated[
+        float | None, Option(metavar="S", help="How long to search; by default 10.")
+    ] = None,
+    seed: Annotated[int, Option(metavar="S", help="Picks the larger boards.")] = 0,
+    out: Annotated[
+        str | None, Option(metavar="PICTURE", help="Draw a fault; ends in .png, .svg or .pdf.")
+    ] = None,
+    json: Json = False,
+) -> int:
+    """Search for the smallest map on which a formulation is wrong.
+
+    A model is loose if it allows an illegal placement, and tight if it cuts off a legal one.
+    Either exits with 1.
+
+    \b
+    Example: placebots audit pairwise --piece queen --against cliques
+    """
+    from placebots.lab.display import PICTURES
+
+    if out is not None:
+        suffix(out, PICTURES)
+    with Progress() as progress:
+
+        def watch(so_far: "placebots.Audit") -> None:
+            progress.doing = f"{so_far.boards:,} boards tried"
+
+        found = placebots.audit(
+            formulation,
+            rules=rules_without_map(source.common_rules, source.weights),
+            against=against,
+            budget_seconds=budget_seconds,
+            seed=seed,
+            progress=watch,
+        )
+    if json:
+        say_json(found.to_dict())
+    else:
+        say(str(found))
+    if found.fault is None:
+        return UNDECIDED if found.stalled or not found.boards else PROVED
+    if out is not None:
+        found.save(out)
+        note(f"wrote {out}")
+    return WRONG

@@ -1,0 +1,56 @@
+from typing import Annotated
+
+from typer import Option
+
+import placebots
+from placebots.formats.text import suffix
+from placebots.formulations import FORMULATIONS
+from placebots_cli.control import Log, Param, as_params
+from placebots_cli.options import CaseNumber, File, Json, Source, TimeLimit
+from placebots_cli.output import PROVED, UNDECIDED, note, say, say_json
+from placebots_cli.progress import Progress
+
+
+def relax(
+    file: File,
+    source: Source,
+    formulation: Annotated[
+        str, Option(metavar="F", help=f"{', '.join(FORMULATIONS)} or FILE.py.")
+    ] = "blocks",
+    case: CaseNumber = None,
+    out: Annotated[
+        str | None, Option(metavar="PICTURE", help="Ends in .png, .svg or .pdf.")
+    ] = None,
+    json: Json = False,
+    time_limit: TimeLimit = None,
+    param: Param = None,
+    log: Log = False,
+) -> int:
+    """Show a formulation's LP bound, its fractional point and the cliques that this violates.
+
+    \b
+    Example: placebots relax instances/teaching/open-8.txt --formulation pairwise --out point.png
+    """
+    from placebots.lab.display import PICTURES
+
+    if out is not None:
+        suffix(out, PICTURES)
+    chosen = source.one_case(file, case)
+    with Progress() as progress:
+        progress.doing = "solving the LP"
+        relaxation = placebots.relax(
+            chosen.board,
+            formulation,
+            rules=chosen.rules,
+            time_limit=time_limit,
+            params=as_params(param),
+            log=log,
+        )
+    if json:
+        say_json(relaxation.to_dict(chosen.number))
+    else:
+        say(str(relaxation))
+    if out is not None:
+        relaxation.save(out)
+        note(f"wrote {out}")
+    return UNDECIDED if relaxation.timed_out else PROVED

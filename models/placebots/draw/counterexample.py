@@ -1,0 +1,19 @@
+"""A placement on which a model and the rules disagree."""
+
+from collections.abc import Sequence
+
+from matplotlib.figure import Figure
+
+from placebots.draw import maps, render, style
+from placebots.reduction.problem import Problem
+from placebots.values.board import Cell
+
+
+@style
+def figure(problem: Problem, placement: Sequence[Cell], title: str, kind: str) -> bytes:
+    page = Figure((maps.INCHES, maps.INCHES))
+    axes = page.add_axes((0.05, 0.05, 0.9, 0.9))
+    maps.ground(axes, problem.board)
+    maps.robots(axes, problem, placement, lasers=True)
+    axes.set_title(title, size=11)
+    return render(page, kind, dpi=100)

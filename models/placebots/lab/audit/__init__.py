@@ -1,0 +1,102 @@
+"""Holding a formulation against the verifier, on every small board and on seeded larger ones."""
+
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import Any
+
+from placebots.lab.audit.boards import problem_on
+from placebots.lab.audit.report import Audit
+from placebots.solving.admission import admit
+from placebots.solving.catalog import Method, resolve_formulation
+from placebots.values.board import Board
+from placebots.values.errors import InputError, positive, whole
+from placebots.values.rules import Rules
+from placebots.worker.endings import Crashed, Overdue
+from placebots.worker.owner import Limits, borrow
+
+BUDGET = 10.0
+PATIENCE = 60.0  # how long the boards of up to 6 cells may take when no budget is given
+GRACE = 1.8
+
+
+def audit(
+    formulation: str | Callable[..., Any],
+    *,
+    rules: Rules | None = None,
+    against: str | Callable[..., Any] | None = None,
+    budget_seconds: float | None = None,
+    seed: int = 0,
+    progress: Callable[[Audit], object] = lambda _: None,
+) -> Audit:
+    """Search for a board on which a model allows an illegal placement or cuts off a legal one.
+
+    It tries every board in order of cells, with every placement, and then seeded larger boards
+    with samples of placements. A clean audit is evidence, and no proof.
+
+    Parameters
+    ----------
+    formulation
+        A name, a file, or a function `formulate(lp, x, problem)`.
+    rules
+        By default those of ZOJ 1654. Weights are repeated, and regions folded, to fit each board.
+    against
+        Another formulation, whose LP bound is compared on every board.
+    budget_seconds
+        By default 10, or as long as the boards of up to 6 cells take, up to a minute.
+    seed
+        Picks the larger boards.
+    progress
+        Called now and then with the audit so far.
+
+    Returns
+    -------
+    Audit
+
+    Raises
+    ------
+    InputError
+        If a formulation does not apply under the rules, or fails on some board.
+
+    Examples
+    --------
+    >>> def rows_only(lp, x, problem):
+    ...     for block in problem.blocks:
+    ...         if block.direction == "row":
+    ...             lp += sum(x[cell] for cell in block) <= 1
+    >>> found = placebots.audit(rows_only)
+    >>> found.fault, found.map, found.placement
+    ('loose', ['o', 'o'], ((0, 0), (1, 0)))
+    """
+    if rules is not None and not isinstance(rules, Rules):
+        raise InputError(f"rules must be a placebots.Rules, not {type(rules).__name__}")
+    rules = rules or Rules()
+    seed = whole("the seed", seed, 0)
+    budget = BUDGET if budget_seconds is None else positive("the budget", budget_seconds)
+    methods = [resolve_formulation(formulation)]
+    if against is not None:
+        methods.append(resolve_formulation(against))
+    admit(problem_on(Board(1, 1, b"o"), rules), methods)
+
+    began = time.monotonic()
+    deadline = began + budget
+    small_deadline = began + PATIENCE if budget_seconds is None else deadline
+    report = Audit(methods[0].name, rules, methods[1].name if against is not None else None)
+    task = report, methods, seed, small_deadline, deadline
+    try:
+        with borrow() as worker:
+            for report in worker.stream(_search, *task, limits=Limits(small_deadline + GRACE)):
+                progress(report)
+    except Overdue:
+        return replace(report, stalled=True)
+    except Crashed as error:
+        raise InputError(f"the audit of {report.formulation} failed: {error}") from None
+    return report
+
+
+def _search(
+    report: Audit, methods: list[Method], seed: int, small_deadline: float, deadline: float
+) -> Iterator[Audit]:
+    from placebots.lab.audit.search import Search
+
+    return Search(report, methods, seed).run(small_deadline, deadline)

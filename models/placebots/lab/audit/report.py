@@ -1,0 +1,234 @@
+"""What an audit found, and what it covered."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from placebots.formats.text import StrPath, save, suffix
+from placebots.lab.display import PICTURES, html_picture, html_text, shown
+from placebots.reduction.problem import Problem
+from placebots.values.board import PIN, Board, Cell, repaint
+from placebots.values.errors import InputError, counted
+from placebots.values.result import SCHEMA
+from placebots.values.rules import Rules
+
+ALWAYS_TRIED = 6  # cells
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A placement on which the model and the verifier disagree. `Audit` explains the fields."""
+
+    fault: Literal["loose", "tight"]
+    board: Board
+    rules: Rules  # as they were fitted to this board
+    placement: tuple[Cell, ...]
+    reason: str
+    optimum_lost: bool | None = None
+    row: str | None = None
+
+    @property
+    def map(self) -> list[str]:
+        return str(self.board).splitlines()
+
+    @property
+    def is_grave(self) -> bool:
+        """It can make a solver's answer wrong."""
+        return self.fault == "loose" or bool(self.optimum_lost)
+
+    def is_worse_than(self, earlier: Sequence["Finding"]) -> bool:
+        return not earlier or (self.is_grave and not earlier[-1].is_grave)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "fault": self.fault,
+            "map": self.map,
+            "rules": self.rules.to_dict(),
+            "placement": [list(cell) for cell in self.placement],
+            "reason": self.reason,
+            "optimum_lost": self.optimum_lost,
+            "row": self.row,
+        }
+
+    def in_words(self) -> list[str]:
+        lines = _indented(repaint(self.board, self.placement, PIN))
+        if self.board.pins:
+            lines.append(f"The map pins the robot at {self.board.pins[0]}.")
+        if self.fault == "loose":
+            lines.append(f"The model allows this placement, but {self.reason}.")
+            if self.row:
+                lines.append(f"It lacks a row such as {self.row}")
+            return lines
+        lines.append(f"{self.reason.capitalize()}.")
+        lines.append(f"To blame is {self.row}" if self.row else "To blame is a variable's bound.")
+        lines.append(f"The optimum of this map is {'lost' if self.optimum_lost else 'kept'}.")
+        return lines
+
+
+@dataclass(frozen=True)
+class Difference:
+    """A board on which two LP bounds differ. A bound is None if its LP has no solution."""
+
+    board: Board
+    lp_bound: float | None
+    against_bound: float | None
+    is_stronger: bool  # the audited formulation is
+
+    @property
+    def map(self) -> list[str]:
+        return str(self.board).splitlines()
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"map": self.map, "lp_bound": self.lp_bound, "against_bound": self.against_bound}
+
+
+@dataclass(frozen=True)
+class Audit:
+    """The outcome of `audit`. It prints as a report, and shows with a picture in a notebook.
+
+    Attributes
+    ----------
+    fault
+        `loose` if the model allows an illegal placement or values one too highly, `tight` if it
+        cuts off a legal one or values it too low, and None if neither was found.
+    map, placement
+        The smallest board found with that fault, as a list of strings, and the robots on it.
+    findings
+        That fault, with its `reason`, the `row` to blame and, if it is tight, `optimum_lost`. If
+        that optimum is kept, a second finding is the first that is loose or loses the optimum.
+    boards, placements, complete_to, largest
+        How many were tried; the cells up to which every board was; the cells of the largest.
+    differs
+        The smallest board found on which the LP bound differs from that of `against`, with `map`,
+        `lp_bound` and `against_bound`; or None.
+    stronger, weaker
+        On how many boards the LP bound is tighter than that of `against`, and on how many looser.
+    stalled
+        A model was still being built or solved when the time ran out.
+
+    Examples
+    --------
+    >>> def one_robot(lp, x, problem):
+    ...     lp += sum(x.values()) <= 1, "lonely"
+    >>> (finding,) = placebots.audit(one_robot).findings
+    >>> finding.map, finding.row, finding.optimum_lost
+    (['o#o'], 'lonely: x_0_0 + x_0_2 <= 1', True)
+    """
+
+    formulation: str
+    rules: Rules = field(repr=False)
+    against: str | None = None
+    findings: tuple[Finding, ...] = ()
+    boards: int = 0
+    placements: int = 0
+    complete_to: int = 0
+    largest: int = 0
+    differs: Difference | None = None
+    stronger: int = 0
+    weaker: int = 0
+    stalled: bool = False
+
+    @property
+    def fault(self) -> str | None:
+        return self.findings[0].fault if self.findings else None
+
+    @property
+    def map(self) -> list[str] | None:
+        return self.findings[0].map if self.findings else None
+
+    @property
+    def placement(self) -> tuple[Cell, ...] | None:
+        return self.findings[0].placement if self.findings else None
+
+    def to_dict(self) -> dict[str, Any]:
+        """Ready for JSON. The first finding's fields stand at the top, and a second is `worse`."""
+        first = dict.fromkeys(["fault", "map", "placement", "reason", "optimum_lost", "row"])
+        counts = ("boards", "placements", "complete_to", "largest", "stalled")
+        return {
+            "schema": SCHEMA,
+            "formulation": self.formulation,
+            "rules": self.rules.to_dict(),
+            **(self.findings[0].to_dict() if self.findings else first),
+            "worse": self.findings[1].to_dict() if len(self.findings) > 1 else None,
+            **{name: getattr(self, name) for name in (*counts, "against", "stronger", "weaker")},
+            "differs": self.differs and self.differs.to_dict(),
+        }
+
+    def save(self, path: StrPath) -> None:
+        """Draw the fault's placement to a `.png`, `.svg` or `.pdf` file."""
+        kind = suffix(path, PICTURES)
+        if not self.findings:
+            raise InputError("the audit found no fault, so there is nothing to draw")
+        save(path, self._picture(kind))
+
+    def _picture(self, kind: str) -> bytes:
+        from placebots.draw.counterexample import figure
+
+        first = self.findings[0]
+        verb = "allows" if first.fault == "loose" else "cuts off"
+        title = f"{first.fault.capitalize()}: {self.formulation} {verb} this"
+        return figure(Problem(first.board, first.rules), first.placement, title, kind)
+
+    def _repr_html_(self) -> str:
+        page = html_text(str(self))
+        if self.findings:
+            page += html_picture(self._picture(".png"), "the placement at fault")
+        return page
+
+    def __str__(self) -> str:
+        paragraphs = [self._faults()]
+        if self.against is not None:
+            paragraphs.append(self._comparison())
+        paragraphs.append(self._coverage())
+        return "\n\n".join("\n".join(lines) for lines in paragraphs)
+
+    def _faults(self) -> list[str]:
+        if not self.findings:
+            return [f"No fault was found in {self.formulation} under {self.rules}."]
+        first, *worse = self.findings
+        where = self._superlative(first.board)
+        lines = [f"{self.formulation} is {first.fault} under {self.rules}. {where}:"]
+        lines += first.in_words()
+        for finding in worse:
+            lines += ["", f"Worse, it is {finding.fault} on this map:", *finding.in_words()]
+        if not worse and not first.is_grave:
+            lines.append("No map that was tried loses its optimum, or allows an illegal placement.")
+        return lines
+
+    def _superlative(self, board: Board) -> str:
+        is_smallest = len(board.cells) <= self.complete_to + 1
+        return "The smallest such map" if is_smallest else "The smallest such map that was found"
+
+    def _comparison(self) -> list[str]:
+        if self.differs is None:
+            return [f"Its LP bound equals that of {self.against} on every board that was tried."]
+        equal = self.boards - self.stronger - self.weaker
+        bounds = [self.differs.lp_bound, self.differs.against_bound]
+        ours, theirs = ("no solution" if bound is None else shown(bound) for bound in bounds)
+        return [
+            f"Its LP bound differs from that of {self.against}. "
+            f"{self._superlative(self.differs.board)}:",
+            *_indented(self.differs.board),
+            f"There {self.formulation} has {ours}, and {self.against} has {theirs}.",
+            f"{self.formulation} is stronger on {counted(self.stronger, 'board')}, "
+            f"{self.against} on {self.weaker:,}, and they are equal on {equal:,}.",
+        ]
+
+    def _coverage(self) -> list[str]:
+        lines = [
+            f"Tried {counted(self.placements, 'placement')} on {counted(self.boards, 'board')}"
+        ]
+        if self.complete_to:
+            lines[0] += f": every board of up to {counted(self.complete_to, 'cell')}"
+            if self.largest > self.complete_to:
+                lines[0] += f", and some of up to {self.largest}"
+        lines[0] += "."
+        if self.stalled:
+            lines.append("The time ran out in the middle of a board: does the formulation hang?")
+        if not self.findings:
+            lines.append("That says nothing of other boards or other rules.")
+        return lines
+
+
+def _indented(board: Board) -> list[str]:
+    return [f"    {line}" for line in str(board).splitlines()]

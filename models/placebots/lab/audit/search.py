@@ -1,0 +1,146 @@
+"""The audit's way through the boards, in a worker."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from itertools import count
+from typing import TypeVar
+
+from placebots.lab.audit import boards
+from placebots.lab.audit.examine import (
+    Subject,
+    Trial,
+    examine,
+    is_below,
+    placements_to_try,
+    row_to_blame,
+)
+from placebots.lab.audit.matrix import Undecided
+from placebots.lab.audit.report import ALWAYS_TRIED, Audit, Difference, Finding
+from placebots.solving.catalog import Method
+from placebots.solving.modelling import formulation_of
+from placebots.solving.plugins import UserCodeError
+from placebots.values.board import Board
+from placebots.values.errors import InputError
+
+REPORT_SECONDS = 0.25
+SHRINK_SECONDS = 1.0  # past the deadline
+GROWTH = 1.5  # of the time for a board, with one cell more
+
+T = TypeVar("T")
+
+
+class Search:
+    def __init__(self, report: Audit, methods: list[Method], seed: int) -> None:
+        self.report = report
+        self.seed = seed
+        try:
+            self.subjects = [Subject(formulation_of(each, seed), each.plugin) for each in methods]
+        except UserCodeError as error:
+            raise InputError(str(error)) from None
+        self.deadline = 0.0
+
+    def run(self, small_deadline: float, deadline: float) -> Iterator[Audit]:
+        """The audit so far, now and then, and at the end."""
+        reported = time.monotonic()
+        for board in self._boards(small_deadline, deadline):
+            if time.monotonic() > self.deadline or self._is_settled():
+                break
+            known = self.report.findings
+            with suppress(Undecided):
+                self._try(board)
+            if self.report.findings != known or time.monotonic() > reported + REPORT_SECONDS:
+                reported = time.monotonic()
+                yield self.report
+        yield self.report
+
+    def _is_settled(self) -> bool:
+        """A model that is only tight may be so on purpose, and is searched for worse."""
+        return self.report.against is None and any(each.is_grave for each in self.report.findings)
+
+    def _boards(self, small_deadline: float, deadline: float) -> Iterator[Board]:
+        """Every board while the next size fits in a quarter of the time left; then seeded ones."""
+        self.deadline = small_deadline
+        for cells in count(1):
+            began = time.monotonic()
+            before = self.report.boards
+            yield from boards.every_board(cells)
+            is_whole = self.report.boards - before == boards.count_boards(cells)
+            if is_whole and self.report.complete_to == cells - 1:
+                self.report = replace(self.report, complete_to=cells)
+            if cells >= ALWAYS_TRIED:
+                self.deadline = deadline
+                now = time.monotonic()
+                each = GROWTH * (now - began) / boards.count_boards(cells)
+                if each * boards.count_boards(cells + 1) > (deadline - now) / 4:
+                    break
+        yield from boards.seeded_boards(self.seed, above=cells)
+
+    def _trial(self, board: Board, number: int = 0) -> Trial:
+        return Trial(self.subjects[number], boards.problem_on(board, self.report.rules))
+
+    def _try(self, board: Board) -> None:
+        trial = self._trial(board)
+        difference = self._difference(trial)  # first, as examining may add rows
+        placements = placements_to_try(trial, self.seed)
+        finding = examine(trial, placements)
+        report = self.report
+        self.report = replace(
+            report,
+            boards=report.boards + 1,
+            placements=report.placements + len(placements),
+            largest=max(report.largest, len(board.cells)),
+        )
+        if finding is not None and finding.is_worse_than(report.findings):
+            self._note(finding)
+        if difference is not None:
+            self._count(difference)
+
+    def _note(self, finding: Finding) -> None:
+        def same_fault(board: Board) -> Finding | None:
+            trial = self._trial(board)
+            found = examine(trial, placements_to_try(trial, self.seed))
+            if found is None or (found.fault, found.is_grave) != (finding.fault, finding.is_grave):
+                return None
+            return found
+
+        smallest = self._shrunk(finding, finding.board, same_fault)
+        trial = self._trial(smallest.board)
+        examine(trial, placements_to_try(trial, self.seed))  # which may add the rows to blame
+        smallest = replace(smallest, row=row_to_blame(trial, smallest))
+        self.report = replace(self.report, findings=(*self.report.findings, smallest))
+
+    def _difference(self, trial: Trial) -> Difference | None:
+        if self.report.against is None:
+            return None
+        ours = trial.lp_gain()
+        theirs = Trial(self.subjects[1], trial.problem).lp_gain()
+        if not is_below(ours, theirs) and not is_below(theirs, ours):
+            return None
+        bounds = trial.as_value(ours), trial.as_value(theirs)
+        return Difference(trial.problem.board, *bounds, is_stronger=ours < theirs)
+
+    def _count(self, difference: Difference) -> None:
+        report = self.report
+        if difference.is_stronger:
+            self.report = replace(report, stronger=report.stronger + 1)
+        else:
+            self.report = replace(report, weaker=report.weaker + 1)
+        if report.differs is None:
+            smallest = self._shrunk(
+                difference, difference.board, lambda board: self._difference(self._trial(board))
+            )
+            self.report = replace(self.report, differs=smallest)
+
+    def _shrunk(self, found: T, board: Board, again: Callable[[Board], T | None]) -> T:
+        """The same thing on a board that no single step makes simpler."""
+        if len(board.cells) <= self.report.complete_to + 1 and not board.pins + board.clues:
+            return found
+        for simpler in boards.simpler_boards(board):
+            if time.monotonic() > self.deadline + SHRINK_SECONDS:
+                break
+            with suppress(Undecided):
+                if (smaller := again(simpler)) is not None:
+                    return self._shrunk(smaller, simpler, again)
+        return found

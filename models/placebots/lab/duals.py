@@ -1,0 +1,99 @@
+"""The work of `relax`, in a worker: the LP's point, its multipliers and the violated cliques."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import pulp
+
+from placebots.formulations import too_large
+from placebots.formulations.model import Model, build
+from placebots.reduction.problem import Problem
+from placebots.solvers import LP_SOLVER, Outcome, Settings, SolverError
+from placebots.solving.catalog import Method
+from placebots.solving.modelling import formulation_of, lp_value, separated, solved, tidy
+from placebots.solving.plugins import UserCodeError, blamed
+from placebots.values.board import Cell
+from placebots.values.errors import InputError
+from placebots.values.status import Status
+
+TOLERANCE = 1e-6
+NOISE = 1e-9  # of a multiplier, as a share of the bound
+
+
+def figures(problem: Problem, method: Method, deadline: float | None) -> Iterator[dict[str, Any]]:
+    """The fields of a `Relaxation`, the cheapest first."""
+    settings = Settings(params=dict(method.params), log=method.log)
+
+    def solve(model: Model) -> Outcome:
+        return solved(model, LP_SOLVER, settings, deadline)
+
+    try:
+        formulate = formulation_of(method)
+        with blamed(method.plugin):
+            model = build(problem, formulate)
+        separation = separated(model, method.plugin, solve)
+    except (UserCodeError, SolverError) as error:
+        raise InputError(str(error)) from None
+    if model.separate is not None:
+        yield separation.figures
+    outcome = separation.last
+    if lp_value(outcome) is None or outcome.values is None:
+        if outcome.claimed == Status.INFEASIBLE:
+            yield {"reason": "the LP has no solution"}
+        else:
+            yield {"reason": "a limit stopped the LP", "timed_out": True}
+        return
+
+    point = {cell: tidy(value) for cell, value in model.point(outcome.values).items()}
+    multipliers = _multipliers(model, outcome)
+    yield {"lp_bound": outcome.bound, "x": point, "multipliers": multipliers}
+    # A multiplier on x ≤ 1 explains less than one on a row that implies it.
+    if len(multipliers) > model.lp.numConstraints() and _drop_implied_bounds(model.lp):
+        again = solve(model)
+        if lp_value(again) is not None:
+            yield {"multipliers": _multipliers(model, again)}
+    if too_large(problem, "cliques"):
+        yield {"reason": "the map is too large to search for violated cliques"}
+    else:
+        yield {"violated": _violated(model.problem, point)}
+
+
+def _multipliers(model: Model, outcome: Outcome) -> dict[str, float]:
+    """Times the right sides of their rows and bounds, they add up to the LP bound."""
+    rows = model.named_rows
+    duals = outcome.multipliers or [0.0] * len(rows)
+    multipliers = {name: tidy(dual) for name, dual in zip(rows, duals, strict=True)}
+    unpaid = {variable: model.lp.objective.get(variable, 0) for variable in model.lp.variables()}
+    for row, dual in zip(rows.values(), duals, strict=True):
+        if dual:
+            for variable, coefficient in row.items():
+                unpaid[variable] -= dual * coefficient
+    for variable, gain in unpaid.items():
+        wants_more = gain * model.problem.goal.sense > 0
+        bound = variable.upBound if wants_more else variable.lowBound
+        if bound and abs(gain) > NOISE * abs(outcome.bound or 1):
+            multipliers[f"{'upper' if wants_more else 'lower'}_{variable.name}"] = tidy(gain)
+    return multipliers
+
+
+def _drop_implied_bounds(lp: pulp.LpProblem) -> bool:
+    """Lift each upper bound that a row over variables from 0 implies. Says if there was one."""
+    dropped = False
+    for row in lp.constraints():
+        is_packing = all(a > 0 and variable.lowBound == 0 for variable, a in row.items())
+        if row.sense == pulp.LpConstraintGE or not is_packing:
+            continue
+        for variable, coefficient in row.items():
+            if variable.upBound is not None and -row.constant <= coefficient * variable.upBound:
+                variable.upBound = None
+                dropped = True
+    return dropped
+
+
+def _violated(problem: Problem, point: Mapping[Cell, float]) -> list[tuple[Sequence[Cell], float]]:
+    """Where a block takes several robots, only a block has a limit."""
+    room = problem.rules.per_block
+    groups = problem.cliques if room == 1 else problem.blocks
+    totals = [(tuple(cells), tidy(sum(point[cell] for cell in cells))) for cells in groups]
+    violated = [(cells, total) for cells, total in totals if total > room + TOLERANCE]
+    return sorted(violated, key=lambda pair: -pair[1])

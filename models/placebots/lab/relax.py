@@ -1,0 +1,234 @@
+"""A formulation's LP relaxation: its bound, its point, and why it is no better."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
+
+from placebots.formats.tables import aligned
+from placebots.formats.text import StrPath, save, suffix
+from placebots.lab.display import PICTURES, html_paragraphs, html_picture, html_table, shown
+from placebots.reduction.problem import Problem
+from placebots.solving.admission import admit
+from placebots.solving.catalog import Method, resolve_formulation
+from placebots.solving.control import Control, Params
+from placebots.solving.options import Clock, Options
+from placebots.values.board import Board, Cell
+from placebots.values.errors import InputError, counted
+from placebots.values.result import CUT_FIELDS, SCHEMA
+from placebots.values.rules import Rules, checked_rules
+from placebots.worker.endings import Crashed, Overdue
+from placebots.worker.owner import Limits, borrow
+
+MAX_GRID_SIDE = 30  # of a map whose point is printed as a grid
+MAX_LISTED = 12  # rows of a printed table
+
+
+class Violated(NamedTuple):
+    """Cells that all see each other, and the robots that the LP puts on them in all."""
+
+    cells: tuple[Cell, ...]
+    total: float
+
+
+@dataclass(frozen=True)
+class Relaxation:
+    """The optimum of a model in which a cell may hold part of a robot. None of it is proved.
+
+    It prints as tables, and shows as a picture in a notebook.
+
+    Attributes
+    ----------
+    lp_bound
+        The LP's optimal value; None if there is none, and then `reason` says why.
+    x
+        Each open cell's share of a robot.
+    multipliers
+        Each row's dual value, by name: how the bound changes with the row's right side. A
+        variable's own bound appears as `upper_NAME` or `lower_NAME` where it is needed.
+    violated
+        The maximal cliques that hold more than one robot, the fullest first, each with its
+        `cells` and `total`; None if the search for them was not finished.
+    rounds, cuts, lp_bound_before
+        What the formulation's `separate` did, if it has one.
+
+    Examples
+    --------
+    >>> relaxation = placebots.relax(placebots.Board.parse("ooo"), "pairwise")
+    >>> relaxation.violated
+    (Violated(cells=((0, 0), (0, 1), (0, 2)), total=1.5),)
+    """
+
+    board: Board = field(repr=False)
+    rules: Rules = field(repr=False)
+    formulation: str
+    lp_bound: float | None = None
+    x: Mapping[Cell, float] = field(default_factory=dict, repr=False)
+    multipliers: Mapping[str, float] = field(default_factory=dict, repr=False)
+    violated: tuple[Violated, ...] | None = field(default=None, repr=False)
+    rounds: int | None = None
+    cuts: int | None = None
+    lp_bound_before: float | None = None
+    reason: str | None = None
+    timed_out: bool = False
+
+    def to_dict(self, case: int = 1) -> dict[str, Any]:
+        """Ready for JSON. Each entry of `x` is `[row, col, value]`."""
+        violated = None
+        if self.violated is not None:
+            violated = [{"cells": list(map(list, c)), "total": t} for c, t in self.violated]
+        return {
+            "schema": SCHEMA,
+            "case": case,
+            "board": self.board.sha256,
+            "rules": self.rules.to_dict(),
+            "formulation": self.formulation,
+            "lp_bound": self.lp_bound,
+            "x": [[row, col, value] for (row, col), value in self.x.items()],
+            "multipliers": dict(self.multipliers),
+            "violated": violated,
+            **{name: getattr(self, name) for name in (*CUT_FIELDS, "reason", "timed_out")},
+        }
+
+    def save(self, path: StrPath) -> None:
+        """Draw the point and its violated cliques to a `.png`, `.svg` or `.pdf` file."""
+        save(path, self._picture(suffix(path, PICTURES)))
+
+    def _picture(self, kind: str) -> bytes:
+        from placebots.draw.fractional import figure
+
+        title = f"{self.formulation}: LP bound {shown(self.lp_bound)}"
+        return figure(self.board, self.x, self.violated or (), title, kind)
+
+    def __str__(self) -> str:
+        parts = ["\n".join(self._summary())]
+        if self.x and max(self.board.rows, self.board.cols) <= MAX_GRID_SIDE:
+            parts.append(self._grid())
+        parts += [f"{caption}\n{aligned(table)}" for caption, table in self._tables().items()]
+        return "\n\n".join(parts)
+
+    def _repr_html_(self) -> str:
+        page = html_paragraphs(self._summary())
+        page += html_picture(self._picture(".png"), "the LP's point on the map")
+        for caption, table in self._tables().items():
+            page += html_paragraphs([caption]) + html_table(table)
+        return page
+
+    def _summary(self) -> list[str]:
+        subject = f"{self.formulation} on {self.board.rows}×{self.board.cols}, {self.rules}"
+        if self.lp_bound is None:
+            return [f"{subject}: {self.reason}"]
+        lines = [f"{subject}: LP bound {shown(self.lp_bound)}"]
+        if self.rounds is not None:
+            lines.append(
+                f"It was {shown(self.lp_bound_before)} before {counted(self.cuts or 0, 'cut')} "
+                f"in {counted(self.rounds, 'round')}."
+            )
+        parts = sum(value not in (0, 1) for value in self.x.values())
+        lines.append(f"Part of a robot stands on {parts:,} of {counted(len(self.x), 'open cell')}.")
+        if self.violated == () and parts and Problem(self.board, self.rules).goal.forbids_hits:
+            lines.append("No clique is violated.")
+        return lines if self.reason is None else [*lines, f"But {self.reason}."]
+
+    def _grid(self) -> str:
+        lines = []
+        for row, symbols in enumerate(str(self.board).splitlines()):
+            entries = [_entry(self.x.get((row, col)), each) for col, each in enumerate(symbols)]
+            lines.append(" ".join(f"{entry:>4}" for entry in entries))
+        return "\n".join(lines)
+
+    def _tables(self) -> dict[str, list[list[str]]]:
+        tables = {}
+        binding = [(name, value) for name, value in self.multipliers.items() if value]
+        binding.sort(key=lambda pair: -abs(pair[1]))
+        if binding:
+            caption = _caption(len(binding), "row", "with a multiplier")
+            listed = [[name, shown(value)] for name, value in binding[:MAX_LISTED]]
+            tables[caption] = [["row", "multiplier"], *listed]
+        if self.violated:
+            caption = _caption(len(self.violated), "clique", "with too many robots")
+            listed = [[shown(total), _cells(cells)] for cells, total in self.violated[:MAX_LISTED]]
+            tables[caption] = [["robots", "cells"], *listed]
+        return tables
+
+
+def _entry(value: float | None, symbol: str) -> str:
+    if value is None:
+        return symbol
+    if value == 0:
+        return "."
+    return "1" if value == 1 else f"{value:.2f}"
+
+
+def _caption(count: int, noun: str, rest: str) -> str:
+    largest = f", the {MAX_LISTED} largest" if count > MAX_LISTED else ""
+    return f"{counted(count, noun)} {rest}{largest}:"
+
+
+def _cells(cells: tuple[Cell, ...]) -> str:
+    words = [f"({row},{col})" for row, col in cells]
+    return " ".join(words if len(words) <= 10 else [*words[:8], "...", words[-1]])
+
+
+def relax(
+    board: Board,
+    formulation: str | Callable[..., Any] = "blocks",
+    *,
+    rules: Rules | None = None,
+    time_limit: float | None = None,
+    params: Params | None = None,
+    log: bool = False,
+) -> Relaxation:
+    """Solve a formulation's LP relaxation, with its cutting planes if it has any.
+
+    Parameters
+    ----------
+    board
+        The map.
+    formulation
+        A name, a file, or a function `formulate(lp, x, problem)`.
+    rules, time_limit
+        As for `solve`.
+    params, log
+        As for `solve`. The solver is GLOP.
+
+    Returns
+    -------
+    Relaxation
+
+    Raises
+    ------
+    InputError
+        If the formulation fails or does not apply, or the map is too large for it.
+
+    Examples
+    --------
+    >>> relaxation = placebots.relax(placebots.Board.parse("ooo"), "pairwise")
+    >>> relaxation.lp_bound, relaxation.x[0, 0], relaxation.multipliers["pair_0_0_0_1"]
+    (1.5, 0.5, 0.5)
+    """
+    problem = Problem(board, checked_rules(rules, board), Options(time_limit).time_limit)
+    clock = Clock(problem.time_limit)
+    method = resolve_formulation(formulation)
+    admit(Problem(board, problem.rules), [method])
+    (method,) = Control(params, log).over([method])
+    relaxation = Relaxation(board, problem.rules, method.name)
+    try:
+        with borrow() as worker:
+            limits = Limits(clock.kill_method)
+            for found in worker.stream(_figures, problem, method, clock, limits=limits):
+                relaxation = replace(relaxation, **found)
+    except Overdue:
+        stopped = "the LP" if relaxation.lp_bound is None else "the search for violated cliques"
+        return replace(relaxation, reason=f"the time limit stopped {stopped}", timed_out=True)
+    except Crashed as error:
+        raise InputError(f"{method.name} built no model: {error}") from None
+    return relaxation
+
+
+def _figures(problem: Problem, method: Method, clock: Clock) -> Iterator[dict[str, Any]]:
+    from placebots.lab.duals import figures
+
+    for found in figures(problem, method, clock.stop_solver):
+        if "violated" in found:
+            found["violated"] = tuple(Violated(*pair) for pair in found["violated"])
+        yield found
