@@ -37,7 +37,7 @@ from support import any_problem, board
         ({"goal": "cover"}, "needs a budget"),
         ({"regions": {"cells": [], "max": 1}}, "regions must be a list"),
         ({"regions": [{"max": 1}]}, "region 1: it must have the key 'cells'"),
-        ({"regions": [[[0, 0]]]}, "region 1: it must have the key 'cells'"),
+        ({"regions": [5]}, "region 1: it must have the key 'cells'"),
         ({"regions": [{"cells": [], "most": 1}]}, "unknown key 'most'"),
         ({"regions": [{"cells": []}, {"cells": [], "min": -1}]}, "region 2: min must be"),
         ({"regions": [{"cells": [0, 0], "max": 1}]}, "cells must be a list of pairs"),
@@ -61,6 +61,13 @@ def test_meaningless_rules_are_refused_with_the_reason(given, why):
 def test_rules_that_do_not_fit_the_board(given, why):
     with pytest.raises(InputError, match=why):
         placebots.solve(board("oo"), rules=Rules(**given))
+
+
+def test_arguments_that_are_no_board_and_no_rules():
+    with pytest.raises(InputError, match="expected a Board, not str"):
+        placebots.solve("oo")
+    with pytest.raises(InputError, match="Rules, not dict"):
+        placebots.solve(board("oo"), rules={"piece": "queen"})
 
 
 def test_rules_come_back_from_json_and_from_a_pickle():
@@ -88,5 +95,6 @@ def test_rules_keep_no_list_of_the_callers():
 
 def test_rules_in_words():
     assert str(Rules()) == "plain rules"
+    assert str(Rules("king", regions=[{"cells": []}] * 2)) == "piece king, 2 regions"
     rules = Rules(weights=[[1]], per_block=2, moves=[[0, 1], [1, 2]], wrap=True, regions=[])
     assert str(rules) == "per-block 2, moves 0,1 1,2, wrap, weights"

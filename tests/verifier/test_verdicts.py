@@ -15,6 +15,7 @@ from placebots.values.claim import Claim, Proof
 from placebots.values.status import Status
 from placebots.verifier import decide, recheck, verdict
 from support import DATA, FIRST, SECOND, board, cli, objects, write
+from verifier.steps import contradiction, proof, row
 
 CORNER = board("oo/o*")  # the robot in the corner hits both others
 TWO = {"kind": "cover", "row": [[0, 0], [1, 0]], "column": []}
@@ -26,7 +27,7 @@ ILLEGAL = Cells.of([(0, 0), (0, 1)], 2)
 
 
 @pytest.mark.parametrize(
-    ("claim", "proof", "status", "why"),
+    ("claim", "given", "status", "why"),
     [
         (Claim(Status.FEASIBLE, BEST), Proof(TWO), "optimal", None),
         (Claim(Status.OPTIMAL, BEST), Proof(THREE, BEST), "feasible", "no further than 3"),
@@ -42,15 +43,35 @@ ILLEGAL = Cells.of([(0, 0), (0, 1)], 2)
         (Claim(Status.INFEASIBLE), Proof(TWO), "unknown", "no further than 2"),
         (Claim(Status.INFEASIBLE), Proof(TWO, BEST), "invalid", "but one has 2"),
         (Claim(Status.UNKNOWN), Proof(TWO, BEST), "unknown", "no placement"),
+        (Claim(Status.UNKNOWN, reason="it gave up"), Proof(TWO), "unknown", "it gave up"),
+        (Claim(Status.UNKNOWN, reason="it gave up"), Proof(), "unknown", "it gave up"),
+        (Claim(Status.OPTIMAL, reason="x is ½"), Proof(TWO), "invalid", "x is ½"),
+        (Claim(Status.UNKNOWN, BEST), Proof(TWO), "optimal", None),
+        (Claim(Status.INFEASIBLE, BEST), Proof(TWO), "optimal", None),
+        (Claim(Status.OPTIMAL, BEST), Proof(TWO, ILLEGAL), "optimal", None),
+        (Claim(Status.OPTIMAL, ILLEGAL), Proof(FALSE), "invalid", "hit each other"),
         (Claim(Status.ERROR, BEST, "it crashed"), Proof(TWO), "error", "it crashed"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
 @pytest.mark.usefixtures("each_walker")
-def test_claims(claim, proof, status, why):
-    found = decide(CORNER, Rules(), claim, lambda _: proof)
+def test_claims(claim, given, status, why):
+    found = decide(CORNER, Rules(), claim, lambda _: given)
     assert found.status == status
     assert found.reason is None if why is None else why in found.reason
+
+
+@pytest.mark.usefixtures("each_walker")
+def test_infeasible_needs_its_proof():
+    puzzle = board("o2")
+    certificate = proof([row("clue-min", 0)], contradiction([0, 1]))
+    claim = Claim(Status.INFEASIBLE)
+    assert decide(puzzle, Rules(), claim, lambda _: Proof()).status == "unknown"
+    assert decide(puzzle, Rules(), claim, lambda _: Proof(certificate)).status == "infeasible"
+    saved = {"schema": 1, "rules": {}, "status": "infeasible", "certificate": certificate}
+    assert placebots.check(puzzle, saved | {"board": puzzle.sha256}).status == "infeasible"
+    solvable = board("o1")
+    assert placebots.check(solvable, saved | {"board": solvable.sha256}).status == "invalid"
 
 
 def test_fewer_guards_are_better():
@@ -83,7 +104,7 @@ def nested(depth):
         ({"bound": 4}, "states the bound 4"),
         ({"bound": float("nan")}, "states the bound nan"),
         ({"certificate": None}, "states the bound 3, but it shows None"),
-        ({"certificate": None, "bound": None}, "says optimal, but that is false"),
+        ({"certificate": None, "bound": None}, "says optimal, but .* holds no certificate"),
         ({"certificate": {}}, "not a complete"),
         ({"placement": None}, "states the value 3"),
         ({"placement": None, "value": None, "status": "infeasible"}, "says infeasible"),
@@ -138,6 +159,12 @@ def test_a_result_under_other_rules_than_those_wanted(wanted, why):
     rules = Rules(weights=[[1, 2]], regions=[{"cells": [], "max": 0}])
     saved = placebots.solve(board("oo")).to_dict() | {"rules": rules.to_dict()}
     assert why in placebots.check(board("oo"), saved, rules=Rules(**wanted)).reason
+    assert "is for" not in placebots.check(board("oo"), saved, rules=rules).reason
+
+
+def test_a_result_of_another_map_is_invalid_under_the_rules_that_were_wanted():
+    assert placebots.check(CORNER, {"schema": 1}).rules == Rules()
+    assert placebots.check(CORNER, {"schema": 1}, rules=Rules("king")).rules == Rules("king")
 
 
 def test_a_solver_that_missed_the_optimum_by_rounding_stays_feasible():
@@ -149,6 +176,7 @@ def test_a_solver_that_missed_the_optimum_by_rounding_stays_feasible():
 def test_a_check_that_runs_out_of_time_proves_and_refutes_nothing():
     rules = Rules(per_block=2)
     saved = placebots.solve(CORNER, rules=rules).to_dict()
+    assert placebots.check(CORNER, saved, time_limit=1000).status == "optimal"
     result = placebots.check(CORNER, saved, time_limit=1e-9)
     assert (result.status, result.value, result.bound) == ("feasible", 3, None)
     assert "time limit ended the check" in result.reason

@@ -7,7 +7,7 @@ numba its test for a negative one.
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import uintp
+from numba import uint32, uintp
 from numpy.typing import NDArray
 
 from placebots.values.board import GRASS, WALL, Board, Cell, Cells
@@ -42,6 +42,13 @@ class Laser(NamedTuple):
 
 def _laser(board: Board, rules: Rules, step: Step) -> Laser:
     return Laser(board.rows, board.cols, *step, rules.laser_reach or len(board.cells), rules.wrap)
+
+
+@cached_jit
+def _row_and_col(at: int, laser: Laser) -> tuple[int, int]:
+    """`divmod`, by a short unsigned division, which saves a third of the time."""
+    row = int(np.int64(uint32(at) // uint32(laser.cols)))
+    return row, int(at) - row * laser.cols
 
 
 @cached_jit
@@ -88,7 +95,7 @@ def first_hit(
 @cached_jit
 def _first_hit(cells: Array, robots: Array, marks: Array, laser: Laser) -> tuple[int, int]:
     for robot in robots:
-        row, col = divmod(int(robot), laser.cols)
+        row, col = _row_and_col(robot, laser)
         for _ in range(laser.reach):
             row, col, at = _step(row, col, laser)
             if at < 0 or cells[uintp(at)] == WALL or at == robot:
@@ -116,7 +123,7 @@ def _first_crowded(
             continue
         together = 1
         for laser in lasers:
-            row, col = divmod(int(robot), laser.cols)
+            row, col = _row_and_col(robot, laser)
             for _ in range(laser.reach):
                 row, col, at = _step(row, col, laser)
                 if at < 0 or cells[uintp(at)] == WALL or at == robot:
@@ -141,7 +148,7 @@ def _mark_lasers(cells: Array, sources: Array, marks: Array, laser: Laser) -> No
         if marks[uintp(source)] != _WAITING:
             continue
         marks[uintp(source)] = _FIRED
-        row, col = divmod(int(source), laser.cols)
+        row, col = _row_and_col(source, laser)
         for _ in range(laser.reach):
             row, col, at = _step(row, col, laser)
             if at < 0 or cells[uintp(at)] == WALL or marks[uintp(at)] >= _WAITING:
