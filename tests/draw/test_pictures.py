@@ -61,7 +61,7 @@ def test_robots_and_watched_cells_are_where_exhaustive_search_has_them():
         rows, rules = any_problem(seed)
         result = solved(rows, **rules)
         axes = plotted(result)
-        colour = "#ffc400" if result.board.clues else "#000000"
+        colour = "#fffdf0" if result.board.clues else "#000000"
         assert marked(axes, colour) == set(result.placement or result.board.pins), seed
         if result.placement is None or rules["goal"] == "most":
             assert len(axes.images) == 1 and "watched" not in legend(axes)

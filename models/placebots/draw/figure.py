@@ -49,8 +49,9 @@ def plot(result: Result, axes: Axes | None, beams: bool) -> Axes:
     if not isinstance(axes, Axes):
         raise InputError(f"ax must be one Matplotlib Axes, not {type(axes).__name__}")
     key = _placement_panel(axes, result, beams)
-    _title(axes, _headline(result))
-    _legend(axes, key)
+    inches = max(axes.bbox.width / axes.figure.dpi, MIN_SLOT / 2)
+    _title(axes, _headline(result), inches)
+    _legend(axes, key, inches)
     return axes
 
 
@@ -59,7 +60,7 @@ def save_result(result: Result, path: StrPath, beams: bool) -> None:
     kind = suffix(path, PICTURES)
     draw = partial(_placement_panel, result=result, beams=beams)
     page = _side_by_side([_Panel(_headline(result), _map_size(result.board, MAX_INCHES), draw)])
-    save(path, render(page, kind, dpi=150 if maps.side(result.board) <= 500 else 300))
+    save(path, render(page, kind, dpi=150 if maps.side(result.board) <= 500 else 200))
 
 
 @style
@@ -172,27 +173,24 @@ def _side_by_side(panels: Sequence[_Panel]) -> Figure:
             (x, 1 - height / page_height, width / page_width, height / page_height)
         )
         key += panel.draw(axes)
-        _title(axes, f"({letter}) {panel.title}" if len(panels) > 1 else panel.title)
+        _title(axes, f"({letter}) {panel.title}" if len(panels) > 1 else panel.title, slot)
         left += slot + GAP
-    _legend(page.add_axes((0, 0, 1, 1), frame_on=False, xticks=[], yticks=[]), key)
+    whole = page.add_axes((0, 0, 1, 1), frame_on=False, xticks=[], yticks=[])
+    _legend(whole, key, page_width)
     return page
 
 
-def _inches(axes: Axes) -> float:
-    return max(axes.bbox.width / axes.figure.dpi, MIN_SLOT)
-
-
-def _title(axes: Axes, text: str) -> None:
-    letters = int((_inches(axes) + GAP / 2) / TITLE_LETTER)
+def _title(axes: Axes, text: str, inches: float) -> None:
+    letters = int((inches + GAP / 2) / TITLE_LETTER)
     axes.set_title("\n".join(fill(line, letters) for line in text.splitlines()), size=11)
 
 
-def _legend(axes: Axes, key: Key) -> None:
+def _legend(axes: Axes, key: Key, inches: float) -> None:
     """Below the axes, with each label once, in as few lines as fit."""
     entries = {str(entry.get_label()): entry for entry in key}
     if not entries:
         return
-    lines = ceil(sum(KEY_SYMBOL + KEY_LETTER * len(label) for label in entries) / _inches(axes))
+    lines = ceil(sum(KEY_SYMBOL + KEY_LETTER * len(label) for label in entries) / inches)
     axes.legend(
         handles=list(entries.values()),
         loc="upper center",

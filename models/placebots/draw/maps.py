@@ -29,10 +29,11 @@ INCHES = 4.0  # of a small map's longer side
 # The longest side of a map that still gets each of these.
 LABELLED = 12  # weights and names
 DETAILED = 30  # grid lines, tufts of grass, and crosses on unwatched cells
-BEAMED = 64  # beams and clues
-MARKED = 150  # marks as vectors, and not as pixels
+BEAMED = 64  # beams
+MARKED = 150  # clues, and blocks as vectors rather than pixels
 SAMPLED = 2000  # every cell
 
+FINEST = 0.45  # points of the narrowest cell that is still sure of a pixel
 MAX_ROBOTS = 100_000
 
 
@@ -65,7 +66,7 @@ def ground(axes: Axes, board: Board) -> Key:
         for shift in ([-0.27, 0.27], [0.27, -0.27]):  # tufts, so that grass is more than a colour
             tufts = np.argwhere(grid == GRASS) + shift
             marks(axes, tufts, 0.3 * width, c="#4a7a37", marker="1", linewidths=0.8)
-    if side(board) <= BEAMED:
+    if side(board) <= MARKED:
         font = {"color": "white", "size": 0.55 * width, "weight": "bold"}
         for (row, col), number in board.clues:
             axes.text(col, row, str(number), font, ha="center", va="center_baseline", zorder=6)
@@ -86,14 +87,14 @@ def _paint(axes: Axes, board: Board, masks: dict[str, Array]) -> None:
     every = ceil(side(board) / SAMPLED)
     samples = [mask[::every, ::every] for mask in masks.values()]
     shades = np.select(samples, range(1, len(masks) + 1)).astype(np.uint8)
-    is_fine = cell_width(axes, board) * every < 1
+    is_blended = cell_width(axes, board) * every < FINEST  # or thin walls would vanish
     axes.imshow(
         shades,
         cmap=ListedColormap([(1, 1, 1, 0), *(SHADES[name] for name in masks)]),
         vmin=0,
         vmax=len(masks),
-        interpolation="hanning" if is_fine else "none",  # or thin walls would vanish
-        interpolation_stage="rgba",
+        interpolation="hanning" if is_blended else "none",
+        interpolation_stage="rgba" if is_blended else "data",
         extent=(-0.5, board.cols - 0.5, board.rows - 0.5, -0.5),
     )
 
@@ -222,7 +223,7 @@ def robots(
     every = ceil(len(placement) / MAX_ROBOTS) or 1
     width = _robot_width(axes, board, len(placement), share)
     word = robot_word(board) if every == 1 else f"{robot_word(board)} (1 in {every} shown)"
-    face, edge = ("#ffc400", "black") if board.clues else ("black", "white")
+    face, edge = ("#fffdf0", "black") if board.clues else ("black", "white")
     pins = set(board.pins)
     free = [cell for cell in placement[::every] if cell not in pins]
     pinned = [cell for cell in placement[::every] if cell in pins]
