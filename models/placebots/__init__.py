@@ -15,6 +15,7 @@ from placebots.solving.solve import solve, solve_each
 from placebots.solving.verify import verify, verify_each
 from placebots.values.answer import Answer
 from placebots.values.board import Board
+from placebots.values.count import Count
 from placebots.values.errors import InputError
 from placebots.values.result import Agreement, Interrupted, Progress, Result
 from placebots.values.rules import Rules
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
     from placebots.lab.audit import audit
     from placebots.lab.audit.report import Audit
     from placebots.lab.compare import Comparison, compare, compare_each
+    from placebots.lab.count import count
     from placebots.lab.explain import explain
     from placebots.lab.export import export
     from placebots.lab.relax import Relaxation, relax
@@ -43,6 +45,7 @@ _LAZY = {
     "bench": "study.bench",
     "compare": "lab.compare",
     "compare_each": "lab.compare",
+    "count": "lab.count",
     "explain": "lab.explain",
     "export": "lab.export",
     "generate": "families",
@@ -59,6 +62,7 @@ __all__ = [
     "Audit",
     "Board",
     "Comparison",
+    "Count",
     "InputError",
     "InputWarning",
     "Interrupted",
@@ -73,6 +77,7 @@ __all__ = [
     "check",
     "compare",
     "compare_each",
+    "count",
     "explain",
     "export",
     "generate",

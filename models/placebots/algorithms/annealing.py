@@ -96,6 +96,11 @@ class Annealer:
         cells = np.ascontiguousarray(cells, np.int32)
         _move(*self.layout, *self.state, mode, cells, steps, float(temperature))
 
+    def present(self) -> Array:
+        """Which cells hold a robot now."""
+        robots: Array = self.state.place >= 0
+        return robots
+
     def best(self) -> Array | None:
         """Which cells hold a robot in the best placement since the last restart."""
         if (count := self.state.counts[2]) < 0:

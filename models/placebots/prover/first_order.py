@@ -15,7 +15,9 @@ from placebots.prover.duality import Multipliers, root_box
 from placebots.reduction.arrays import Array
 from placebots.reduction.system import System
 
+W0 = 1.0
 ITERATIONS = 40  # between two looks at the bound
+SCALINGS = (0.8, 0.95, 1.05, 0.99, 1.01, 0.998)
 RESTART_SHARE = 0.3  # of all iterations so far
 
 
@@ -36,17 +38,28 @@ class FirstOrder:
         self._lower, self._upper = (side.astype(float) for side in root_box(system)[:2])
         self._row_step = 1 / abs(matrix).sum(axis=1).clip(1)
         self._column_step = 1 / abs(matrix).sum(axis=0).clip(1)
-        self._weight = 1.0  # how much longer the multipliers' steps are than the point's
+        self._weight = W0  # how much longer the multipliers' steps are than the point's
         self._now = self._lower.copy(), np.zeros(len(self._limits))
         self._anchor = self._lower.copy(), np.zeros(len(self._limits))
         self._latest = self._lower.copy(), np.zeros(len(self._limits))
         self._iterations = self._since_restart = 0
+        # A row that holds every robot, such as a budget, would move too slowly on its own.
+        is_full = (np.diff(system.matrix.indptr) == system.cells) & ~system.is_goal_row
+        self._full_rows = np.flatnonzero(is_full & (system.limits >= 0) & (system.limits < system.cells))
         self.bound = math.inf
         self.multipliers = Multipliers(np.arange(len(system.limits)), np.zeros(len(system.limits)))
+        if system.variables > system.cells:
+            self._start_from_weights()
 
-    @property
-    def point(self) -> Array:
-        return self._latest[0]
+    def _start_from_weights(self) -> None:
+        """Where watched cells count, each one's weight is a good first multiplier for its row."""
+        system = self.system
+        values = np.zeros(len(system.limits))
+        values[system.is_goal_row] = self._gains[system.cells : system.variables]
+        self._keep_if_better(values)
+        values = self.multipliers.values / self._scale
+        on_sums = (values @ system.matrix)[system.variables :]
+        self._now[1][:] = self._anchor[1][:] = np.concatenate([values, on_sums])
 
     def advance(self, deadline: float) -> None:
         matrix = self._matrix
@@ -91,17 +104,27 @@ class FirstOrder:
     def _keep_if_better(self, values: Array) -> None:
         """Multipliers that are slightly off often prove more once they are scaled."""
         system = self.system
-        charge = values @ system.matrix
-        if system.sums:
-            charge = charge[: system.variables] + charge[system.variables :] @ system.blocks
+        gains = self._gains[: system.variables]
+        values = values.copy()
+        for row in self._full_rows:
+            values[row] = 0
+            left = (gains - system.charge(values))[: system.cells]
+            rank = system.cells - 1 - system.limits[row]
+            values[row] = max(np.partition(left, rank)[rank], 0)
+        charge = system.charge(values)
         paid = values @ system.limits
 
         def bound(factor: float) -> float:
-            left = self._gains[: system.variables] - factor * charge
+            left = gains - factor * charge
             return float(factor * paid + np.where(system.pinned, left, left.clip(0)).sum())
 
-        factor = min((0.9, 0.97, 0.99, 1.0, 1.01, 1.03, 1.1), key=bound)
-        if (found := bound(factor) * self._scale) < self.bound:
+        factor = 1.0
+        least = bound(factor)
+        for step in SCALINGS:
+            while (tried := bound(factor * step)) < least - 1e-6:
+                factor *= step
+                least = tried
+        if (found := least * self._scale) < self.bound:
             self.bound = found
             self.multipliers = self.multipliers._replace(values=values * factor * self._scale)
 

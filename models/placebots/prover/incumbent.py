@@ -33,7 +33,7 @@ class Incumbent:
         self._work_per_step = 1
         if problem.goal.needs_watchers:
             self._work_per_step = 8 + int(
-                (np.diff(system.blocks.indptr) ** 2.0).sum() / system.cells / 4
+                (np.diff(system.blocks.indptr) ** 2.0).sum() / (4 * system.cells + 1)
             )
 
     @cached_property

@@ -64,5 +64,12 @@ class Pool:
         self._origins += map(cuts.origin, chosen.tolist())
         return np.arange(len(self.limits) - len(chosen), len(self.limits))
 
+    def forget(self, rows: list[int]) -> None:
+        """Empty these rows. Their numbers and origins stay, for the leaves that cite them."""
+        for row in rows:
+            self.matrix.data[self.matrix.indptr[row] : self.matrix.indptr[row + 1]] = 0
+        self.matrix.eliminate_zeros()
+        self.limits[rows] = 0
+
     def origin(self, row: int) -> Origin:
         return self.system.name(row) if row < self.own_rows else self._origins[row - self.own_rows]

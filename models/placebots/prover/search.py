@@ -53,7 +53,7 @@ class Search:
     def bound(self) -> Bound:
         """What the search can prove, as nearly as floating point tells."""
         bounds = [tree.bound for tree in self._trees_in_proof().values()]
-        if NO_PLACEMENT in bounds or self._impossible_row() is not None:
+        if NO_PLACEMENT in bounds or self.system.impossible_row is not None:
             return NO_PLACEMENT
         rest = np.delete(self._part_bounds, list(self._trees_in_proof())).sum()
         return min(self._known_bound, sum(bounds) + math.floor(rest + 1e-3))
@@ -77,7 +77,7 @@ class Search:
 
     def _work(self, deadline: float) -> Iterator[None]:
         system = self.system
-        if self._impossible_row() is not None:
+        if self.system.impossible_row is not None:
             return
         sides = two_sides(system)
         if sides is not None and np.abs(system.gains).sum() < mincut.MAX_TOTAL:
@@ -159,18 +159,10 @@ class Search:
                 point[columns] = best
         self.incumbent.offer(point[: self.system.cells])
 
-    def _impossible_row(self) -> int | None:
-        """One that asks for robots, and has no open cell."""
-        impossible = (np.diff(self.system.matrix.indptr) == 0) & (self.system.limits < 0)
-        return int(impossible.argmax()) if impossible.any() else None
-
     def _bounds_by_multipliers(self) -> Array:
         """What the multipliers of the whole system prove for each part."""
         system, values = self.system, self._multipliers.values
-        charge = values @ system.matrix
-        if system.sums:
-            charge = charge[: system.variables] + charge[system.variables :] @ system.blocks
-        left = system.gains.astype(float) - charge
+        left = system.gains.astype(float) - system.charge(values)
         kept = np.where(system.pinned, left, left.clip(0))
         paid = np.bincount(self.parts.of_row, values * system.limits, self.parts.count)
         return paid + np.bincount(self.parts.of_variable, kept, self.parts.count)
@@ -190,7 +182,7 @@ class Search:
     def certificate(self) -> tuple[Bound, Lemmas]:
         """Each tree is a lemma about its part. One leaf adds them up, and prices the rest."""
         lemmas: list[Lemma] = []
-        if (row := self._impossible_row()) is not None:
+        if (row := self.system.impossible_row) is not None:
             return NO_PLACEMENT, Lemmas([self.system.name(row)], [Contradiction([(0, 1)], [])])
         trees = self._trees_in_proof()
         for tree in trees.values():

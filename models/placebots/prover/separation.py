@@ -27,6 +27,7 @@ class Separator:
         self._cliques = CliqueFinder(system) if CliqueFinder.applies(system) else None
         lengths = np.diff(system.blocks.indptr).astype(np.int64)
         self._has_half_cuts = not system.sums or (lengths**2).sum() <= MAX_SPELLED_OUT
+        self._passing: set[int] = set()
         self._permanent = len(lp.rows)
         self._idle = np.zeros(len(lp.rows), np.int64)
 
@@ -44,9 +45,15 @@ class Separator:
             rows.append(
                 self.pool.add(cuts, _varied(cuts, point, 10 + int(HALF_CUTS_SHARE * variables)))
             )
-        return self.activate(np.concatenate(rows))
+        return self._activate(np.concatenate(rows))
 
-    def activate(self, rows: Array) -> bool:
+    def add_for_now(self, cut: Cuts) -> None:
+        """Add one row that the pool forgets once it is idle."""
+        rows = self.pool.add(cut, np.zeros(1, np.int64))
+        self._passing.update(rows.tolist())
+        self._activate(rows)
+
+    def _activate(self, rows: Array) -> bool:
         if len(rows):
             self.lp.add_rows(rows)
             self._idle = np.concatenate([self._idle, np.zeros(len(rows), np.int64)])
@@ -56,6 +63,9 @@ class Separator:
         self._idle = np.where(slack > 1e-6, self._idle + 1, 0)
         self._idle[: self._permanent] = 0
         if (is_dropped := self._idle >= IDLE_ROUNDS).sum() > MIN_DROPPED:
+            if passing := self._passing.intersection(self.lp.rows[is_dropped].tolist()):
+                self.pool.forget(list(passing))
+                self._passing -= passing
             self.lp.drop_rows(is_dropped)
             self._idle = self._idle[~is_dropped]
 

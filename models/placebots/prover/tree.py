@@ -84,9 +84,13 @@ class Tree:
     def finished(self) -> bool:
         return self.bound <= self.enough
 
+    @property
+    def must_stop(self) -> bool:
+        return False
+
     def advance(self, pause: float, deadline: float) -> None:
         """Work until the tree is finished, or a node ends after `pause`, or the deadline."""
-        while not self.finished and time.monotonic() < min(pause, deadline):
+        while not (self.finished or self.must_stop) and time.monotonic() < min(pause, deadline):
             node = self._next or heapq.heappop(self._waiting)[2]
             self._next = None
             if node.leaf.bound > self.enough:
@@ -98,6 +102,9 @@ class Tree:
         while (point := self._solve(node, deadline)) is not None:
             is_whole = np.abs(point - np.rint(point)).max() <= FRACTIONAL
             if is_whole and self._meet(node, np.rint(point)):
+                if self.must_stop or time.monotonic() > deadline:
+                    self._next = node
+                    return
                 continue
             if node is self.root and not is_whole:
                 self._search_near(point, deadline)

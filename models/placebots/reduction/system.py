@@ -57,6 +57,12 @@ class System:
         count = sum(len(rows.limits) for rows in self.program.goal_rows)
         return (first <= self.rows) & (self.rows < first + count)
 
+    @cached_property
+    def impossible_row(self) -> int | None:
+        """One that asks for robots, and has no open cell."""
+        impossible = (np.diff(self.matrix.indptr) == 0) & (self.limits < 0)
+        return int(impossible.argmax()) if impossible.any() else None
+
     def name(self, row: int) -> Row:
         number = int(self.rows[row])
         for family in self.program.families:
@@ -70,6 +76,13 @@ class System:
         if not self.sums:
             return matrix
         return (matrix[:, : self.variables] + matrix[:, self.variables :] @ self.blocks).tocsr()
+
+    def charge(self, multipliers: Array) -> Array:
+        """Each variable's coefficient in the sum of the rows, each times its multiplier."""
+        total: Array = multipliers @ self.matrix
+        if self.sums:
+            total = total[: self.variables] + total[self.variables :] @ self.blocks
+        return total
 
     def completed(self, robots: Array) -> Array | None:
         """The values of all variables for these robots, or None if they break a row."""

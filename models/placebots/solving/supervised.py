@@ -62,9 +62,10 @@ class Supervisor(ExitStack):
         algorithm = method.algorithm
         return self._is_unlimited and algorithm is not None and not algorithm.needs_worker
 
-    def _stream(
+    def stream(
         self, task: Callable[..., Iterator[T]], *args: Any, kill: float | None
     ) -> Iterator[T]:
+        """What `task(problem, *args)` yields in the worker, until it is killed at that time."""
         from placebots.worker.owner import Limits
 
         bare = Problem(self.problem.board, self.problem.rules)  # without what it has worked out
@@ -83,7 +84,7 @@ class Supervisor(ExitStack):
         claim = Claim()
         began = time.monotonic()
         try:
-            for fuller in self._stream(
+            for fuller in self.stream(
                 attempt, method, options, self.clock, kill=self.clock.kill_method
             ):
                 if fuller.standing is not None:
@@ -121,7 +122,7 @@ class Supervisor(ExitStack):
         standing = Standing(Proof())
         reason = "not proved: the search for a certificate ran out of time"
         try:
-            for later in self._stream(prove, request, kill=kill):
+            for later in self.stream(prove, request, kill=kill):
                 standing = self._noted(later, standing)
         except Overdue:
             pass

@@ -1,0 +1,64 @@
+from typing import Annotated
+
+from typer import Option
+
+import placebots
+from placebots import Count, InputError
+from placebots.formats.answers import plain
+from placebots.formats.writing import draw
+from placebots.lab.count import DEFAULT_LIMIT
+from placebots.values.errors import counted
+from placebots_cli.options import File, Json, Source, TimeLimit
+from placebots_cli.output import PROVED, UNDECIDED, say, say_json
+from placebots_cli.progress import Progress
+
+
+def count(
+    file: File,
+    source: Source,
+    limit: Annotated[int, Option(metavar="N", help="Stop at this many.")] = DEFAULT_LIMIT,
+    listing: Annotated[bool, Option("--list", help="Draw each placement.")] = False,
+    json: Json = False,
+    time_limit: TimeLimit = None,
+) -> int:
+    """Count the optimal placements, and prove that there is no other.
+
+    For a Light Up puzzle, it also says whether the solution is unique.
+
+    \b
+    Example: placebots count instances/teaching/open-8.txt --piece queen
+    """
+    cases = source.cases(file)
+    code = PROVED
+    with Progress(len(cases)) as progress:
+        for case in cases:
+            progress.doing = f"counting case {case.number}"
+            try:
+                found = placebots.count(
+                    case.board, rules=case.rules, time_limit=time_limit, limit=limit
+                )
+            except InputError as error:
+                raise case.named(error) from None
+            if json:
+                say_json(found.to_dict(case.number))
+            else:
+                say(f"case {case.number}: {_in_words(found)}")
+            if listing and not json:
+                for placement in sorted(found.placements):
+                    say(f"\n{draw(case.board, source.dialect, placement)}")
+            if not found.proved:
+                code = UNDECIDED
+            progress.done += 1
+    return code
+
+
+def _in_words(found: Count) -> str:
+    if found.count == 0:
+        return (
+            "0 placements: it is proved that none is legal" if found.proved else str(found.reason)
+        )
+    words = f"{counted(found.count, 'optimal placement')} of value {plain(found.value)}"
+    words = f"{words}, and no other" if found.proved else f"at least {words}: {found.reason}"
+    if found.unique is None:
+        return words
+    return f"{words}; the puzzle has {'one solution' if found.unique else 'several solutions'}"

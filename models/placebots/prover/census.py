@@ -1,0 +1,146 @@
+"""Lists every placement of at least some gain, with a proof that there is no other.
+
+Each placement that the LP meets gets a row that forbids it, so the tree ends with all leaves worse.
+"""
+
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from placebots.algorithms.annealing import Annealer
+from placebots.prover.incumbent import Incumbent
+from placebots.prover.pool import Cuts
+from placebots.prover.request import NO_PLACEMENT, Bound
+from placebots.prover.tree import Node, Tree
+from placebots.prover.writing import Writer
+from placebots.reduction.arrays import Array
+from placebots.reduction.problem import Problem
+from placebots.reduction.program import Program
+from placebots.reduction.system import System, whole_system
+from placebots.values.board import Cells
+from placebots.values.certificate import Contradiction, Lemma, Lemmas, Row
+
+TURN = 0.25  # seconds between two reports
+WANDER_STEPS = 2000  # of annealing, between two looks at the placement
+SHAKE, NO_LOSS = 0.3, 1e-9  # temperatures
+WANDER_PATIENCE = 20  # looks that find nothing new
+
+
+@dataclass(frozen=True)
+class Found:
+    """Further placements; and in the last report, if the list is complete, the proof of that."""
+
+    placements: list[Cells]
+    certificate: Lemmas | None = None
+
+
+class _Register:
+    """The placements met so far, each with its number."""
+
+    def __init__(self, system: System) -> None:
+        self.system = system
+        self.numbers: dict[bytes, int] = {}
+        self._unreported: list[Cells] = []
+
+    def enter(self, robots: Array) -> int:
+        packed = self.system.program.indexes[robots > 0].astype(np.int32).tobytes()
+        if packed not in self.numbers:
+            self.numbers[packed] = len(self.numbers)
+            self._unreported.append(Cells(packed, self.system.program.problem.board.cols))
+        return self.numbers[packed]
+
+    def report(self, certificate: Lemmas | None = None) -> Found:
+        found = Found(self._unreported, certificate)
+        self._unreported = []
+        return found
+
+
+class _Census(Tree):
+    def __init__(self, register: _Register, worse: Bound, most: int) -> None:
+        super().__init__(Incumbent(register.system, 0))
+        self._register = register
+        self._worse = worse
+        self._most = most
+
+    @property
+    def enough(self) -> Bound:
+        return self._worse
+
+    @property
+    def must_stop(self) -> bool:
+        return len(self._register.numbers) > self._most
+
+    def _search_near(self, point: Array, deadline: float) -> None:
+        """No placement is sought: the tree meets them all."""
+
+    def _meet(self, node: Node, point: Array) -> bool:
+        robots = point[: self.system.cells]
+        completed = self.system.completed(robots)
+        if completed is None or self.system.value(completed) <= self._worse:
+            self._price_strictly(node, point)
+            return False
+        name = Row("other", self._register.enter(robots))
+        row = np.zeros((1, self.system.variables), np.int64)
+        row[0, : len(robots)] = 2 * robots - 1
+        limit = np.array([robots.sum() - 1], np.int64)
+        self.separator.add_for_now(Cuts(sparse.csr_array(row), limit, lambda _: name))
+        return True
+
+
+def take_census(
+    problem: Problem, best: Cells | None, most: int, deadline: float
+) -> Iterator[Found]:
+    """The placements as good as `best`, or else all legal ones. It stops at more than `most`."""
+    system = whole_system(Program(problem))
+    register = _Register(system)
+    if (row := system.impossible_row) is not None:
+        yield Found([], Lemmas([system.name(row)], [Contradiction([(0, 1)], [])]))
+        return
+    if not system.variables:
+        register.enter(np.zeros(0))
+        yield register.report(Lemmas([Row("other", 0)], [Contradiction([(0, 1)], [])]))
+        return
+    worse: Bound = NO_PLACEMENT
+    if best is not None:
+        robots = np.isin(system.program.indexes, np.asarray(best.indexes))
+        worse = _wander(register, robots, most, deadline) - 1
+    tree = _Census(register, worse, most)
+    while not (tree.finished or tree.must_stop) and time.monotonic() < deadline:
+        yield register.report()
+        tree.advance(time.monotonic() + TURN, deadline)
+    if not tree.finished:
+        yield register.report()
+        return
+    lemmas: list[Lemma] = []
+    nodes = Writer(lemmas, tree.pool).tree(tree.root, worse)
+    yield register.report(Lemmas(lemmas, nodes))
+
+
+def _wander(register: _Register, robots: Array, most: int, deadline: float) -> int:
+    """Enter what small moves reach from these robots, and return their gain.
+
+    Where there are too many placements to list, this shows it far sooner than the tree would.
+    """
+    system = register.system
+    gain = _gain(system, robots)
+    register.enter(robots)
+    annealer = Annealer(system, 0)
+    annealer.restart(np.flatnonzero(robots))
+    idle = 0
+    while idle < WANDER_PATIENCE and len(register.numbers) <= most and time.monotonic() < deadline:
+        if idle:
+            annealer.anneal(WANDER_STEPS // 4, SHAKE)
+        annealer.anneal(WANDER_STEPS, NO_LOSS)
+        known = len(register.numbers)
+        if _gain(system, annealer.present()) == gain:
+            register.enter(annealer.present())
+        idle = idle + 1 if len(register.numbers) == known else 0
+    return int(gain)
+
+
+def _gain(system: System, robots: Array) -> Bound:
+    point = system.completed(robots)
+    return NO_PLACEMENT if point is None else system.value(point)

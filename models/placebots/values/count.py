@@ -1,0 +1,67 @@
+"""How many optimal placements a problem has."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from placebots.values.board import Board, Cell, Cells
+from placebots.values.certificate import Certificate
+from placebots.values.numbers import Number, to_json
+from placebots.values.result import SCHEMA
+from placebots.values.rules import Rules
+
+
+@dataclass(frozen=True, kw_only=True)
+class Count:
+    """Optimal placements, each checked by the verifier.
+
+    Attributes
+    ----------
+    value
+        The proved optimum. None if no placement is legal, or the optimum is not proved.
+    count
+        How many placements are listed. Unless `proved`, there may be more.
+    proved
+        A certificate shows that there is no other optimal placement.
+    reason
+        Why the list is not proved complete.
+    unique
+        For a puzzle, which is a board with clues: whether it has exactly one legal placement of
+        any value. None for other boards, and where that is not decided.
+    """
+
+    board: Board = field(repr=False)
+    rules: Rules = field(repr=False)
+    value: Number | None = None
+    count: int = 0
+    proved: bool = False
+    reason: str | None = None
+    unique: bool | None = field(default=None, repr=False)
+    _placements: tuple[Cells, ...] = field(default=(), repr=False)
+    _certificate: Certificate | None = field(default=None, repr=False, compare=False)
+
+    @cached_property
+    def placements(self) -> tuple[tuple[Cell, ...], ...]:
+        """Each is its robots as (row, col), sorted. The certificate numbers them in this order."""
+        return tuple(tuple(sorted(placement)) for placement in self._placements)
+
+    @cached_property
+    def certificate(self) -> dict[str, Any] | None:
+        """The proof that every other placement is worse or illegal, as plain JSON data."""
+        return None if self._certificate is None else self._certificate.to_json()
+
+    def to_dict(self, case: int = 1) -> dict[str, Any]:
+        """The stored form, which `placebots.check` reads."""
+        return {
+            "schema": SCHEMA,
+            "case": case,
+            "board": self.board.sha256,
+            "rules": self.rules.to_dict(),
+            "value": to_json(self.value),
+            "count": self.count,
+            "proved": self.proved,
+            "unique": self.unique,
+            "reason": self.reason,
+            "placements": [placement.to_json() for placement in self._placements],
+            "certificate": self.certificate,
+        }
