@@ -13,7 +13,7 @@ pytestmark = pytest.mark.usefixtures("each_walker")
 
 def count(placements, certificate, **rules):
     listed = [Cells.at(placement, 2) for placement in placements]
-    return check_count(board("oo"), Rules(**rules), listed, certificate)
+    return check_count(board("oo"), Rules(**rules), listed, certificate)[:2]
 
 
 # With a − b ≤ 0 and b − a ≤ 0, a + b ≤ 1 leaves a ≤ ½ and b ≤ ½.

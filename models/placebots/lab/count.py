@@ -68,10 +68,10 @@ def count(
         if not board.clues:
             return _optimal_placements(supervisor, limit)
         # A puzzle is unique only if it has no second solution, not even one with more lamps.
-        legal, has_more = _listed(supervisor, None, 1)
+        legal = _listed(supervisor, None, 1)
         if legal.proved:
-            return replace(legal, unique=legal.count == 1)
-        if not has_more:
+            return legal
+        if legal.unique is None:
             return Count(board=board, rules=problem.rules, reason=legal.reason)
         return replace(_optimal_placements(supervisor, limit), unique=False)
 
@@ -85,11 +85,11 @@ def _optimal_placements(supervisor: Supervisor, limit: int) -> Count:
         return replace(nothing, proved=True, _certificate=result._certificate)
     if result.status != Status.OPTIMAL or result._placement is None:
         return replace(nothing, reason=f"the optimum is not known: {result.reason}")
-    return _listed(supervisor, result._placement, limit)[0]
+    return _listed(supervisor, result._placement, limit)
 
 
-def _listed(supervisor: Supervisor, best: Cells | None, limit: int) -> tuple[Count, bool]:
-    """Those as good as `best`, or else all legal ones; and whether there are more than `limit`."""
+def _listed(supervisor: Supervisor, best: Cells | None, limit: int) -> Count:
+    """The placements as good as `best`, or else all legal ones."""
     problem, clock = supervisor.problem, supervisor.clock
     placements: list[Cells] = []
     certificate = None
@@ -110,28 +110,27 @@ def _listed(supervisor: Supervisor, best: Cells | None, limit: int) -> tuple[Cou
     if not placements and best is not None:
         placements = [best]
     listed = tuple(placements[:limit])
-    value, proved = check_count(problem.board, problem.rules, listed, None)
+    board, rules = problem.board, problem.rules
     try:
-        if certificate is not None:
-            reason = "the certificate does not rule out another"
-            _, proved = check_count(
-                problem.board, problem.rules, listed, certificate, clock.stop_check
-            )
-    except OutOfTime:
-        reason = "the time ran out while the certificate was checked"
-    except Rejected as error:
-        reason = f"the verifier rejects our proof: {error}"
-    counted = Count(
-        board=problem.board,
-        rules=problem.rules,
-        value=None if value is None else exact(value),
+        checked = check_count(board, rules, listed, certificate, clock.stop_check)
+    except (OutOfTime, Rejected) as error:
+        if isinstance(error, Rejected):
+            reason = f"the verifier rejects our proof: {error}"
+        checked = check_count(board, rules, listed, None)
+    unique = None
+    if best is None and (has_more or checked.is_all_legal):
+        unique = not has_more and len(listed) == 1
+    return Count(
+        board=board,
+        rules=rules,
+        value=None if checked.value is None else exact(checked.value),
         count=len(listed),
-        proved=proved,
-        reason=None if proved else reason,
+        proved=checked.is_complete,
+        reason=None if checked.is_complete else reason,
+        unique=unique,
         _placements=listed,
-        _certificate=certificate if proved else None,
+        _certificate=certificate if checked.is_complete else None,
     )
-    return counted, has_more
 
 
 def _census(problem: Problem, best: Cells | None, limit: int, deadline: float) -> Iterator["Found"]:

@@ -15,9 +15,10 @@ from placebots.prover.duality import Multipliers, root_box
 from placebots.reduction.arrays import Array
 from placebots.reduction.system import System
 
-W0 = 1.0
 ITERATIONS = 40  # between two looks at the bound
 SCALINGS = (0.8, 0.95, 1.05, 0.99, 1.01, 0.998)
+MIN_ITERATIONS = 600
+NOTABLE = 0.1  # of the mean gain
 RESTART_SHARE = 0.3  # of all iterations so far
 
 
@@ -36,16 +37,20 @@ class FirstOrder:
         self._matrix = matrix
         self._limits = np.concatenate([system.limits, np.zeros(system.sums)]).astype(float)
         self._lower, self._upper = (side.astype(float) for side in root_box(system)[:2])
+        self._upper[system.variables :] = math.inf  # so that the blocks' own rows get multipliers
         self._row_step = 1 / abs(matrix).sum(axis=1).clip(1)
         self._column_step = 1 / abs(matrix).sum(axis=0).clip(1)
-        self._weight = W0  # how much longer the multipliers' steps are than the point's
+        self._weight = 1.0  # how much longer the multipliers' steps are than the point's
         self._now = self._lower.copy(), np.zeros(len(self._limits))
         self._anchor = self._lower.copy(), np.zeros(len(self._limits))
         self._latest = self._lower.copy(), np.zeros(len(self._limits))
-        self._iterations = self._since_restart = 0
+        self._iterations = self._since_restart = self._iterations_to_gain = 0
+        self._last_gain = math.inf  # the bound after that many iterations
         # A row that holds every robot, such as a budget, would move too slowly on its own.
         is_full = (np.diff(system.matrix.indptr) == system.cells) & ~system.is_goal_row
-        self._full_rows = np.flatnonzero(is_full & (system.limits >= 0) & (system.limits < system.cells))
+        self._full_rows = np.flatnonzero(
+            is_full & (system.limits >= 0) & (system.limits < system.cells)
+        )
         self.bound = math.inf
         self.multipliers = Multipliers(np.arange(len(system.limits)), np.zeros(len(system.limits)))
         if system.variables > system.cells:
@@ -61,9 +66,14 @@ class FirstOrder:
         on_sums = (values @ system.matrix)[system.variables :]
         self._now[1][:] = self._anchor[1][:] = np.concatenate([values, on_sums])
 
+    @property
+    def has_converged(self) -> bool:
+        """The second half of the iterations has brought nothing to speak of."""
+        return self._iterations > 2 * self._iterations_to_gain + MIN_ITERATIONS
+
     def advance(self, deadline: float) -> None:
         matrix = self._matrix
-        while True:
+        while not self.has_converged:
             _iterate(
                 matrix.indptr.astype(np.int32, copy=False),
                 matrix.indices.astype(np.int32, copy=False),
@@ -84,6 +94,9 @@ class FirstOrder:
             self._iterations += ITERATIONS
             self._since_restart += ITERATIONS
             self._keep_if_better(self._latest[1][: len(self.system.limits)])
+            if self.bound < self._last_gain - NOTABLE * self._scale:
+                self._last_gain = self.bound
+                self._iterations_to_gain = self._iterations
             if self._since_restart >= RESTART_SHARE * self._iterations:
                 self._restart()
             if time.monotonic() > deadline:

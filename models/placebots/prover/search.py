@@ -105,12 +105,13 @@ class Search:
         incumbent = self.incumbent
         incumbent.start_from_best()
         began = time.monotonic()
-        turn = min(TURN, seconds / 16)
+        turn = min(TURN, seconds / 16) / 2
         while (progress := (time.monotonic() - began) / seconds) < 1:
-            approximate.advance(time.monotonic() + 0.4 * turn)
-            self._multipliers = approximate.multipliers
-            self._part_bounds = self._bounds_by_multipliers()
-            until = time.monotonic() + 0.6 * turn
+            if not approximate.has_converged:
+                approximate.advance(time.monotonic() + turn)
+                self._multipliers = approximate.multipliers
+                self._part_bounds = self._bounds_by_multipliers()
+            until = time.monotonic() + turn
             while time.monotonic() < until:
                 incumbent.search(WORK_AT_ONCE + 2 * self.system.variables, progress)
             yield

@@ -19,6 +19,7 @@ from placebots.solving.running import as_result, result_of
 from placebots.solving.supervised import Supervisor
 from placebots.values.board import OPEN, PIN, Board, Cell, repaint
 from placebots.values.claim import Claim
+from placebots.values.count import Count
 from placebots.values.errors import InputError
 from placebots.values.result import Agreement, Result
 from placebots.values.rules import Rules, checked_rules
@@ -31,6 +32,7 @@ PLACEMENT = Method("placement")
 def check(
     board: Board,
     answer: Result
+    | Count
     | Mapping[str, Any]
     | FalseSummary
     | Drawing
@@ -49,7 +51,7 @@ def check(
     board
         The map.
     answer
-        A `Result` or its stored dict; the robots' cells; a map with robots drawn as `R`; the
+        A `Result`, a `Count`, or the stored dict of one; the robots' cells; a map with robots drawn as `R`; the
         word `infeasible`; or one of the answers from `read_answers`. A placement claims to be
         optimal.
     rules
@@ -74,7 +76,7 @@ def check(
     """
     problem = Problem(board, checked_rules(rules, board))
     options = Options(time_limit)
-    if isinstance(answer, Result):
+    if isinstance(answer, Result | Count):
         answer = answer.to_dict()
     if isinstance(answer, Agreement) or (isinstance(answer, Mapping) and "results" in answer):
         raise InputError("this is an agreement of several results; check each of its results")
@@ -166,5 +168,8 @@ def _check_saved(
     began = time.perf_counter()
     rules, verdict = recheck(board, record, wanted, Clock(options.time_limit).deadline)
     spent = time.perf_counter() - began
+    if "placements" in record:
+        claimed = Status.OPTIMAL if record.get("proved") else Status.FEASIBLE
+        return as_result(Problem(board, rules), "count", Claim(claimed), verdict, spent)
     result = as_result(Problem(board, rules), str(record.get("method")), Claim(), verdict, spent)
     return replace(result, claimed=str(record.get("claimed")))

@@ -1,4 +1,4 @@
-"""The verdict on a stored result, from its placement and its certificate alone."""
+"""The verdict on a stored result or count, from its placements and its certificate alone."""
 
 from collections.abc import Mapping
 from fractions import Fraction
@@ -9,9 +9,10 @@ from placebots.values.claim import Claim, Proof
 from placebots.values.numbers import exact, to_json
 from placebots.values.rules import PLAIN, Rules, checked_rules
 from placebots.values.status import PROVED_STATUSES, Status
+from placebots.verifier.counting import check_count
 from placebots.verifier.placement import placement_value
 from placebots.verifier.reading import read_cells
-from placebots.verifier.refusals import UNDERSTOOD_RULES, Rejected, brief
+from placebots.verifier.refusals import UNDERSTOOD_RULES, OutOfTime, Rejected, brief
 from placebots.verifier.verdict import Verdict, verdict_with_proof
 
 Record = Mapping[str, Any]
@@ -26,6 +27,8 @@ def recheck(
         if record.get("board") != board.sha256:
             raise Rejected("the result belongs to another map")
         rules = _recorded_rules(board, record, wanted)
+        if "placements" in record:
+            return rules, _verdict_on_count(board, rules, record, deadline)
         verdict = _verdict(board, rules, record, deadline)
         _check_statements(record, verdict)
     except Rejected as error:
@@ -60,6 +63,33 @@ def _verdict(board: Board, rules: Rules, record: Record, deadline: float | None)
     better = _cells(board, record, "better")
     proof = Proof(record.get("certificate"), better, "the result holds no certificate")
     return verdict_with_proof(board, rules, _claim(record), unproved, proof, deadline)
+
+
+def _verdict_on_count(
+    board: Board, rules: Rules, record: Record, deadline: float | None
+) -> Verdict:
+    """On the first of the listed placements. It is optimal only if the list is complete."""
+    if not isinstance(record["placements"], list):
+        raise Rejected(f"{brief(record['placements'])} is not a list of placements")
+    placements = [read_cells(board, each) for each in record["placements"]]
+    _check_figure(record, "count", Fraction(len(placements)))
+    try:
+        value, is_complete, is_all_legal = check_count(
+            board, rules, placements, record.get("certificate"), deadline
+        )
+    except OutOfTime:
+        return Verdict(Status.UNKNOWN, "the time limit ended the check of the certificate")
+    _check_figure(record, "value", value)
+    if record.get("unique") and not (is_all_legal and len(placements) == 1):
+        raise Rejected("the count says unique, but does not show just one legal placement")
+    first = placements[0] if placements else None
+    if is_complete:
+        status = Status.OPTIMAL if placements else Status.INFEASIBLE
+        return Verdict(status, placement=first, value=value, bound=value)
+    if record.get("proved") is not False:
+        raise Rejected("the count says that it is proved, but another placement is not ruled out")
+    status = Status.FEASIBLE if placements else Status.UNKNOWN
+    return Verdict(status, "the list is not proved complete", first, value)
 
 
 def _cells(board: Board, record: Record, name: str) -> Cells | None:
