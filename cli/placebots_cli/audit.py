@@ -3,11 +3,11 @@ from typing import Annotated
 from typer import Argument, Option
 
 import placebots
-from placebots.formats.text import suffix
 from placebots.formats.weights import rules_without_map
 from placebots.formulations import FORMULATIONS
 from placebots_cli.options import Json, Source
 from placebots_cli.output import PROVED, UNDECIDED, WRONG, note, say, say_json
+from placebots_cli.pictures import Picture, check_picture_name
 from placebots_cli.progress import Progress
 
 
@@ -23,9 +23,7 @@ def audit(
         float | None, Option(metavar="S", help="How long to search; by default 10.")
     ] = None,
     seed: Annotated[int, Option(metavar="S", help="Picks the larger boards.")] = 0,
-    out: Annotated[
-        str | None, Option(metavar="PICTURE", help="Draw a fault; ends in .png, .svg or .pdf.")
-    ] = None,
+    out: Picture = None,
     json: Json = False,
 ) -> int:
     """Search for the smallest map on which a formulation is wrong.
@@ -36,10 +34,7 @@ def audit(
     \b
     Example: placebots audit pairwise --piece queen --against cliques
     """
-    from placebots.lab.display import PICTURES
-
-    if out is not None:
-        suffix(out, PICTURES)
+    check_picture_name(out)
     with Progress() as progress:
 
         def watch(so_far: "placebots.Audit") -> None:

@@ -3,11 +3,11 @@ from typing import Annotated
 from typer import Option
 
 import placebots
-from placebots.formats.text import suffix
 from placebots.formulations import FORMULATIONS
 from placebots_cli.control import Log, Param, as_params
 from placebots_cli.options import CaseNumber, File, Json, Source, TimeLimit
 from placebots_cli.output import PROVED, UNDECIDED, note, say, say_json
+from placebots_cli.pictures import Picture, check_picture_name
 from placebots_cli.progress import Progress
 
 
@@ -18,9 +18,7 @@ def relax(
         str, Option(metavar="F", help=f"{', '.join(FORMULATIONS)} or FILE.py.")
     ] = "blocks",
     case: CaseNumber = None,
-    out: Annotated[
-        str | None, Option(metavar="PICTURE", help="Ends in .png, .svg or .pdf.")
-    ] = None,
+    out: Picture = None,
     json: Json = False,
     time_limit: TimeLimit = None,
     param: Param = None,
@@ -31,10 +29,7 @@ def relax(
     \b
     Example: placebots relax instances/teaching/open-8.txt --formulation pairwise --out point.png
     """
-    from placebots.lab.display import PICTURES
-
-    if out is not None:
-        suffix(out, PICTURES)
+    check_picture_name(out)
     chosen = source.one_case(file, case)
     with Progress() as progress:
         progress.doing = "solving the LP"

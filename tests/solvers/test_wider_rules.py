@@ -7,6 +7,7 @@ import oracle
 import placebots
 from placebots import InputError, Problem, Rules
 from placebots.formulations import FORMULATIONS
+from placebots.solving.admission import admit
 from placebots.solving.attempt import attempt
 from placebots.solving.catalog import resolve
 from placebots.solving.options import Clock, Options
@@ -75,3 +76,10 @@ def test_compact_takes_a_map_that_is_too_large_for_spelled_out_guard_rows():
 def test_cliques_of_kings_are_squares():
     (result,) = placebots.compare(board("ooo/ooo/ooo"), "cliques:cbc", rules=Rules("king"))
     assert (result.constraints, result.nonzeros, result.lp_bound) == (4, 16, 4)
+
+
+def test_admitting_the_block_model_walks_no_line():
+    """That would take a second on a large map, before the time limit's clock starts."""
+    problem = Problem(placebots.generate("open", 1000)[0], Rules())
+    admit(problem, [resolve("blocks:cbc")])
+    assert "runs" not in vars(problem)

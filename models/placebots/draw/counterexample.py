@@ -14,6 +14,10 @@ def figure(problem: Problem, placement: Sequence[Cell], title: str, kind: str) -
     page = Figure((maps.INCHES, maps.INCHES))
     axes = page.add_axes((0.05, 0.05, 0.9, 0.9))
     maps.ground(axes, problem.board)
+    if problem.goal.needs_watchers:
+        maps.watched(axes, problem, placement)
+    maps.regions(axes, problem)
+    maps.wrapping(axes, problem)
     maps.robots(axes, problem, placement, lasers=True)
     axes.set_title(title, size=11)
     return render(page, kind, dpi=100)

@@ -8,8 +8,6 @@ from tabulate import tabulate
 
 from placebots.formats.tables import numeric_columns
 
-PICTURES = (".svg", ".png", ".pdf")
-
 
 def shown(number: float | None) -> str:
     """A solver's figure to three decimals, or three digits if it is smaller than that."""

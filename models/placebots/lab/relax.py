@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from placebots.formats.tables import aligned
-from placebots.formats.text import StrPath, save, suffix
-from placebots.lab.display import PICTURES, html_paragraphs, html_picture, html_table, shown
+from placebots.formats.text import PICTURES, StrPath, save, suffix
+from placebots.lab.display import html_paragraphs, html_picture, html_table, shown
 from placebots.reduction.problem import Problem
 from placebots.solving.admission import admit
 from placebots.solving.catalog import Method, resolve_formulation

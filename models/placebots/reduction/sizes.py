@@ -23,7 +23,7 @@ def count_pairs(problem: Problem) -> int:
 
 def count_memberships(problem: Problem) -> int:
     """At least as many as the cells of all blocks together."""
-    once = sum(len(runs.cell) for runs in problem.runs.values())
+    once = problem.board.open_cells * len(problem.rules.directions)
     if problem.rules.laser_reach is None:
         return once
     return once + count_pairs(problem)

@@ -6,7 +6,7 @@ import math
 import re
 import tempfile
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import highspy
@@ -55,7 +55,7 @@ def run(name: str, lp: pulp.LpProblem, settings: Settings) -> Outcome:
     began = time.monotonic()
     # PuLP splits its command at spaces, so a solver's files need short relative names.
     solver.tmpDir = ""
-    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder), _own_threads():
         try:
             lp.solve(solver)
         except (pulp.PulpSolverError, KeyError) as error:  # or a status that PuLP does not know
@@ -76,6 +76,16 @@ def run(name: str, lp: pulp.LpProblem, settings: Settings) -> Outcome:
         values = {variable.name: variable.varValue for variable in lp.variables()}
     stopped = settings.seconds is not None and claimed in ("feasible", "unknown")
     return Outcome(claimed, values, timed_out=late or (stopped and not settings.params))
+
+
+@contextlib.contextmanager
+def _own_threads() -> Iterator[None]:
+    """HiGHS fixes its number of threads at the first run, and our prover uses it too."""
+    highspy.Highs.resetGlobalScheduler(True)
+    try:
+        yield
+    finally:
+        highspy.Highs.resetGlobalScheduler(True)
 
 
 def _arguments(name: str, settings: Settings) -> Arguments:
@@ -126,7 +136,6 @@ def _highs_arguments(settings: Settings) -> Arguments:
             raise unknown_param("HiGHS", name, dir(highspy.HighsOptions))
         if trial.setOptionValue(name, value) != highspy.HighsStatus.kOk:
             raise bad_value("HiGHS", name, value)
-    highspy.Highs.resetGlobalScheduler(True)  # an earlier run has fixed the number of threads
     return {"random_seed": settings.seed, **settings.params}
 
 

@@ -5,8 +5,10 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import cached_property
+from threading import Thread
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from placebots.compiled import WORTH_COMPILING, expect_one
 from placebots.prover import first_proof, prove
 from placebots.prover.request import Request
 from placebots.reduction.problem import Problem
@@ -14,10 +16,11 @@ from placebots.reduction.structure import Shape
 from placebots.solving.attempt import attempt
 from placebots.solving.catalog import Method
 from placebots.solving.options import Clock, Options
-from placebots.values.board import Cells
+from placebots.values.board import Board, Cells
 from placebots.values.claim import Claim, Proof, Standing
 from placebots.values.numbers import exact
 from placebots.values.result import Progress
+from placebots.values.rules import Rules
 from placebots.values.status import Status
 from placebots.worker.endings import Crashed, Overdue
 
@@ -81,6 +84,7 @@ class Supervisor(ExitStack):
         if self.runs_here(method):
             (claim,) = attempt(self.problem, method, options, self.clock)
             return claim
+        self._load_kernels_meanwhile()
         claim = Claim()
         began = time.monotonic()
         try:
@@ -102,6 +106,16 @@ class Supervisor(ExitStack):
             self.interrupted = True
         spent = time.monotonic() - began - claim.seconds.get("build", 0)
         return replace(claim, seconds={**claim.seconds, "solve": spent})
+
+    def _load_kernels_meanwhile(self) -> None:
+        """If the method is killed, there is no time left to load what `first_proof` needs."""
+        cells = len(self.problem.board.cells)
+        is_late_work = self.clock.limit is not None and not self.options.isolated
+        if is_late_work and cells >= WORTH_COMPILING and Shape.MATCHING in self.problem.structure:
+            expect_one(cells)
+            loading = Thread(target=first_proof, args=[Problem(Board(2, 1, b"oo"), Rules())])
+            loading.start()
+            self.callback(loading.join)
 
     def proof(self, claim: Claim, placement: Cells | None) -> Proof:
         """A proof about the claim's placement, which is legal, or about its lack of one."""

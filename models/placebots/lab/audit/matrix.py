@@ -159,6 +159,7 @@ def _shared(columns: tuple[Column, ...], rows: tuple[Row, ...]) -> Matrix:
 def _highs() -> highspy.Highs:
     highs = highspy.Highs()
     highs.silent()
+    highs.setOptionValue("threads", 1)
     highs.setOptionValue("mip_rel_gap", 0)
     highs.setOptionValue("mip_heuristic_run_feasibility_jump", False)  # 10 ms, however small
     return highs

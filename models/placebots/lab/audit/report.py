@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from placebots.formats.text import StrPath, save, suffix
-from placebots.lab.display import PICTURES, html_picture, html_text, shown
+from placebots.formats.text import PICTURES, StrPath, save, suffix
+from placebots.lab.display import html_picture, html_text, shown
 from placebots.reduction.problem import Problem
 from placebots.values.board import PIN, Board, Cell, repaint
 from placebots.values.errors import InputError, counted

@@ -75,7 +75,7 @@ class Search:
                 each = GROWTH * (now - began) / boards.count_boards(cells)
                 if each * boards.count_boards(cells + 1) > (deadline - now) / 4:
                     break
-        yield from boards.seeded_boards(self.seed, above=cells)
+        yield from boards.seeded_boards(self.seed, above=ALWAYS_TRIED)
 
     def _trial(self, board: Board, number: int = 0) -> Trial:
         return Trial(self.subjects[number], boards.problem_on(board, self.report.rules))
