@@ -51,9 +51,9 @@ def check(
     board
         The map.
     answer
-        A `Result`, a `Count`, or the stored dict of one; the robots' cells; a map with robots drawn as `R`; the
-        word `infeasible`; or one of the answers from `read_answers`. A placement claims to be
-        optimal.
+        A `Result`, a `Count`, or the stored dict of one; the robots' cells; a map with robots
+        drawn as `R`; the word `infeasible`; or one of the answers from `read_answers`. A placement
+        claims to be optimal.
     rules
         A result is checked under the rules that it records. If you give rules, they must be those.
     time_limit
