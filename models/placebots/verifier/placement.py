@@ -15,7 +15,7 @@ def placement_value(board: Board, rules: Rules, placement: object) -> Fraction:
     """The value of the robots, if they obey every rule."""
     check_understood(rules)
     robots = read_cells(board, placement)
-    standing = _mark_robots(board, rules, robots)
+    standing = _mark_robots(board, robots)
     _check_no_hits(board, rules, robots, standing)
     _check_numbers(board, rules, robots, standing)
     if rules.goal in ("guard", "dominate"):
@@ -42,10 +42,10 @@ def watched_cells(board: Board, rules: Rules, robots: Cells) -> Cells:
 def check_pins(board: Board, rules: Rules) -> None:
     if board.pins:
         pins = Cells.of(board.pins, board.cols)
-        _check_no_hits(board, rules, pins, _mark_robots(board, rules, pins))
+        _check_no_hits(board, rules, pins, _mark_robots(board, pins))
 
 
-def _mark_robots(board: Board, rules: Rules, robots: Cells) -> bytearray:
+def _mark_robots(board: Board, robots: Cells) -> bytearray:
     """Robots stand on distinct open cells."""
     standing = bytearray(len(board.cells))
     if cell := walker_for(board).first_misplaced(board, robots, standing):
