@@ -1,10 +1,12 @@
 """Giving a user's solver parameters, and the wish for a log, to the methods that have a solver."""
 
+import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from numbers import Real
 
 from placebots import solvers
+from placebots.formats.text import InputWarning
 from placebots.solving.catalog import Method
 from placebots.values.errors import InputError
 
@@ -27,7 +29,15 @@ class Control:
         if key not in self._done:
             params = _as_text(self.params)
             _check_receivers(params, methods)
-            self._done[key] = [self._with_own(method, params) for method in methods]
+            used = {method.solver for method in methods} - {None}
+            if self.log and not used:
+                warnings.warn(f"{methods[0].name} has no solver, so no log", InputWarning, 2)
+            try:
+                self._done[key] = [self._with_own(method, params) for method in methods]
+            except InputError as error:
+                if len(used) == 1:
+                    raise
+                raise InputError(f"{error} (SOLVER:NAME gives a parameter to one solver)") from None
         return self._done[key]
 
     def _with_own(self, method: Method, params: dict[str, str]) -> Method:

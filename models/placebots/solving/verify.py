@@ -79,7 +79,7 @@ def verify_each(
 ) -> Iterator[Agreement]:
     """`verify` several problems in turn, once all of them are found fit to run.
 
-    Many small maps under the plain rules share each run of a solver, which is several times as
+    Many small maps of rooks or bishops share each run of a solver, which is several times as
     fast. Each is still proved alone, and its result's `shared` says how many shared its time.
 
     Parameters

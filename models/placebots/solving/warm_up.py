@@ -39,6 +39,7 @@ def load_ahead(supervisor: Supervisor, method: Method, cells: int) -> None:
     else:
         compiled = list(supervisor.worker.stream(_load, method, cells, limits=Limits()))
     if any(compiled):  # the clock's grace allows for loading libraries, but not for this
+        list(_load(resolve("matching"), cells))  # nor should our own loading run beside a method
         supervisor.restart_clock()
 
 

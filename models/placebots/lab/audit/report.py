@@ -183,6 +183,8 @@ class Audit:
         return "\n\n".join("\n".join(lines) for lines in paragraphs)
 
     def _faults(self) -> list[str]:
+        if not self.boards:
+            return [f"The time ran out before {self.formulation} was tried on any board."]
         if not self.findings:
             return [f"No fault was found in {self.formulation} under {self.rules}."]
         first, *worse = self.findings
