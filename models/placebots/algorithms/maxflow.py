@@ -33,6 +33,24 @@ def best_flow(network: Network) -> Array:
     return priced_flow(network)[0]
 
 
+def greedy_flow(network: Network) -> Array:
+    """Along the cells' arcs alone: each cell that has room, the most gainful first."""
+    costs = arc_costs(network)[len(network.room) :]
+    order = np.argsort(costs, kind="stable")[: np.count_nonzero(costs < 0)]
+    flow = np.zeros(len(network.room) + len(costs), np.int64)
+    _fill(order, network.tail, network.head, network.room.copy(), flow[len(network.room) :])
+    return flow
+
+
+@kernel
+def _fill(order: Buffer, tail: Buffer, head: Buffer, room: Buffer, used: Buffer) -> None:
+    for arc in order:
+        if room[tail[arc]] > 0 and room[head[arc]] > 0:
+            room[tail[arc]] -= 1
+            room[head[arc]] -= 1
+            used[arc] = 1
+
+
 def arc_costs(network: Network) -> Array:
     gain = np.ones(len(network.cell), np.int64) if network.gain is None else network.gain
     return np.concatenate([np.zeros(len(network.room), gain.dtype), -gain])

@@ -11,7 +11,7 @@ from placebots.reduction.bipartite import Graph, bipartite
 from placebots.reduction.problem import Problem
 from placebots.reduction.runs import blocks_of
 from placebots.values.board import Cells
-from placebots.values.certificate import Leaf, Lemmas, Row
+from placebots.values.certificate import NO_PRICES, Leaf, Lemmas, Row
 
 
 class Cheap:
@@ -73,7 +73,7 @@ class Cheap:
         """A bound on the gain, and its proof."""
         goal = self.problem.goal
         if goal.counts_watched_cells:
-            return sum(self.gain.values()), Lemmas([], [Leaf([], [], 1)])
+            return sum(self.gain.values()), NO_PRICES
         if goal.watches_every_cell:
             return self._bound_by_guard_rows()
         covers = list(map(self._matching_cover, self._graphs())) or [self._greedy_cover()]

@@ -12,7 +12,7 @@ from typing import Any
 from placebots.algorithms.hopcroft_karp import hopcroft_karp
 from placebots.algorithms.kuhn import kuhn
 from placebots.algorithms.push_relabel import push_relabel
-from placebots.compiled import Buffer, expect
+from placebots.compiled import WORTH_COMPILING, Buffer, expect
 from placebots.prover import prove
 from placebots.prover.request import Request
 from placebots.reduction.bipartite import Graph
@@ -23,7 +23,8 @@ from placebots.solving.options import Clock, Options
 from placebots.solving.plugins import Plugin, UserCodeError, blamed, unpack
 from placebots.values.answer import Answer
 from placebots.values.board import Cells
-from placebots.values.claim import Claim
+from placebots.values.certificate import NO_PRICES
+from placebots.values.claim import Claim, Proof, Standing
 from placebots.values.status import Status
 
 
@@ -82,13 +83,18 @@ def by_hopcroft_karp(problem: Problem, *_: object) -> Iterator[Claim]:
     yield _by_matching(problem, hopcroft_karp)
 
 
-def by_flow(problem: Problem, *_: object) -> Iterator[Claim]:
-    from placebots.algorithms.maxflow import best_flow
+def by_flow(problem: Problem, options: Options, _: Clock) -> Iterator[Claim]:
+    from placebots.algorithms.maxflow import best_flow, greedy_flow
     from placebots.reduction.network import network
 
     began = time.perf_counter()
     net = network(problem)
     built = time.perf_counter()
+    may_be_killed = options.time_limit is not None and not options.isolated
+    if may_be_killed and len(problem.board.cells) >= WORTH_COMPILING:
+        # OR-Tools cannot be asked for what it has so far, so a rough answer goes ahead.
+        robots = net.placement(greedy_flow(net))
+        yield Claim(Status.FEASIBLE, robots, standing=Standing(Proof(NO_PRICES, robots)))
     yield _optimal(net.placement(best_flow(net)), began, built)
 
 

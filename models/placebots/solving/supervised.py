@@ -22,10 +22,13 @@ from placebots.values.numbers import exact
 from placebots.values.result import Progress
 from placebots.values.rules import Rules
 from placebots.values.status import Status
+from placebots.verifier import Verdict, decide
 from placebots.worker.endings import Crashed, Overdue
 
 if TYPE_CHECKING:
     from placebots.worker.owner import Worker
+
+SLOW_TO_CHECK = 10_000  # open cells
 
 T = TypeVar("T")
 Watcher = Callable[[Progress], object]
@@ -42,6 +45,7 @@ class Supervisor(ExitStack):
         self.clock = Clock(options.time_limit)
         self.killed = False
         self.interrupted = False
+        self.first_verdict: Verdict | None = None
 
     @cached_property
     def worker(self) -> "Worker":
@@ -146,8 +150,18 @@ class Supervisor(ExitStack):
             self.interrupted = True
         return replace(standing.proof, reason=reason)
 
+    def _check_first_bound(self, standing: Standing) -> None:
+        """On a large board the last certificate may come too late, so the first is checked now."""
+        board, rules, proof = self.problem.board, self.problem.rules, standing.proof
+        if self.first_verdict or self.clock.limit is None or board.open_cells < SLOW_TO_CHECK:
+            return
+        if proof.certificate is not None and not standing.finished:
+            claim = Claim(Status.UNKNOWN, proof.rival)
+            self.first_verdict = decide(board, rules, claim, lambda _: proof, self.clock.stop_check)
+
     def _noted(self, standing: Standing, earlier: Standing | None) -> Standing:
         """Tell the watcher, and carry over a certificate that has not changed."""
+        self._check_first_bound(standing)
         if self.watcher is not None:
             value = None if standing.value is None else exact(standing.value)
             bound = None if standing.bound is None else exact(standing.bound)

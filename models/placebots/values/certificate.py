@@ -173,3 +173,4 @@ class Tree:
 
 
 Certificate = Cover | Prices | Tree | Lemmas
+NO_PRICES = Lemmas([], [Leaf([], [], 1)])  # it proves the bound of every variable at its best

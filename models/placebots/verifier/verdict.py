@@ -33,17 +33,26 @@ def decide(
     claim: Claim,
     prove: Callable[[Cells | None], Proof],
     deadline: float | None = None,
+    earlier: Verdict | None = None,
 ) -> Verdict:
-    """Check the placement, ask `prove` for a proof about it, and check that."""
+    """Check the placement, ask `prove` for a proof about it, and check that.
+
+    `earlier` is a verdict from here on the same problem. Its bound serves if no other is proved.
+    """
     unproved = _verdict_on_placement(board, rules, claim)
     if unproved.status in (Status.INVALID, Status.ERROR):
         return unproved
     proof = prove(unproved.placement)
     try:
-        return verdict_with_proof(board, rules, claim, unproved, proof, deadline)
+        verdict = verdict_with_proof(board, rules, claim, unproved, proof, deadline)
     except Rejected as error:
         reason = f"the verifier rejects our proof: {error}"
         return replace(unproved, status=Status.ERROR, reason=reason)
+    if verdict.status == Status.INVALID or verdict.certificate is not None:
+        return verdict
+    if earlier is None or earlier.certificate is None:
+        return verdict
+    return _with_bound(verdict, earlier.bound, earlier.certificate)
 
 
 def _verdict_on_placement(board: Board, rules: Rules, claim: Claim) -> Verdict:
