@@ -8,7 +8,7 @@ from placebots.prover.cheap import Cheap
 from placebots.prover.request import NO_PLACEMENT, Bound, Request
 from placebots.reduction.problem import Problem
 from placebots.values.board import Cells
-from placebots.values.certificate import Lemmas
+from placebots.values.certificate import NO_PRICES, Certificate
 from placebots.values.claim import Proof, Standing
 
 # Writing a certificate out takes time from the search, so it waits this many times as long.
@@ -21,7 +21,7 @@ def branch_and_cut(problem: Problem, request: Request) -> Iterator[Standing]:
     robots, value = request.placement, given
     if (first := cheap.placement()) is not None and cheap.value(first) > value:
         robots, value = first, cheap.value(first)
-    yield _standing(problem, None, robots, value, None)
+    yield _standing(problem, NO_PRICES, robots, value, None)
     bound: Bound
     bound, certificate = cheap.bound()
     del cheap
@@ -53,7 +53,7 @@ def branch_and_cut(problem: Problem, request: Request) -> Iterator[Standing]:
 
 def _standing(
     problem: Problem,
-    certificate: Lemmas | None,
+    certificate: Certificate | None,
     robots: Cells | None,
     value: Bound,
     bound: Bound | None,

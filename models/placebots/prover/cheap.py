@@ -11,7 +11,7 @@ from placebots.reduction.bipartite import Graph, bipartite
 from placebots.reduction.problem import Problem
 from placebots.reduction.runs import blocks_of
 from placebots.values.board import Cells
-from placebots.values.certificate import NO_PRICES, Leaf, Lemmas, Row
+from placebots.values.certificate import NO_PRICES, Certificate, Cover, Leaf, Lemmas, Row
 
 
 class Cheap:
@@ -20,13 +20,24 @@ class Cheap:
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
         self.cols = problem.board.cols
-        self.gain = dict(zip(problem.indexes, problem.gains.amounts, strict=True))
         self.pins = {row * self.cols + col for row, col in problem.board.pins}
-        self.directions: list[str] = []
-        self.blocks: list[list[int]] = []
-        for direction, runs in problem.runs.items():
-            self.blocks += blocks_of(runs, problem.rules.laser_reach)
-            self.directions += [direction] * (len(self.blocks) - len(self.directions))
+
+    @cached_property
+    def gain(self) -> dict[int, int]:
+        return dict(zip(self.problem.indexes, self.problem.gains.amounts, strict=True))
+
+    @cached_property
+    def blocks(self) -> list[list[int]]:
+        return list(chain.from_iterable(self._blocks_by_direction.values()))
+
+    @cached_property
+    def directions(self) -> list[str]:
+        return [name for name, blocks in self._blocks_by_direction.items() for _ in blocks]
+
+    @cached_property
+    def _blocks_by_direction(self) -> dict[str, list[list[int]]]:
+        reach = self.problem.rules.laser_reach
+        return {name: list(blocks_of(runs, reach)) for name, runs in self.problem.runs.items()}
 
     @cached_property
     def blocks_at(self) -> dict[int, list[int]]:
@@ -52,14 +63,17 @@ class Cheap:
 
     def _packed(self, cells: Iterable[int]) -> list[int]:
         robots = sorted(self.pins)
-        load = Counter(block for pin in robots for block in self.blocks_at[pin])
+        blocks_at = self.blocks_at
+        load = Counter(block for pin in robots for block in blocks_at[pin])
         room = self.problem.rules.per_block
         full = {block for block, held in load.items() if held >= room}
         for cell in cells:
-            if full.isdisjoint(self.blocks_at[cell]) and cell not in self.pins:
+            if full.isdisjoint(blocks_at[cell]) and cell not in self.pins:
                 robots.append(cell)
-                load.update(self.blocks_at[cell])
-                full.update(block for block in self.blocks_at[cell] if load[block] == room)
+                for block in blocks_at[cell]:
+                    load[block] += 1
+                    if load[block] == room:
+                        full.add(block)
         return robots
 
     def value(self, robots: Cells) -> int:
@@ -69,15 +83,22 @@ class Cheap:
             counted = set(chain.from_iterable(self.blocks[block] for block in held))
         return sum(self.gain[cell] for cell in counted)
 
-    def bound(self) -> tuple[int, Lemmas]:
+    def bound(self) -> tuple[int, Certificate]:
         """A bound on the gain, and its proof."""
         goal = self.problem.goal
         if goal.counts_watched_cells:
             return sum(self.gain.values()), NO_PRICES
         if goal.watches_every_cell:
             return self._bound_by_guard_rows()
-        covers = list(map(self._matching_cover, self._graphs())) or [self._greedy_cover()]
-        return min(map(self._bound_by_blocks, covers), key=lambda found: found[0])
+        covers = [_smallest_cover(graph) for graph in self._graphs()]
+        if not covers:
+            return self._bound_by_blocks(self._greedy_cover())
+        cover = min(covers, key=_size)
+        rules = self.problem.rules
+        if rules.weights is None and rules.per_block == 1 and not self.pins:
+            nowhere = dict.fromkeys(rules.directions, Cells(b"", self.cols))
+            return _size(cover), Cover({**nowhere, **cover.starts})
+        return self._bound_by_blocks(self._blocks_of(cover))
 
     def _graphs(self) -> list[Graph]:
         """The graphs of the directions, taken two at a time. Each relaxes the problem."""
@@ -88,9 +109,7 @@ class Cheap:
         pairs = (dict(directions[at : at + 2]) for at in range(0, len(directions), 2))
         return [bipartite(self.problem.board, pair, rules.wrap) for pair in pairs]
 
-    def _matching_cover(self, graph: Graph) -> list[int]:
-        cover = cover_of(graph, graph.placement(push_relabel(graph)))
-        assert cover is not None
+    def _blocks_of(self, cover: Cover) -> list[int]:
         return [
             block
             for direction, starts in cover.starts.items()
@@ -129,6 +148,8 @@ class Cheap:
         chosen = self._packed(self.gain)
         if len(graphs := self._graphs()) == 1:
             chosen = list(graphs[0].placement(push_relabel(graphs[0])).indexes)
+        pinned = {block for pin in self.pins for block in self.blocks_at[pin]}
+        chosen = [cell for cell in chosen if pinned.isdisjoint(self.blocks_at[cell])]
         sights = [
             set(chain.from_iterable(self.blocks[block] for block in self.blocks_at[cell]))
             for cell in chosen
@@ -147,3 +168,13 @@ class Cheap:
 
     def _most(self, left: dict[int, int]) -> int:
         return sum(gain for cell, gain in left.items() if gain > 0 or cell in self.pins)
+
+
+def _smallest_cover(graph: Graph) -> Cover:
+    cover = cover_of(graph, graph.placement(push_relabel(graph)))
+    assert cover is not None  # the matching is a largest one
+    return cover
+
+
+def _size(cover: Cover) -> int:
+    return sum(map(len, cover.starts.values()))

@@ -66,7 +66,7 @@ class Clock:
 
     @property
     def stop_check(self) -> float | None:
-        return self._after(1.9)
+        return self._after(1.7)
 
     @property
     def stop_search(self) -> float:

@@ -68,7 +68,7 @@ def result_of(
     problem = supervisor.problem
     began = time.perf_counter()
     deadline = None if supervisor.options.isolated else supervisor.clock.stop_check
-    verdict = decide(problem.board, problem.rules, claim, prove, deadline, supervisor.first_verdict)
+    verdict = decide(problem.board, problem.rules, claim, prove, deadline, supervisor.early_verdict)
     result = as_result(problem, name, claim, verdict, time.perf_counter() - began)
     if supervisor.interrupted:
         raise Interrupted(result)

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from placebots.worker.owner import Worker
 
 SLOW_TO_CHECK = 10_000  # open cells
+EARLY_CHECKS = 2  # the bound without prices, and the cheap one
 
 T = TypeVar("T")
 Watcher = Callable[[Progress], object]
@@ -45,7 +46,8 @@ class Supervisor(ExitStack):
         self.clock = Clock(options.time_limit)
         self.killed = False
         self.interrupted = False
-        self.first_verdict: Verdict | None = None
+        self.early_verdict: Verdict | None = None
+        self._early_checks = 0
 
     @cached_property
     def worker(self) -> "Worker":
@@ -150,22 +152,26 @@ class Supervisor(ExitStack):
             self.interrupted = True
         return replace(standing.proof, reason=reason)
 
-    def _check_first_bound(self, standing: Standing) -> None:
-        """On a large board the last certificate may come too late, so the first is checked now."""
+    def _check_early(self, standing: Standing) -> None:
+        """On a large board the last certificate may come too late, so the first are checked now."""
         board, rules, proof = self.problem.board, self.problem.rules, standing.proof
-        if self.first_verdict or self.clock.limit is None or board.open_cells < SLOW_TO_CHECK:
+        if self.clock.limit is None or board.open_cells < SLOW_TO_CHECK:
             return
-        if proof.certificate is not None and not standing.finished:
+        if self._early_checks < EARLY_CHECKS and proof.certificate and not standing.finished:
+            deadline = self.clock.deadline if self.early_verdict else self.clock.stop_check
             claim = Claim(Status.UNKNOWN, proof.rival)
-            self.first_verdict = decide(board, rules, claim, lambda _: proof, self.clock.stop_check)
+            self.early_verdict = decide(
+                board, rules, claim, lambda _: proof, deadline, self.early_verdict
+            )
+            self._early_checks += 1
 
     def _noted(self, standing: Standing, earlier: Standing | None) -> Standing:
         """Tell the watcher, and carry over a certificate that has not changed."""
-        self._check_first_bound(standing)
         if self.watcher is not None:
             value = None if standing.value is None else exact(standing.value)
             bound = None if standing.bound is None else exact(standing.bound)
             self.watcher(Progress(value, bound, time.monotonic() - self.clock.began))
+        self._check_early(standing)
         if standing.proof.certificate is not None or earlier is None:
             return standing
         return replace(
