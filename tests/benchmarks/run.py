@@ -10,12 +10,15 @@ from pathlib import Path
 from statistics import geometric_mean
 
 import numpy as np
+from chessboards import chessboards
 from many_maps import many_maps
 from peers import PEERS, ortools_flow, textbook_pulp
+from proofs import exact_scip, hard_queens, queens, variants
+from real_maps import puzzles, real_cover, real_growth, real_guards, real_queens
+from tables import heading, row, shown
 from timing import best_time
 
 import placebots
-from placebots.formats.tables import duration
 from placebots.study.environment import machine
 
 SHARES = [(0.02, 0.1), (0.05, 0), (0.1, 0.1), (0.2, 0.2), (0.1, 0.6), (0.4, 0)]
@@ -32,20 +35,6 @@ PEAK = """import resource, subprocess, sys, time
 began = time.perf_counter()
 subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
 print(time.perf_counter() - began, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024)"""
-
-
-def row(*entries):
-    print("|", " | ".join(map(str, entries)), "|", flush=True)
-
-
-def heading(*names):
-    print()
-    row(*names)
-    row(*["---"] * len(names))
-
-
-def shown(seconds):
-    return duration(seconds) if math.isfinite(seconds) else "late"
 
 
 def grid(name, side):
@@ -161,20 +150,14 @@ def files():
                 row(work, shown(seconds), f"{peak / 1e6:.0f} MB", rate)
 
 
-def variants():
-    heading("20 random maps of 20×20", "solve: median", "slowest", "check: slowest")
-    with tempfile.TemporaryDirectory() as folder:
-        for rule in ("--piece=queen", "--goal=guard"):
-            solving, checking, saved = [], [], Path(folder, "saved.json")
-            for seed in range(20):
-                path, began = written(folder, 20, 1, seed=seed), time.perf_counter()
-                saved.write_bytes(subprocess.check_output([COMMAND, "solve", path, rule, "--json"]))
-                solving.append(time.perf_counter() - began)
-                checking.append(process("check", path, saved, repeats=1)[0])
-            row(f"`{rule}`", *map(shown, (np.median(solving), max(solving), max(checking))))
-
-
-SECTIONS = {f.__name__: f for f in (engine, growth, maxflow, cbc, kuhn, files, many_maps, variants)}
+SECTIONS = {
+    section.__name__: section
+    for section in (
+        *(engine, growth, maxflow, cbc, kuhn, files, many_maps),
+        *(queens, hard_queens, exact_scip, variants, chessboards),
+        *(real_queens, real_guards, real_cover, real_growth, puzzles),
+    )
+}
 
 if __name__ == "__main__":
     if unknown := set(sys.argv[1:]) - set(SECTIONS):
