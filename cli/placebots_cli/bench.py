@@ -10,15 +10,19 @@ from placebots_cli.report import report
 
 
 def bench(
-    study: Annotated[str, Argument(metavar="STUDY.toml", help="Methods, boards and seeds.")],
-    out: Annotated[str, Option(metavar="DIR", help="For the runs, boards, proofs and report.")],
+    study: Annotated[
+        str, Argument(metavar="STUDY.toml", help="The study: methods, maps and seeds.")
+    ],
+    out: Annotated[str, Option(metavar="DIR", help="The folder for the runs and the report.")],
     jobs: Annotated[int, Option(metavar="N", help="Runs at a time; 1 gives clean timings.")] = 1,
     scheduler: Annotated[
         str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")
     ] = None,
     retry: Annotated[bool, Option("--retry", help="Do the runs that crashed again.")] = False,
 ) -> int:
-    """Run a study, or resume it, and write its report.
+    """Run many methods on many maps, and write a report.
+
+    The same command resumes a study that was interrupted.
 
     \b
     Example: placebots bench instances/studies/quick.toml --out quick

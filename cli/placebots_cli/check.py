@@ -26,9 +26,11 @@ def check(
     json: Json = False,
     time_limit: TimeLimit = None,
 ) -> int:
-    """Recheck a saved result with no solver, or judge a drawing or a solution file.
+    """Check a saved result, a drawn placement or a solver's solution.
 
-    A saved result is checked under the rules that it records. Rules given here must be those.
+    A saved result or count is checked with no solver, under the rules that it records. If you
+    give rules, they must be the same.
+
     A solution file is what CBC, HiGHS, SCIP, GLPK or Gurobi wrote for a model from `export`.
 
     \b

@@ -50,10 +50,10 @@ def compare(
     seed: Seed = None,
     threads: Threads = 1,
 ) -> int:
-    """Compare formulations and solvers: size, LP bound and time.
+    """Compare methods by model size, LP bound and time.
 
-    By default it runs max-flow, matching and the formulations on CBC. A time-out is an ordinary
-    row.
+    By default it runs max-flow, matching and the formulations on CBC. A method that runs out of
+    time keeps its row in the table, and does not change the exit code.
 
     \b
     Example: placebots compare instances/teaching/open-8.txt --profile bare

@@ -8,7 +8,7 @@ from placebots import InputError
 
 Profile = Annotated[
     str | None,
-    Option(metavar="P", help="default; bare: no presolve, cuts or heuristics; or tuned."),
+    Option(metavar="P", help="Solver settings: default, tuned, or bare (no presolve or cuts)."),
 ]
 Param = Annotated[
     list[str] | None,

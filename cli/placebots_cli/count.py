@@ -16,7 +16,9 @@ from placebots_cli.progress import Progress
 def count(
     file: File,
     source: Source,
-    limit: Annotated[int, Option(metavar="N", help="Stop at this many.")] = DEFAULT_LIMIT,
+    limit: Annotated[
+        int, Option(metavar="N", help="Stop after this many placements.")
+    ] = DEFAULT_LIMIT,
     listing: Annotated[bool, Option("--list", help="Draw each placement.")] = False,
     json: Json = False,
     time_limit: TimeLimit = None,

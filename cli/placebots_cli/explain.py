@@ -13,7 +13,7 @@ def explain(
     json: Json = False,
     time_limit: TimeLimit = None,
 ) -> int:
-    """Teach the reduction on one map: blocks, graph, paths and proof.
+    """Show step by step why the answer for one map is right.
 
     \b
     Example: placebots explain instances/zoj1654-sample.txt --case 2 --out figure.svg

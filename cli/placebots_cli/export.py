@@ -25,7 +25,7 @@ def export(
     ] = None,
     time_limit: TimeLimit = None,
 ) -> int:
-    """Write one map's model for another solver, or its proof for another checker.
+    """Write a model for another solver, or a proof for another checker.
 
     \b
     Example: placebots export instances/zoj1654-sample.txt --case 2 --out model.lp

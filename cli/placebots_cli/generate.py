@@ -16,17 +16,21 @@ def generate(
         ),
     ],
     written: Format,
-    rows: Annotated[int, Option(metavar="R")] = 10,
-    cols: Annotated[int | None, Option(metavar="C", help="By default as many as rows.")] = None,
+    rows: Annotated[int, Option(metavar="R", help="The height of each map.")] = 10,
+    cols: Annotated[
+        int | None, Option(metavar="C", help="The width; by default the height.")
+    ] = None,
     count: Annotated[int, Option(metavar="N", help="How many maps.")] = 1,
-    seed: Annotated[int, Option(metavar="S")] = 0,
-    walls: Annotated[float | None, Option(metavar="SHARE", help="For random: 0 to 1.")] = None,
+    seed: Annotated[int, Option(metavar="S", help="Picks the maps of random and rooms.")] = 0,
+    walls: Annotated[
+        float | None, Option(metavar="SHARE", help="The share of walls in a random map.")
+    ] = None,
     grass: Annotated[
         float | None,
-        Option(metavar="SHARE", help="Likewise. Both are 0.2, unless one is given: then 0."),
+        Option(metavar="SHARE", help="That of grass. Both are 0.2, or 0 if the other is given."),
     ] = None,
 ) -> int:
-    """Write maps of a family.
+    """Make random or structured maps.
 
     A seed gives the same maps on any machine.
 

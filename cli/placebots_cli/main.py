@@ -28,27 +28,20 @@ from placebots_cli import (
     stress,
     verify,
 )
+from placebots_cli.help import CommandsByUse, OptionsBySubject
 from placebots_cli.options import spread
 from placebots_cli.output import BAD_INPUT, UNDECIDED, note, say
 
-COMMANDS = (
-    verify,
-    solve,
-    check,
-    count,
-    explain,
-    compare,
-    relax,
-    audit,
-    export,
-    generate,
-    bench,
-    report,
-    stress,
-    methods,
-)
+USES = {
+    "Solve a map": (solve, count, explain),
+    "Validate an answer or a program": (verify, check, stress),
+    "Explore formulations": (relax, audit, export),
+    "Compare methods": (compare, bench, report, generate, methods),
+}
+COMMANDS = {module: use for use, modules in USES.items() for module in modules}
 
 app = typer.Typer(
+    cls=CommandsByUse,
     add_completion=False,
     no_args_is_help=True,
     rich_markup_mode=None,
@@ -69,7 +62,10 @@ def placebots(
         bool, typer.Option("--version", callback=_version, is_eager=True, help="Print the version.")
     ] = False,
 ) -> None:
-    """Place the Robots (ZOJ 1654) by integer program, max-flow and matching, with proofs.
+    """Put robots on a map so that no laser hits another, and prove that the answer is the best.
+
+    A map is rows of o (open), * (grass, which lasers cross) and # (wall). This is Place the
+    Robots, ZOJ 1654. `placebots COMMAND --help` lists a command's options, with other rules.
 
     \b
     Exit codes: 0 proved, 1 something is wrong, 2 bad input, 3 undecided.
@@ -100,11 +96,14 @@ def _exiting(command: Callable[..., int]) -> Callable[..., None]:
     return run
 
 
-for module in COMMANDS:
+for module, use in COMMANDS.items():
     name = module.__name__.rpartition(".")[2]
     # What follows the tested program's name is its own, with or without `--`.
     settings = {"allow_interspersed_args": module is not stress}
-    app.command(name, context_settings=settings)(_exiting(spread(getattr(module, name))))
+    register = app.command(
+        name, cls=OptionsBySubject, context_settings=settings, rich_help_panel=use
+    )
+    register(_exiting(spread(getattr(module, name))))
 
 
 def main() -> None:

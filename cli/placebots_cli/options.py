@@ -20,6 +20,12 @@ from placebots.values.errors import CaseError, counted, positive
 from placebots_cli.output import note
 
 SLOW_READING = 0.25  # seconds; less fits into the margin within which a time limit is met
+FORMAT_HELP = f"An online judge's format, or akari for Light Up: {', '.join(DIALECTS)}."
+GOAL_HELP = (
+    "most (the default): the most robots, none hitting another. guard: the fewest such robots "
+    "that watch every cell. dominate: the same, but they may hit each other. cover: watch the "
+    "most cells with --budget robots."
+)
 
 File = Annotated[
     str,
@@ -31,22 +37,22 @@ CaseNumber = Annotated[
 ]
 Methods = Annotated[
     list[str] | None,
-    Option("--method", "-m", metavar="M", help="Repeat it for several; see `placebots methods`."),
+    Option("--method", "-m", metavar="M", help="A name from `placebots methods`. Repeatable."),
 ]
 TimeLimit = Annotated[
-    float | None, Option(metavar="SECONDS", help="A hard deadline per method and case.")
+    float | None, Option(metavar="SECONDS", help="Stop each method on each case after this long.")
 ]
 Seed = Annotated[
-    int | None, Option(metavar="S", help="Seed the solver and permute the model's order.")
+    int | None, Option(metavar="S", help="Seed the method, and shuffle the model's rows.")
 ]
-Threads = Annotated[int, Option(metavar="N", help="Threads for a solver.")]
+Threads = Annotated[int, Option(metavar="N", help="How many threads a solver may use.")]
 
 
 @dataclass(frozen=True)
 class Format:
-    format: Annotated[str, Option(metavar="F", help=f"One of {', '.join(DIALECTS)}.")] = DEFAULT
+    format: Annotated[str, Option(metavar="F", help=FORMAT_HELP)] = DEFAULT
     symbols: Annotated[
-        str | None, Option(metavar="OGW", help="Three symbols: open, grass and wall.")
+        str | None, Option(metavar="OGW", help="Your own three symbols for open, grass and wall.")
     ] = None
 
     @cached_property
@@ -88,30 +94,29 @@ class Source(Format):
     piece: Annotated[
         str | None, Option(metavar="P", help="rook (the default), bishop, queen, king or knight.")
     ] = None
-    reach: Annotated[int | None, Option(metavar="R", help="A laser hits up to R cells away.")] = (
-        None
-    )
-    per_block: Annotated[int | None, Option(metavar="K", help="Up to K robots per block.")] = None
+    reach: Annotated[int | None, Option(metavar="R", help="A laser makes at most R steps.")] = None
+    per_block: Annotated[
+        int | None, Option(metavar="K", help="Allow K robots in each wall-free line.")
+    ] = None
     weights: Annotated[
-        str | None, Option(metavar="FILE", help="Numbers shaped like the map; the total counts.")
+        str | None,
+        Option(metavar="FILE", help="A table of the cells' weights, shaped like the map."),
     ] = None
-    goal: Annotated[
-        str | None, Option(metavar="G", help="most (the default), guard, dominate or cover.")
-    ] = None
+    goal: Annotated[str | None, Option(metavar="G", help=GOAL_HELP)] = None
 
     moves: Annotated[
         list[str] | None,
         Option(
-            metavar="A,B", help="A step and its mirror images, in place of a piece. Repeatable."
+            metavar="A,B", help="In place of a piece, fire in steps of A by B cells. Repeatable."
         ),
     ] = None
-    wrap: Annotated[bool | None, Option(help="Join opposite edges of the map.")] = None
+    wrap: Annotated[bool | None, Option("--wrap/--no-wrap", help="Join opposite edges.")] = None
     budget: Annotated[
         int | None, Option(metavar="K", help="At most K robots, pinned ones included.")
     ] = None
     rules: Annotated[
         str | None,
-        Option(metavar="FILE.json", help="Any rules at once; other options override it."),
+        Option(metavar="FILE.json", help="Read rules from a file; options override it."),
     ] = None
 
     @property

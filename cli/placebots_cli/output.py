@@ -3,7 +3,7 @@
 import json
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import TextIO
 
 from placebots import Result
@@ -46,17 +46,21 @@ def trouble(result: Result, dialect: Dialect) -> str:
     """Why a result is not proved, with the better placement if there is one."""
     verb = "ended in" if result.status == Status.ERROR else "is"
     text = f"{result.method} {verb} {result.status}: {result.reason}"
-    if result.status in (Status.FEASIBLE, Status.UNKNOWN) and (known := _what_is_known(result)):
-        text += f" ({known}; the claim is {result.claimed})"
+    if result.status in (Status.FEASIBLE, Status.UNKNOWN):
+        text += "".join(f"\n  {line}" for line in _what_is_known(result))
     if result.better is not None and len(result.board.cells) <= MAX_DRAWN:
         text += f"\n{draw(result.board, dialect, result.better)}"
     return text
 
 
-def _what_is_known(result: Result) -> str | None:
+def _what_is_known(result: Result) -> Iterator[str]:
+    if result.claimed in PROVED_STATUSES:
+        yield f"Its own claim is {result.claimed}."
     if result.value is not None and result.bound is not None:
         low, high = sorted([result.value, result.bound])
-        return f"value {plain(result.value)}; the optimum is between {plain(low)} and {plain(high)}"
-    if result.value is not None:
-        return f"value {plain(result.value)}; no bound is proved"
-    return None if result.bound is None else f"no placement beats {plain(result.bound)}"
+        between = f"between {plain(low)} and {plain(high)}"
+        yield f"It found {plain(result.value)}, and the optimum is {between}."
+    elif result.value is not None:
+        yield f"It found {plain(result.value)}, and no bound is proved."
+    elif result.bound is not None:
+        yield f"No placement beats {plain(result.bound)}."

@@ -24,7 +24,9 @@ def relax(
     param: Param = None,
     log: Log = False,
 ) -> int:
-    """Show a formulation's LP bound, its fractional point and the cliques that this violates.
+    """Show a formulation's LP bound and its fractional point.
+
+    It also lists the cliques, sets of cells that all see each other, that hold too many robots.
 
     \b
     Example: placebots relax instances/teaching/open-8.txt --formulation pairwise --out point.png

@@ -11,17 +11,17 @@ from placebots_cli.output import PROVED, UNDECIDED, WRONG, say
 def report(
     folder: Annotated[str, Argument(metavar="DIR", help="Where bench wrote its runs.")],
     shift: Annotated[
-        float, Option(metavar="SECONDS", help="The shift of the geometric mean of time.")
+        float, Option(metavar="SECONDS", help="Added to each time in a geometric mean.")
     ] = SHIFT,
     time: Annotated[
         str | None,
-        Option(metavar="proved|solver", help="Count proved runs only, or unrefuted claims too."),
+        Option(metavar="proved|solver", help="Whose time counts: proved runs, or claimed too."),
     ] = None,
     baseline: Annotated[
         str | None, Option(metavar="METHOD", help="Test the other methods against this one.")
     ] = None,
 ) -> int:
-    """Summarise a study, and write report.html, tables and figures.
+    """Write the report of a study again, from its stored runs.
 
     \b
     Example: placebots report quick

@@ -44,9 +44,10 @@ def solve(
     param: Param = None,
     log: Log = False,
 ) -> int:
-    """Print the judge's output, every answer proved.
+    """Find the best placement, and prove that it is the best.
 
-    An answer without a proof is printed as the word `unproved`.
+    It prints the optimum of each case, as the online judge wants it. If the time runs out or you
+    press Ctrl-C, it prints `unproved` and says between which values the optimum lies.
 
     \b
     Example: placebots solve instances/zoj1654-sample.txt --show

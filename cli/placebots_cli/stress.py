@@ -22,22 +22,26 @@ SHOWN_WIDTH = 200
 
 
 def stress(
-    command: Annotated[list[str], Argument(metavar="-- COMMAND...", help="Run with no shell.")],
+    command: Annotated[
+        list[str], Argument(metavar="-- COMMAND...", help="Your program and its arguments.")
+    ],
     written: Format,
     seed: Annotated[int, Option(metavar="S", help="Picks the random maps.")] = 0,
     out: Annotated[str | None, Option(metavar="FILE", help="Save the failing input.")] = None,
     budget: Annotated[
-        float, Option(metavar="SECONDS", help="For the search, and again for shrinking.")
+        float, Option(metavar="SECONDS", help="How long to search, and then to shrink.")
     ] = STRESS_BUDGET,
     time_limit: Annotated[
-        float, Option(metavar="SECONDS", help="For each run of the program.")
+        float, Option(metavar="SECONDS", help="How long one run of the program may take.")
     ] = STRESS_LIMIT,
     memory_limit: Annotated[
-        float | None, Option(metavar="MIB", help="For each run of the program; by default none.")
+        float | None, Option(metavar="MIB", help="The most memory that the program may use.")
     ] = None,
     json: Json = False,
 ) -> int:
-    """Test a program that reads maps and prints the judge's output.
+    """Test your own program on many maps, and shrink one that it fails.
+
+    The program reads maps on standard input, and prints the online judge's output.
 
     \b
     Example: placebots stress --out failing.txt -- python mine.py

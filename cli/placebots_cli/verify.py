@@ -23,7 +23,7 @@ def verify(
     source: Source,
     method: Methods = None,
     expect: Annotated[
-        str | None, Option(metavar="OUT", help="The judge's output, to compare with.")
+        str | None, Option(metavar="OUT", help="Also check the answers in this output file.")
     ] = None,
     json: Json = False,
     time_limit: TimeLimit = None,

@@ -55,7 +55,7 @@ def _obstacle(shape: Shape, board: Board, rules: Rules) -> str | None:
     if (blocks := len(rules.directions)) != 2:
         owner = f"a {rules.piece}'s" if rules.moves is None else "each"
         count = "four" if blocks == 4 else blocks
-        return f"{owner} cell lies in {count} blocks, and an arc has two ends"
+        return f"{owner} cell lies in {count} blocks, and an arc of a graph can join only two"
     if rules.laser_reach is not None:
         return _WHY_NOT["reach"]
     for name in rules.changed:

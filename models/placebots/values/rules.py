@@ -168,7 +168,7 @@ def _check_combination(rules: Rules) -> None:
             "which already says whether robots may hit each other"
         )
     if goal.counts_watched_cells and rules.budget is None:
-        raise InputError(f"goal {rules.goal} needs a budget: enough robots would watch every cell")
+        raise InputError(f"goal {rules.goal} needs a budget: say how many robots there are")
 
 
 def checked_rules(rules: Rules | None, board: Board) -> Rules:
