@@ -6,10 +6,14 @@ This module is the whole public API.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from placebots.formats.answers import StatedAnswer
+from placebots.formats.drawings import Drawing
 from placebots.formats.given import read_answers, read_expected
 from placebots.formats.maps import read
+from placebots.formats.saved import FalseSummary
+from placebots.formats.solutions import Solution
 from placebots.formats.text import InputWarning
-from placebots.reduction.problem import Problem
+from placebots.reduction.problem import Block, Problem
 from placebots.solving.check import check
 from placebots.solving.solve import solve, solve_each
 from placebots.solving.verify import verify, verify_each
@@ -24,14 +28,14 @@ from placebots.version import __version__
 if TYPE_CHECKING:
     from placebots.families import generate
     from placebots.lab.audit import audit
-    from placebots.lab.audit.report import Audit
+    from placebots.lab.audit.report import Audit, Difference, Finding
     from placebots.lab.compare import Comparison, compare, compare_each
     from placebots.lab.count import count
-    from placebots.lab.explain import explain
+    from placebots.lab.explain import Explanation, explain
     from placebots.lab.export import export
-    from placebots.lab.relax import Relaxation, relax
+    from placebots.lab.relax import Relaxation, Violated, relax
     from placebots.solving.inventory import methods
-    from placebots.stresstest.search import stress
+    from placebots.stresstest.search import Failure, Stressed, stress
     from placebots.study.bench import bench
     from placebots.study.report import report
     from placebots.study.table import load_runs
@@ -40,7 +44,13 @@ if TYPE_CHECKING:
 _LAZY = {
     "Audit": "lab.audit.report",
     "Comparison": "lab.compare",
+    "Difference": "lab.audit.report",
+    "Explanation": "lab.explain",
+    "Failure": "stresstest.search",
+    "Finding": "lab.audit.report",
     "Relaxation": "lab.relax",
+    "Stressed": "stresstest.search",
+    "Violated": "lab.relax",
     "audit": "lab.audit",
     "bench": "study.bench",
     "compare": "lab.compare",
@@ -60,9 +70,16 @@ __all__ = [
     "Agreement",
     "Answer",
     "Audit",
+    "Block",
     "Board",
     "Comparison",
     "Count",
+    "Difference",
+    "Drawing",
+    "Explanation",
+    "Failure",
+    "FalseSummary",
+    "Finding",
     "InputError",
     "InputWarning",
     "Interrupted",
@@ -71,6 +88,10 @@ __all__ = [
     "Relaxation",
     "Result",
     "Rules",
+    "Solution",
+    "StatedAnswer",
+    "Stressed",
+    "Violated",
     "__version__",
     "audit",
     "bench",

@@ -23,7 +23,15 @@ JUDGES_VALUE = r"0|-?[1-9][0-9]{0,29}"
 
 @dataclass(frozen=True)
 class StatedAnswer:
-    """What a judge's output says about one case. A value of None says `infeasible`."""
+    """What a judge's output says about one case, as `read_expected` gives it.
+
+    Attributes
+    ----------
+    value
+        The stated optimum. None if the output says `infeasible`.
+    robots
+        The placement, if the format lists or draws one.
+    """
 
     value: Number | None
     robots: tuple[Cell, ...] | None = None

@@ -24,8 +24,18 @@ from placebots.values.errors import InputError
 
 
 class Drawing(NamedTuple):
-    board: Board | None  # None where the answer is that no placement is legal
-    stated: StatedAnswer | None = None  # the judge's output above it
+    """A map with robots drawn on it, as `read_answers` gives it and `check` takes it.
+
+    Attributes
+    ----------
+    board
+        The map, with the robots as its pins. None where the answer is that no placement is legal.
+    stated
+        The judge's output above the drawing, if there is any.
+    """
+
+    board: Board | None
+    stated: StatedAnswer | None = None
 
 
 def parse_drawing(content: str, board: Board) -> Drawing:

@@ -16,7 +16,10 @@ NOT_SPACE = re.compile(r"\S")
 
 @dataclass(frozen=True)
 class FalseSummary:
-    """A record of `verify` that says something other than the results in it do."""
+    """A record of `verify` that says something other than the results in it do.
+
+    `read_answers` gives it in place of the record, and `check` calls it `invalid`.
+    """
 
     reason: str
 

@@ -51,7 +51,15 @@ GUROBI_CLAIMS = {2: Status.OPTIMAL, 3: Status.INFEASIBLE, 4: Status.INFEASIBLE}
 
 @dataclass(frozen=True)
 class Solution:
-    """What a solution file says. Nothing here has been checked against a map."""
+    """A solver's solution file, as `read_answers` gives it and `check` takes it.
+
+    Attributes
+    ----------
+    claimed, objective
+        The status and the value that the file states. Nothing here has been checked.
+    values, robots
+        The value of each cell's variable, and the cells on which it is above one half.
+    """
 
     claimed: Status
     values: dict[Cell, float]

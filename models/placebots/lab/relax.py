@@ -24,7 +24,13 @@ MAX_LISTED = 12  # rows of a printed table
 
 
 class Violated(NamedTuple):
-    """Cells that all see each other, and the robots that the LP puts on them in all."""
+    """Cells that all see each other, and the robots that the LP puts on them in all.
+
+    Examples
+    --------
+    >>> placebots.relax(placebots.Board.parse("ooo"), "pairwise").violated[0]
+    Violated(cells=((0, 0), (0, 1), (0, 2)), total=1.5)
+    """
 
     cells: tuple[Cell, ...]
     total: float

@@ -18,7 +18,14 @@ from placebots.values.rules import Rules
 
 
 class Block(tuple[Cell, ...]):
-    """Open cells, in order along one `direction`, that all see each other."""
+    """Open cells, in order along one `direction`, that all see each other.
+
+    Examples
+    --------
+    >>> block = placebots.Problem(placebots.Board.parse("o*o"), placebots.Rules()).blocks[0]
+    >>> block, block.direction
+    (((0, 0), (0, 2)), 'row')
+    """
 
     direction: str
 

@@ -40,6 +40,12 @@ class Failure:
         The proved answer to each case of the input.
     minimal
         Whether shrinking ended because no step helped, and not for lack of time.
+
+    Examples
+    --------
+    >>> failure = placebots.stress(["false"], progress=lambda stage: None).failure
+    >>> failure.kind
+    'crash'
     """
 
     kind: str
@@ -66,6 +72,11 @@ class Stressed:
         How many cases they held, by stage of the search.
     complete
         False if the budget ended the search early.
+
+    Examples
+    --------
+    >>> placebots.stress(["false"], progress=lambda stage: None).inputs
+    1
     """
 
     failure: Failure | None

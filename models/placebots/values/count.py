@@ -28,6 +28,14 @@ class Count:
     unique
         For a puzzle, which is a board with clues: whether it has exactly one legal placement of
         any value. None for other boards, and where that is not decided.
+
+    Examples
+    --------
+    >>> found = placebots.count(placebots.Board.parse("oo\\noo"))
+    >>> found.value, found.count, found.proved
+    (2, 2, True)
+    >>> sorted(found.placements)
+    [((0, 0), (1, 1)), ((0, 1), (1, 0))]
     """
 
     board: Board = field(repr=False)

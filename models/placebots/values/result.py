@@ -39,15 +39,15 @@ class Result:
     Attributes
     ----------
     status
-        The verifier's word: `optimal` or `infeasible`, which are proved; `feasible`, a legal
+        The verdict: `optimal` or `infeasible`, which are proved; `feasible`, a legal
         placement not proved best; `unknown`, no placement; `invalid`, an illegal placement or a
         false claim; `error`, a method that failed.
     claimed
-        The method's own word.
+        What the method itself said of its answer.
     value
         The number of robots, or of watched cells, or their exact weight.
     bound
-        A value that is proved to be beaten by no placement.
+        It is proved that no placement beats this value.
     reason
         Why the answer is not proved.
     seconds
@@ -197,6 +197,13 @@ class Interrupted(KeyboardInterrupt):
     ----------
     result
         The best `Result` so far, checked like any other.
+
+    Examples
+    --------
+    >>> try:
+    ...     result = placebots.solve(placebots.Board.parse("oo\\no*"))
+    ... except placebots.Interrupted as interrupted:
+    ...     result = interrupted.result
     """
 
     def __init__(self, result: Result) -> None:
@@ -214,6 +221,11 @@ class Progress:
         The best value found, and the best bound; None until there is one.
     seconds
         Since the run began.
+
+    Examples
+    --------
+    >>> placebots.Progress(value=45, bound=50, seconds=1.5).gap
+    0.1
     """
 
     value: Number | None
@@ -266,6 +278,7 @@ class Agreement:
         return next(optima, None)
 
     def to_dict(self, case: int = 1) -> dict[str, Any]:
+        """The stored form, as `verify --json` prints it."""
         return {
             "schema": SCHEMA,
             "case": case,

@@ -17,11 +17,29 @@ ALWAYS_TRIED = 6  # cells
 
 @dataclass(frozen=True)
 class Finding:
-    """A placement on which the model and the verifier disagree. `Audit` explains the fields."""
+    """A placement on which the model and the verifier disagree.
+
+    Attributes
+    ----------
+    fault
+        `loose` or `tight`, as in `Audit`.
+    board, rules, placement
+        The map, the rules as they were fitted to it, and the robots.
+    reason, row
+        What is wrong, and the row of the model that is missing or to blame.
+    optimum_lost
+        For a tight model: whether it cuts off every optimal placement of this map.
+
+    Examples
+    --------
+    >>> (finding,) = placebots.audit(lambda lp, x, problem: None).findings
+    >>> finding.fault, finding.placement
+    ('loose', ((0, 0), (0, 1)))
+    """
 
     fault: Literal["loose", "tight"]
     board: Board
-    rules: Rules  # as they were fitted to this board
+    rules: Rules
     placement: tuple[Cell, ...]
     reason: str
     optimum_lost: bool | None = None
@@ -67,12 +85,22 @@ class Finding:
 
 @dataclass(frozen=True)
 class Difference:
-    """A board on which two LP bounds differ. A bound is None if its LP has no solution."""
+    """A board on which two LP bounds differ. It is the `differs` of an `Audit`.
+
+    Attributes
+    ----------
+    board, map
+        The board, and its rows as strings.
+    lp_bound, against_bound
+        The bounds of the audited formulation and of the other. None if that LP has no solution.
+    is_stronger
+        The audited formulation has the better bound.
+    """
 
     board: Board
     lp_bound: float | None
     against_bound: float | None
-    is_stronger: bool  # the audited formulation is
+    is_stronger: bool
 
     @property
     def map(self) -> list[str]:
