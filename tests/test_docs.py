@@ -6,12 +6,16 @@ import pathlib
 import re
 import subprocess
 
+import nbclient
+import nbformat
 import pytest
+import typer
 
 import placebots
+from placebots_cli.main import app
 from support import COMMAND, ROOT, write
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
 BLOCK = re.compile(r"(?:<!-- file: (\S+) -->\n)?```(\w+)\n(.*?)```", re.DOTALL)
 FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 
@@ -76,6 +80,29 @@ def test_docstrings(name):
     runner = doctest.DocTestRunner(optionflags=FLAGS)
     for example in doctest.DocTestFinder().find(getattr(placebots, name), name, globs=names):
         assert not runner.run(example).failed
+
+
+def test_the_notebook_runs_and_shows_pictures_and_tables():
+    notebook = nbformat.read(ROOT / "examples" / "tour.ipynb", as_version=4)
+    nbclient.execute(notebook, timeout=120)
+    outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
+    assert {"image/png", "text/html"} <= {kind for each in outputs for kind in each.get("data", {})}
+
+
+def test_the_reference_has_every_public_name():
+    listed = re.findall(
+        r"^::: placebots\.(\w+)", (ROOT / "docs" / "reference.md").read_text(), re.M
+    )
+    assert sorted([*listed, "__version__"]) == sorted(placebots.__all__)
+
+
+def test_the_page_of_commands_has_every_option():
+    page = (ROOT / "docs" / "commands.md").read_text()
+    for name, command in typer.main.get_command(app).commands.items():
+        assert f"placebots {name}" in page
+        for option in command.params:
+            spellings = [word for word in (*option.opts, *option.secondary_opts) if word[0] == "-"]
+            assert not spellings or any(re.search(rf"{word}(?![\w-])", page) for word in spellings)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

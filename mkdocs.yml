@@ -1,0 +1,82 @@
+site_name: placebots
+site_description: Place the Robots as integer program, max-flow and matching, with proofs
+
+theme:
+  name: material
+  font: false # so that the site needs no network
+  features: [content.code.copy, navigation.footer, navigation.sections]
+  palette:
+    - media: "(prefers-color-scheme: light)"
+      scheme: default
+    - media: "(prefers-color-scheme: dark)"
+      scheme: slate
+
+use_directory_urls: false # so that it also opens from a folder
+hooks: [docs/site_hooks.py]
+exclude_docs: |
+  /site_hooks.py
+  __pycache__/
+
+validation:
+  omitted_files: warn
+  anchors: warn
+  unrecognized_links: warn
+
+markdown_extensions:
+  - pymdownx.highlight
+  - pymdownx.superfences
+  - toc:
+      permalink: true
+      toc_depth: 3
+
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          paths: [models]
+          options:
+            docstring_style: numpy
+            docstring_section_style: list
+            filters: ["!^_"]
+            heading_level: 3
+            members_order: source
+            separate_signature: true
+            show_bases: false
+            show_labels: false
+            show_root_full_path: false
+            show_root_heading: true
+            show_source: false
+            merge_init_into_class: true
+
+nav:
+  - Tutorials:
+      - First steps: index.md
+      - A better model for queens: tutorial.md
+  - How to:
+      - Check your own solution: check-your-solution.md
+      - Explain and draw an answer: explain.md
+      - Change the rules: variants.md
+      - Place sensors on a floor plan: real-maps.md
+      - Count, and solve Light Up: counting.md
+      - Write your own method: own-methods.md
+      - Audit and relax a model: audit-and-relax.md
+      - Run a study: studies.md
+      - Export a proof: exporting-proofs.md
+      - Use it from Python: api.md
+  - Reference:
+      - Commands and limits: commands.md
+      - Python reference: reference.md
+      - Formats: formats.md
+      - Formulations: formulations.md
+      - Solvers: solvers.md
+      - Results and certificates: certificates.md
+      - Instances: instances.md
+      - Glossary: glossary.md
+  - Explanation:
+      - The mathematics: mathematics.md
+      - How the prover works: prover.md
+      - Findings: findings.md
+      - Performance: performance.md
+      - Architecture: architecture.md
+      - Contributing: CONTRIBUTING.md
