@@ -8,6 +8,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from matplotlib.figure import Figure
 from PIL import Image
 
 import placebots
@@ -15,6 +16,7 @@ from placebots import InputError
 from placebots.study import pages
 from placebots.study.latex import latex
 from placebots.study.layout import Column, Part, exact, measured, shown
+from placebots.study.plots import _plain_log_ticks
 from placebots.study.sketch import sketch
 from support import board, cli, write
 
@@ -205,3 +207,12 @@ def test_every_table_compiles_and_fits_on_a_page(store):
         )
         assert ran.returncode == 0, ran.stdout
         assert b"Overfull" not in ran.stdout
+
+
+@pytest.mark.parametrize("span", [1.2, 2.9, 3.4, 4.9, 5.1, 59, 61, 2000])
+def test_a_logarithmic_axis_has_at_least_two_ticks(span):
+    axes = Figure().add_subplot(xscale="log")
+    for low in (105, 210, 540):
+        axes.set_xlim(low, low * span)
+        _plain_log_ticks(axes.xaxis)
+        assert len(axes.get_xticks()) >= 2

@@ -132,7 +132,7 @@ def _steps(span: float) -> tuple[int, ...]:
 def _plain_log_ticks(axis: Axis, least: float = 0) -> None:
     """Ticks such as 0.02 and 5,000 in place of powers of ten, and none below `least`."""
     low, high = axis.get_view_interval()
-    if high < 3 * low:
+    if high < 5 * low:  # of 1, 2, 5, 10, ... only one might fall in so short a span
         candidates = MaxNLocator(4, integer=least >= 1).tick_values(low, high)
     else:
         candidates = LogLocator(subs=_steps(high / low), numticks=12).tick_values(low, high)
