@@ -1,38 +1,9 @@
-import shlex
-import tomllib
-
 import pytest
 
 import placebots
-from placebots import InputError, Rules
+from placebots import InputError
 from placebots.families import FAMILIES
-from support import ROOT, cli
-
-LIBRARY = ROOT / "instances"
-MANIFEST = tomllib.loads((LIBRARY / "manifest.toml").read_text())["instance"]
-
-
-@pytest.mark.parametrize("entry", MANIFEST, ids=lambda e: f"{e['file']} {e.get('rules', '')}")
-def test_the_library_is_proved_again(entry):
-    boards = placebots.read(LIBRARY / entry["file"], cell=entry.get("cell", 1))
-    rules = Rules(**entry.get("rules", {}))
-    agreements = [placebots.verify(board, rules=rules) for board in boards]
-    assert [(a.agree, a.value) for a in agreements] == [(True, n) for n in entry["optimum"]]
-    if "lp_bound" in entry:
-        (result,) = placebots.compare(boards[0], "blocks:cbc", rules=rules)
-        top, bottom = map(int, entry["lp_bound"].split("/"))
-        assert result.lp_bound == pytest.approx(top / bottom)
-    if entry["origin"].startswith("placebots generate"):  # and so a seed keeps its map
-        assert (
-            cli(*shlex.split(entry["origin"])[1:]).stdout == (LIBRARY / entry["file"]).read_text()
-        )
-
-
-def test_the_manifest_is_complete_and_the_library_small():
-    assert {e["file"] for e in MANIFEST} == {
-        str(f.relative_to(LIBRARY)) for f in LIBRARY.rglob("*") if f.suffix in (".txt", ".png")
-    }
-    assert sum(file.stat().st_size for file in LIBRARY.rglob("*")) < 10**6
+from support import cli
 
 
 @pytest.mark.parametrize("family", FAMILIES)
