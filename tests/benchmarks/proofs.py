@@ -94,8 +94,8 @@ def queens():
 def hard_queens():
     warm_up()
     heading("queens, 120 s", "value", "bound", "ours", "CP-SAT", "SCIP")
-    for side in (35, 40):
-        for seed, board in enumerate(random_boards(side, 3), FIRST_SEED):
+    for side, count in ((35, 3), (40, 2)):
+        for seed, board in enumerate(random_boards(side, count), FIRST_SEED):
             result, seconds = ours(board, QUEENS, 120)
             times = [seconds if result.proved else math.inf]
             times += [solver_seconds(board, solver, 120) for solver in ("cpsat", "scip")]

@@ -3,6 +3,7 @@
 import json
 from fractions import Fraction
 
+import numpy as np
 import pytest
 
 import oracle
@@ -131,6 +132,13 @@ def test_weights_of_any_double_are_proved_exactly(rules):
     rounded = placebots.solve(board(rows), "blocks:cbc", rules=Rules(weights=weights, **rules))
     assert rounded.status in ("optimal", "feasible")
     assert rounded.bound == result.value
+
+
+@pytest.mark.parametrize("goal", ["guard", "dominate"])
+def test_random_doubles_on_a_larger_board(goal):
+    (large,) = placebots.generate("random", 20)
+    rules = Rules(goal=goal, weights=np.random.default_rng(0).random((20, 20)))
+    assert placebots.verify(large, ["branch-and-cut", "compact:highs"], rules=rules).agree
 
 
 def test_one_huge_weight_among_ones():

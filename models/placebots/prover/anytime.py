@@ -44,11 +44,11 @@ def branch_and_cut(problem: Problem, request: Request) -> Iterator[Standing]:
             due = time.monotonic() + PATIENCE * (time.monotonic() - began) + 0.5
         if new is not None or (search.value, search.bound) != (value, bound):
             value, bound = search.value, search.bound
-            yield _standing(problem, new, search.placement(), value, bound)
+            yield _standing(problem, new, search.placement(), value, bound, search.nodes)
     new = None
     if search.bound < written:
         written, new = search.certificate()
-    yield _standing(problem, new, search.placement(), search.value, written)
+    yield _standing(problem, new, search.placement(), search.value, written, search.nodes)
 
 
 def _standing(
@@ -57,9 +57,11 @@ def _standing(
     robots: Cells | None,
     value: Bound,
     bound: Bound | None,
+    nodes: int = 0,
 ) -> Standing:
     def in_weights(gain: Bound | None) -> Fraction | None:
         return None if gain is None or gain == NO_PLACEMENT else int(gain) * problem.gains.unit
 
     finished = bound is not None and bound <= value
-    return Standing(Proof(certificate, robots), in_weights(value), in_weights(bound), finished)
+    proof = Proof(certificate, robots)
+    return Standing(proof, in_weights(value), in_weights(bound), finished, nodes)

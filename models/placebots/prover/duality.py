@@ -39,6 +39,7 @@ class Multipliers(NamedTuple):
     rows: Array
     values: Array
     for_sums: Array | None = None
+    noise: float = 0.0  # a difference between them that is only a rounding error
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,7 +88,7 @@ def _evaluated(
     cited = pool.matrix[rows]
     scaled_sums = None if multipliers.for_sums is None else np.rint(multipliers.for_sums * scale)
 
-    size = float(np.abs(system.gains).sum()) * denominator
+    size = float(np.abs(system.gains).sum()) * max(denominator, 1)
     size += scaled @ np.abs(pool.limits[rows]) + scaled.max(initial=0) * np.abs(cited.data).sum()
     if scaled_sums is not None:
         size += np.abs(scaled_sums).sum()
@@ -102,6 +103,7 @@ def _evaluated(
         if scaled_sums is not None:
             # What the rows leave of a sum's multiplier is for the split or the row that limits it.
             excess = _whole(scaled_sums, is_small) - on_sums
+            excess[np.abs(excess) <= multipliers.noise * scale] = 0
             lower, upper, lower_depth, upper_depth = (side[variables:] for side in box)
             below = (excess > 0) & (upper_depth >= 0)
             above = (excess < 0) & (lower_depth >= 0)

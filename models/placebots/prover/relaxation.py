@@ -12,8 +12,10 @@ from placebots.prover.duality import Box, Multipliers, root_box
 from placebots.prover.pool import Pool
 from placebots.reduction.arrays import Array, Matrix
 
-# Larger gains are scaled down to this, which leaves the small ones above HiGHS's tolerances.
-LARGEST_COST = 1e6
+# Gains are scaled down only until the median and the largest are this small, which leaves the
+# least of them as far above HiGHS's tolerances as can be.
+MEDIAN_COST, LARGEST_COST = 1e3, 1e10
+NOISE = 1e-9
 UNLIMITED = 2**31 - 1
 OPTIONS = {
     "output_flag": False,
@@ -53,7 +55,8 @@ class Relaxation:
         self.sums = system.sums
         self.box = root_box(system)
         gains = np.concatenate([system.gains.astype(float), np.zeros(self.sums)])
-        self.scale = max(1.0, np.abs(gains).max() / LARGEST_COST)
+        sizes = np.abs(gains[gains != 0]) if gains.any() else np.ones(1)
+        self.scale = max(1.0, np.median(sizes) / MEDIAN_COST, sizes.max() / LARGEST_COST)
         self._costs = -gains / self.scale
         self._highs = highspy.Highs()
         for option, value in OPTIONS.items():
@@ -122,7 +125,9 @@ class Relaxation:
     def solution(self) -> tuple[Array, Multipliers]:
         solution = self._highs.getSolution()
         duals = np.array(solution.row_dual) * -self.scale
-        return np.array(solution.col_value), self._multipliers(duals)
+        return np.array(solution.col_value), self._multipliers(duals)._replace(
+            noise=NOISE * self.scale
+        )
 
     def ray(self) -> Multipliers:
         """After an infeasible end, the multipliers that show it."""

@@ -62,6 +62,10 @@ class Search:
     def finished(self) -> bool:
         return self.bound <= self.value
 
+    @property
+    def nodes(self) -> int:
+        return sum(tree.nodes for tree in self.trees.values())
+
     def placement(self) -> Cells | None:
         if (point := self.incumbent.point) is None:
             return None

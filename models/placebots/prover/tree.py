@@ -12,19 +12,12 @@ from placebots.prover import duality
 from placebots.prover.branching import FRACTIONAL, Branching
 from placebots.prover.duality import Box, Multipliers, Priced
 from placebots.prover.incumbent import Incumbent
+from placebots.prover.pacing import Pacing
 from placebots.prover.pool import Pool
 from placebots.prover.relaxation import End, Relaxation
 from placebots.prover.request import NO_PLACEMENT, Bound
 from placebots.prover.separation import Separator
 from placebots.reduction.arrays import Array
-
-ROOT_ROUNDS = 40
-NODE_SHARE = 0.01  # of a node's gap, which its round of cuts must close
-MAX_INTERVAL = 50  # nodes between two looks for new cuts
-STALL_ROUNDS = 3
-STALL_SHARE = 0.03  # of the gap, which those rounds must close together
-FIRST_SWEEPS, MOST_SWEEPS = 1500, 12_000  # annealing steps for each cell, after the first LP
-STEPS_PER_PIVOT = 800  # annealing steps that a pivot of the LP earns
 
 
 @dataclass(slots=True)
@@ -52,6 +45,7 @@ class Tree:
         self.lp = Relaxation(self.pool)
         self.separator = Separator(self.lp, incumbent.seed)
         self.branching = Branching(self.lp)
+        self.pacing = Pacing(self.system.cells)
         self._root_box = self.lp.box
         self.root = Node(duality.unpriced(self.pool, self._root_box))
         self.nodes = 0
@@ -60,11 +54,6 @@ class Tree:
         # Weakest bound first, so that a search cut short has proved the most; then newest first.
         self._waiting: list[tuple[Bound, int, Node]] = []
         self._next: Node | None = self.root
-        self._root_objectives: list[float] = []
-        self._cut_interval = 1
-        self._before_cuts = math.inf
-        self._steps_taken = 0
-        self._sweeps = FIRST_SWEEPS
 
     @property
     def enough(self) -> Bound:
@@ -86,6 +75,7 @@ class Tree:
 
     @property
     def must_stop(self) -> bool:
+        """A census stops once it has listed too many."""
         return False
 
     def advance(self, pause: float, deadline: float) -> None:
@@ -197,42 +187,19 @@ class Tree:
 
     def _cut(self, node: Node, point: Array, rounds: int) -> bool:
         """Add violated cuts, if that still pays at this node."""
+        pacing, separator = self.pacing, self.separator
+        gap = node.objective - self._cutoff if self.enough > NO_PLACEMENT else self.lp.scale
         if node is self.root:
-            return not self._root_has_stalled() and self.separator.cut_off(point, True)
-        if rounds == 0:
-            self._before_cuts = node.objective
-            if self.separator.cut_off(point, self.nodes % self._cut_interval == 0):
-                return True
-        if self.nodes % self._cut_interval == 0:
-            # Look for new cuts less often while they move the bound little.
-            helped = self._before_cuts - node.objective > NODE_SHARE * self._gap(node)
-            interval = self._cut_interval
-            self._cut_interval = (
-                max(1, interval // 2) if helped else min(interval + 1, MAX_INTERVAL)
-            )
+            return pacing.root_wants_cuts(node.objective, gap) and separator.cut_off(point, True)
+        if rounds == 0 and separator.cut_off(point, pacing.node_wants_new_cuts(node.objective)):
+            return True
+        pacing.after_node_cuts(node.objective, gap)
         return False
 
-    def _gap(self, node: Node) -> float:
-        return node.objective - self._cutoff if self.enough > NO_PLACEMENT else self.lp.scale
-
-    def _root_has_stalled(self) -> bool:
-        objectives = self._root_objectives
-        objectives.append(self.root.objective)
-        if len(objectives) <= STALL_ROUNDS:
-            return False
-        progress = objectives[-1 - STALL_ROUNDS] - objectives[-1]
-        return len(objectives) > ROOT_ROUNDS or progress < STALL_SHARE * self._gap(self.root)
-
     def _search_near(self, point: Array, deadline: float) -> None:
-        """Anneal from an LP point, if the pivots so far have earned the steps."""
-        cells = self.system.cells
-        steps = self._sweeps * cells
-        if self._steps_taken > STEPS_PER_PIVOT * self.lp.iterations - steps and self._steps_taken:
-            return
-        self._steps_taken += steps
-        self._sweeps = min(self._sweeps * 5 // 4, MOST_SWEEPS)
-        enough = self.bound if self.root.children else self.root.leaf.bound
-        self.incumbent.search_near(point, steps, enough, deadline)
+        if steps := self.pacing.steps_of_search(self.lp.iterations):
+            enough = self.bound if self.root.children else self.root.leaf.bound
+            self.incumbent.search_near(point, steps, enough, deadline)
 
     def _split(self, node: Node, point: Array, deadline: float) -> None:
         column = self.branching.choose(point, node.objective, self._cutoff, deadline)
@@ -254,7 +221,7 @@ class Tree:
             raise RuntimeError("the LP solver fails on a node where every variable is fixed")
 
     def _fork(self, node: Node, column: int, value: float) -> None:
-        self.nodes += 1
+        self.nodes += 2
         self.prices += len(node.leaf.rows)
         node.column = column
         node.value = value

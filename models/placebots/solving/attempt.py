@@ -112,6 +112,7 @@ def by_prover(problem: Problem, options: Options, clock: Clock) -> Iterator[Clai
             placement,
             timed_out=not standing.finished,
             seconds={"build": 0.0, "solve": time.perf_counter() - began},
+            model={"nodes": standing.nodes},
             standing=standing,
         )
 

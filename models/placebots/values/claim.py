@@ -27,6 +27,7 @@ class Standing:
     value: Fraction | None = None  # these figures only show progress
     bound: Fraction | None = None
     finished: bool = False
+    nodes: int | None = None  # of its trees, beyond their roots
 
 
 @dataclass(frozen=True)
