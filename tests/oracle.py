@@ -18,9 +18,8 @@ WALLS = "#01234"
 
 def axes(moves):
     """One of each two opposite mirror images."""
-    turned = [step for a, b in moves for step in ((a, b), (b, a))]
-    images = {(s * a, t * b) for a, b in turned for s, t in product((1, -1), repeat=2)}
-    return [step for step in images if step > (0, 0)]
+    turned = [step for a, b in moves for step in ((abs(a), abs(b)), (abs(b), abs(a)))]
+    return {(a, side * b if a else b) for a, b in turned for side in (1, -1)}
 
 
 def seen(rows, cell, axis, reach, wrap=False):
@@ -29,7 +28,7 @@ def seen(rows, cell, axis, reach, wrap=False):
     crossed = set()
     for sign in (1, -1):
         for distance in range(1, (reach or 10**9) + 1):
-            row, col = (cell[i] + sign * distance * axis[i] for i in (0, 1))
+            row, col = cell[0] + sign * distance * axis[0], cell[1] + sign * distance * axis[1]
             if wrap:
                 row, col = row % height, col % width
             if not (0 <= row < height and 0 <= col < width):
@@ -42,7 +41,7 @@ def seen(rows, cell, axis, reach, wrap=False):
 
 def limits(rows, cells, wrap, budget, regions):
     """Sets of cells, each with the least and the most robots on it."""
-    found = [(set(cells), 0, len(cells) if budget is None else budget)]
+    found = [] if budget is None else [(set(cells), 0, budget)]
     for region in regions or ():
         members = set(map(tuple, region["cells"]))
         found.append((members, region.get("min", 0), region.get("max", len(cells))))

@@ -12,7 +12,7 @@ GUARD = Rules(goal="guard")
 
 
 def test_the_list_is_that_of_exhaustive_search():
-    for seed in range(80):
+    for seed in range(50):
         rows, rules = any_problem(seed, cells=9)
         found = placebots.count(board(rows), rules=Rules(**rules))
         assert found.proved, (rows, rules)

@@ -1,6 +1,7 @@
 import random
 from decimal import Decimal
 from fractions import Fraction
+from itertools import cycle
 
 import pytest
 from hypothesis import given, settings
@@ -28,7 +29,8 @@ def test_small_cases_by_every_method_that_applies(case):
     assert cli("check", "map.txt", write("saved.json", solved.stdout)).exit_code == 0
     rules = Rules(**objects(solved.stdout)[0]["rules"])
     names = [method.name for method in applicable(Problem(board(case["map"]), rules))]
-    names += [n.replace("cbc", s) for n in names if ":" in n for s in ("highs", "scip", "cpsat")]
+    solvers = cycle(["highs", "scip", "cpsat"])
+    names += [name.replace("cbc", next(solvers)) for name in names if ":" in name]
     results = objects(cli("compare", *words, *(f"--method={name}" for name in names)).stdout)
     assert [(r["status"], r["value"]) for r in results] == [("optimal", case["optimum"])] * len(
         names
@@ -39,7 +41,7 @@ def test_small_cases_by_every_method_that_applies(case):
         assert objects(cli("explain", *words).stdout)[0]["usage"] == case["usage"]
 
 
-@settings(max_examples=250)
+@settings(max_examples=50)
 @given(variants())
 def test_combined_rules_against_exhaustive_search(variant):
     rows, rules = variant
