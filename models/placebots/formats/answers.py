@@ -56,7 +56,8 @@ def answer_text(case: int, result: Result, dialect: Dialect, show: bool = False)
             lines += [f"{row + 1} {col + 1}" for row, col in result.placement or ()]
     else:
         lines.append(INFEASIBLE if result.status == Status.INFEASIBLE else UNPROVED)
-    if result.placement is not None and (show or dialect.draws_robots):
+    # In this order, since unpacking millions of robots takes longer than placing them.
+    if (show or dialect.draws_robots) and result.placement is not None:
         lines.append(draw(result.board, dialect, result.placement))
     return "\n".join(lines)
 

@@ -3,6 +3,7 @@
 import re
 from collections import deque
 from collections.abc import Callable
+from itertools import islice
 from typing import TypeVar
 
 from placebots.formats.dialects import Dialect
@@ -71,16 +72,18 @@ class Reader:
     def grid(self, rows: int, cols: int) -> Board:
         """A map whose size a header gave."""
         check_size(rows, cols)
-        found: list[bytes] = []
+        found = self._take_clean_rows(rows, cols)
         while len(found) < rows:
-            progress = f"{len(found)} of the map's {rows}"
             if not self.lines:
-                raise InputError(f"too few rows: the file ends after {progress}")
+                raise InputError(
+                    f"too few rows: the file ends after {len(found)} of the map's {rows}"
+                )
             line = self.take("a row")
             try:
                 cells = read_row(line.text, self.dialect).cells
             except InputError:
                 if self._is_surely_header(line):
+                    progress = f"{len(found)} of the map's {rows}"
                     raise InputError(f"too few rows: {line.quoted()} follows {progress}") from None
                 raise
             if len(cells) != cols:
@@ -88,6 +91,19 @@ class Reader:
                 raise InputError(f"ragged row: it has {width} where the header says {cols}")
             found.append(cells)
         return self._board(rows, cols, b"".join(found))
+
+    def _take_clean_rows(self, rows: int, cols: int) -> list[bytes]:
+        """The leading rows that are symbols and nothing else. They need no splitting."""
+        found: list[bytes] = []
+        decoding = self.dialect.decoding
+        for line in islice(self.lines, rows):
+            cells = line.text.translate(decoding).encode("ascii", "replace")
+            if len(cells) != cols or cells.translate(None, b"o*#R"):
+                break
+            found.append(cells)
+        for _ in found:
+            self.last = self.lines.popleft()
+        return found
 
     def bare_grid(self, rows: int) -> Board:
         """A map without a header, which is as wide as its first row."""

@@ -125,7 +125,7 @@ class Problem:
         """What the goal asks: `minimises`, `forbids_hits`, and so on."""
         return GOALS[self.rules.goal]
 
-    @cached_property
+    @property
     def structure(self) -> Structure:
         """Whether this is a matching problem, a flow problem, or neither."""
         return find_structure(self.board, self.rules)

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import Enum
+from functools import cache
+from typing import NamedTuple
 
 from placebots.values.board import Board
 from placebots.values.rules import Rules
@@ -41,26 +43,45 @@ class Structure:
         return shape in self.shapes
 
 
+class _Traits(NamedTuple):
+    """All that the structure depends on."""
+
+    changed: tuple[str, ...]
+    piece: str | None
+    directions: int
+    has_reach: bool
+    has_clues: bool
+
+
 def find_structure(board: Board, rules: Rules) -> Structure:
+    piece = rules.piece if rules.moves is None else None
+    has_reach = rules.laser_reach is not None
+    return _structure(
+        _Traits(rules.changed, piece, len(rules.directions), has_reach, bool(board.clues))
+    )
+
+
+@cache
+def _structure(traits: _Traits) -> Structure:
     shapes: list[Shape] = []
     for shape in Shape:  # each is a special case of the one before it
-        if obstacle := _obstacle(shape, board, rules):
+        if obstacle := _obstacle(shape, traits):
             lost = [other for other in Shape if other not in shapes]
             return Structure(frozenset(shapes), dict.fromkeys(lost, obstacle))
         shapes.append(shape)
     return Structure(frozenset(shapes), {})
 
 
-def _obstacle(shape: Shape, board: Board, rules: Rules) -> str | None:
-    if (blocks := len(rules.directions)) != 2:
-        owner = f"a {rules.piece}'s" if rules.moves is None else "each"
-        count = "four" if blocks == 4 else blocks
-        return f"{owner} cell lies in {count} blocks, and an arc of a graph can join only two"
-    if rules.laser_reach is not None:
+def _obstacle(shape: Shape, traits: _Traits) -> str | None:
+    if traits.directions != 2:
+        owner = "each" if traits.piece is None else f"a {traits.piece}'s"
+        count = "four" if traits.directions == 4 else traits.directions
+        return f"{owner} cell lies in {count} blocks, and an arc has two ends"
+    if traits.has_reach:
         return _WHY_NOT["reach"]
-    for name in rules.changed:
+    for name in traits.changed:
         if name not in _SURVIVES[shape]:
             return _WHY_NOT.get(name, f"it does not know the rule {name}")
-    if board.clues and shape != Shape.NETWORK:
+    if traits.has_clues and shape != Shape.NETWORK:
         return "it knows no clues"
     return None

@@ -91,11 +91,11 @@ def admit_each(
         if not isinstance(given, Problem):
             raise InputError(f"expected a Problem(board, rules), not {type(given).__name__}")
         try:
-            rules = checked_rules(given.rules, given.board)
-            methods = choose(Problem(given.board, rules))
-            admit(Problem(given.board, rules), methods)
+            problem = Problem(given.board, checked_rules(given.rules, given.board))
+            methods = choose(problem)
+            admit(problem, methods)
         except InputError as error:
             raise CaseError(number, str(error)) from None
         # A fresh one, since what admission worked out would be kept for every case.
-        admitted.append((Problem(given.board, rules), methods))
+        admitted.append((Problem(problem.board, problem.rules), methods))
     return admitted

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
+from placebots.compiled import expect_soon
 from placebots.reduction.problem import Problem
 from placebots.solving.admission import admit, admit_each, default_method
 from placebots.solving.catalog import MethodSpec, resolve
@@ -121,6 +122,7 @@ def solve_each(
     options = Options(time_limit, profile, seed, threads)
     named = None if method is None else resolve(method)
     admitted = admit_each(problems, lambda problem: [named or default_method(problem)])
+    expect_soon(sum(len(problem.board.cells) for problem, _ in admitted))
     control = Control(params, log)
     admitted = [(problem, control.over(methods)) for problem, methods in admitted]
     return (

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
+from functools import cached_property
 from typing import Any
 
 from placebots.values.board import Board
@@ -100,7 +101,7 @@ class Rules:
         """The most steps of a laser, by `reach` or by the piece. None if nothing limits them."""
         return self.reach or PIECES[self.piece].reach
 
-    @property
+    @cached_property
     def changed(self) -> tuple[str, ...]:
         """The names of the fields that differ from the plain problem, or that a subclass adds."""
         return tuple(

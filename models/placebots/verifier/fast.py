@@ -65,8 +65,15 @@ def _step(row: int, col: int, laser: Laser) -> tuple[int, int, int]:
 
 
 def all_on_board(board: Board, cells: Cells) -> bool:
-    indexes = _indexes(cells)
-    return not len(indexes) or bool(indexes.min() >= 0 and indexes.max() < len(board.cells))
+    return _all_below(_indexes(cells), len(board.cells))
+
+
+@cached_jit
+def _all_below(indexes: Array, size: int) -> bool:
+    inside = True
+    for number in range(len(indexes)):
+        inside &= (indexes[number] >= 0) & (indexes[number] < size)
+    return inside
 
 
 def first_misplaced(board: Board, robots: Cells, marks: bytearray) -> Cell | None:

@@ -85,8 +85,9 @@ def verdict_with_proof(
     deadline: float | None,
 ) -> Verdict:
     """What a proof makes of a legal placement, or of the lack of one."""
-    verdict = replace(unproved, reason=unproved.reason or proof.reason)
-    if proof.certificate is not None:
+    if proof.certificate is None:
+        verdict = replace(unproved, reason=unproved.reason or proof.reason)
+    else:
         try:
             certificate = read_certificate(board, proof.certificate, deadline)
             bound = proved_bound(board, rules, certificate, deadline)
@@ -110,11 +111,10 @@ def _check_consistent(rules: Rules, value: Fraction | None, bound: Fraction | No
 def _with_bound(unproved: Verdict, bound: Fraction | None, certificate: Certificate) -> Verdict:
     if bound is None:
         return Verdict(Status.INFEASIBLE, certificate=certificate)
-    bounded = replace(unproved, bound=bound, certificate=certificate)
     if unproved.value == bound:
-        return replace(bounded, status=Status.OPTIMAL, reason=None)
-    short = f"not proved: the certificate goes no further than {exact(bound)}"
-    return replace(bounded, reason=unproved.reason or short)
+        return Verdict(Status.OPTIMAL, None, unproved.placement, bound, bound, certificate)
+    reason = unproved.reason or f"not proved: the certificate goes no further than {exact(bound)}"
+    return replace(unproved, reason=reason, bound=bound, certificate=certificate)
 
 
 def _with_rival(

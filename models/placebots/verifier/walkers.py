@@ -1,6 +1,7 @@
 """The choice between the reference walker and the compiled one."""
 
 import sys
+from functools import cache
 from typing import Protocol
 
 from placebots.values.board import Board, Cell, Cells
@@ -32,8 +33,11 @@ def compiling_pays(board: Board) -> bool:
 
 
 def walker_for(board: Board) -> Walker:
-    if not compiling_pays(board):
-        return lasers
+    return _compiled_walker() if compiling_pays(board) else lasers
+
+
+@cache
+def _compiled_walker() -> Walker:
     from placebots.verifier import fast
 
     return fast
@@ -43,6 +47,8 @@ def mark_watched(board: Board, rules: Rules, robots: Cells) -> bytearray:
     """A mark on each cell that a robot holds, or that a laser lands on."""
     walker = walker_for(board)
     marks = bytearray(len(board.cells))
+    if not robots:
+        return marks
     for step in rules.directions.values():
         walker.mark_lasers(board, rules, robots, step, marks)
         walker.mark_lasers(board, rules, robots, lasers.opposite(step), marks)
