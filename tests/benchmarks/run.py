@@ -11,6 +11,7 @@ from statistics import geometric_mean
 
 import numpy as np
 from chessboards import chessboards
+from lp_libraries import lp_libraries
 from many_maps import many_maps
 from peers import PEERS, ortools_flow, textbook_pulp
 from proofs import exact_scip, hard_queens, queens, variants
@@ -154,7 +155,7 @@ SECTIONS = {
     section.__name__: section
     for section in (
         *(engine, growth, maxflow, cbc, kuhn, files, many_maps),
-        *(queens, hard_queens, exact_scip, variants, chessboards),
+        *(queens, hard_queens, exact_scip, variants, lp_libraries, chessboards),
         *(real_queens, real_guards, real_cover, real_growth, puzzles),
     )
 }
