@@ -154,3 +154,26 @@ def test_one_huge_weight_among_ones():
         "optimal",
         9 * 10**14 - 1 + placebots.solve(pinned).value,
     )
+
+
+@pytest.mark.parametrize(
+    "rules", [Rules(budget=1), Rules(regions=[{"cells": [[0, 0], [0, 2]], "max": 1}])], ids=str
+)
+def test_two_pins_with_room_for_one_are_infeasible(rules):
+    assert placebots.solve(board("R#R"), rules=rules).status == "infeasible"
+
+
+@pytest.mark.parametrize("goal", ["guard", "dominate"])
+def test_too_small_a_budget_on_a_large_map_is_infeasible(goal):
+    """A rook watches fewer than 140 cells of it."""
+    (large,) = placebots.generate("random", 70)
+    assert large.open_cells > 5 * 140
+    assert placebots.solve(large, rules=Rules(goal=goal, budget=5)).status == "infeasible"
+
+
+@pytest.mark.parametrize(("goal", "heavy"), [("most", 10**18 + 1), ("guard", 10**18 - 3)])
+def test_gains_that_a_double_loses_beside_a_heavy_one_are_still_proved(goal, heavy):
+    rows = ["R#ooo", "##ooo", "##ooo"]
+    rules = {"piece": "queen", "goal": goal, "weights": [[heavy, 1, 2, 1, 1]] * 3}
+    result = placebots.solve(board(rows), rules=Rules(**rules))
+    assert answer(result) == ("optimal", oracle.optimum(rows, **rules))

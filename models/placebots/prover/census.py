@@ -15,17 +15,18 @@ from placebots.prover.incumbent import Incumbent
 from placebots.prover.pool import Cuts
 from placebots.prover.request import NO_PLACEMENT, Bound
 from placebots.prover.tree import Node, Tree
-from placebots.prover.writing import Writer
+from placebots.prover.writing import Writer, refutation
 from placebots.reduction.arrays import Array
 from placebots.reduction.problem import Problem
 from placebots.reduction.program import Program
 from placebots.reduction.system import System, whole_system
 from placebots.values.board import Cells
-from placebots.values.certificate import Contradiction, Lemma, Lemmas, Row
+from placebots.values.certificate import Lemma, Lemmas, Row
 
 TURN = 0.25  # seconds between two reports
 WANDER_STEPS = 2000  # of annealing, between two looks at the placement
-SHAKE, NO_LOSS = 0.3, 1e-9  # temperatures
+SHAKE = 0.3  # a temperature
+NO_LOSS = 1e-9  # one at which no worse placement is taken
 WANDER_PATIENCE = 20  # looks that find nothing new
 
 
@@ -42,15 +43,15 @@ class _Register:
 
     def __init__(self, system: System) -> None:
         self.system = system
-        self.numbers: dict[bytes, int] = {}
+        self.numbers: dict[Cells, int] = {}
         self._unreported: list[Cells] = []
 
     def enter(self, robots: Array) -> int:
-        packed = self.system.program.indexes[robots > 0].astype(np.int32).tobytes()
-        if packed not in self.numbers:
-            self.numbers[packed] = len(self.numbers)
-            self._unreported.append(Cells(packed, self.system.program.problem.board.cols))
-        return self.numbers[packed]
+        placement = self.system.program.placement(robots)
+        if placement not in self.numbers:
+            self.numbers[placement] = len(self.numbers)
+            self._unreported.append(placement)
+        return self.numbers[placement]
 
     def report(self, certificate: Lemmas | None = None) -> Found:
         found = Found(self._unreported, certificate)
@@ -97,16 +98,18 @@ def take_census(
     system = whole_system(Program(problem))
     register = _Register(system)
     if (row := system.impossible_row) is not None:
-        yield Found([], Lemmas([system.name(row)], [Contradiction([(0, 1)], [])]))
+        yield Found([], refutation(row))
         return
     if not system.variables:
         register.enter(np.zeros(0))
-        yield register.report(Lemmas([Row("other", 0)], [Contradiction([(0, 1)], [])]))
+        yield register.report(refutation(Row("other", 0)))
         return
     worse: Bound = NO_PLACEMENT
     if best is not None:
-        robots = np.isin(system.program.indexes, np.asarray(best.indexes))
-        worse = _wander(register, robots, most, deadline) - 1
+        worse = _wander(register, system.program.robots_of(best), most, deadline) - 1
+        yield register.report()
+        if len(register.numbers) > most or time.monotonic() > deadline:
+            return
     tree = _Census(register, worse, most)
     while not (tree.finished or tree.must_stop) and time.monotonic() < deadline:
         yield register.report()

@@ -44,13 +44,14 @@ class FirstOrder:
         self._now = self._lower.copy(), np.zeros(len(self._limits))
         self._anchor = self._lower.copy(), np.zeros(len(self._limits))
         self._latest = self._lower.copy(), np.zeros(len(self._limits))
-        self._iterations = self._since_restart = self._iterations_to_gain = 0
+        self._iterations = 0
+        self._since_restart = 0
+        self._iterations_to_gain = 0
         self._last_gain = math.inf  # the bound after that many iterations
         # A row that holds every robot, such as a budget, would move too slowly on its own.
-        is_full = (np.diff(system.matrix.indptr) == system.cells) & ~system.is_goal_row
-        self._full_rows = np.flatnonzero(
-            is_full & (system.limits >= 0) & (system.limits < system.cells)
-        )
+        is_full = (system.matrix.sum(axis=1) == system.cells) & ~system.is_goal_row
+        self._full_rows = np.flatnonzero(is_full & (system.limits < system.cells))
+        self._below_every_point = self._gains.clip(max=0).sum() - 1
         self.bound = math.inf
         self.multipliers = Multipliers(np.arange(len(system.limits)), np.zeros(len(system.limits)))
         if system.variables > system.cells:
@@ -67,8 +68,15 @@ class FirstOrder:
         self._now[1][:] = self._anchor[1][:] = np.concatenate([values, on_sums])
 
     @property
+    def is_infeasible(self) -> bool:
+        """No point is as poor as the bound, so the multipliers add up to a contradiction."""
+        return bool(self.bound < self._below_every_point * self._scale)
+
+    @property
     def has_converged(self) -> bool:
         """The second half of the iterations has brought nothing to speak of."""
+        if self.is_infeasible:
+            return True
         return self._iterations > 2 * self._iterations_to_gain + MIN_ITERATIONS
 
     def advance(self, deadline: float) -> None:
@@ -134,7 +142,10 @@ class FirstOrder:
         factor = 1.0
         least = bound(factor)
         for step in SCALINGS:
-            while (tried := bound(factor * step)) < least - 1e-6:
+            # If the LP is infeasible, the bound falls without end.
+            while least >= self._below_every_point:
+                if (tried := bound(factor * step)) >= least - 1e-6:
+                    break
                 factor *= step
                 least = tried
         if (found := least * self._scale) < self.bound:

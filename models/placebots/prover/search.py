@@ -13,13 +13,13 @@ from placebots.prover.incumbent import WORK_AT_ONCE, Incumbent
 from placebots.prover.pool import Pool
 from placebots.prover.request import NO_PLACEMENT, Bound
 from placebots.prover.tree import Tree
-from placebots.prover.writing import Writer
+from placebots.prover.writing import Writer, refutation
 from placebots.reduction.arrays import Array
 from placebots.reduction.problem import Problem
 from placebots.reduction.program import Program
 from placebots.reduction.system import Parts, two_sides, whole_system
 from placebots.values.board import Board, Cells
-from placebots.values.certificate import Contradiction, Leaf, Lemma, Lemmas, Part
+from placebots.values.certificate import Leaf, Lemma, Lemmas, Part
 from placebots.values.rules import Rules
 
 SMALL = 2_000  # variables; a larger system first gets approximate multipliers and a long annealing
@@ -27,6 +27,7 @@ MAX_SIMPLEX = 25_000  # variables of a part that gets a tree
 TURN = 0.25  # seconds between two reports
 # Seconds that it takes to write, send and check a certificate, for each price in it.
 SECONDS_PER_ROW, SECONDS_PER_PRICE = 2.5e-5, 4e-6
+MAX_SHARP = 2**44  # a larger sum of doubles may be off by whole gains
 
 
 class Search:
@@ -37,13 +38,16 @@ class Search:
         self.seed = seed
         self.incumbent = Incumbent(self.system, seed)
         if robots is not None:
-            self.incumbent.offer(np.isin(self.program.indexes, np.asarray(robots.indexes)))
+            self.incumbent.offer(self.program.robots_of(robots))
         self.trees: dict[int, Tree] = {}
         self._known_bound = bound
         self._pool = Pool(self.system)
         rows = len(self.system.limits)
         self._multipliers = Multipliers(np.arange(rows), np.zeros(rows))
         self._part_bounds = self._bounds_by_multipliers()
+        self._refutation: Lemmas | None = None  # a proof, with no tree, that nothing is legal
+        if (row := self.system.impossible_row) is not None:
+            self._refutation = refutation(row)
 
     @property
     def value(self) -> Bound:
@@ -53,10 +57,11 @@ class Search:
     def bound(self) -> Bound:
         """What the search can prove, as nearly as floating point tells."""
         bounds = [tree.bound for tree in self._trees_in_proof().values()]
-        if NO_PLACEMENT in bounds or self.system.impossible_row is not None:
+        if NO_PLACEMENT in bounds or self._refutation is not None:
             return NO_PLACEMENT
         rest = np.delete(self._part_bounds, list(self._trees_in_proof())).sum()
-        return min(self._known_bound, sum(bounds) + math.floor(rest + 1e-3))
+        margin = 1e-3 if abs(rest) < MAX_SHARP else 1e-9 * abs(rest)
+        return min(self._known_bound, sum(bounds) + math.floor(rest + margin))
 
     @property
     def finished(self) -> bool:
@@ -67,10 +72,8 @@ class Search:
         return sum(tree.nodes for tree in self.trees.values())
 
     def placement(self) -> Cells | None:
-        if (point := self.incumbent.point) is None:
-            return None
-        cells = self.program.indexes[point[: self.program.cells] > 0]
-        return Cells(cells.astype(np.int32).tobytes(), self.program.problem.board.cols)
+        point = self.incumbent.point
+        return None if point is None else self.program.placement(point)
 
     def steps(self, deadline: float) -> Iterator[None]:
         """Work until all is proved or time is out, and pause now and then."""
@@ -81,7 +84,7 @@ class Search:
 
     def _work(self, deadline: float) -> Iterator[None]:
         system = self.system
-        if self.system.impossible_row is not None:
+        if self._refutation is not None:
             return
         sides = two_sides(system)
         if sides is not None and np.abs(system.gains).sum() < mincut.MAX_TOTAL:
@@ -115,6 +118,8 @@ class Search:
                 approximate.advance(time.monotonic() + turn)
                 self._multipliers = approximate.multipliers
                 self._part_bounds = self._bounds_by_multipliers()
+                if approximate.is_infeasible:
+                    self._refute_by_multipliers()
             until = time.monotonic() + turn
             while time.monotonic() < until:
                 incumbent.search(WORK_AT_ONCE + 2 * self.system.variables, progress)
@@ -122,6 +127,13 @@ class Search:
         incumbent.finish()
         self._join()
         yield
+
+    def _refute_by_multipliers(self) -> None:
+        values = self._multipliers.values
+        ray = self._multipliers._replace(values=values / values.max())
+        if leaf := duality.contradiction(self._pool, duality.root_box(self.system), ray):
+            lemmas: list[Lemma] = []
+            self._refutation = Lemmas(lemmas, [Writer(lemmas, self._pool).leaf(leaf)])
 
     def _grow_trees(self, deadline: float) -> Iterator[None]:
         """Give each part turns, the smallest first, until all are finished."""
@@ -157,11 +169,10 @@ class Search:
         known = self.incumbent.point
         point = np.zeros(self.system.variables, np.int64) if known is None else known.copy()
         for tree in self.trees.values():
-            best, columns = tree.incumbent.point, tree.system.columns
-            if best is not None and (
-                known is None or tree.enough > tree.system.value(known[columns])
-            ):
-                point[columns] = best
+            columns = tree.system.columns
+            known_value = NO_PLACEMENT if known is None else tree.system.value(known[columns])
+            if tree.incumbent.value > known_value:
+                point[columns] = tree.incumbent.point
         self.incumbent.offer(point[: self.system.cells])
 
     def _bounds_by_multipliers(self) -> Array:
@@ -186,9 +197,9 @@ class Search:
 
     def certificate(self) -> tuple[Bound, Lemmas]:
         """Each tree is a lemma about its part. One leaf adds them up, and prices the rest."""
+        if self._refutation is not None:
+            return NO_PLACEMENT, self._refutation
         lemmas: list[Lemma] = []
-        if (row := self.system.impossible_row) is not None:
-            return NO_PLACEMENT, Lemmas([self.system.name(row)], [Contradiction([(0, 1)], [])])
         trees = self._trees_in_proof()
         for tree in trees.values():
             if tree.bound == NO_PLACEMENT or tree.system.variables == self.system.variables:

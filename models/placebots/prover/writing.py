@@ -13,6 +13,7 @@ from placebots.values.certificate import (
     Contradiction,
     Leaf,
     Lemma,
+    Lemmas,
     Node,
     Pairs,
     Rounding,
@@ -39,7 +40,7 @@ class Writer:
         """The tree in preorder, cut off wherever a node's own prices reach the bound."""
         return [
             self._split(node) if is_split else self.leaf(node.leaf)
-            for node, is_split in needed_nodes(root, bound)
+            for node, is_split in _needed_nodes(root, bound)
         ]
 
     def leaf(self, leaf: Priced) -> Leaf | Contradiction:
@@ -91,7 +92,12 @@ class Writer:
         return len(self.lemmas) - 1
 
 
-def needed_nodes(root: SearchNode, bound: Bound) -> Iterator[tuple[SearchNode, bool]]:
+def refutation(row: Row) -> Lemmas:
+    """The proof that nothing is legal, from one row that reads 0 ≤ -1 or worse."""
+    return Lemmas([row], [Contradiction([(0, 1)], [])])
+
+
+def _needed_nodes(root: SearchNode, bound: Bound) -> Iterator[tuple[SearchNode, bool]]:
     """In preorder, each with whether its split is needed too."""
     stack = [root]
     while stack:

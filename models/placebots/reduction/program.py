@@ -19,7 +19,7 @@ from placebots.reduction.arrays import Array, Matrix, whole_numbers
 from placebots.reduction.problem import Problem
 from placebots.reduction.runs import blocks_of
 from placebots.reduction.sizes import lines_meet_once
-from placebots.values.board import Cell
+from placebots.values.board import Cell, Cells
 from placebots.values.certificate import Row
 
 SIDES = ((-1, 0), (1, 0), (0, -1), (0, 1))
@@ -63,6 +63,15 @@ class Program:
         cols = self.problem.board.cols
         columns = self._column_at[np.array([row * cols + col for row, col in cells], np.int64)]
         return np.unique(columns[columns >= 0])
+
+    def robots_of(self, placement: Cells) -> Array:
+        """For each open cell, whether it holds a robot."""
+        return np.isin(self.indexes, np.asarray(placement.indexes))
+
+    def placement(self, point: Array) -> Cells:
+        """The cells whose robots' variables are above 0."""
+        taken = self.indexes[point[: self.cells] > 0]
+        return Cells(taken.astype(np.int32).tobytes(), self.problem.board.cols)
 
     def incidence(self, groups: Sequence[Sequence[int]] | Sequence[Array]) -> Matrix:
         """A row of 1s for each group of variables."""

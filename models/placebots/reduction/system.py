@@ -57,11 +57,11 @@ class System:
         count = sum(len(rows.limits) for rows in self.program.goal_rows)
         return (first <= self.rows) & (self.rows < first + count)
 
-    @cached_property
-    def impossible_row(self) -> int | None:
+    @property
+    def impossible_row(self) -> Row | None:
         """One that asks for robots, and has no open cell."""
         impossible = (np.diff(self.matrix.indptr) == 0) & (self.limits < 0)
-        return int(impossible.argmax()) if impossible.any() else None
+        return self.name(int(impossible.argmax())) if impossible.any() else None
 
     def name(self, row: int) -> Row:
         number = int(self.rows[row])
@@ -191,8 +191,10 @@ def two_sides(system: System) -> Array | None:
     only_pairs = (np.diff(matrix.indptr) == 2).all() and (matrix.data == 1).all()
     if system.sums or not only_pairs or (system.limits != 1).any():
         return None
-    # Join each cell to its neighbours' twins. An odd cycle then joins a cell to its own twin.
     one, other = matrix.indices.reshape(-1, 2).T
+    if (system.pinned[one] & system.pinned[other]).any():  # no cut shows that nothing is legal
+        return None
+    # Join each cell to its neighbours' twins. An odd cycle then joins a cell to its own twin.
     ends = np.concatenate([one, other]), np.concatenate([other, one]) + count
     twins = sparse.coo_array((np.ones(matrix.nnz, np.int8), ends), (2 * count, 2 * count))
     _, labels = csgraph.connected_components(twins, directed=False)
