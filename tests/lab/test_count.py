@@ -44,6 +44,13 @@ def test_the_limit(limit, proved):
         placebots.count(board("o"), limit=0)
 
 
+def test_a_list_of_too_many_robots_is_cut_short(monkeypatch):
+    monkeypatch.setattr("placebots.lab.count.MAX_LISTED_ROBOTS", 14)
+    found = placebots.count(board("ooo/ooo/ooo"))
+    assert (found.count, found.proved) == (4, False)
+    assert "at most 14 robots" in found.reason
+
+
 @pytest.mark.parametrize(
     "rows", ["o1o/ooo", "ooo/o4o/ooo", "oo/1o/oo", "o0/0o", "ooo/oo2/#oo", "ooo#/oo#0"]
 )

@@ -1,5 +1,6 @@
 """Counting the optimal placements."""
 
+import time
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -7,7 +8,7 @@ from typing import TYPE_CHECKING
 from placebots.reduction.problem import Problem
 from placebots.solving.admission import admit, default_method
 from placebots.solving.catalog import resolve
-from placebots.solving.options import Options
+from placebots.solving.options import Clock, Options
 from placebots.solving.running import result_of
 from placebots.solving.supervised import Supervisor
 from placebots.values.board import Board, Cells
@@ -22,7 +23,10 @@ from placebots.worker.endings import Crashed, Overdue
 if TYPE_CHECKING:
     from placebots.prover.census import Found
 
-DEFAULT_LIMIT, MAX_LIMIT = 10_000, 1_000_000
+DEFAULT_LIMIT = 10_000
+MAX_LIMIT = 1_000_000
+MAX_LISTED_ROBOTS = 10_000_000  # in all placements together
+CHECKING_SHARE = 0.25  # of the time that is left for listing, to verify the list in
 
 
 def count(
@@ -91,13 +95,16 @@ def _optimal_placements(supervisor: Supervisor, limit: int) -> Count:
 def _listed(supervisor: Supervisor, best: Cells | None, limit: int) -> Count:
     """The placements as good as `best`, or else all legal ones."""
     problem, clock = supervisor.problem, supervisor.clock
+    too_many = f"there are more than the limit of {limit:,}"
+    if best is not None and limit * len(best) > MAX_LISTED_ROBOTS:
+        limit = max(1, MAX_LISTED_ROBOTS // len(best))
+        too_many = f"there are more, and a list holds at most {MAX_LISTED_ROBOTS:,} robots"
     placements: list[Cells] = []
     certificate = None
     reason = "the time ran out"
     try:
-        for found in supervisor.stream(
-            _census, best, limit, clock.stop_search, kill=clock.kill_search
-        ):
+        stop = _end_of_listing(clock)
+        for found in supervisor.stream(_census, best, limit, stop, kill=clock.kill_search):
             placements += found.placements
             certificate = found.certificate
     except Overdue:
@@ -105,7 +112,7 @@ def _listed(supervisor: Supervisor, best: Cells | None, limit: int) -> Count:
     except Crashed as error:
         reason = f"the search failed: {error}"
     if has_more := len(placements) > limit:
-        reason = f"there are more than the limit of {limit:,}"
+        reason = too_many
         certificate = None
     if not placements and best is not None:
         placements = [best]
@@ -131,6 +138,12 @@ def _listed(supervisor: Supervisor, best: Cells | None, limit: int) -> Count:
         _placements=listed,
         _certificate=certificate if checked.is_complete else None,
     )
+
+
+def _end_of_listing(clock: Clock) -> float:
+    if clock.deadline is None:
+        return clock.stop_search
+    return clock.deadline - CHECKING_SHARE * max(clock.deadline - time.monotonic(), 0)
 
 
 def _census(problem: Problem, best: Cells | None, limit: int, deadline: float) -> Iterator["Found"]:

@@ -32,7 +32,8 @@ def check_count(
     values = {placement_value(board, rules, placement) for placement in placements}
     if len(values) > 1:
         raise Rejected("the placements differ in value")
-    if len({frozenset(placement.indexes) for placement in placements}) < len(placements):
+    distinct = {Cells.at(sorted(placement.indexes), board.cols) for placement in placements}
+    if len(distinct) < len(placements):
         raise Rejected("a placement is listed twice")
     value = min(values, default=None)
     if certificate is None:
