@@ -20,6 +20,9 @@ class Formulation:
     needs: Shape | None = None
     forbids_pairs: bool = False  # so it cannot allow several robots in a block
     writes_goal: bool = False
+    # On a flow problem its LP is integral, so there solvers are tuned and small maps share a run.
+    is_standard: bool = False
+    constraints: Callable[[Problem], int] | None = None  # where a refusal should name them
     # Whether it is worth a row of its own in `compare`, and is not another's model again.
     is_distinct: Callable[[Problem], bool] = lambda problem: True
 
@@ -50,11 +53,14 @@ def _has_larger_cliques(problem: Problem) -> bool:
 
 
 FORMULATIONS = {
-    "blocks": Formulation("blocks", "one constraint per block", count_memberships),
+    "blocks": Formulation(
+        "blocks", "one constraint per block", count_memberships, is_standard=True
+    ),
     "pairwise": Formulation(
         "pairwise",
         "one per pair that sees each other",
         _twice_the_pairs,
+        constraints=count_pairs,
         forbids_pairs=True,
         is_distinct=_forbids_hits,
     ),
@@ -104,7 +110,7 @@ def too_large(problem: Problem, name: str) -> str | None:
     if nonzeros <= MAX_NONZEROS:
         return None
     size = f"{nonzeros:,} nonzeros"
-    if name == "pairwise":
-        size = f"{count_pairs(problem):,} constraints and {size}"
+    if formulation.constraints is not None:
+        size = f"{formulation.constraints(problem):,} constraints and {size}"
     about = "up to" if problem.rules.laser_reach else "about"
     return f"the model would have {about} {size}, and the limit is {MAX_NONZEROS:,} nonzeros"

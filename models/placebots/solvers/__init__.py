@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from importlib import import_module
 from typing import TYPE_CHECKING, Protocol, cast
 
+from placebots.values.status import Status
+
 if TYPE_CHECKING:
     from pulp import LpProblem
 
@@ -54,7 +56,7 @@ class Settings:
 class Outcome:
     """The solver's own account, which nobody has checked."""
 
-    claimed: str  # optimal, feasible, infeasible or unknown
+    claimed: Status
     values: Mapping[str, float | None] | None = None  # by variable name
     bound: float | None = None
     nodes: int | None = None  # beyond the root

@@ -19,6 +19,7 @@ from placebots.formats.models import mps_text
 from placebots.solvers import Outcome, Settings, SolverError
 from placebots.solvers.params import bad_value, unknown_param
 from placebots.solvers.programs import ask, call, version_in
+from placebots.values.status import Status
 from placebots.worker.owner import ending
 
 # With `presolve off` alone CBC still preprocesses, and that hides a weak formulation.
@@ -29,11 +30,11 @@ PROFILES = {
 }
 # How a solution file begins; the first that fits counts.
 CLAIMS = {
-    r"Optimal \(within gap": "feasible",
-    "Optimal": "optimal",
-    "Infeasible|Integer infeasible": "infeasible",
-    "Stopped .*no integer solution": "unknown",
-    "Stopped": "feasible",
+    r"Optimal \(within gap": Status.FEASIBLE,
+    "Optimal": Status.OPTIMAL,
+    "Infeasible|Integer infeasible": Status.INFEASIBLE,
+    "Stopped .*no integer solution": Status.UNKNOWN,
+    "Stopped": Status.FEASIBLE,
 }
 # How CBC says that it passes over a value.
 COMPLAINT = re.compile(r"Possible options[^;]*|valid range is.*|illegal for \w+ parameter")
@@ -63,13 +64,14 @@ def run(_: str, lp: pulp.LpProblem, settings: Settings) -> Outcome:
 
     head, values = _read(solution, variables)
     claimed = _claim(head, log, late)
+    is_optimal = claimed == Status.OPTIMAL
     nodes = _figure(log, "Enumerated nodes")
     return Outcome(
         claimed,
-        values if claimed in ("optimal", "feasible") else None,
-        bound=_figure(head, ".* value") if claimed == "optimal" else _figure(log, "Lower bound"),
+        values if claimed in (Status.OPTIMAL, Status.FEASIBLE) else None,
+        bound=_figure(head, ".* value") if is_optimal else _figure(log, "Lower bound"),
         nodes=None if nodes is None else int(nodes),
-        timed_out=head.startswith("Stopped on time") or (late and claimed != "optimal"),
+        timed_out=head.startswith("Stopped on time") or (late and not is_optimal),
     )
 
 
@@ -113,14 +115,14 @@ def _read(solution: str, variables: list[pulp.LpVariable]) -> tuple[str, dict[st
     return head, values
 
 
-def _claim(head: str, log: str, late: bool) -> str:
+def _claim(head: str, log: str, late: bool) -> Status:
     claimed = next((claim for start, claim in CLAIMS.items() if re.match(start, head)), None)
     if claimed is None:
         raise _unusable(head)
-    if claimed == "infeasible" and late:  # what preprocessing says when it is cut short
-        return "unknown"
+    if claimed == Status.INFEASIBLE and late:  # what preprocessing says when it is cut short
+        return Status.UNKNOWN
     if head.startswith("Stopped on iterations") and _figure(log, "Objective value") is None:
-        return "unknown"  # stopped in the first LP
+        return Status.UNKNOWN  # stopped in the first LP
     return claimed
 
 

@@ -13,13 +13,14 @@ from ortools.math_opt.python import mathopt
 
 from placebots.solvers import Outcome, Settings, SolverError
 from placebots.solvers.backends import BACKENDS, Backend, check_param
+from placebots.values.status import Status
 
 CLAIMS = {
-    "OPTIMAL": "optimal",
-    "FEASIBLE": "feasible",
-    "NO_SOLUTION_FOUND": "unknown",
-    "INFEASIBLE": "infeasible",
-    "INFEASIBLE_OR_UNBOUNDED": "infeasible",
+    "OPTIMAL": Status.OPTIMAL,
+    "FEASIBLE": Status.FEASIBLE,
+    "NO_SOLUTION_FOUND": Status.UNKNOWN,
+    "INFEASIBLE": Status.INFEASIBLE,
+    "INFEASIBLE_OR_UNBOUNDED": Status.INFEASIBLE,
 }
 
 
@@ -68,8 +69,8 @@ def _outcome(
     claimed = CLAIMS[end.reason.name]
     bound = end.objective_bounds.dual_bound
     has_gap = not math.isclose(bound, end.objective_bounds.primal_bound, abs_tol=1e-6)
-    if claimed == "optimal" and settings.params and has_gap:  # a parameter has allowed it
-        claimed = "feasible"
+    if claimed == Status.OPTIMAL and settings.params and has_gap:  # a parameter has allowed it
+        claimed = Status.FEASIBLE
 
     values = multipliers = nodes = None
     if result.has_primal_feasible_solution():

@@ -16,16 +16,17 @@ from placebots.solvers import Outcome, Settings, SolverError
 from placebots.solvers.params import TRUTH, bad_value, unknown_param
 from placebots.solvers.programs import ask, version_in
 from placebots.values.errors import InputError
+from placebots.values.status import Status
 
 Arguments = dict[str, Any]  # of the solver's class in PuLP
 
 CLAIMS = {
-    pulp.LpSolutionOptimal: "optimal",
-    pulp.LpSolutionIntegerFeasible: "feasible",
-    pulp.LpSolutionInfeasible: "infeasible",
+    pulp.LpSolutionOptimal: Status.OPTIMAL,
+    pulp.LpSolutionIntegerFeasible: Status.FEASIBLE,
+    pulp.LpSolutionInfeasible: Status.INFEASIBLE,
 }
 # What is left of a claim made after the time limit: some solvers say Optimal even then.
-LATE_CLAIMS = {"optimal": "feasible", "infeasible": "unknown"}
+LATE_CLAIMS = {Status.OPTIMAL: Status.FEASIBLE, Status.INFEASIBLE: Status.UNKNOWN}
 
 
 def installed() -> list[str]:
@@ -62,19 +63,19 @@ def run(name: str, lp: pulp.LpProblem, settings: Settings) -> Outcome:
             raise SolverError(f"{name} failed in PuLP: {error}") from None
     late = settings.seconds is not None and time.monotonic() - began >= settings.seconds
 
-    claimed = CLAIMS.get(lp.sol_status, "unknown")
+    claimed = CLAIMS.get(lp.sol_status, Status.UNKNOWN)
     if lp.status == pulp.LpStatusInfeasible:
-        claimed = "infeasible"
+        claimed = Status.INFEASIBLE
     if lp.status == pulp.LpStatusNotSolved:  # a limit was met, though `sol_status` says infeasible
-        claimed = "unknown"
+        claimed = Status.UNKNOWN
     if late:
         claimed = LATE_CLAIMS.get(claimed, claimed)
-    if claimed == "optimal" and any("gap" in param.lower() for param in settings.params):
-        claimed = "feasible"  # PuLP does not tell whether the gap was used
+    if claimed == Status.OPTIMAL and any("gap" in param.lower() for param in settings.params):
+        claimed = Status.FEASIBLE  # PuLP does not tell whether the gap was used
     values = None
-    if claimed in ("optimal", "feasible"):
+    if claimed in (Status.OPTIMAL, Status.FEASIBLE):
         values = {variable.name: variable.varValue for variable in lp.variables()}
-    stopped = settings.seconds is not None and claimed in ("feasible", "unknown")
+    stopped = settings.seconds is not None and claimed in (Status.FEASIBLE, Status.UNKNOWN)
     return Outcome(claimed, values, timed_out=late or (stopped and not settings.params))
 
 

@@ -69,6 +69,10 @@ class Method:
         return self.solver is not None
 
     @property
+    def is_standard_model(self) -> bool:
+        return self.formulation is not None and FORMULATIONS[self.formulation].is_standard
+
+    @property
     def relaxed(self) -> "Method":
         """The same model on the solver of LPs."""
         return replace(self, solver=LP_SOLVER, params=(), log=False)

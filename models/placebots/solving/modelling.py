@@ -84,7 +84,7 @@ def solve_model(
 def settings_for(problem: Problem, method: Method, options: Options) -> Settings:
     profile = options.profile
     if profile is None:
-        is_integral = method.formulation == "blocks" and Shape.FLOW in problem.structure
+        is_integral = method.is_standard_model and Shape.FLOW in problem.structure
         is_tuned = is_integral or solvers.lookup(str(method.solver)).always_tuned
         profile = "tuned" if is_tuned else "default"
     return Settings(
@@ -162,7 +162,7 @@ def _is_cut_off(model: Model, plugin: Plugin | None, outcome: Outcome) -> bool:
 def claim_of(model: Model, solver: str, outcome: Outcome) -> Claim:
     _, tolerance = scale(model.problem)
     claim = Claim(
-        Status(outcome.claimed),
+        outcome.claimed,
         timed_out=outcome.timed_out,
         model={"solver_bound": outcome.bound, "nodes": outcome.nodes},
         tolerance=tolerance,

@@ -85,7 +85,7 @@ def _can_share(method: Method, options: Options) -> bool:
         return False
     if method.algorithm is not None:
         return method.algorithm.needs is not None
-    return method.formulation == "blocks"
+    return method.is_standard_model
 
 
 def _claims_on(

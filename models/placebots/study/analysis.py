@@ -278,9 +278,9 @@ def boards(comparison: Comparison) -> Iterator[Row]:
     infeasible = set(runs.loc[runs["status"] == Status.INFEASIBLE, "instance"])
     for first in runs.drop_duplicates("instance").itertuples():
         if first.instance in infeasible:
-            status = "infeasible"
+            status = Status.INFEASIBLE.value
         elif first.best_value == first.best_bound:
-            status = "optimal"
+            status = Status.OPTIMAL.value
         else:
             status = "open"
         row = {

@@ -18,6 +18,7 @@ from placebots.study.spec import Instance, Study, read_study
 from placebots.study.store import Store, board_file, open_store, proof_file, read_result
 from placebots.study.tasks import Task, plan
 from placebots.values.errors import InputError, counted, whole
+from placebots.values.status import Status
 from placebots.verifier import Rejected
 
 
@@ -162,7 +163,7 @@ def _still_to_do(
     lost_proofs = 0
     for task in tasks:
         earlier = store.runs.get(task.key)
-        if earlier is None or (retry and earlier["status"] == "error"):
+        if earlier is None or (retry and earlier["status"] == Status.ERROR):
             todo.append(task)
         elif not store.has(proof_file(task.key)):  # only that file held the placement
             todo.append(task)
