@@ -14,6 +14,7 @@ from matplotlib.ticker import MaxNLocator
 
 from placebots.draw import RED, Key, entry
 from placebots.draw.strokes import Stroke, is_jump, strokes
+from placebots.formats.arrays import as_grid
 from placebots.formats.captions import brief, robot_word
 from placebots.reduction.arrays import Array
 from placebots.reduction.problem import Problem
@@ -55,7 +56,7 @@ def marks(axes: Axes, cells: Sequence[Cell] | Array, width: float | Array, **loo
 
 def ground(axes: Axes, board: Board) -> Key:
     """Open cells, grass, walls and clues."""
-    grid = _grid(board)
+    grid = as_grid(board)
     _paint(axes, board, {"grass": grid == GRASS, "wall": grid == WALL})
     axes.set_autoscale_on(False)
     _number_the_sides(axes, board)
@@ -72,10 +73,6 @@ def ground(axes: Axes, board: Board) -> Key:
             axes.text(col, row, str(number), font, ha="center", va="center_baseline", zorder=6)
     present = {"open": board.open_cells, "grass": GRASS in board.cells, "wall": WALL in board.cells}
     return [_shade(name) for name in present if present[name]]
-
-
-def _grid(board: Board) -> Array:
-    return np.frombuffer(board.cells, np.uint8).reshape(board.rows, board.cols)
 
 
 def _shade(name: str) -> Patch:

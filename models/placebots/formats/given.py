@@ -1,6 +1,5 @@
 """Files of answers that users hand in, to be checked or compared."""
 
-import warnings
 from collections.abc import Sequence
 
 from placebots.formats.answers import StatedAnswer, parse_answers
@@ -8,7 +7,7 @@ from placebots.formats.dialects import DEFAULT, dialect_for
 from placebots.formats.drawings import Drawing, parse_drawings
 from placebots.formats.saved import Saved, parse_saved
 from placebots.formats.solutions import Solution, is_solution, parse_solution
-from placebots.formats.text import InputWarning, StrPath, load
+from placebots.formats.text import StrPath, load, warn
 from placebots.values.board import Board
 from placebots.values.errors import InputError, counted, whole
 
@@ -73,7 +72,7 @@ def _case_of_solution(case: int | None, cases: int) -> int:
     if case is not None:
         return whole("the case", case, 1, cases)
     if cases > 1:
-        warnings.warn(f"case 1 of {cases}; --case picks another", InputWarning, stacklevel=3)
+        warn(f"case 1 of {cases}; --case picks another")
     return 1
 
 

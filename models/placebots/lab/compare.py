@@ -7,7 +7,7 @@ from placebots.formats.answers import plain
 from placebots.formats.tables import aligned, duration
 from placebots.formulations import FORMULATIONS
 from placebots.lab.display import html_table, shown
-from placebots.reduction.problem import Problem
+from placebots.reduction.problem import Problem, fresh
 from placebots.solving.admission import admit_each, applicable, oversize
 from placebots.solving.catalog import Method, MethodSpec, resolve_all
 from placebots.solving.control import Control, Params
@@ -193,7 +193,7 @@ def _comparisons(
             results.append(_measure(problem, method, options, known_proof(problem, results), work))
         return _with_gaps(problem, results, [] if named else _left_out(problem))
 
-    return (comparison(Problem(each.board, each.rules), chosen) for each, chosen in admitted)
+    return (comparison(fresh(each), chosen) for each, chosen in admitted)
 
 
 def _usual_methods(problem: Problem) -> list[Method]:
@@ -219,8 +219,7 @@ def _left_out(problem: Problem) -> list[str]:
 def _measure(
     problem: Problem, method: Method, options: Options, known: Proof | None, work: int
 ) -> Result:
-    fresh = Problem(problem.board, problem.rules)  # each method does its own building
-    with supervise(fresh, method, options) as supervisor:
+    with supervise(fresh(problem), method, options) as supervisor:
         load_ahead(supervisor, method, work)
         if not method.is_model:
             return result_of(supervisor, method.name, supervisor.claim(method), known)

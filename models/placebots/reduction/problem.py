@@ -166,6 +166,11 @@ class Problem:
         return bipartite(without_settled_cells(self.graph), self.rules.directions, self.rules.wrap)
 
 
+def fresh(problem: Problem) -> Problem:
+    """Without the parts that it has worked out, which fill memory and would flatter a timing."""
+    return Problem(problem.board, problem.rules)
+
+
 class _WithoutConflicts(Problem):
     @property
     def blocks(self) -> tuple[Block, ...]:
@@ -173,7 +178,7 @@ class _WithoutConflicts(Problem):
 
     @cached_property
     def sight(self) -> Mapping[Cell, tuple[Cell, ...]]:
-        return Problem(self.board, self.rules).conflicts
+        return fresh(self).conflicts
 
 
 def without_conflicts(problem: Problem) -> Problem:

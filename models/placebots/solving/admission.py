@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 from placebots.formulations import FORMULATIONS, too_large
 from placebots.reduction import sizes
-from placebots.reduction.problem import Problem
+from placebots.reduction.problem import Problem, fresh
 from placebots.reduction.structure import Shape
 from placebots.solving.catalog import ALGORITHMS, MAX_OBJECT_CELLS, Method, resolve
 from placebots.values.errors import CaseError, InputError
@@ -96,6 +96,5 @@ def admit_each(
             admit(problem, methods)
         except InputError as error:
             raise CaseError(number, str(error)) from None
-        # A fresh one, since what admission worked out would be kept for every case.
-        admitted.append((Problem(problem.board, problem.rules), methods))
+        admitted.append((fresh(problem), methods))
     return admitted

@@ -37,9 +37,9 @@ def attempt(problem: Problem, method: Method, options: Options, clock: Clock) ->
         yield claim
     try:
         for fuller in _claims(problem, method, options, clock):
-            claim = (
-                replace(fuller, model={**claim.model, **fuller.model}) if claim.model else fuller
-            )
+            if claim.model:
+                fuller = replace(fuller, model={**claim.model, **fuller.model})
+            claim = fuller
             yield claim
     except (SolverError, UserCodeError) as error:
         yield replace(claim, claimed=Status.ERROR, reason=str(error))

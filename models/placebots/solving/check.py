@@ -90,7 +90,10 @@ def check(
         answer = Drawing(answer)
     if not isinstance(answer, Iterable | Solution):
         raise InputError(f"expected a result, a drawing or cells, not {type(answer).__name__}")
-    admit(problem, [] if Shape.MATCHING in problem.structure else [PLACEMENT])
+    if Shape.MATCHING in problem.structure:  # a cover is found on a board of any size
+        admit(problem)
+    else:
+        admit(problem, [PLACEMENT])
     if isinstance(answer, Drawing):
         return _check_drawing(problem, answer, options)
     if isinstance(answer, Solution):
@@ -102,14 +105,18 @@ def _invalid(problem: Problem, method: str, reason: str) -> Result:
     return as_result(problem, method, Claim(Status.OPTIMAL), Verdict(Status.INVALID, reason), 0.0)
 
 
-def _check_cells(problem: Problem, cells: object, options: Options) -> Result:
+def _check_claim(problem: Problem, claim: Claim, options: Options) -> Result:
     with Supervisor(problem, options) as supervisor:
-        return result_of(supervisor, PLACEMENT.name, Claim(Status.OPTIMAL, plain_cells(cells)))
+        return result_of(supervisor, PLACEMENT.name, claim)
+
+
+def _check_cells(problem: Problem, cells: object, options: Options) -> Result:
+    return _check_claim(problem, Claim(Status.OPTIMAL, plain_cells(cells)), options)
 
 
 def _check_drawing(problem: Problem, drawing: Drawing, options: Options) -> Result:
     if drawing.board is None:
-        return _check_infeasible(problem, options)
+        return _check_claim(problem, Claim(Status.INFEASIBLE), options)
     if difference := _difference(problem.board, drawing.board):
         return _invalid(problem, PLACEMENT.name, f"the drawing is of another map: {difference}")
     result = _check_cells(problem, drawing.board.pins, options)
@@ -118,11 +125,6 @@ def _check_drawing(problem: Problem, drawing: Drawing, options: Options) -> Resu
     if reason := fault(drawing.stated, result):
         return replace(result, status=Status.INVALID, reason=reason)
     return result
-
-
-def _check_infeasible(problem: Problem, options: Options) -> Result:
-    with Supervisor(problem, options) as supervisor:
-        return result_of(supervisor, PLACEMENT.name, Claim(Status.INFEASIBLE))
 
 
 def _check_solution(problem: Problem, solution: Solution, options: Options) -> Result:
@@ -140,8 +142,7 @@ def _check_solution(problem: Problem, solution: Solution, options: Options) -> R
     claim = Claim(solution.claimed, reason="the solver found no solution")
     if solution.claimed in (Status.OPTIMAL, Status.FEASIBLE):
         claim = Claim(solution.claimed, solution.robots)
-    with Supervisor(problem, options) as supervisor:
-        result = result_of(supervisor, PLACEMENT.name, claim)
+    result = _check_claim(problem, claim, options)
     if result.status == Status.OPTIMAL and solution.contradicts(float(result.value or 0)):
         reason = f"the file gives the objective as {solution.objective:.9g}, not {result.value}"
         return replace(result, status=Status.INVALID, reason=f"{reason}; are the rules the same?")

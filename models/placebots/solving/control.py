@@ -1,12 +1,11 @@
 """Giving a user's solver parameters, and the wish for a log, to the methods that have a solver."""
 
-import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from numbers import Real
 
 from placebots import solvers
-from placebots.formats.text import InputWarning
+from placebots.formats.text import warn
 from placebots.solving.catalog import Method
 from placebots.values.errors import InputError
 
@@ -31,7 +30,7 @@ class Control:
             _check_receivers(params, methods)
             used = {method.solver for method in methods} - {None}
             if self.log and not used:
-                warnings.warn(f"{methods[0].name} has no solver, so no log", InputWarning, 2)
+                warn(f"{methods[0].name} has no solver, so no log")
             try:
                 self._done[key] = [self._with_own(method, params) for method in methods]
             except InputError as error:

@@ -1,7 +1,7 @@
 """A run: one admitted method on one problem, as far as its result."""
 
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 
 from placebots.reduction.problem import Problem
 from placebots.reduction.structure import Shape
@@ -25,14 +25,6 @@ def run(
     """`known` is a finished proof for this problem, which spares the search for another."""
     with supervise(problem, method, options, watcher) as supervisor:
         return result_of(supervisor, method.name, supervisor.claim(method), known)
-
-
-def run_each(problem: Problem, methods: Iterable[Method], options: Options) -> Iterator[Result]:
-    results: list[Result] = []
-    for method in methods:
-        fresh = Problem(problem.board, problem.rules)  # no method sees what another has built
-        results.append(run(fresh, method, options, known_proof(problem, results)))
-        yield results[-1]
 
 
 def known_proof(problem: Problem, earlier: Sequence[Result]) -> Proof | None:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 
 from placebots.compiled import expect_soon
-from placebots.reduction.problem import Problem
+from placebots.reduction.problem import Problem, fresh
 from placebots.solving.admission import admit, admit_each, default_method
 from placebots.solving.catalog import MethodSpec, resolve
 from placebots.solving.control import Control, Params
@@ -125,7 +125,4 @@ def solve_each(
     expect_soon(sum(len(problem.board.cells) for problem, _ in admitted))
     control = Control(params, log)
     admitted = [(problem, control.over(methods)) for problem, methods in admitted]
-    return (
-        run(Problem(each.board, each.rules), chosen, options, watcher=progress)
-        for each, (chosen,) in admitted
-    )
+    return (run(fresh(each), chosen, options, watcher=progress) for each, (chosen,) in admitted)

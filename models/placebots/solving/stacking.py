@@ -12,7 +12,7 @@ from itertools import accumulate, groupby, pairwise
 
 from placebots.prover import prove
 from placebots.prover.request import Request
-from placebots.reduction.problem import Problem
+from placebots.reduction.problem import Problem, fresh
 from placebots.reduction.structure import Shape
 from placebots.solving.catalog import Method
 from placebots.solving.options import Options
@@ -72,11 +72,7 @@ def _is_stackable(problem: Problem) -> bool:
     board = problem.board
     if max(board.rows, board.cols) > MAX_SIDE or board.clues:
         return False
-    return set(problem.rules.changed) <= {"piece"} and Shape.MATCHING in _fresh(problem).structure
-
-
-def _fresh(problem: Problem) -> Problem:
-    return Problem(problem.board, problem.rules)
+    return set(problem.rules.changed) <= {"piece"} and Shape.MATCHING in problem.structure
 
 
 def _can_share(method: Method, options: Options) -> bool:
@@ -119,7 +115,7 @@ def _proved(problem: Problem, claims: dict[Method, Claim]) -> dict[Method, Resul
 
     def proof(placement: Cells | None) -> Proof:
         if not proofs:
-            proofs.append(next(prove(_fresh(problem), Request(placement))).proof)
+            proofs.append(next(prove(fresh(problem), Request(placement))).proof)
         return proofs[0]
 
     results = {}

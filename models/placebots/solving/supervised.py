@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from placebots.compiled import WORTH_COMPILING, expect_one
 from placebots.prover import first_proof, prove
 from placebots.prover.request import Request
-from placebots.reduction.problem import Problem
+from placebots.reduction.problem import Problem, fresh
 from placebots.reduction.structure import Shape
 from placebots.solving.attempt import attempt
 from placebots.solving.catalog import Method
@@ -77,10 +77,9 @@ class Supervisor(ExitStack):
         """What `task(problem, *args)` yields in the worker, until it is killed at that time."""
         from placebots.worker.owner import Limits
 
-        bare = Problem(self.problem.board, self.problem.rules)  # without what it has worked out
         limits = Limits(kill, self.options.memory_limit, self.options.isolated)
         try:
-            yield from self.worker.stream(task, bare, *args, limits=limits)
+            yield from self.worker.stream(task, fresh(self.problem), *args, limits=limits)
         finally:
             self.killed = not self.worker.alive
 
@@ -94,9 +93,8 @@ class Supervisor(ExitStack):
         claim = Claim()
         began = time.monotonic()
         try:
-            for fuller in self.stream(
-                attempt, method, options, self.clock, kill=self.clock.kill_method
-            ):
+            kill = self.clock.kill_method
+            for fuller in self.stream(attempt, method, options, self.clock, kill=kill):
                 if fuller.standing is not None:
                     fuller = replace(fuller, standing=self._noted(fuller.standing, claim.standing))
                 claim = fuller
@@ -129,7 +127,8 @@ class Supervisor(ExitStack):
             return claim.standing.proof
         if self.options.isolated:  # a study compares solvers, so a slow one keeps its proof's time
             self.restart_clock()
-        problem, structure = self.problem, self.problem.structure
+        problem = self.problem
+        structure = problem.structure
         if self._is_unlimited and Shape.MATCHING in structure:
             return next(prove(problem, Request(placement))).proof
         says_nothing = placement is None and claim.claimed != Status.INFEASIBLE
@@ -154,7 +153,8 @@ class Supervisor(ExitStack):
 
     def _check_early(self, standing: Standing) -> None:
         """On a large board the last certificate may come too late, so the first are checked now."""
-        board, rules, proof = self.problem.board, self.problem.rules, standing.proof
+        board, rules = self.problem.board, self.problem.rules
+        proof = standing.proof
         if self.clock.limit is None or board.open_cells < SLOW_TO_CHECK:
             return
         if self._early_checks < EARLY_CHECKS and proof.certificate and not standing.finished:
@@ -174,6 +174,5 @@ class Supervisor(ExitStack):
         self._check_early(standing)
         if standing.proof.certificate is not None or earlier is None:
             return standing
-        return replace(
-            standing, proof=replace(standing.proof, certificate=earlier.proof.certificate)
-        )
+        proof = replace(standing.proof, certificate=earlier.proof.certificate)
+        return replace(standing, proof=proof)

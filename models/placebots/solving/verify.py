@@ -3,13 +3,13 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from placebots.formats.answers import StatedAnswer
-from placebots.reduction.problem import Problem
+from placebots.reduction.problem import Problem, fresh
 from placebots.solving.admission import admit, admit_each, independent_methods
 from placebots.solving.catalog import MethodSpec, resolve_all
 from placebots.solving.control import Control, Params
 from placebots.solving.expected import first_fault
 from placebots.solving.options import Options
-from placebots.solving.running import known_proof, run, run_each
+from placebots.solving.running import known_proof, run
 from placebots.solving.stacking import Case, shared_results
 from placebots.values.board import Board
 from placebots.values.errors import InputError
@@ -62,7 +62,8 @@ def verify(
     options = Options(time_limit, seed=seed, threads=threads)
     chosen = resolve_all(methods) or independent_methods(problem)
     admit(problem, chosen)
-    return Agreement(tuple(run_each(problem, Control(params, log).over(chosen), options)))
+    (results,) = _results([(problem, Control(params, log).over(chosen))], options, lambda _: None)
+    return Agreement(results)
 
 
 def verify_each(
@@ -133,6 +134,5 @@ def _results(
             if method in shared:
                 results.append(shared[method])
             else:
-                fresh = Problem(problem.board, problem.rules)
-                results.append(run(fresh, method, options, known_proof(fresh, results)))
+                results.append(run(fresh(problem), method, options, known_proof(problem, results)))
         yield tuple(results)

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from PIL import Image, ImageColor
 
+from placebots.formats.arrays import as_grid
 from placebots.values.board import GRASS, OPEN, PIN, WALL, Board, Cell
 
 ROBOT = 0
@@ -27,7 +28,7 @@ class Sketch:
 
 
 def sketch(board: Board, placement: Sequence[Cell]) -> Sketch:
-    grid = np.frombuffer(board.cells, np.uint8).reshape(board.rows, board.cols).copy()
+    grid = as_grid(board).copy()
     is_detailed = max(grid.shape) <= MAX_DETAILED
     if placement and not is_detailed:
         rows, cols = np.transpose(placement)
