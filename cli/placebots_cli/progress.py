@@ -13,7 +13,9 @@ class Progress:
     """Set `done`, `total` and `doing`; a thread shows them once the work has taken a while."""
 
     def __init__(self, total: int | None = None) -> None:
-        self.done, self.total, self.doing = 0, total, "starting"
+        self.done = 0
+        self.total = total
+        self.doing = "starting"
         self._over = threading.Event()
         self._thread = threading.Thread(target=self._bar if sys.stderr.isatty() else self._lines)
 
@@ -26,7 +28,8 @@ class Progress:
         self._thread.join()
 
     def _lines(self) -> None:
-        began, pause = time.monotonic(), LINE_SECONDS
+        began = time.monotonic()
+        pause = LINE_SECONDS
         while not self._over.wait(pause):
             spent = time.monotonic() - began
             count = f"{self.done} of {self.total} done, " if self.total else ""
@@ -38,15 +41,9 @@ class Progress:
             return
         from rich import console, progress
 
-        columns = (
-            progress.TextColumn("{task.description}", markup=False),
-            progress.BarColumn(),
-            *(
-                [progress.MofNCompleteColumn(), progress.TimeRemainingColumn()]
-                if self.total
-                else []
-            ),
-        )
+        columns = [progress.TextColumn("{task.description}", markup=False), progress.BarColumn()]
+        if self.total:
+            columns += [progress.MofNCompleteColumn(), progress.TimeRemainingColumn()]
         screen = console.Console(stderr=True, soft_wrap=True)
         with progress.Progress(
             *columns, console=screen, transient=True, redirect_stdout=sys.stdout.isatty()

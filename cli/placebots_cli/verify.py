@@ -93,7 +93,9 @@ def verify(
     else:
         closing = _closing(codes, infeasible, len(agreement.results), expect)
         say("\n".join([_table(rows), *notes, closing]))
-    return WRONG if codes[WRONG] else UNDECIDED if codes[UNDECIDED] else PROVED
+    if codes[WRONG]:
+        return WRONG
+    return UNDECIDED if codes[UNDECIDED] else PROVED
 
 
 def _code(agreement: Agreement) -> int:

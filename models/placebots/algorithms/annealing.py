@@ -15,7 +15,9 @@ from placebots.reduction.system import System
 
 UNWATCHED_PENALTY = 1.02  # times the cost of a robot on that very cell, which would mend it
 NEED_PENALTY = 2.0  # times the largest gain
-ANNEAL, IN_ORDER = 0, 1
+ANNEAL, IN_ORDER = range(2)  # how newcomers are picked
+COUNT, FAULTS, BEST, RANDOM = range(4)  # the places in `counts`
+SCORE, BEST_SCORE = range(2)  # the places in `scores`
 
 
 class Layout(NamedTuple):
@@ -38,7 +40,7 @@ class Layout(NamedTuple):
 
 
 class State(NamedTuple):
-    robots: Array  # the first `counts[0]` entries
+    robots: Array  # the first `counts[COUNT]` entries
     place: Array  # each cell's place in `robots`, or -1
     slots: Array
     load: Array  # of each limiting row
@@ -88,9 +90,9 @@ class Annealer:
 
     def anneal(self, steps: int, temperature: float) -> bool:
         """Try random moves. True if the best placement improved."""
-        before = self.state.scores[1]
+        before = self.state.scores[BEST_SCORE]
         self._run(ANNEAL, self.everywhere, steps, temperature)
-        return bool(self.state.scores[1] > before)
+        return bool(self.state.scores[BEST_SCORE] > before)
 
     def _run(self, mode: int, cells: Array, steps: int, temperature: float) -> None:
         cells = np.ascontiguousarray(cells, np.int32)
@@ -103,7 +105,7 @@ class Annealer:
 
     def best(self) -> Array | None:
         """Which cells hold a robot in the best placement since the last restart."""
-        if (count := self.state.counts[2]) < 0:
+        if (count := self.state.counts[BEST]) < 0:
             return None
         robots = np.zeros(self.cells, bool)
         robots[self.state.best[:count]] = True
@@ -176,19 +178,23 @@ def _move(
     temperature: float,
 ) -> None:
     """A move adds a robot, removes one, or does both. Whoever lacks room for the newcomer goes."""
-    count = int(counts[0])
-    faults = int(counts[1])
-    random = int(counts[3])
-    score = scores[0]
+    count = int(counts[COUNT])
+    faults = int(counts[FAULTS])
+    random = int(counts[RANDOM])
+    score = scores[SCORE]
     has_penalties = len(reward) > 0 or len(need) > 0
     saved_at = -len(gain)
     for step in range(steps + 1):
         # Copying the best placement at every improvement would cost more than finding it.
-        if faults == 0 and score > scores[1] + 1e-9 and (step - saved_at > count or step == steps):
+        if (
+            faults == 0
+            and score > scores[BEST_SCORE] + 1e-9
+            and (step - saved_at > count or step == steps)
+        ):
             for at in range(count):
                 best[at] = robots[at]
-            counts[2] = count
-            scores[1] = score
+            counts[BEST] = count
+            scores[BEST_SCORE] = score
             saved_at = step
         if step == steps:
             break
@@ -305,7 +311,7 @@ def _move(
                 row = limit[entry]
                 slots[slot_start[row] + load[row]] = newcomer
                 load[row] += 1
-    counts[0] = count
-    counts[1] = faults
-    counts[3] = random
-    scores[0] = score
+    counts[COUNT] = count
+    counts[FAULTS] = faults
+    counts[RANDOM] = random
+    scores[SCORE] = score

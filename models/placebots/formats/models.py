@@ -16,7 +16,7 @@ TERMS_PER_LINE = 4  # some readers take no line of more than 510 characters
 
 
 @lru_cache(maxsize=1000)  # most models hold only a few numbers, each a million times
-def exact(number: float) -> str:
+def _shortest(number: float) -> str:
     """The shortest decimal that reads back as the same double."""
     return repr(float(number) + 0.0).removesuffix(".0")
 
@@ -54,22 +54,22 @@ def row_text(row: pulp.LpConstraint) -> str:
 
 
 def _relation(coefficients: dict[pulp.LpVariable, float], row: pulp.LpConstraint) -> str:
-    return f"{_sum(coefficients) or 0} {LP_SENSES[row.sense]} {exact(-row.constant)}"
+    return f"{_sum(coefficients) or 0} {LP_SENSES[row.sense]} {_shortest(-row.constant)}"
 
 
 def _sum(coefficients: dict[pulp.LpVariable, float]) -> str:
     terms = []
     for variable, coefficient in coefficients.items():
         sign = "-" if coefficient < 0 else "+"
-        size = "" if abs(coefficient) == 1 else f"{exact(abs(coefficient))} "
+        size = "" if abs(coefficient) == 1 else f"{_shortest(abs(coefficient))} "
         terms.append(f"{sign} {size}{variable.name}")
     starts = range(0, len(terms), TERMS_PER_LINE)
     return "\n ".join(" ".join(terms[at : at + TERMS_PER_LINE]) for at in starts).removeprefix("+ ")
 
 
 def _bounds(variable: pulp.LpVariable) -> str:
-    low = "-inf" if variable.lowBound is None else exact(variable.lowBound)
-    high = "+inf" if variable.upBound is None else exact(variable.upBound)
+    low = "-inf" if variable.lowBound is None else _shortest(variable.lowBound)
+    high = "+inf" if variable.upBound is None else _shortest(variable.upBound)
     return f" {low} <= {variable.name} <= {high}"
 
 
@@ -109,16 +109,16 @@ def _mps_lines(
 
     yield "RHS\n"
     for name, row in rows.items():
-        yield f"    RHS       {name}  {exact(-row.constant)}\n"
+        yield f"    RHS       {name}  {_shortest(-row.constant)}\n"
 
     yield "BOUNDS\n"
     for name, variable in columns.items():
         low = -INFINITY if variable.lowBound is None else variable.lowBound
         high = INFINITY if variable.upBound is None else variable.upBound
         if low != 0:
-            yield f" LO BND       {name}  {exact(low)}\n"
+            yield f" LO BND       {name}  {_shortest(low)}\n"
         # Always, since GLPK takes an integer with no upper bound for a binary.
-        yield f" UP BND       {name}  {exact(high)}\n"
+        yield f" UP BND       {name}  {_shortest(high)}\n"
     yield "ENDATA\n"
 
 
@@ -128,10 +128,10 @@ def _entries(
     columns: dict[str, pulp.LpVariable],
 ) -> dict[str, list[str]]:
     """For each variable's name, the rows that hold it, with its coefficient there."""
-    entries = {v.name: [f"value     {exact(objective.get(v, 0))}"] for v in columns.values()}
+    entries = {v.name: [f"value     {_shortest(objective.get(v, 0))}"] for v in columns.values()}
     for name, row in rows.items():
         once = f"{name}  1"  # nearly every coefficient
         for variable, coefficient in row.items():
-            entry = once if coefficient == 1 else f"{name}  {exact(coefficient)}"
+            entry = once if coefficient == 1 else f"{name}  {_shortest(coefficient)}"
             entries[variable.name].append(entry)
     return entries

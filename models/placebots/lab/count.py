@@ -94,7 +94,8 @@ def _optimal_placements(supervisor: Supervisor, limit: int) -> Count:
 
 def _listed(supervisor: Supervisor, best: Cells | None, limit: int) -> Count:
     """The placements as good as `best`, or else all legal ones."""
-    problem, clock = supervisor.problem, supervisor.clock
+    problem = supervisor.problem
+    clock = supervisor.clock
     too_many = f"there are more than the limit of {limit:,}"
     if best is not None and limit * len(best) > MAX_LISTED_ROBOTS:
         limit = max(1, MAX_LISTED_ROBOTS // len(best))

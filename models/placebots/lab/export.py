@@ -144,7 +144,8 @@ def _dimacs(problem: Problem) -> Iterator[str]:
     admit(problem, [Method("a .max file")])
     net = network(problem)
     tails, heads, capacities = (column.tolist() for column in net.arcs())
-    source, sink, blocks = net.source + 1, net.sink + 1, len(net.room)
+    source, sink = net.source + 1, net.sink + 1
+    blocks = len(net.room)
     yield f"c {_about(problem)}"
     yield f"p max {sink} {len(tails) + len(net.pins)}"
     yield from (f"n {source} s", f"n {sink} t")

@@ -14,6 +14,7 @@ from placebots.solving.control import Control, Params
 from placebots.solving.options import Clock, Options
 from placebots.values.board import Board, Cell
 from placebots.values.errors import InputError, counted
+from placebots.values.goals import GOALS
 from placebots.values.result import CUT_FIELDS, SCHEMA
 from placebots.values.rules import Rules, checked_rules
 from placebots.worker.endings import Crashed, Overdue
@@ -131,7 +132,7 @@ class Relaxation:
             )
         parts = sum(value not in (0, 1) for value in self.x.values())
         lines.append(f"Part of a robot stands on {parts:,} of {counted(len(self.x), 'open cell')}.")
-        if self.violated == () and parts and Problem(self.board, self.rules).goal.forbids_hits:
+        if self.violated == () and parts and GOALS[self.rules.goal].forbids_hits:
             lines.append("No clique is violated.")
         return lines if self.reason is None else [*lines, f"But {self.reason}."]
 

@@ -18,9 +18,11 @@ PATIENCE = 20
 def branch_and_cut(problem: Problem, request: Request) -> Iterator[Standing]:
     cheap = Cheap(problem)
     given = NO_PLACEMENT if request.placement is None else cheap.value(request.placement)
-    robots, value = request.placement, given
+    robots = request.placement
+    value = given
     if (first := cheap.placement()) is not None and cheap.value(first) > value:
-        robots, value = first, cheap.value(first)
+        robots = first
+        value = cheap.value(first)
     yield _standing(problem, NO_PRICES, robots, value, None)
     bound: Bound
     bound, certificate = cheap.bound()

@@ -52,7 +52,8 @@ class Branching:
         return rates
 
     def _probe(self, column: int, value: float, objective: float, cutoff: float) -> list[float]:
-        box, at = self.lp.box, math.floor(value)
+        box = self.lp.box
+        at = math.floor(value)
         gap = objective - cutoff if math.isfinite(cutoff) else self.lp.scale
         falls = []
         for side, ends in enumerate([(box.lower[column], at), (at + 1, box.upper[column])]):

@@ -132,7 +132,8 @@ class Cheap:
     def _bound_by_blocks(self, cover: list[int]) -> tuple[int, Lemmas]:
         """Each block's price is the most gain that earlier ones have left on a cell of it."""
         left = dict(self.gain)
-        rows, prices = [], []
+        rows = []
+        prices = []
         for block in cover:
             cells = self.blocks[block]
             if (price := max(left[cell] for cell in cells)) > 0:

@@ -32,9 +32,8 @@ class Incumbent:
         self._by_weighting = problem.goal.watches_every_cell and not has_side_rows
         self._work_per_step = 1
         if problem.goal.needs_watchers:
-            self._work_per_step = 8 + int(
-                (np.diff(system.blocks.indptr) ** 2.0).sum() / (4 * system.cells + 1)
-            )
+            pairs = (np.diff(system.blocks.indptr) ** 2.0).sum()
+            self._work_per_step = 8 + int(pairs / (4 * system.cells + 1))
 
     @cached_property
     def _annealer(self) -> Annealer:

@@ -10,14 +10,16 @@ from placebots.values.claim import Proof
 
 
 def find_prices(problem: Problem) -> Proof:
-    graph, net = problem.graph, network(problem)
+    graph = problem.graph
+    net = network(problem)
     flow, potential = priced_flow(net)
     price = potential[:-1] - potential[-1]
     price[net.lefts :] *= -1
     priced = np.flatnonzero(price > 0)
+    first, second = graph.directions
     heads = np.concatenate([np.asarray(graph.cell)[np.asarray(graph.start)[:-1]], graph.head])
     rows = [
-        Row(graph.directions[block >= net.lefts], divmod(head, problem.board.cols))
+        Row(first if block < net.lefts else second, divmod(head, problem.board.cols))
         for block, head in zip(priced.tolist(), heads[priced].tolist(), strict=True)
     ]
     unit = problem.gains.unit

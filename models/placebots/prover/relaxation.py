@@ -125,9 +125,8 @@ class Relaxation:
     def solution(self) -> tuple[Array, Multipliers]:
         solution = self._highs.getSolution()
         duals = np.array(solution.row_dual) * -self.scale
-        return np.array(solution.col_value), self._multipliers(duals)._replace(
-            noise=NOISE * self.scale
-        )
+        multipliers = self._multipliers(duals)._replace(noise=NOISE * self.scale)
+        return np.array(solution.col_value), multipliers
 
     def ray(self) -> Multipliers:
         """After an infeasible end, the multipliers that show it."""

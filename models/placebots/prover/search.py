@@ -56,10 +56,11 @@ class Search:
     @property
     def bound(self) -> Bound:
         """What the search can prove, as nearly as floating point tells."""
-        bounds = [tree.bound for tree in self._trees_in_proof().values()]
+        trees = self._trees_in_proof()
+        bounds = [tree.bound for tree in trees.values()]
         if NO_PLACEMENT in bounds or self._refutation is not None:
             return NO_PLACEMENT
-        rest = np.delete(self._part_bounds, list(self._trees_in_proof())).sum()
+        rest = np.delete(self._part_bounds, list(trees)).sum()
         margin = 1e-3 if abs(rest) < MAX_SHARP else 1e-9 * abs(rest)
         return min(self._known_bound, sum(bounds) + math.floor(rest + margin))
 
@@ -235,4 +236,4 @@ def rehearse() -> None:
         separator = Tree(search.incumbent).separator
         halves = np.full(search.system.matrix.shape[1], 0.5)
         for point in (halves, 0 * halves):
-            separator.cut_off(point, True)
+            separator.cut_off(point, with_new_cuts=True)

@@ -42,9 +42,8 @@ class Separator:
             rows.append(self.pool.add(cliques, _ranked(cliques, point)[0][:variables]))
         if with_new_cuts and self._has_half_cuts and sum(map(len, rows[1:])) <= PLENTY * variables:
             cuts = half_cuts(self.pool, point, self._random)
-            rows.append(
-                self.pool.add(cuts, _varied(cuts, point, 10 + int(HALF_CUTS_SHARE * variables)))
-            )
+            most = 10 + int(HALF_CUTS_SHARE * variables)
+            rows.append(self.pool.add(cuts, _varied(cuts, point, most)))
         return self._activate(np.concatenate(rows))
 
     def add_for_now(self, cut: Cuts) -> None:

@@ -190,7 +190,8 @@ class Tree:
         pacing, separator = self.pacing, self.separator
         gap = node.objective - self._cutoff if self.enough > NO_PLACEMENT else self.lp.scale
         if node is self.root:
-            return pacing.root_wants_cuts(node.objective, gap) and separator.cut_off(point, True)
+            is_wanted = pacing.root_wants_cuts(node.objective, gap)
+            return is_wanted and separator.cut_off(point, with_new_cuts=True)
         if rounds == 0 and separator.cut_off(point, pacing.node_wants_new_cuts(node.objective)):
             return True
         pacing.after_node_cuts(node.objective, gap)

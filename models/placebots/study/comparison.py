@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from placebots.study.records import Manifest
-from placebots.study.spec import formulation_of
+from placebots.study.spec import without_solver
 from placebots.study.statistics import TICK, ratio_interval
 from placebots.values.errors import counted
 from placebots.values.status import Status
@@ -35,7 +35,7 @@ class Ratio(NamedTuple):
 def scored(runs: pd.DataFrame, manifest: Manifest) -> pd.DataFrame:
     """The runs, each with its label, its outcome and the time that it is charged."""
     runs = runs.assign(label=_labels(runs, manifest.labels), outcome=_outcomes(runs))
-    formulations = runs["method"].map(formulation_of)
+    formulations = runs["method"].map(without_solver)
     runs["formulation"] = formulations.map(lambda name: manifest.labels.get(name, name))
 
     counting = [Outcome.PROVED, Outcome.CLAIMED] if manifest.time == "solver" else [Outcome.PROVED]

@@ -69,8 +69,7 @@ def read_study(path: StrPath) -> Study:
         raise InputError(f"{text.name}: {error}") from None
 
 
-def formulation_of(method: str) -> str:
-    """The name without its solver."""
+def without_solver(method: str) -> str:
     return method.rpartition(":")[0] or method
 
 
@@ -97,7 +96,7 @@ def _study(text: str, folder: Path) -> Study:
 
 
 def _method(name: str, folder: Path) -> Method:
-    if is_file(formulation_of(name)) or is_file(name):
+    if is_file(without_solver(name)) or is_file(name):
         return replace(catalog.resolve(str(folder / name)), name=name)
     return replace(catalog.resolve(name), name=name)
 
@@ -106,7 +105,7 @@ def _check_names(keys: StudyFile) -> None:
     """Labels, parameters and the baseline must be about methods of this study."""
     for name in keys.params:
         _check_named("params", name, keys.methods)
-    formulations = [formulation_of(method) for method in keys.methods]
+    formulations = [without_solver(method) for method in keys.methods]
     for name, label in keys.labels.items():
         _check_named("labels", name, dict.fromkeys([*keys.methods, *formulations]))
         if not isinstance(label, str) or not label.strip():
