@@ -172,7 +172,7 @@ class Search:
         for tree in self.trees.values():
             columns = tree.system.columns
             known_value = NO_PLACEMENT if known is None else tree.system.value(known[columns])
-            if tree.incumbent.value > known_value:
+            if tree.incumbent.point is not None and tree.incumbent.value > known_value:
                 point[columns] = tree.incumbent.point
         self.incumbent.offer(point[: self.system.cells])
 
