@@ -42,3 +42,14 @@ def test_refusals(arguments):
 def test_a_map_that_a_judge_cannot_spell_is_refused():
     assert "has no grass" in cli("generate", "chain", "--format", "firenet").stderr
     assert cli("generate", "staircase", "--format", "poj3041").stdout.startswith("10 19\n")
+
+
+def test_maps_for_a_judge_that_has_no_grass():
+    (made,) = placebots.generate("random", 20, format="poj2226")
+    assert set(made.cells) == set(b"o#")
+    assert (
+        placebots.Board.parse(
+            cli("generate", "random", "--rows", 20, "--format", "poj2226").stdout, "poj2226"
+        )
+        == made
+    )

@@ -2,6 +2,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+import placebots
 from placebots.formats.writing import write
 from placebots_cli.options import Format
 from placebots_cli.output import PROVED, say
@@ -37,10 +38,16 @@ def generate(
     \b
     Example: placebots generate random --rows 20 --walls 0.1 --grass 0.3 --count 5
     """
-    from placebots.families import generate_for
-
-    boards = generate_for(
-        written.dialect, family, rows, cols, count=count, seed=seed, walls=walls, grass=grass
+    boards = placebots.generate(
+        family,
+        rows,
+        cols,
+        count=count,
+        seed=seed,
+        walls=walls,
+        grass=grass,
+        format=written.format,
+        symbols=written.symbols,
     )
     say(write(boards, written.dialect).removesuffix("\n"))
     return PROVED

@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from placebots.formats.arrays import Grid, as_board, as_grid
-from placebots.formats.dialects import Dialect
+from placebots.formats.dialects import DEFAULT, Dialect, dialect_for
 from placebots.formats.writing import respelled
 from placebots.values.board import GRASS, OPEN, WALL, Board, check_size
 from placebots.values.errors import InputError, unknown, whole
@@ -134,6 +134,8 @@ def generate(
     seed: int = 0,
     walls: float | None = None,
     grass: float | None = None,
+    format: str = DEFAULT,
+    symbols: str | None = None,
 ) -> list[Board]:
     """Make maps of a family. A seed gives the same maps on any machine.
 
@@ -150,6 +152,9 @@ def generate(
     walls, grass
         For "random", the chance that a cell is a wall, or grass. Both are 0.2 by default; if
         only one is given, the other is 0.
+    format, symbols
+        As for `read`. For a format that has no grass, or no walls, the maps do without them
+        where they can.
 
     Returns
     -------
@@ -174,31 +179,20 @@ def generate(
     check_size(rows, cols)
     if whole("count", count, 1, 1_000_000) * rows * cols > 10**9:
         raise InputError(f"{count:,} maps of {rows}×{cols} pass the limit of 10^9 cells in all")
+    dialect = dialect_for(format, symbols)
     bits = Bits([whole("seed", seed, 0, 2**64), rows, cols])
     if family == "random":
-        walls, grass = _shares(walls, grass)
-        return [as_board(_random(rows, cols, bits, walls, grass)) for _ in range(count)]
-    if walls is not None or grass is not None:
+        walls, grass = _shares(walls, grass, dialect)
+        boards = [as_board(_random(rows, cols, bits, walls, grass)) for _ in range(count)]
+    elif walls is None and grass is None:
+        boards = [as_board(STRUCTURED[family](rows, cols, bits)) for _ in range(count)]
+    else:
         raise InputError(f"walls and grass are shares of the family random, not of {family}")
-    return [as_board(STRUCTURED[family](rows, cols, bits)) for _ in range(count)]
+    return _in_symbols_of(dialect, boards)
 
 
-def generate_for(
-    dialect: Dialect,
-    family: str,
-    rows: int,
-    cols: int | None,
-    *,
-    count: int,
-    seed: int,
-    walls: float | None,
-    grass: float | None,
-) -> list[Board]:
-    """Maps in the symbols that a judge has, where doing without the third changes no block."""
-    if family == "random" and walls is None and grass is None:
-        walls = DEFAULT_SHARE if dialect.wall else 0
-        grass = DEFAULT_SHARE if dialect.grass else 0
-    boards = generate(family, rows, cols, count=count, seed=seed, walls=walls, grass=grass)
+def _in_symbols_of(dialect: Dialect, boards: list[Board]) -> list[Board]:
+    """In the two symbols that some judges have, where doing without the third changes no block."""
     if dialect.grass and dialect.wall:
         return boards
     in_two_symbols = [respelled(board, dialect) for board in boards]
@@ -214,9 +208,10 @@ def _count_blocks(board: Board) -> int:
     return sum((b"#" + line).count(b"#o") for line in lines)
 
 
-def _shares(walls: float | None, grass: float | None) -> tuple[float, float]:
+def _shares(walls: float | None, grass: float | None, dialect: Dialect) -> tuple[float, float]:
     if walls is None and grass is None:
-        return DEFAULT_SHARE, DEFAULT_SHARE
+        walls = DEFAULT_SHARE if dialect.wall else 0
+        grass = DEFAULT_SHARE if dialect.grass else 0
     walls = _share("walls", walls)
     grass = _share("grass", grass)
     if walls + grass > 1 + 1e-9:
