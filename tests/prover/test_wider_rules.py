@@ -177,3 +177,14 @@ def test_gains_that_a_double_loses_beside_a_heavy_one_are_still_proved(goal, hea
     rules = {"piece": "queen", "goal": goal, "weights": [[heavy, 1, 2, 1, 1]] * 3}
     result = placebots.solve(board(rows), rules=Rules(**rules))
     assert answer(result) == ("optimal", oracle.optimum(rows, **rules))
+
+
+def test_a_cell_alone_in_its_block_is_split_on_only_once():
+    """Weights so far apart leave whole points unproved, and the tree then splits on any cell."""
+    rows = ["ooooo", "*oooo", "ooo*o", "ooo*o", "oo*o*", "o*ooo", "ooooo"]
+    sizes = {"s": 1e-9, "m": 1, "l": 9e14}
+    letters = ["ssslm", "slsmm", "lmmsl", "slmml", "msmls", "lslsl", "sssll"]
+    weights = [[sizes[letter] for letter in row] for row in letters]
+    rules = {"piece": "queen", "goal": "guard", "weights": weights}
+    result = placebots.solve(board(rows), rules=Rules(**rules))
+    assert answer(result) == ("optimal", oracle.optimum(rows, **rules))

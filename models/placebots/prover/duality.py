@@ -33,6 +33,18 @@ def root_box(system: System) -> Box:
     return Box(lower, upper, np.full(len(lower), -1), np.full(len(lower), -1))
 
 
+def with_lone_cells_fixed(system: System, box: Box) -> Box:
+    """A split on the sum of a block of one cell fixes that cell, and none may fix it again."""
+    if not system.sums:
+        return box
+    lone = np.flatnonzero(np.diff(system.blocks.indptr) == 1)
+    cells = system.blocks.indices[system.blocks.indptr[lone]]
+    lower, upper = box.lower.copy(), box.upper.copy()
+    np.maximum.at(lower, cells, box.lower[system.variables + lone])
+    np.minimum.at(upper, cells, box.upper[system.variables + lone])
+    return box._replace(lower=lower, upper=upper)
+
+
 class Multipliers(NamedTuple):
     """In gains: for some rows of the pool, and for the equation that defines each block's sum."""
 

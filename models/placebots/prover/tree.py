@@ -211,7 +211,8 @@ class Tree:
         self._search_near(point, deadline)
 
     def _split_any(self, node: Node, point: Array) -> None:
-        box, variables = self.lp.box, self.system.variables
+        box = duality.with_lone_cells_fixed(self.system, self.lp.box)
+        variables = self.system.variables
         free = np.flatnonzero(box.lower[:variables] < box.upper[:variables])
         if len(free):
             self._fork(node, int(free[point[free].argmax()]), 0.5)
