@@ -38,7 +38,8 @@ plugins:
           options:
             docstring_style: numpy
             docstring_section_style: list
-            filters: ["!^_"]
+            extensions: ["docs/site_hooks.py:OwnTypes"]
+            filters: ["!^_", "!graph$"] # a problem's graphs are for our own methods
             heading_level: 3
             members_order: source
             separate_signature: true
@@ -47,7 +48,6 @@ plugins:
             show_root_full_path: false
             show_root_heading: true
             show_source: false
-            merge_init_into_class: true
 
 nav:
   - Tutorials:

@@ -124,7 +124,7 @@ def test_the_title_says_what_is_proved():
     [
         ("#*", Rules(), ["0 robots"]),
         ("oo/o*", Rules(), ["(a) 2 robots", "(b) 4 blocks and a cover of 2", "(c) The graph"]),
-        ("Ro/oo", Rules(weights=[[1, 2], [3, 4.5]]), ["of weight 5.5", "with a price", "(c)"]),
+        ("Ro/oo", Rules(weights=[[1, 2], [3, 4.5]]), ["of weight 5.5", "a multiplier", "(c)"]),
         ("o#" * 70, Rules("bishop", wrap=True), ["(a) 70 robots", "(b)", "(c) The graph"]),
         (["oooo"] * 4, Rules("king", wrap=True), ["(a) 4 robots", "(b) The proof uses 4 cliques"]),
         ("o#o", Rules(goal="guard"), ["(a) 2 robots", "(b) The proof uses 2 cells"]),

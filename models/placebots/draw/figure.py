@@ -148,7 +148,7 @@ def _proof_title(problem: Problem, grounds: Grounds) -> str | None:
     blocks = counted(len(problem.blocks), "block")
     if grounds.is_cover:
         return f"{blocks} and a cover of {len(grounds.facts):,}"
-    return f"{blocks}, {len(grounds.facts):,} with a price"
+    return f"{blocks}, {len(grounds.facts):,} with a multiplier"
 
 
 def _map_size(board: Board, most_inches: float) -> tuple[float, float]:

@@ -40,7 +40,7 @@ def contents(grounds: Grounds) -> list[str]:
 
 
 def facts(axes: Axes, problem: Problem, grounds: Grounds) -> Key:
-    label = "block in the cover" if grounds.is_cover else "block with a price"
+    label = "block in the cover" if grounds.is_cover else "block with a multiplier"
     return [
         *_priced_blocks(axes, problem, grounds.of_kind(*DRAWN["block"]), label),
         *_cliques(axes, problem, grounds.of_kind(*DRAWN["clique"])),
@@ -167,7 +167,7 @@ def _cells(axes: Axes, problem: Problem, priced: Sequence[Fact]) -> Key:
     cells = [fact.cells[0] for fact in priced]
     widths = largest * _boldness(priced)
     maps.marks(axes, cells, widths, c=BLUE, marker="D", ec="white", linewidths=0.3, zorder=4)
-    return [entry("cell with a price on watching it", color=BLUE, marker="D", linewidth=0)]
+    return [entry("cell to watch, with a multiplier", color=BLUE, marker="D", linewidth=0)]
 
 
 def _clues(axes: Axes, problem: Problem, priced: Sequence[Fact]) -> Key:
@@ -176,4 +176,6 @@ def _clues(axes: Axes, problem: Problem, priced: Sequence[Fact]) -> Key:
     width = maps.cell_width(axes, problem.board)
     cells = [fact.cells[0] for fact in priced]
     maps.marks(axes, cells, 0.8 * width, c="black", ec=ORANGE, linewidths=width / 14, zorder=4)
-    return [entry("clue with a price", marker="o", mfc="black", mec=ORANGE, ms=10, linewidth=0)]
+    return [
+        entry("clue with a multiplier", marker="o", mfc="black", mec=ORANGE, ms=10, linewidth=0)
+    ]

@@ -57,8 +57,9 @@ def _cover(problem: Problem, result: Result, grounds: Grounds) -> Passage:
 def _block_prices(problem: Problem, result: Result, grounds: Grounds) -> Passage:
     names = naming.labels(problem)
     words = (
-        "Each block's price is paid for every robot that it can take, and a cell keeps what its "
-        f"two blocks leave of its weight. No placement beats the total, {plain(result.bound)}."
+        "Each block has a multiplier, which counts once for every robot that it can take. A cell "
+        "keeps what is left of its weight after the multipliers of its two blocks. No placement "
+        f"beats the total of both, {plain(result.bound)}."
     )
     if problem.board.pins:
         words += " What a cell keeps is never below 0, unless its robot is pinned."
@@ -87,19 +88,19 @@ def _reasoning(result: Result, grounds: Grounds) -> list[str]:
     if not grounds.facts and not grounds.splits:
         return [*sentences, "That is plain from the cells alone, as each counts once at most."]
     sentences.append(
-        "The proof adds up facts that hold for every legal placement, each times a price."
+        "The proof adds up facts that hold for every legal placement, each times a multiplier."
     )
     if grounds.parts > 1:
         sentences.append(f"It bounds {grounds.parts:,} parts of the board one at a time.")
     if grounds.splits:
         sentences.append(
             f"One sum is not enough, so a tree of {counted(grounds.splits, 'split')} divides the "
-            "placements into cases, and each case has prices of its own."
+            "placements into cases, and each case has multipliers of its own."
         )
     else:
         sentences.append(outcome)
     if grounds.cuts and not grounds.splits:
-        sentences.append("The price of a fact includes its share in the cuts.")
+        sentences.append("The multiplier of a fact includes its share in the cuts.")
     return [*sentences, "It rests on:"]
 
 

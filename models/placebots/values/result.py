@@ -50,6 +50,10 @@ class Result:
         It is proved that no placement beats this value.
     reason
         Why the answer is not proved.
+    board, rules, method
+        The problem, and the name of the method.
+    timed_out
+        The time limit stopped the method.
     seconds
         The time to `build`, to `solve`, and to `verify`, which includes finding the certificate.
     variables, constraints, nonzeros, lp_bound, lp_gap, solver_bound, nodes
