@@ -4,6 +4,7 @@ import math
 import time
 from pathlib import Path
 
+import highspy
 import pulp
 import pytest
 
@@ -191,3 +192,17 @@ def test_a_formulation_that_fails_hangs_or_does_not_apply():
         placebots.audit("flow", rules=QUEEN)
     hung = placebots.audit(lambda lp, x, problem: time.sleep(600), budget_seconds=0.1)
     assert (hung.stalled, hung.fault, hung.complete_to) == (True, None, 0)
+
+
+def test_an_earlier_run_of_highs_on_other_threads_hides_no_board(short_audit):
+    highspy.Highs.resetGlobalScheduler(True)
+    earlier = highspy.Highs()
+    earlier.setOptionValue("threads", 2)
+    earlier.addBinary()
+    earlier.run()
+
+    def with_a_spare_variable(lp, x, problem):
+        builtin("blocks")(lp, x, problem)
+        lp += lp.add_variable("spare", 0, 7) + lp.add_variable("other", 0, 5) == sum(x.values())
+
+    assert short_audit(with_a_spare_variable).fault is None

@@ -157,9 +157,9 @@ def _shared(columns: tuple[Column, ...], rows: tuple[Row, ...]) -> Matrix:
 
 @cache
 def _highs() -> highspy.Highs:
+    """It asks for no number of threads: HiGHS refuses one that differs from an earlier run's."""
     highs = highspy.Highs()
     highs.silent()
-    highs.setOptionValue("threads", 1)
     highs.setOptionValue("mip_rel_gap", 0)
     highs.setOptionValue("mip_heuristic_run_feasibility_jump", False)  # 10 ms, however small
     return highs
