@@ -65,7 +65,8 @@ def check(
 
 def _in_words(result: Result, subject: str, dialect: Dialect) -> str:
     if result.status == Status.OPTIMAL:
-        return f"{plain(result.value)} is proved optimal under {result.rules}"
+        words = f"{plain(result.value)} is proved optimal under {result.rules}"
+        return f"{words}, and the list is complete" if result.method == "count" else words
     if result.status == Status.INFEASIBLE:
         return f"it is proved that no placement is legal under {result.rules}"
     return trouble(replace(result, method=subject), dialect)

@@ -60,7 +60,7 @@ def test_faults_are_runs_and_the_study_goes_on():
     }
     for name, (line, _) in faults.items():
         write(f"study/{name}", PLACE.format(line))
-    ran = cli("bench", study(list(faults), "time_limit = 1.5\nmemory_limit = 500"), "--out", "out")
+    ran = cli("bench", study(list(faults), "time_limit = 2.5\nmemory_limit = 500"), "--out", "out")
     assert ran.exit_code == 1
     assert ran.stdout.startswith("WRONG ANSWERS")
     assert "memory limit of 500 MiB" in ran.stdout

@@ -26,7 +26,7 @@ SMALL = 2_000  # variables; a larger system first gets approximate multipliers a
 MAX_SIMPLEX = 25_000  # variables of a part that gets a tree
 TURN = 0.25  # seconds between two reports
 # Seconds that it takes to write, send and check a certificate, for each price in it.
-SECONDS_PER_ROW, SECONDS_PER_PRICE = 2.5e-5, 4e-6
+SECONDS_PER_ROW, SECONDS_PER_PRICE = 3e-5, 4e-6
 MAX_SHARP = 2**44  # a larger sum of doubles may be off by whole gains
 
 

@@ -17,6 +17,7 @@ from placebots.solving.attempt import attempt
 from placebots.solving.catalog import Method
 from placebots.solving.options import Clock, Options
 from placebots.values.board import Board, Cells
+from placebots.values.certificate import NO_PRICES
 from placebots.values.claim import Claim, Proof, Standing
 from placebots.values.numbers import exact
 from placebots.values.result import Progress
@@ -29,7 +30,6 @@ if TYPE_CHECKING:
     from placebots.worker.owner import Worker
 
 SLOW_TO_CHECK = 10_000  # open cells
-EARLY_CHECKS = 2  # the bound without prices, and the cheap one
 
 T = TypeVar("T")
 Watcher = Callable[[Progress], object]
@@ -47,7 +47,7 @@ class Supervisor(ExitStack):
         self.killed = False
         self.interrupted = False
         self.early_verdict: Verdict | None = None
-        self._early_checks = 0
+        self._checked_early: object = None
 
     @cached_property
     def worker(self) -> "Worker":
@@ -124,7 +124,9 @@ class Supervisor(ExitStack):
     def proof(self, claim: Claim, placement: Cells | None) -> Proof:
         """A proof about the claim's placement, which is legal, or about its lack of one."""
         if claim.standing is not None:
-            return claim.standing.proof
+            own = claim.standing.proof
+            is_checked = self.early_verdict is not None and own.certificate is self._checked_early
+            return replace(own, certificate=None) if is_checked else own
         if self.options.isolated:  # a study compares solvers, so a slow one keeps its proof's time
             self.restart_clock()
         problem = self.problem
@@ -152,18 +154,21 @@ class Supervisor(ExitStack):
         return replace(standing.proof, reason=reason)
 
     def _check_early(self, standing: Standing) -> None:
-        """On a large board the last certificate may come too late, so the first are checked now."""
-        board, rules = self.problem.board, self.problem.rules
-        proof = standing.proof
-        if self.clock.limit is None or board.open_cells < SLOW_TO_CHECK:
+        """On a large board the last certificate may come too late, so the first are checked now.
+
+        Those are the one with no prices, which is quick, and the first that has some.
+        """
+        board, rules, proof = self.problem.board, self.problem.rules, standing.proof
+        if self.clock.limit is None or board.open_cells < SLOW_TO_CHECK or standing.finished:
             return
-        if self._early_checks < EARLY_CHECKS and proof.certificate and not standing.finished:
-            deadline = self.clock.deadline if self.early_verdict else self.clock.stop_check
+        earlier = self.early_verdict
+        if proof.certificate is None or (earlier and earlier.certificate != NO_PRICES):
+            return
+        if earlier is None or proof.certificate != NO_PRICES:
             claim = Claim(Status.UNKNOWN, proof.rival)
-            self.early_verdict = decide(
-                board, rules, claim, lambda _: proof, deadline, self.early_verdict
-            )
-            self._early_checks += 1
+            deadline = self.clock.stop_check
+            self.early_verdict = decide(board, rules, claim, lambda _: proof, deadline, earlier)
+            self._checked_early = proof.certificate
 
     def _noted(self, standing: Standing, earlier: Standing | None) -> Standing:
         """Tell the watcher, and carry over a certificate that has not changed."""

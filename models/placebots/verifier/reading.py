@@ -58,6 +58,7 @@ def read_certificate(board: Board, data: object, deadline: float | None = None) 
     if isinstance(data, Cover):
         data = {"kind": "cover", **data.starts}
     elif isinstance(data, Prices | Tree | Lemmas):
+        check_time(deadline)
         data = data.to_json()
 
     def each(read: Callable[[Any], T], steps: object) -> list[T]:
