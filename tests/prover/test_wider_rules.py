@@ -70,6 +70,7 @@ def test_blocks_hold_just_the_cells_that_see_each_other():
         (8, Rules("knight", goal="dominate"), 12),  # A006075
         (8, Rules("king", goal="dominate"), 9),
         (40, Rules("knight"), 800),
+        (101, Rules("king"), 51**2),
     ],
     ids=str,
 )

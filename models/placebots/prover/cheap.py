@@ -1,7 +1,7 @@
 """A first placement and a first bound, in one pass each, with no solver and no compiled code."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import chain
 
@@ -11,7 +11,16 @@ from placebots.reduction.bipartite import Graph, bipartite
 from placebots.reduction.problem import Problem
 from placebots.reduction.runs import blocks_of
 from placebots.values.board import Cells
-from placebots.values.certificate import NO_PRICES, Certificate, Cover, Leaf, Lemmas, Row
+from placebots.values.certificate import (
+    NO_PRICES,
+    Certificate,
+    Clique,
+    Cover,
+    Leaf,
+    Lemma,
+    Lemmas,
+    Row,
+)
 
 
 class Cheap:
@@ -89,7 +98,10 @@ class Cheap:
         if goal.counts_watched_cells:
             return sum(self.gain.values()), NO_PRICES
         if goal.watches_every_cell:
-            return self._bound_by_guard_rows()
+            bounds = map(self._bound_by_guard_rows, self._cells_far_apart())
+            return min(bounds, key=lambda found: found[0])
+        if self.problem.rules.laser_reach == 1:
+            return self._bound_by_groups(self._greedy_cliques())
         covers = [_smallest_cover(graph) for graph in self._graphs()]
         if not covers:
             return self._bound_by_blocks(self._greedy_cover())
@@ -129,32 +141,63 @@ class Cheap:
                 bare.difference_update(self.blocks[cover[-1]])
         return cover
 
+    def _sight(self, cell: int) -> set[int]:
+        return set(chain.from_iterable(self.blocks[block] for block in self.blocks_at[cell]))
+
+    def _greedy_cliques(self) -> Iterator[tuple[Lemma, list[int]]]:
+        """At reach 1 a block is only a pair, where a king's clique has four cells."""
+        bare = set(self.gain)
+        for first in self.gain:
+            joining = self._sight(first) & bare if first in bare else set()
+            clique = []
+            while joining:
+                clique.append(cell := min(joining))
+                joining &= self._sight(cell) - {cell}
+            bare.difference_update(clique)
+            if len(clique) > 1:
+                yield Clique([divmod(cell, self.cols) for cell in clique]), clique
+
     def _bound_by_blocks(self, cover: list[int]) -> tuple[int, Lemmas]:
-        """Each block's price is the most gain that earlier ones have left on a cell of it."""
+        return self._bound_by_groups(
+            (Row(self.directions[b], divmod(self.blocks[b][0], self.cols)), self.blocks[b])
+            for b in cover
+        )
+
+    def _bound_by_groups(self, groups: Iterable[tuple[Lemma, list[int]]]) -> tuple[int, Lemmas]:
+        """Each group's price is the most gain that earlier ones have left on a cell of it."""
         left = dict(self.gain)
-        rows = []
+        lemmas = []
         prices = []
-        for block in cover:
-            cells = self.blocks[block]
+        for lemma, cells in groups:
             if (price := max(left[cell] for cell in cells)) > 0:
-                rows.append(Row(self.directions[block], divmod(cells[0], self.cols)))
+                lemmas.append(lemma)
                 prices.append(price)
                 for cell in cells:
                     left[cell] -= price
         bound = self.problem.rules.per_block * sum(prices) + self._most(left)
-        return bound, Lemmas(rows, [Leaf(list(enumerate(prices)), [], 1)])
+        return bound, Lemmas(lemmas, [Leaf(list(enumerate(prices)), [], 1)])
 
-    def _bound_by_guard_rows(self) -> tuple[int, Lemmas]:
-        """Take cells that share no block. Each needs a watcher, and no robot watches many."""
-        chosen = self._packed(self.gain)
-        if len(graphs := self._graphs()) == 1:
-            chosen = list(graphs[0].placement(push_relabel(graphs[0])).indexes)
+    def _cells_far_apart(self) -> Iterator[list[int]]:
+        """Cells that share no block; and at reach 1 also cells that share no watcher."""
+        graphs = self._graphs()
+        if len(graphs) == 1:
+            yield list(graphs[0].placement(push_relabel(graphs[0])).indexes)
+        else:
+            yield self._packed(self.gain)
+        if self.problem.rules.laser_reach == 1:
+            chosen = []
+            watchers: set[int] = set()
+            for cell in self.gain:
+                if cell not in watchers and watchers.isdisjoint(sight := self._sight(cell)):
+                    chosen.append(cell)
+                    watchers |= sight
+            yield chosen
+
+    def _bound_by_guard_rows(self, chosen: list[int]) -> tuple[int, Lemmas]:
+        """Each of these cells needs a watcher, and no robot watches many of them."""
         pinned = {block for pin in self.pins for block in self.blocks_at[pin]}
         chosen = [cell for cell in chosen if pinned.isdisjoint(self.blocks_at[cell])]
-        sights = [
-            set(chain.from_iterable(self.blocks[block] for block in self.blocks_at[cell]))
-            for cell in chosen
-        ]
+        sights = list(map(self._sight, chosen))
         watched = Counter(chain.from_iterable(sights))
         denominator = 840  # which the usual numbers of watched cells divide
         left = {cell: gain * denominator for cell, gain in self.gain.items()}
