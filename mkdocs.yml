@@ -76,6 +76,7 @@ nav:
   - Explanation:
       - The mathematics: mathematics.md
       - How the prover works: prover.md
+      - Chessboard problems: chessboards.md
       - Findings: findings.md
       - Performance: performance.md
       - Architecture: architecture.md
