@@ -76,7 +76,7 @@ def _obstacle(shape: Shape, traits: _Traits) -> str | None:
     if traits.directions != 2:
         owner = "each" if traits.piece is None else f"a {traits.piece}'s"
         count = "four" if traits.directions == 4 else traits.directions
-        return f"{owner} cell lies in {count} blocks, and an arc has two ends"
+        return f"{owner} cell lies in {count} blocks, and an arc of a graph can join only two"
     if traits.has_reach:
         return _WHY_NOT["reach"]
     for name in traits.changed:
