@@ -52,16 +52,31 @@ def _row_and_col(at: int, laser: Laser) -> tuple[int, int]:
 
 
 @cached_jit
-def _step(row: int, col: int, laser: Laser) -> tuple[int, int, int]:
-    """Where a laser lands next: the row, the column and the index, which is -1 off the board."""
-    row += laser.down
-    col += laser.right
+def _steps_to_edge(place: int, size: int, step: int, most: int) -> int:
+    """How many of so many steps stay within 0 to `size` − 1."""
+    if step == 0:
+        return most
+    room = size - 1 - place if step > 0 else place
+    return min(most, room if abs(step) == 1 else int(np.int64(uint32(room) // uint32(abs(step)))))
+
+
+@cached_jit
+def _steps(start: int, laser: Laser) -> int:
+    """How many steps a laser makes if it meets no wall and not its own start."""
     if laser.wrap:
-        row %= laser.rows
-        col %= laser.cols
-    if 0 <= row < laser.rows and 0 <= col < laser.cols:
-        return row, col, row * laser.cols + col
-    return row, col, -1
+        return laser.reach
+    row, col = _row_and_col(start, laser)
+    steps = _steps_to_edge(row, laser.rows, laser.down, laser.reach)
+    return _steps_to_edge(col, laser.cols, laser.right, steps)
+
+
+@cached_jit
+def _next(at: int, laser: Laser) -> int:
+    """Where a laser lands next. On a flat board, `_steps` must have allowed it."""
+    if not laser.wrap:
+        return at + laser.down * laser.cols + laser.right
+    row, col = _row_and_col(at, laser)
+    return (row + laser.down) % laser.rows * laser.cols + (col + laser.right) % laser.cols
 
 
 def all_on_board(board: Board, cells: Cells) -> bool:
@@ -102,10 +117,10 @@ def first_hit(
 @cached_jit
 def _first_hit(cells: Array, robots: Array, marks: Array, laser: Laser) -> tuple[int, int]:
     for robot in robots:
-        row, col = _row_and_col(robot, laser)
-        for _ in range(laser.reach):
-            row, col, at = _step(row, col, laser)
-            if at < 0 or cells[uintp(at)] == WALL or at == robot:
+        at = int(robot)
+        for _ in range(_steps(at, laser)):
+            at = _next(at, laser)
+            if cells[uintp(at)] == WALL or at == robot:
                 break
             if marks[uintp(at)]:
                 return int(robot), at
@@ -130,10 +145,10 @@ def _first_crowded(
             continue
         together = 1
         for laser in lasers:
-            row, col = _row_and_col(robot, laser)
-            for _ in range(laser.reach):
-                row, col, at = _step(row, col, laser)
-                if at < 0 or cells[uintp(at)] == WALL or at == robot:
+            at = int(robot)
+            for _ in range(_steps(at, laser)):
+                at = _next(at, laser)
+                if cells[uintp(at)] == WALL or at == robot:
                     break
                 together += int(uncounted[uintp(at)])
                 uncounted[uintp(at)] = 0
@@ -155,10 +170,10 @@ def _mark_lasers(cells: Array, sources: Array, marks: Array, laser: Laser) -> No
         if marks[uintp(source)] != _WAITING:
             continue
         marks[uintp(source)] = _FIRED
-        row, col = _row_and_col(source, laser)
-        for _ in range(laser.reach):
-            row, col, at = _step(row, col, laser)
-            if at < 0 or cells[uintp(at)] == WALL or marks[uintp(at)] >= _WAITING:
+        at = int(source)
+        for _ in range(_steps(at, laser)):
+            at = _next(at, laser)
+            if cells[uintp(at)] == WALL or marks[uintp(at)] >= _WAITING:
                 break
             marks[uintp(at)] = 1
     for source in sources:
