@@ -26,7 +26,7 @@ pytestmark = pytest.mark.usefixtures("each_walker")
         ([[0, 4]], "outside"),
         ([[-1, 0]], "outside"),
         ([[0, -1]], "outside"),
-        ([[10**5000, 0]], "a huge number is outside"),
+        ([[10**5000, 0]], "is outside the map"),
         ([[0.0, 0]], "not a cell"),
         ([[0, False]], "not a cell"),
         ([[0, 0, 0]], "not a cell"),
