@@ -114,8 +114,7 @@ class Annealer:
 
 def _layout(system: System) -> tuple[Layout, Array]:
     cells = system.cells
-    gains = system.gains.astype(float)
-    gains /= np.abs(gains[gains != 0]).mean() if gains.any() else 1
+    gains = system.gains.astype(float) / system.mean_gain
     must_watch = system.program.problem.goal.watches_every_cell
     reward = gains[cells:]
     if must_watch:

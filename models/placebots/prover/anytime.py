@@ -20,9 +20,9 @@ def branch_and_cut(problem: Problem, request: Request) -> Iterator[Standing]:
     given = NO_PLACEMENT if request.placement is None else cheap.value(request.placement)
     robots = request.placement
     value = given
-    if (first := cheap.placement()) is not None and cheap.value(first) > value:
+    if (first := cheap.placement()) is not None and (first_value := cheap.value(first)) > value:
         robots = first
-        value = cheap.value(first)
+        value = first_value
     yield _standing(problem, NO_PRICES, robots, value, None)
     bound: Bound
     bound, certificate = cheap.bound()
@@ -40,12 +40,13 @@ def branch_and_cut(problem: Problem, request: Request) -> Iterator[Standing]:
         if request.stop_if_beaten and search.value > given:
             break
         new = None
-        if search.bound < written and time.monotonic() > due and not search.finished:
+        reached = search.bound  # which goes through every part
+        if search.value < reached < written and time.monotonic() > due:
             began = time.monotonic()
             written, new = search.certificate()
             due = time.monotonic() + PATIENCE * (time.monotonic() - began) + 0.5
-        if new is not None or (search.value, search.bound) != (value, bound):
-            value, bound = search.value, search.bound
+        if new is not None or (search.value, reached) != (value, bound):
+            value, bound = search.value, reached
             yield _standing(problem, new, search.placement(), value, bound, search.nodes)
     new = None
     if search.bound < written:

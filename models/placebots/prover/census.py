@@ -12,6 +12,7 @@ from scipy import sparse
 
 from placebots.algorithms.annealing import Annealer
 from placebots.prover.incumbent import Incumbent
+from placebots.prover.pacing import TURN
 from placebots.prover.pool import Cuts
 from placebots.prover.request import NO_PLACEMENT, Bound
 from placebots.prover.tree import Node, Tree
@@ -23,7 +24,6 @@ from placebots.reduction.system import System, whole_system
 from placebots.values.board import Cells
 from placebots.values.certificate import Lemma, Lemmas, Row
 
-TURN = 0.25  # seconds between two reports
 WANDER_STEPS = 2000  # of annealing, between two looks at the placement
 SHAKE = 0.3  # a temperature
 NO_LOSS = 1e-9  # one at which no worse placement is taken
@@ -79,8 +79,7 @@ class _Census(Tree):
 
     def _meet(self, node: Node, point: Array) -> bool:
         robots = point[: self.system.cells]
-        completed = self.system.completed(robots)
-        if completed is None or self.system.value(completed) <= self._worse:
+        if _gain(self.system, robots) <= self._worse:
             self._price_strictly(node, point)
             return False
         name = Row("other", self._register.enter(robots))
@@ -138,8 +137,9 @@ def _wander(register: _Register, robots: Array, most: int, deadline: float) -> i
             annealer.anneal(WANDER_STEPS // 4, SHAKE)
         annealer.anneal(WANDER_STEPS, NO_LOSS)
         known = len(register.numbers)
-        if _gain(system, annealer.present()) == gain:
-            register.enter(annealer.present())
+        present = annealer.present()
+        if _gain(system, present) == gain:
+            register.enter(present)
         idle = idle + 1 if len(register.numbers) == known else 0
     return int(gain)
 

@@ -28,12 +28,11 @@ class FirstOrder:
     def __init__(self, system: System) -> None:
         self.system = system
         gains = system.gains.astype(float)
-        self._scale = np.abs(gains[gains != 0]).mean() if gains.any() else 1.0
+        self._scale = system.mean_gain
         self._gains = np.concatenate([gains / self._scale, np.zeros(system.sums)])
         matrix = system.matrix.astype(float)
         if system.sums:
-            equations = sparse.hstack([system.blocks, -sparse.eye_array(system.sums)])
-            matrix = sparse.vstack([matrix, equations], format="csr")
+            matrix = sparse.vstack([matrix, system.sum_equations()], format="csr")
         self._matrix = matrix
         self._limits = np.concatenate([system.limits, np.zeros(system.sums)]).astype(float)
         self._lower, self._upper = (side.astype(float) for side in root_box(system)[:2])

@@ -2,6 +2,7 @@
 
 import math
 
+TURN = 0.25  # seconds between two reports
 ROOT_ROUNDS = 40
 STALL_ROUNDS = 3
 STALL_SHARE = 0.03  # of the root's gap, which that many rounds of cuts must close together

@@ -6,7 +6,6 @@ from enum import Enum, auto
 
 import highspy
 import numpy as np
-from scipy import sparse
 
 from placebots.prover.duality import Box, Multipliers, root_box
 from placebots.prover.pool import Pool
@@ -22,7 +21,6 @@ OPTIONS = {
     "presolve": "off",
     "solver": "simplex",
     "simplex_scale_strategy": 0,
-    "simplex_dual_edge_weight_strategy": -1,
 }
 
 
@@ -65,8 +63,7 @@ class Relaxation:
         self.shift_gains(np.zeros(len(gains)))
         own = np.arange(pool.own_rows)
         if self.sums:
-            equations = sparse.hstack([system.blocks, -sparse.eye_array(self.sums)], format="csr")
-            self._add(equations, np.zeros(self.sums), np.zeros(self.sums))
+            self._add(system.sum_equations(), np.zeros(self.sums), np.zeros(self.sums))
             own = np.setdiff1d(own, system.block_row)
         self.rows = np.zeros(0, np.int64)
         self.add_rows(own)

@@ -10,6 +10,7 @@ from placebots.prover import duality, mincut
 from placebots.prover.duality import Multipliers, Priced
 from placebots.prover.first_order import FirstOrder
 from placebots.prover.incumbent import WORK_AT_ONCE, Incumbent
+from placebots.prover.pacing import TURN
 from placebots.prover.pool import Pool
 from placebots.prover.request import NO_PLACEMENT, Bound
 from placebots.prover.tree import Tree
@@ -24,7 +25,6 @@ from placebots.values.rules import Rules
 
 SMALL = 2_000  # variables; a larger system first gets approximate multipliers and a long annealing
 MAX_SIMPLEX = 25_000  # variables of a part that gets a tree
-TURN = 0.25  # seconds between two reports
 # Seconds that it takes to write, send and check a certificate, for each price in it.
 SECONDS_PER_ROW, SECONDS_PER_PRICE = 3e-5, 4e-6
 MAX_SHARP = 2**44  # a larger sum of doubles may be off by whole gains

@@ -46,6 +46,12 @@ class System:
         gains: Array = self.program.gains[self.columns]
         return gains
 
+    @property
+    def mean_gain(self) -> float:
+        """The mean size of the gains that are not 0, as a unit for tolerances and temperatures."""
+        gains = self.gains.astype(float)
+        return float(np.abs(gains[gains != 0]).mean()) if gains.any() else 1.0
+
     @cached_property
     def pinned(self) -> Array:
         pinned: Array = self.program.pinned[self.columns]
@@ -70,6 +76,10 @@ class System:
                 break
             number -= len(family.limits)
         return self.program.name(family, number)
+
+    def sum_equations(self) -> Matrix:
+        """For each block, its robots less its sum, which is 0."""
+        return sparse.hstack([self.blocks, -sparse.eye_array(self.sums)], format="csr")
 
     def spelled_out(self, matrix: Matrix) -> Matrix:
         """Rows over the variables alone."""
@@ -139,9 +149,10 @@ class Parts:
         graph = sparse.coo_array((np.ones(links.nnz, np.int8), ends), (nodes, nodes))
         self.count, labels = csgraph.connected_components(graph, directed=False)
         cuts = [system.variables, system.variables + system.blocks.shape[0]]
-        self.of_variable, self.of_block, self.of_row = np.split(labels, cuts)
+        groups = np.split(labels, cuts)
+        self.of_variable, _, self.of_row = groups
         self.sizes = np.bincount(self.of_variable, minlength=self.count)
-        self._members = [_Members(each, self.count) for each in np.split(labels, cuts)]
+        self._members = [_Members(each, self.count) for each in groups]
 
     def part(self, label: int) -> System:
         whole = self.system
