@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 
+from placebots.search.parameters import Parameters
 from placebots.values.board import Cells
 
 # A bound on the gain: a whole number, or minus infinity where no placement is legal.
@@ -16,3 +17,4 @@ class Request:
     deadline: float = math.inf  # by time.monotonic
     stop_if_beaten: bool = False
     seed: int = 0
+    parameters: Parameters = Parameters()

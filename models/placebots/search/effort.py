@@ -1,0 +1,51 @@
+"""What a search has spent, and when it must stop.
+
+Every choice that a search makes rests on counted work, and only its end on the time. So one seed
+gives one sequence of steps, however busy the machine is.
+"""
+
+import math
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+
+@dataclass
+class Tally:
+    """Of one family of cuts or one heuristic."""
+
+    calls: int = 0
+    successes: int = 0
+    seconds: float = 0.0
+
+
+@dataclass
+class Effort:
+    """`work` is counted in about the seconds that its steps take on one core of a laptop."""
+
+    deadline: float = math.inf  # by time.monotonic
+    most_nodes: float = math.inf
+    work: float = 0.0
+    nodes: int = 0
+    tallies: defaultdict[str, Tally] = field(default_factory=lambda: defaultdict(Tally))
+
+    @property
+    def seconds_left(self) -> float:
+        return self.deadline - time.monotonic()
+
+    @property
+    def is_out_of_time(self) -> bool:
+        return self.seconds_left <= 0
+
+    @contextmanager
+    def call(self, name: str) -> Iterator[Tally]:
+        """Count and time one call. The caller counts its success."""
+        tally = self.tallies[name]
+        tally.calls += 1
+        began = time.perf_counter()
+        try:
+            yield tally
+        finally:
+            tally.seconds += time.perf_counter() - began

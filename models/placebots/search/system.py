@@ -1,0 +1,76 @@
+"""What a search is given: rows over variables of 0s and 1s, and the gains to maximise."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from placebots.reduction.arrays import Array, Matrix
+
+# A bound on the gain: a whole number, or minus infinity where no point is legal.
+Bound = int | float
+NO_PLACEMENT = -math.inf
+
+
+@dataclass(frozen=True)
+class System:
+    """Maximise `gains · v` with `matrix · (v, sums) ≤ limits` and `v ≥ pinned`.
+
+    The first `cells` variables are chosen freely: they are the robots. Each later one follows from
+    them, and is 1 where its rows allow it. `sums` are `blocks · v`, the forms worth splitting on.
+    The matrix has a column for every sum, or for none.
+    """
+
+    gains: Array  # int64, or Python's integers where those would overflow
+    pinned: Array
+    cells: int
+    matrix: Matrix
+    limits: Array
+    blocks: Matrix  # of 0s and 1s
+    block_row: Array  # the row that limits each block, or -1
+
+    @property
+    def variables(self) -> int:
+        return len(self.gains)
+
+    @property
+    def sums(self) -> int:
+        return int(self.matrix.shape[1]) - self.variables
+
+    @cached_property
+    def mean_gain(self) -> float:
+        """The mean size of the gains that are not 0, as a unit for tolerances and temperatures."""
+        gains = self.gains.astype(float)
+        return float(np.abs(gains[gains != 0]).mean()) if gains.any() else 1.0
+
+    def with_sums(self, point: Array) -> Array:
+        """A value for each column of the matrix."""
+        return np.concatenate([point, self.blocks @ point]) if self.sums else point
+
+    def spelled_out(self, matrix: Matrix) -> Matrix:
+        """Rows over the variables alone."""
+        if not self.sums:
+            return matrix
+        return (matrix[:, : self.variables] + matrix[:, self.variables :] @ self.blocks).tocsr()
+
+    @cached_property
+    def _following(self) -> Matrix:
+        return self.matrix[:, self.cells : self.variables].tocoo()
+
+    def completed(self, robots: Array) -> Array | None:
+        """The values of all variables for these robots, or None if they break a row."""
+        point = np.zeros(self.variables, np.int64)
+        point[: self.cells] = robots
+        if self.variables > self.cells:
+            slack = self.limits - self.matrix @ self.with_sums(point)
+            entries = self._following
+            point[self.cells :] = 1
+            is_barred = (entries.data > 0) & (entries.data > slack[entries.row])
+            point[self.cells + entries.col[is_barred]] = 0
+        if (self.matrix @ self.with_sums(point) > self.limits).any() or (point < self.pinned).any():
+            return None
+        return point
+
+    def value(self, point: Array) -> int:
+        return int(self.gains[point > 0].sum())
