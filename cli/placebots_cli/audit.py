@@ -3,18 +3,14 @@ from typing import Annotated
 from typer import Argument, Option
 
 import placebots
-from placebots.formats.weights import rules_without_map
-from placebots.formulations import FORMULATIONS
-from placebots_cli.options import Json, Source
+from placebots_cli.options import FORMULATION_HELP, Json, Source
 from placebots_cli.output import PROVED, UNDECIDED, WRONG, note, say, say_json
 from placebots_cli.pictures import Picture, check_picture_name
 from placebots_cli.progress import Progress
 
 
 def audit(
-    formulation: Annotated[
-        str, Argument(metavar="FORMULATION", help=f"{', '.join(FORMULATIONS)} or FILE.py.")
-    ],
+    formulation: Annotated[str, Argument(metavar="FORMULATION", help=FORMULATION_HELP)],
     source: Source,
     against: Annotated[
         str | None, Option(metavar="F", help="Also compare the LP bound with this formulation's.")
@@ -42,7 +38,7 @@ def audit(
 
         found = placebots.audit(
             formulation,
-            rules=rules_without_map(source.common_rules, source.weights),
+            rules=source.rules_for(None)[0],
             against=against,
             budget_seconds=budget_seconds,
             seed=seed,

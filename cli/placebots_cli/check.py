@@ -4,13 +4,9 @@ from typing import Annotated
 from typer import Argument
 
 import placebots
-from placebots import InputError, Result
-from placebots.formats.answers import plain
-from placebots.formats.dialects import Dialect
-from placebots.formats.saved import FalseSummary
-from placebots.values.status import Status
+from placebots import FalseSummary, InputError, Result, Status, Writer
 from placebots_cli.options import CaseNumber, File, Json, Source, TimeLimit
-from placebots_cli.output import exit_code, note, say, say_json, trouble
+from placebots_cli.output import exit_code, note, plain, say, say_json, trouble
 
 
 def check(
@@ -59,14 +55,14 @@ def check(
             say_json(result.to_dict(number))
         else:
             subject = f"the result of {result.method}" if is_saved else "the placement"
-            say(f"case {number}: {_in_words(result, subject, source.dialect)}")
+            say(f"case {number}: {_in_words(result, subject, source.writer)}")
     return exit_code(statuses)
 
 
-def _in_words(result: Result, subject: str, dialect: Dialect) -> str:
+def _in_words(result: Result, subject: str, writer: Writer) -> str:
     if result.status == Status.OPTIMAL:
         words = f"{plain(result.value)} is proved optimal under {result.rules}"
         return f"{words}, and the list is complete" if result.method == "count" else words
     if result.status == Status.INFEASIBLE:
         return f"it is proved that no placement is legal under {result.rules}"
-    return trouble(replace(result, method=subject), dialect)
+    return trouble(replace(result, method=subject), writer)

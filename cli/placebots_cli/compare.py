@@ -3,11 +3,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 import placebots
-from placebots import InputError, Result
-from placebots.formats.tables import csv_text
-from placebots.solving.options import COMPARE_LIMIT
-from placebots.values.result import CUT_FIELDS, MODEL_FIELDS
-from placebots.values.status import Status
+from placebots import InputError, Status, defaults
 from placebots_cli.control import Log, Param, Profile, as_params
 from placebots_cli.options import (
     Case,
@@ -26,16 +22,6 @@ from placebots_cli.progress import Progress
 if TYPE_CHECKING:
     from placebots import Comparison
 
-CSV_FIELDS = ("method", *MODEL_FIELDS, "value", "bound", "status", "claimed", "timed_out")
-PHASES = ("build", "solve", "verify")
-CSV_HEADING = (
-    "case",
-    *CSV_FIELDS,
-    *(f"{phase}_seconds" for phase in PHASES),
-    *CUT_FIELDS,
-    "params",
-)
-
 
 def compare(
     file: File,
@@ -46,7 +32,7 @@ def compare(
     log: Log = False,
     csv: Annotated[bool, Option("--csv", help="Print CSV.")] = False,
     json: Json = False,
-    time_limit: TimeLimit = COMPARE_LIMIT,
+    time_limit: TimeLimit = defaults.COMPARE_LIMIT,
     seed: Seed = None,
     threads: Threads = 1,
 ) -> int:
@@ -79,19 +65,17 @@ def compare(
                 log=log,
                 progress=watch,
             )
-        if csv:
-            say(csv_text([CSV_HEADING]).rstrip("\n"))
         for case, results in zip(cases, comparisons, strict=True):
             if json:
                 for result in results:
                     say_json(result.to_dict(case.number, model=True))
             elif csv:
-                say(csv_text(_record(case.number, result) for result in results).rstrip("\n"))
+                say(results.to_csv(case.number, heading=case is cases[0]).rstrip("\n"))
             else:
                 settings = [f"profile {profile}", *(param or ()), f"time limit {time_limit:g} s"]
                 _print_table(case, results, settings)
             odd = [each for each in results if not each.proved and not each.timed_out]
-            for text in [*results.notes, *(trouble(each, source.dialect) for each in odd)]:
+            for text in [*results.notes, *(trouble(each, source.writer) for each in odd)]:
                 (note if csv or json else say)(f"case {case.number}: {text}")
             faults |= {result.status for result in results} & {Status.INVALID, Status.ERROR}
             progress.done += 1
@@ -104,13 +88,3 @@ def _print_table(case: Case, results: "Comparison", settings: list[str]) -> None
     size = f"{case.board.rows}×{case.board.cols}"
     say(f"Case {case.number}: {size}, {case.rules}, {', '.join(settings)}")
     say(str(results))
-
-
-def _record(case: int, result: Result) -> list[object]:
-    return [
-        case,
-        *(getattr(result, name) for name in CSV_FIELDS),
-        *(round(result.seconds[phase], 6) for phase in PHASES),
-        *(getattr(result, name) for name in CUT_FIELDS),
-        " ".join(f"{name}={value}" for name, value in result.params.items()),
-    ]

@@ -3,13 +3,9 @@ from typing import Annotated
 from typer import Option
 
 import placebots
-from placebots import Count, InputError
-from placebots.formats.answers import plain
-from placebots.formats.writing import draw
-from placebots.lab.count import DEFAULT_LIMIT
-from placebots.values.errors import counted
+from placebots import Count, InputError, defaults
 from placebots_cli.options import File, Json, Source, TimeLimit
-from placebots_cli.output import PROVED, UNDECIDED, say, say_json
+from placebots_cli.output import PROVED, UNDECIDED, counted, plain, say, say_json
 from placebots_cli.progress import Progress
 
 
@@ -18,7 +14,7 @@ def count(
     source: Source,
     limit: Annotated[
         int, Option(metavar="N", help="Stop after this many placements.")
-    ] = DEFAULT_LIMIT,
+    ] = defaults.COUNT_LIMIT,
     listing: Annotated[bool, Option("--list", help="Draw each placement.")] = False,
     json: Json = False,
     time_limit: TimeLimit = None,
@@ -47,7 +43,7 @@ def count(
                 say(f"case {case.number}: {_in_words(found)}")
             if listing and not json:
                 for placement in sorted(found.placements):
-                    say(f"\n{draw(case.board, source.dialect, placement)}")
+                    say(f"\n{source.writer.drawing(case.board, placement)}")
             if not found.proved:
                 code = UNDECIDED
             progress.done += 1

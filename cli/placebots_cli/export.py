@@ -4,10 +4,8 @@ from typer import Option
 
 import placebots
 from placebots import InputError
-from placebots.formulations import FORMULATIONS
-from placebots.values.status import PROVED_STATUSES
-from placebots_cli.options import CaseNumber, File, Source, TimeLimit, pick_case
-from placebots_cli.output import PROVED, note
+from placebots_cli.options import FORMULATION_HELP, CaseNumber, File, Source, TimeLimit, pick_case
+from placebots_cli.output import PROVED, PROVED_STATUSES, note
 
 
 def export(
@@ -17,9 +15,7 @@ def export(
         str, Option(metavar="FILE", help="A model: .lp, .mps or .max (DIMACS). A proof: .vipr.")
     ],
     case: CaseNumber = None,
-    formulation: Annotated[
-        str, Option(metavar="F", help=f"{', '.join(FORMULATIONS)} or FILE.py.")
-    ] = "blocks",
+    formulation: Annotated[str, Option(metavar="F", help=FORMULATION_HELP)] = "blocks",
     result: Annotated[
         str | None, Option(metavar="SAVED", help="Take the proof from saved --json output.")
     ] = None,

@@ -3,7 +3,6 @@ from typing import Annotated
 from typer import Argument, Option
 
 import placebots
-from placebots.formats.writing import write
 from placebots_cli.options import Format
 from placebots_cli.output import PROVED, say
 
@@ -49,5 +48,5 @@ def generate(
         format=written.format,
         symbols=written.symbols,
     )
-    say(write(boards, written.dialect).removesuffix("\n"))
+    say(written.writer.input(boards).removesuffix("\n"))
     return PROVED

@@ -1,10 +1,7 @@
 import placebots
-from placebots.formats.tables import aligned
-from placebots.formulations import FORMULATIONS
-from placebots.solving.catalog import ALGORITHMS
-from placebots.values.result import SCHEMA
+from placebots import SCHEMA
 from placebots_cli.options import Json
-from placebots_cli.output import PROVED, say, say_json
+from placebots_cli.output import PROVED, aligned, say, say_json
 
 
 def methods(json: Json = False) -> int:
@@ -19,9 +16,7 @@ def methods(json: Json = False) -> int:
             available = not version.startswith("unavailable")
             say_json({"schema": SCHEMA, "method": name, "available": available, "version": version})
         return PROVED
-    about = {
-        name: each.about for table in (ALGORITHMS, FORMULATIONS) for name, each in table.items()
-    }
+    about = placebots.choices("algorithm") | placebots.choices("formulation")
     rows = [[name, version, about[name.partition(":")[0]]] for name, version in table.items()]
     say(aligned([["method", "version", "what it is"], *rows]))
     say("Your own: FILE.py:SOLVER for formulate(lp, x, problem), FILE.py for place(problem).")

@@ -11,16 +11,23 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from placebots import Board, InputError, Problem, Rules, read
-from placebots.formats.dialects import DEFAULT, DIALECTS, Dialect, dialect_for
-from placebots.formats.rules import read_rule_arguments
-from placebots.formats.text import name_of
-from placebots.formats.weights import rules_for
-from placebots.values.errors import CaseError, counted, positive
-from placebots_cli.output import note
+from placebots import (
+    Board,
+    CaseError,
+    InputError,
+    Problem,
+    Rules,
+    Writer,
+    choices,
+    read,
+    read_rules,
+    rules_for,
+)
+from placebots_cli.output import counted, note
 
 SLOW_READING = 0.25  # seconds; less fits into the margin within which a time limit is met
-FORMAT_HELP = f"An online judge's format, or akari for Light Up: {', '.join(DIALECTS)}."
+FORMAT_HELP = f"An online judge's format, or akari for Light Up: {', '.join(choices('format'))}."
+FORMULATION_HELP = f"{', '.join(choices('formulation'))} or FILE.py."
 GOAL_HELP = (
     "most (the default): the most robots, none hitting another. guard: the fewest such robots "
     "that watch every cell. dominate: the same, but they may hit each other. cover: watch the "
@@ -50,14 +57,14 @@ Threads = Annotated[int, Option(metavar="N", help="How many threads a solver may
 
 @dataclass(frozen=True)
 class Format:
-    format: Annotated[str, Option(metavar="F", help=FORMAT_HELP)] = DEFAULT
+    format: Annotated[str, Option(metavar="F", help=FORMAT_HELP)] = "zoj1654"
     symbols: Annotated[
         str | None, Option(metavar="OGW", help="Your own three symbols for open, grass and wall.")
     ] = None
 
     @cached_property
-    def dialect(self) -> Dialect:
-        return dialect_for(self.format, self.symbols)
+    def writer(self) -> Writer:
+        return Writer(self.format, self.symbols)
 
 
 @dataclass(frozen=True)
@@ -132,9 +139,9 @@ class Source(Format):
     def common_rules(self) -> Rules:
         """The options count before the file of rules, and that before the format's own goal."""
         options = self._rule_options()
-        arguments: dict[str, Any] = {"goal": self.dialect.goal} if self.dialect.goal else {}
+        arguments: dict[str, Any] = {"goal": self.writer.goal} if self.writer.goal else {}
         if self.rules is not None:
-            arguments |= read_rule_arguments(self.rules)
+            arguments |= read_rules(self.rules)
         arguments |= options
         if self.weights is not None:
             del arguments["weights"]  # a file's name; its tables are read along with the maps
@@ -146,10 +153,13 @@ class Source(Format):
             source = f"{name_of(self.rules)} and the options" if options else name_of(self.rules)
             raise InputError(f"{source}: {error}") from None
 
+    def rules_for(self, boards: Sequence[Board] | None) -> list[Rules]:
+        return rules_for(boards, self.common_rules, self.weights)
+
     def cases(self, file: str) -> list[Case]:
-        rules = self.common_rules
+        self.common_rules  # noqa: B018 (wrong rules are refused before a large map is read)
         boards = read(file, self.format, self.symbols, cell=self.cell)
-        each = rules_for(boards, rules, self.weights)
+        each = self.rules_for(boards)
         return [Case(file, at + 1, board, each[at]) for at, board in enumerate(boards)]
 
     def cases_within(self, file: str, limit: float | None) -> tuple[list[Case], float | None]:
@@ -157,9 +167,9 @@ class Source(Format):
         began = time.monotonic()
         cases = self.cases(file)
         spent = (time.monotonic() - began) / len(cases)
-        if limit is None or self.weights is None or spent < SLOW_READING:
+        if limit is None or not limit > 0 or self.weights is None or spent < SLOW_READING:
             return cases, limit
-        left = max(round(positive("the time limit", limit) - spent, 1), min(limit, 0.1))
+        left = max(round(limit - spent, 1), min(limit, 0.1))
         note(f"note: reading the weights took {spent:.1f} s, which leaves {left:g} s of the limit")
         return cases, left
 
@@ -174,6 +184,10 @@ def pick_case(cases: Sequence[Case], number: int | None) -> Case:
         held = counted(len(cases), "case")
         raise InputError(f"{cases[0].file} has no case {number}: it holds {held}")
     return cases[(number or 1) - 1]
+
+
+def name_of(file: str) -> str:
+    return "standard input" if file == "-" else file
 
 
 def _move(text: str) -> tuple[int, int]:

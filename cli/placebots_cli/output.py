@@ -6,12 +6,15 @@ import sys
 from collections.abc import Iterable, Iterator
 from typing import TextIO
 
-from placebots import Result
-from placebots.formats.answers import plain
-from placebots.formats.dialects import Dialect
-from placebots.formats.writing import draw
-from placebots.values.status import PROVED_STATUSES, Status
+from placebots import Result, Status, Writer
 
+# The library's wording of numbers and tables is all that the commands take from inside it.
+from placebots.formats.answers import plain as plain
+from placebots.formats.tables import aligned as aligned
+from placebots.formats.tables import duration as duration
+from placebots.values.errors import counted as counted
+
+PROVED_STATUSES = {Status.OPTIMAL, Status.INFEASIBLE}
 PROVED, WRONG, BAD_INPUT, UNDECIDED = range(4)
 MAX_DRAWN = 10_000  # cells of a map that nobody asked to see
 
@@ -28,7 +31,7 @@ def say(text: str) -> None:
 
 
 def say_json(data: object) -> None:
-    say(json.dumps(data))
+    say(json.dumps(data, default=float))
 
 
 def note(text: str) -> None:
@@ -42,14 +45,14 @@ def exit_code(statuses: Iterable[str]) -> int:
     return PROVED if found <= PROVED_STATUSES else UNDECIDED
 
 
-def trouble(result: Result, dialect: Dialect) -> str:
+def trouble(result: Result, writer: Writer) -> str:
     """Why a result is not proved, with the better placement if there is one."""
     verb = "ended in" if result.status == Status.ERROR else "is"
     text = f"{result.method} {verb} {result.status}: {result.reason}"
     if result.status in (Status.FEASIBLE, Status.UNKNOWN):
         text += "".join(f"\n  {line}" for line in _what_is_known(result))
     if result.better is not None and len(result.board.cells) <= MAX_DRAWN:
-        text += f"\n{draw(result.board, dialect, result.better)}"
+        text += f"\n{writer.drawing(result.board, result.better)}"
     return text
 
 

@@ -1,10 +1,11 @@
 """Options of the commands that draw."""
 
+import os
 from typing import Annotated
 
 from typer import Option
 
-from placebots.formats.text import PICTURES, suffix
+from placebots import InputError, choices
 
 Picture = Annotated[
     str | None, Option("--out", metavar="PICTURE", help="Draw a picture: .svg, .png or .pdf.")
@@ -14,5 +15,6 @@ Beams = Annotated[bool, Option("--beams/--no-beams", help="Show the lasers in th
 
 def check_picture_name(name: str | None) -> None:
     """Refuse a wrong ending before the work, and not after it."""
-    if name is not None:
-        suffix(name, PICTURES)
+    endings = choices("picture")
+    if name is not None and os.path.splitext(name)[1].lower() not in endings:
+        raise InputError(f"{name}: the name must end in {' or '.join(endings)}")

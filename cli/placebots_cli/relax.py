@@ -3,9 +3,8 @@ from typing import Annotated
 from typer import Option
 
 import placebots
-from placebots.formulations import FORMULATIONS
 from placebots_cli.control import Log, Param, as_params
-from placebots_cli.options import CaseNumber, File, Json, Source, TimeLimit
+from placebots_cli.options import FORMULATION_HELP, CaseNumber, File, Json, Source, TimeLimit
 from placebots_cli.output import PROVED, UNDECIDED, note, say, say_json
 from placebots_cli.pictures import Picture, check_picture_name
 from placebots_cli.progress import Progress
@@ -14,9 +13,7 @@ from placebots_cli.progress import Progress
 def relax(
     file: File,
     source: Source,
-    formulation: Annotated[
-        str, Option(metavar="F", help=f"{', '.join(FORMULATIONS)} or FILE.py.")
-    ] = "blocks",
+    formulation: Annotated[str, Option(metavar="F", help=FORMULATION_HELP)] = "blocks",
     case: CaseNumber = None,
     out: Picture = None,
     json: Json = False,

@@ -3,8 +3,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 import placebots
-from placebots.solving.options import SHIFT
-from placebots.values.status import Status
+from placebots import Status, defaults
 from placebots_cli.output import PROVED, UNDECIDED, WRONG, say
 
 
@@ -12,7 +11,7 @@ def report(
     folder: Annotated[str, Argument(metavar="DIR", help="Where bench wrote its runs.")],
     shift: Annotated[
         float, Option(metavar="SECONDS", help="Added to each time in a geometric mean.")
-    ] = SHIFT,
+    ] = defaults.SHIFT,
     time: Annotated[
         str | None,
         Option(metavar="proved|solver", help="Whose time counts: proved runs, or claimed too."),

@@ -3,9 +3,7 @@ from typing import Annotated
 from typer import Option
 
 import placebots
-from placebots import Interrupted, Result
-from placebots.formats.answers import answer_text, plain
-from placebots.formats.dialects import Dialect
+from placebots import Interrupted, Result, Writer
 from placebots_cli.control import Log, Param, Profile, as_params
 from placebots_cli.options import (
     Case,
@@ -18,7 +16,7 @@ from placebots_cli.options import (
     naming_the_file,
     pick_case,
 )
-from placebots_cli.output import exit_code, note, say, say_json, trouble
+from placebots_cli.output import exit_code, note, plain, say, say_json, trouble
 from placebots_cli.pictures import Beams, Picture, check_picture_name
 from placebots_cli.progress import Progress
 
@@ -60,7 +58,7 @@ def solve(
         note(f"the picture shows case 1 of {len(cases)}; --case picks another")
 
     def report(solved: Case, result: Result) -> None:
-        _print(solved, result, source.dialect, json, show)
+        _print(solved, result, source.writer, json, show)
         if out is not None and solved is cases[0]:
             result.save_picture(out, beams=beams)
             note(f"wrote {out}")
@@ -100,10 +98,10 @@ def _in_words(standing: placebots.Progress) -> str:
     return f"value {plain(standing.value)}, bound {plain(standing.bound)}, gap {gap}"
 
 
-def _print(case: Case, result: Result, dialect: Dialect, json: bool, show: bool) -> None:
+def _print(case: Case, result: Result, writer: Writer, json: bool, show: bool) -> None:
     if json:
         say_json(result.to_dict(case.number))
     else:
-        say(answer_text(case.number, result, dialect, show))
+        say(writer.output(result, case.number, show=show))
     if not result.proved:
-        note(f"case {case.number}: {trouble(result, dialect)}")
+        note(f"case {case.number}: {trouble(result, writer)}")

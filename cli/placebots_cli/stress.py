@@ -4,18 +4,13 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 import placebots
-from placebots.formats.dialects import Dialect
-from placebots.formats.text import save
-from placebots.formats.writing import draw
-from placebots.solving.options import STRESS_BUDGET, STRESS_LIMIT
-from placebots.values.errors import counted
-from placebots.values.result import SCHEMA
+from placebots import Writer, defaults
 from placebots_cli.options import Format, Json
-from placebots_cli.output import PROVED, WRONG, note, say, say_json
+from placebots_cli.output import PROVED, WRONG, counted, note, say, say_json
 from placebots_cli.progress import Progress
 
 if TYPE_CHECKING:
-    from placebots.stresstest.search import Failure, Stressed
+    from placebots import Failure, Stressed
 
 SHOWN_LINES = 40
 SHOWN_WIDTH = 200
@@ -30,10 +25,10 @@ def stress(
     out: Annotated[str | None, Option(metavar="FILE", help="Save the failing input.")] = None,
     budget: Annotated[
         float, Option(metavar="SECONDS", help="How long to search, and then to shrink.")
-    ] = STRESS_BUDGET,
+    ] = defaults.STRESS_BUDGET,
     time_limit: Annotated[
         float, Option(metavar="SECONDS", help="How long one run of the program may take.")
-    ] = STRESS_LIMIT,
+    ] = defaults.STRESS_LIMIT,
     memory_limit: Annotated[
         float | None, Option(metavar="MIB", help="The most memory that the program may use.")
     ] = None,
@@ -58,38 +53,30 @@ def stress(
             progress=lambda doing: setattr(progress, "doing", doing),
         )
     if json:
-        say_json(_record(found, seed))
+        say_json(found.to_dict())
     elif found.failure:
         say(f"{found.failure.kind}: {found.failure.reason}")
-        say(f"Found after {_tried(found, seed)}.")
-        say(_evidence(found.failure, written.dialect))
+        say(f"Found after {_tried(found)}.")
+        say(_evidence(found.failure, written.writer))
     elif found.complete:
-        say(f"Passed {_tried(found, seed)}.")
+        say(f"Passed {_tried(found)}.")
     else:
         early = f"The budget of {budget:g} s ended the search early; --budget gives it more."
-        say(f"Passed {_tried(found, seed)}. {early}")
+        say(f"Passed {_tried(found)}. {early}")
     if found.failure and out is not None:
-        save(out, found.failure.input.encode())
+        found.failure.save(out)
         note(f"wrote {out}")
     return WRONG if found.failure else PROVED
 
 
-def _record(found: "Stressed", seed: int) -> dict[str, object]:
-    record = {"schema": SCHEMA, "seed": seed, **vars(found)}
-    if found.failure:
-        parts = vars(found.failure).items()
-        record["failure"] = {name: part for name, part in parts if name != "results"}
-    return record
-
-
-def _tried(found: "Stressed", seed: int) -> str:
+def _tried(found: "Stressed") -> str:
     stages = ", ".join(f"{count} {stage}" for stage, count in found.cases.items())
     cases = counted(sum(found.cases.values()), "case")
-    return f"{counted(found.inputs, 'input')} with {cases} ({stages}), seed {seed}"
+    return f"{counted(found.inputs, 'input')} with {cases} ({stages}), seed {found.seed}"
 
 
-def _evidence(failure: "Failure", dialect: Dialect) -> str:
-    drawings = [draw(result.board, dialect, result.placement or ()) for result in failure.results]
+def _evidence(failure: "Failure", writer: Writer) -> str:
+    drawings = [writer.drawing(result.board, result.placement or ()) for result in failure.results]
     smallest = "Smallest input" if failure.minimal else "Smallest input found within the budget"
     parts = {
         smallest: failure.input,

@@ -4,15 +4,23 @@ from typing import Annotated
 from typer import Argument, Option
 
 import placebots
-from placebots import Agreement, InputError, Result
-from placebots.formats.answers import plain
-from placebots.formats.tables import aligned, duration
-from placebots.values.errors import counted
-from placebots.values.numbers import to_json
-from placebots.values.status import Status
+from placebots import Agreement, InputError, Result, Status
 from placebots_cli.control import Log, Param, as_params
 from placebots_cli.options import Json, Methods, Seed, Source, Threads, TimeLimit, naming_the_file
-from placebots_cli.output import PROVED, UNDECIDED, WRONG, exit_code, note, say, say_json, trouble
+from placebots_cli.output import (
+    PROVED,
+    UNDECIDED,
+    WRONG,
+    aligned,
+    counted,
+    duration,
+    exit_code,
+    note,
+    plain,
+    say,
+    say_json,
+    trouble,
+)
 from placebots_cli.progress import Progress
 
 VERDICTS = {PROVED: "proved", WRONG: "DISAGREE", UNDECIDED: "undecided"}
@@ -67,9 +75,7 @@ def verify(
                 progress=watch,
             )
         for case, place, agreement in zip(cases, places, agreements, strict=True):
-            faults = [
-                trouble(each, source.dialect) for each in agreement.results if not each.proved
-            ]
+            faults = [trouble(each, source.writer) for each in agreement.results if not each.proved]
             if agreement.differs:
                 faults.append(f"{expect} differs: {agreement.differs}")
             notes += [f"{place}: {text}" for text in faults]
@@ -79,7 +85,7 @@ def verify(
             if json:
                 record = agreement.to_dict(case.number) | {"file": case.file}
                 if answers:
-                    expected = to_json(answers[case.number - 1].value)
+                    expected = answers[case.number - 1].value
                     record |= {"expected": expected, "differs": agreement.differs}
                 say_json(record)
             else:

@@ -10,19 +10,25 @@ from placebots.formats.answers import StatedAnswer
 from placebots.formats.drawings import Drawing
 from placebots.formats.given import read_answers, read_expected
 from placebots.formats.maps import read
+from placebots.formats.rules import read_rules
 from placebots.formats.saved import FalseSummary
 from placebots.formats.solutions import Solution
 from placebots.formats.text import InputWarning
+from placebots.formats.weights import rules_for
+from placebots.formats.writer import Writer
 from placebots.reduction.problem import Block, Problem
+from placebots.solving.catalog import choices
 from placebots.solving.check import check
 from placebots.solving.solve import solve, solve_each
 from placebots.solving.verify import verify, verify_each
+from placebots.values import defaults
 from placebots.values.answer import Answer
 from placebots.values.board import Board
 from placebots.values.count import Count
-from placebots.values.errors import InputError
-from placebots.values.result import Agreement, Interrupted, Progress, Result
+from placebots.values.errors import CaseError, InputError
+from placebots.values.result import SCHEMA, Agreement, Interrupted, Progress, Result
 from placebots.values.rules import Rules
+from placebots.values.status import Status
 from placebots.version import __version__
 
 if TYPE_CHECKING:
@@ -67,11 +73,13 @@ _LAZY = {
 }
 
 __all__ = [
+    "SCHEMA",
     "Agreement",
     "Answer",
     "Audit",
     "Block",
     "Board",
+    "CaseError",
     "Comparison",
     "Count",
     "Difference",
@@ -90,15 +98,19 @@ __all__ = [
     "Rules",
     "Solution",
     "StatedAnswer",
+    "Status",
     "Stressed",
     "Violated",
+    "Writer",
     "__version__",
     "audit",
     "bench",
     "check",
+    "choices",
     "compare",
     "compare_each",
     "count",
+    "defaults",
     "explain",
     "export",
     "generate",
@@ -107,8 +119,10 @@ __all__ = [
     "read",
     "read_answers",
     "read_expected",
+    "read_rules",
     "relax",
     "report",
+    "rules_for",
     "solve",
     "solve_each",
     "stress",

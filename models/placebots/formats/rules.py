@@ -12,8 +12,20 @@ KEYS = [field.name for field in fields(Rules)]
 EXAMPLE = '{"piece": "queen", "goal": "guard"}'
 
 
-def read_rule_arguments(path: StrPath) -> dict[str, Any]:
-    """The arguments for `Rules`. Their values are checked there, once all the rules are known."""
+def read_rules(path: StrPath) -> dict[str, Any]:
+    """Read a JSON file of rules.
+
+    Returns
+    -------
+    dict
+        Arguments for `Rules`, which checks their values. So you can still add or replace some.
+
+    Examples
+    --------
+    >>> _ = pathlib.Path("rules.json").write_text('{"piece": "queen"}')
+    >>> print(placebots.Rules(**placebots.read_rules("rules.json"), goal="guard"))
+    piece queen, goal guard
+    """
     text = load(path)
     values = [value for _, value in json_values(text, object_pairs_hook=_each_key_once)]
     if len(values) != 1 or not isinstance(values[0], dict):

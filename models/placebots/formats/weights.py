@@ -20,11 +20,33 @@ NO_VALUE = re.compile(r"\b(nan|na|inf|none|null)\b", re.IGNORECASE)  # as progra
 Reading = list[list[Line]]
 
 
-def rules_for(boards: Sequence[Board], rules: Rules, path: StrPath | None) -> list[Rules]:
-    """Each board's rules, with its weights from the file if there is one."""
-    if path is None:
+def rules_for(
+    boards: Sequence[Board] | None, rules: Rules, weights: StrPath | None = None
+) -> list[Rules]:
+    """Give each board its rules, with its own table from a file that has one for each board.
+
+    Parameters
+    ----------
+    boards
+        The maps. With None, the file is one bare table of any shape, as `audit` takes it.
+    rules
+        What the boards have in common.
+    weights
+        The file of the cells' weights.
+
+    Examples
+    --------
+    >>> _ = pathlib.Path("weights.csv").write_text("2,5")
+    >>> board = placebots.Board.parse("oo")
+    >>> (rules,) = placebots.rules_for([board], placebots.Rules(), weights="weights.csv")
+    >>> placebots.solve(board, rules=rules).value
+    5
+    """
+    if boards is None:
+        return [_rules_without_map(rules, weights)]
+    if weights is None:
         return [rules] * len(boards)
-    text = load(path)
+    text = load(weights)
     tables = zip(boards, parse_weights(text, boards), strict=True)
     try:
         return [checked_rules(replace(rules, weights=table), board) for board, table in tables]
@@ -32,7 +54,7 @@ def rules_for(boards: Sequence[Board], rules: Rules, path: StrPath | None) -> li
         raise InputError(f"{text.name}: {error}") from None
 
 
-def rules_without_map(rules: Rules, path: StrPath | None) -> Rules:
+def _rules_without_map(rules: Rules, path: StrPath | None) -> Rules:
     """With the weights from a file that is one bare table, of any shape, if there is a file."""
     if path is None:
         return rules

@@ -4,24 +4,27 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from placebots.formats.answers import plain
-from placebots.formats.tables import aligned, duration
+from placebots.formats.tables import aligned, csv_text, duration
 from placebots.formulations import FORMULATIONS
 from placebots.lab.display import html_table, shown
 from placebots.reduction.problem import Problem, fresh
 from placebots.solving.admission import admit_each, applicable, oversize
 from placebots.solving.catalog import Method, MethodSpec, resolve_all
 from placebots.solving.control import Control, Params
-from placebots.solving.options import COMPARE_LIMIT, Options
+from placebots.solving.options import Options
 from placebots.solving.running import known_proof, result_of, supervise
 from placebots.solving.warm_up import load_ahead
 from placebots.values.board import Board
 from placebots.values.claim import Claim, Proof
+from placebots.values.defaults import COMPARE_LIMIT
 from placebots.values.errors import CaseError, InputError
 from placebots.values.numbers import Number
-from placebots.values.result import CUT_FIELDS, Agreement, Result
+from placebots.values.result import CUT_FIELDS, MODEL_FIELDS, Agreement, Result
 from placebots.values.rules import Rules, checked_rules
 
 USUAL_ALGORITHMS = ("matching", "maxflow")
+CSV_FIELDS = ("method", *MODEL_FIELDS, "value", "bound", "status", "claimed", "timed_out")
+PHASES = ("build", "solve", "verify")
 
 
 class Comparison(list[Result]):
@@ -49,8 +52,24 @@ class Comparison(list[Result]):
     def __str__(self) -> str:
         return aligned(self._table())
 
+    def to_csv(self, case: int = 1, *, heading: bool = True) -> str:
+        """A line for each method, as `compare --csv` prints it."""
+        records = [_record(case, result) for result in self]
+        rows = [record.values() for record in records]
+        return csv_text([*records[:1], *rows] if heading else rows)
+
     def _repr_html_(self) -> str:
         return html_table(self._table(), self.notes)
+
+
+def _record(case: int, result: Result) -> dict[str, object]:
+    return {
+        "case": case,
+        **{name: getattr(result, name) for name in CSV_FIELDS},
+        **{f"{phase}_seconds": round(result.seconds[phase], 6) for phase in PHASES},
+        **{name: getattr(result, name) for name in CUT_FIELDS},
+        "params": " ".join(f"{name}={value}" for name, value in result.params.items()),
+    }
 
 
 def _entries(result: Result, has_cuts: bool) -> dict[str, str]:

@@ -13,6 +13,7 @@ from placebots.solving.running import result_of
 from placebots.solving.supervised import Supervisor
 from placebots.values.board import Board, Cells
 from placebots.values.count import Count
+from placebots.values.defaults import COUNT_LIMIT
 from placebots.values.errors import whole
 from placebots.values.numbers import exact
 from placebots.values.rules import Rules, checked_rules
@@ -23,7 +24,6 @@ from placebots.worker.endings import Crashed, Overdue
 if TYPE_CHECKING:
     from placebots.prover.census import Found
 
-DEFAULT_LIMIT = 10_000
 MAX_LIMIT = 1_000_000
 MAX_LISTED_ROBOTS = 10_000_000  # in all placements together
 CHECKING_SHARE = 0.25  # of the time that is left for listing, to verify the list in
@@ -34,7 +34,7 @@ def count(
     *,
     rules: Rules | None = None,
     time_limit: float | None = None,
-    limit: int = DEFAULT_LIMIT,
+    limit: int = COUNT_LIMIT,
 ) -> Count:
     """List the optimal placements, and prove that there is no other.
 

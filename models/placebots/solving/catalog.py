@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
 
+from placebots.formats.dialects import DIALECTS
+from placebots.formats.text import PICTURES
 from placebots.formulations import FORMULATIONS
 from placebots.reduction.structure import Shape
 from placebots.solvers import LP_SOLVER, SOLVERS
@@ -83,6 +85,35 @@ class Method:
         if self.plugin is not None:
             return "compact" if "watched" in self.plugin.parameters else "blocks"
         return str(self.formulation)
+
+
+def choices(kind: str) -> dict[str, str]:
+    """List the names that an argument takes. Unlike `methods`, it loads no solver.
+
+    Parameters
+    ----------
+    kind
+        `algorithm`, `formulation`, `format`, or `picture` for the endings of pictures' names.
+
+    Returns
+    -------
+    dict[str, str]
+        Each name, with a few words on it if it is an algorithm or a formulation.
+
+    Examples
+    --------
+    >>> placebots.choices("formulation")["blocks"]
+    'one constraint per block'
+    """
+    tables = {
+        "algorithm": {name: each.about for name, each in ALGORITHMS.items()},
+        "formulation": {name: each.about for name, each in FORMULATIONS.items()},
+        "format": dict.fromkeys(DIALECTS, ""),
+        "picture": dict.fromkeys(PICTURES, ""),
+    }
+    if kind not in tables:
+        raise unknown("kind", kind, tables)
+    return tables[kind]
 
 
 def resolve(spec: MethodSpec) -> Method:

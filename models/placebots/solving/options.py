@@ -8,12 +8,6 @@ from placebots.values.errors import positive, unknown, whole
 
 # Seconds of search for a certificate when no time limit is given.
 PROOF_BUDGET = 60.0
-# The time limit where methods are compared, since weak formulations take for ever.
-COMPARE_LIMIT = 10.0
-# Seconds for the search of `stress`, and for each run of the program.
-STRESS_BUDGET, STRESS_LIMIT = 12.0, 5.0
-# Added to times in a geometric mean, so that differences below it count for little.
-SHIFT = 0.01
 
 
 @dataclass(frozen=True)

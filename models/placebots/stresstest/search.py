@@ -9,16 +9,16 @@ from dataclasses import dataclass, field, replace
 
 from placebots.formats.answers import answer_text, parse_answers
 from placebots.formats.dialects import DEFAULT, Dialect, dialect_for
-from placebots.formats.text import StrPath, Text
+from placebots.formats.text import StrPath, Text, save
 from placebots.formats.writing import write
 from placebots.solving.expected import fault
-from placebots.solving.options import STRESS_BUDGET, STRESS_LIMIT
 from placebots.solving.solve import solve
 from placebots.stresstest.inputs import inputs, limits_of
 from placebots.stresstest.program import MAX_OUTPUT, MIB, Program, Run, execute
 from placebots.stresstest.shrink import Cases, shrink
+from placebots.values.defaults import STRESS_BUDGET, STRESS_LIMIT
 from placebots.values.errors import InputError, positive, whole
-from placebots.values.result import Result
+from placebots.values.result import SCHEMA, Result
 from placebots.worker.endings import Crashed
 from placebots.worker.owner import Limits, Worker, ending
 
@@ -57,6 +57,10 @@ class Failure:
     results: tuple[Result, ...] = field(repr=False)
     minimal: bool = False
 
+    def save(self, path: StrPath) -> None:
+        """Write the input to a file."""
+        save(path, self.input.encode())
+
 
 @dataclass(frozen=True)
 class Stressed:
@@ -72,6 +76,8 @@ class Stressed:
         How many cases they held, by stage of the search.
     complete
         False if the budget ended the search early.
+    seed
+        It picked the random maps.
 
     Examples
     --------
@@ -83,6 +89,15 @@ class Stressed:
     inputs: int
     cases: Mapping[str, int]
     complete: bool
+    seed: int = 0
+
+    def to_dict(self) -> dict[str, object]:
+        """As `stress --json` prints it."""
+        record = {"schema": SCHEMA, **vars(self)}
+        if self.failure:
+            parts = vars(self.failure).items()
+            record["failure"] = {name: part for name, part in parts if name != "results"}
+        return record
 
 
 @dataclass
@@ -228,11 +243,13 @@ def stress(
         tester = Tester(worker, program, dialect)
         for stage, boards in planned:
             if tried and time.monotonic() > deadline:
-                return Stressed(None, tried, dict(cases), complete=False)
+                return Stressed(None, tried, dict(cases), complete=False, seed=seed)
             progress(f"{stage} maps")
             tried += 1
             cases[stage] += len(boards)
             if failure := tester.trial(tuple(boards)):
                 progress(f"shrinking the input ({failure.kind})")
-                return Stressed(tester.shrunk(failure, budget), tried, dict(cases), complete=True)
-    return Stressed(None, tried, dict(cases), complete=True)
+                return Stressed(
+                    tester.shrunk(failure, budget), tried, dict(cases), complete=True, seed=seed
+                )
+    return Stressed(None, tried, dict(cases), complete=True, seed=seed)

@@ -6,8 +6,8 @@ from typing import Annotated, Any, Literal, TypeVar
 from pydantic import BaseModel, BeforeValidator, Field
 
 from placebots.formats.dialects import DEFAULT
-from placebots.solving.options import COMPARE_LIMIT
 from placebots.study.validation import validated
+from placebots.values.defaults import COMPARE_LIMIT
 from placebots.values.errors import InputError
 
 SCHEMA = 1

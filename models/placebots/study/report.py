@@ -9,7 +9,6 @@ import pandas as pd
 
 from placebots.formats.tables import aligned, csv_text
 from placebots.formats.text import StrPath, save
-from placebots.solving.options import SHIFT
 from placebots.study import headlines, pages, plots
 from placebots.study.analysis import NODE_SHIFT, Row
 from placebots.study.comparison import Comparison, comparisons, scored
@@ -19,6 +18,7 @@ from placebots.study.layout import TABLES, TERMINAL_SUMMARY, Part, Table
 from placebots.study.records import Manifest
 from placebots.study.store import PAGES, REPORT, read_manifest
 from placebots.study.table import load_runs
+from placebots.values.defaults import SHIFT
 from placebots.values.errors import InputError, positive, unknown
 
 # However large a study is, these bound its report. The CSV files are always whole.

@@ -18,7 +18,7 @@ class InputError(ValueError):
 
 
 class CaseError(InputError):
-    """One of several problems is at fault. `case` is its number, from 1."""
+    """One of several problems is at fault. `case` is its number, from 1, and `cause` says why."""
 
     def __init__(self, case: int, cause: str) -> None:
         super().__init__(case, cause)

@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 SCHEMA = 1
+"""The version of the stored forms, which each holds as `schema`."""
+
 MODEL_FIELDS = (
     "variables",
     "constraints",

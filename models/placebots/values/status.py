@@ -4,7 +4,7 @@ from enum import StrEnum
 
 
 class Status(StrEnum):
-    """A method may claim any of these but `INVALID`. Only the verifier's word is final."""
+    """The words of `Result.status`. A method may claim any but `INVALID`; the verifier decides."""
 
     OPTIMAL = "optimal"
     INFEASIBLE = "infeasible"
