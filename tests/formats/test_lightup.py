@@ -16,6 +16,15 @@ PUZZLE = Board(3, 4, b"o#oooooo#oo#", {(0, 1): 2, (2, 3): 1})
 GRID = "-2--\n----\nx--1\n"
 TATHAM = "4x3:a2fBb1"
 PUZZ_LINK = "https://puzz.link/p?akari/4/3/gcj.h1"
+PZPR = "pzprv3\nlightup\n3\n4\n. 2 . . \n. . . . \n- . . 1 \n"
+KANPEN = "3\n4\n. 2 . .\n. . . .\n5 . . 1\n"
+SAVED = """SAVEFILE:41:Simon Tatham's Portable Puzzle Collection
+VERSION :1:1
+GAME    :8:Light Up
+PARAMS  :3:7x7
+CPARAMS :10:4x3b20s4d0
+DESC    :6:a2fBb1
+"""
 
 
 def read(text):
@@ -39,6 +48,19 @@ def read(text):
         PUZZ_LINK,
         f'"{PUZZ_LINK}/"',
         "pzv.jp/p.html?lightup/4/3/g2l.hb",
+        PUZZ_LINK.replace("akari", "akari/v:"),
+        PUZZ_LINK.replace("?", "?type=player&"),
+        PUZZ_LINK + "&fbclid=abc",
+        PUZZ_LINK + "=&utm_source=a/b",
+        ".2..\n....\n-..1",
+        "3 4\n. 2 . .\n. . . .\n- . . 1",
+        PZPR,
+        PZPR.replace("\n", "/"),
+        PZPR.replace(". . . .", "+ . . +") + '. - . .\n. . . .\n. . . .\ninfo:{\n "a": "b/c"\n}',
+        KANPEN,
+        "Puzzle 7\n" + KANPEN.replace(". . . .", "* . . ."),
+        SAVED,
+        SAVED.replace("\n", "\r\n") + "NSTATES :1:2\nSTATEPOS:1:1\nMOVE    :4:L0,0",
     ],
 )
 def test_one_puzzle_in_every_spelling(text):
@@ -49,6 +71,28 @@ def test_one_puzzle_in_every_spelling(text):
 def test_several_puzzles_in_a_file():
     assert read(f"{TATHAM}\n3 4\n{GRID}3 4\n{GRID}{PUZZ_LINK}\n{GRID}{TATHAM}") == [PUZZLE] * 6
     assert list(map(str, read("--\n-x\n\n1-\n--\n\n---\n-0-"))) == ["oo\no#", "1o\noo", "ooo\no0o"]
+
+
+@pytest.mark.filterwarnings("error")
+def test_each_puzzle_in_a_file_has_its_own_symbols():
+    assert read(f"{PZPR}{KANPEN}{SAVED}{SAVED}3 4\n{GRID}{PZPR}{PZPR}{TATHAM}") == [PUZZLE] * 8
+
+
+@pytest.mark.parametrize(
+    ("text", "expected", "note"),
+    [
+        ("p?akari/3/2/g2", "o2o\nooo", "ends 4 cells early; the rest is read as white"),
+        ("p?akari/2/1", "oo", "ends 2 cells early"),
+        ("-.\nx-", "oo\n#o", "both '.' and '-' are read as white"),
+        ("--\n-.", "##\n#o", "'-' is read as black"),
+        (PZPR.replace(". 2", "# 2"), str(PUZZLE), "the player's lamps are left out"),
+        (KANPEN.replace(". 2", "+ 2"), str(PUZZLE), "the player's lamps are left out"),
+        (SAVED + "MOVE    :4:L0,0", str(PUZZLE), "the player's lamps are left out"),
+    ],
+)
+def test_a_reading_that_may_not_be_meant_gets_a_note(text, expected, note):
+    with pytest.warns(InputWarning, match=note):
+        assert str(Board.parse(text, "akari")) == expected
 
 
 def test_a_blank_line_that_may_be_a_slip():
@@ -63,6 +107,9 @@ def test_a_blank_line_that_may_be_a_slip():
         ("1 1\n-", "o"),
         ("1 2\n- -", "oo"),
         ("-1\n--", "o1\noo"),
+        ("1\n2\n-", "1\n2\no"),
+        ("10\n01\n--", "10\n01\noo"),
+        ("1\n2\n. 5", "o#"),
         ("1x1#2\n-----", "1#1#2\nooooo"),
     ],
 )
@@ -87,6 +134,13 @@ def test_a_first_row_is_told_from_a_size_and_from_an_id(text, expected):
         ("99999x99999:a", "the limit is 100,000,000"),
         ("https://puzz.link/p?akari/99999/99999/z", "the limit is 100,000,000"),
         ("9999x9999:z", "has 26 cells"),
+        (PZPR.replace("lightup", "slither"), "line 2: this file holds no Light Up puzzle"),
+        (PZPR.replace("\n3\n", "\n4\n"), "too few rows"),
+        (PZPR.replace("\n3\n", "\n2\n"), "too few rows"),
+        (KANPEN.replace("3", "2"), "too many rows"),
+        (SAVED.replace("Light Up", "Range"), "not of Light Up, but of 'Range'"),
+        (SAVED.replace("DESC", "SEED"), "lacks a sound PARAMS or DESC"),
+        (SAVED + "MOVE    :4:L1,0", "the move L1,0 is on no white cell"),
         ("0x3:", "at least one row and one column"),
     ],
 )
@@ -137,7 +191,18 @@ PIECES = [*'-.x#R0124 \n\n,";/:%?aBgz\0é²', "2 2\n", "1 1\n", "2x2:", "p?akari
 @pytest.mark.filterwarnings("ignore::placebots.InputWarning")
 @settings(max_examples=400)
 @given(
-    st.sampled_from(["", GRID, TATHAM, PUZZ_LINK, "type octile\nheight 1\nwidth 2\nmap\n.."]),
+    st.sampled_from(
+        [
+            "",
+            GRID,
+            TATHAM,
+            PUZZ_LINK,
+            PZPR,
+            KANPEN,
+            SAVED,
+            "type octile\nheight 1\nwidth 2\nmap\n..",
+        ]
+    ),
     st.integers(0, 40),
     st.lists(st.sampled_from(PIECES) | st.text(max_size=2), max_size=8),
 )
@@ -154,6 +219,10 @@ def akari(*words, **options):
 ONE_SOLUTION = "---\n-4-\n---\n"
 CROSS = "4\n-R-\nR4R\n-R-\n"
 IMPOSSIBLE = "3x1:a3a"
+
+
+def played(*records):
+    return SAVED.replace("4x3", "3x3").replace("6:a2fBb1", "3:d4d") + "\n".join(records)
 
 
 def test_solve_draws_the_lamps_and_its_output_is_read_back():
@@ -173,6 +242,13 @@ def test_solve_draws_the_lamps_and_its_output_is_read_back():
     [
         ("-R-\nR4R\n-R-", 0),
         ("3 3\n- o -\no x o\n- o -", 0),
+        (".R.\nR-R\n.R.", 0),
+        ("pzprv3\nlightup\n3\n3\n+ # .\n# 4 #\n. # .", 0),
+        ("pzprv3\nlightup\n3\n3\n+ # .\n# 4 #\n. + .", 1),
+        ("3\n3\n* + .\n+ 4 +\n. + .", 0),
+        (played("MOVE:4:L0,0", "RESTART:3:d4d", "SOLVE:21:S;L1,0;L0,1;L2,1;L1,2"), 0),
+        (played("MOVE:4:L0,0", "MOVE:4:I0,0", "MOVE:29:L2,2;L1,0;L0,1;L2,1;L1,2;L2,2"), 0),
+        (played("STATEPOS:1:2", "MOVE:14:L1,0;L0,1;L2,1", "MOVE:4:L1,2"), 1),
         ("R--\n-4-\n--R", 1),
         ("-R-\nR3R\n-R-", 1),
         ("infeasible", 1),

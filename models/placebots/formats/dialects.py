@@ -16,7 +16,7 @@ Layout = Literal[
     "squares",  # `n` and an n×n map, repeated
     "squares-0",  # the same, ended by 0
     "points",  # `n k`, then k open cells as `row col`, from 1
-    "puzzles",  # grids with or without `rows cols`, game ids and URLs
+    "puzzles",  # grids with or without `rows cols`, game ids, URLs and saved games
 ]
 
 
@@ -45,6 +45,7 @@ class Dialect:
     goal: str | None = None  # on the command line, unless another is given
     gap: str = ""  # written between cells
     aliases: tuple[tuple[str, str], ...] = ()  # symbols that are read but never written
+    is_answer: bool = False  # the robots in a saved game are kept
 
     @property
     def is_square(self) -> bool:
@@ -68,7 +69,7 @@ class Dialect:
         for symbol, cell in self.meaning.items():
             if len(symbol.swapcase()) == 1:
                 table[symbol.swapcase()] = cell
-        return str.maketrans(table | dict(self.aliases) | self.meaning)
+        return str.maketrans(table | self.meaning | dict(self.aliases))
 
     @cached_property
     def separators(self) -> str:

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
+from placebots.formats import lightup
 from placebots.formats.answers import (
     INFEASIBLE,
     UNPROVED,
@@ -38,11 +39,11 @@ class Drawing(NamedTuple):
     stated: StatedAnswer | None = None
 
 
-def parse_drawing(content: str, board: Board) -> Drawing:
+def parse_drawing(content: str, board: Board, puzzle: bool = False) -> Drawing:
     """One drawing, in our own symbols or those of a puzzle, or the word `infeasible`."""
     if content.strip() == INFEASIBLE:
         return Drawing(None, StatedAnswer(None))
-    if not board.clues:
+    if not board.clues and not puzzle:
         return Drawing(parse_one(content, DEFAULT, None))
     is_puzzle = re.search("[-.xX]", content) is not None
     dialect = DIALECTS["akari" if is_puzzle else DEFAULT]
@@ -70,16 +71,22 @@ def parse_drawings(text: Text, dialect: Dialect, boards: Sequence[Board]) -> lis
 
 def _for_drawings(dialect: Dialect, boards: Sequence[Board]) -> Dialect:
     if dialect.layout == "puzzles":  # published solutions draw a lamp as a ring
-        return replace(dialect, aliases=(*dialect.aliases, ("o", "R"), ("O", "R")))
+        aliases = (*dialect.aliases, ("o", "R"), ("O", "R"))
+        return replace(dialect, aliases=aliases, is_answer=True)
     if any(board.clues for board in boards):
         return replace(dialect, has_clues=True)
     return dialect
 
 
+def _grid_like(reader: Reader, board: Board) -> Board:
+    read = lightup.read_grid if reader.dialect.layout == "puzzles" else Reader.grid
+    return read(reader, board.rows, board.cols)
+
+
 def _just_the_map(reader: Reader, boards: Sequence[Board]) -> list[Drawing]:
     if len(boards) > 1:
         raise InputError("several maps need headers")
-    return [Drawing(reader.grid(boards[0].rows, boards[0].cols))]
+    return [Drawing(_grid_like(reader, boards[0]))]
 
 
 def _output_of_solve(reader: Reader, boards: Sequence[Board]) -> list[Drawing]:
@@ -98,7 +105,7 @@ def _shown(reader: Reader, board: Board) -> Drawing:
     robots = None
     if dialect.lists_robots:  # such a format holds one case
         robots = read_robots(reader, len(reader.lines) - board.rows)
-    drawn = reader.grid(board.rows, board.cols)
+    drawn = _grid_like(reader, board)
     # Above a square map, its side is the input's own header and states nothing.
     is_header = dialect.layout.startswith("squares") and said == str(board.rows)
     if is_header or said == UNPROVED:
