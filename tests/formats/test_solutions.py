@@ -6,7 +6,7 @@ import highspy
 import pulp
 import pytest
 
-from placebots import InputError
+from placebots import InputError, InputWarning
 from placebots.formats.solutions import is_binary, is_solution, parse_solution
 from placebots.formats.text import Text, load
 from support import DATA, SAMPLE, cli, write
@@ -26,6 +26,9 @@ FILES = {
     "highs-sparse.sol": ("optimal", RIGHT, 2),
     "highs-duals.sol": ("optimal", OUTER, 2),
     "scip.sol": ("optimal", RIGHT, 2),
+    "cplex.sol": ("optimal", OUTER, 2),
+    "cplex.mst": ("optimal", OUTER, None),
+    "xpress.slx": ("optimal", RIGHT, None),
     "cbc-infeasible.sol": ("infeasible", [], None),
     "highs-infeasible.sol": ("infeasible", [], None),
     "highs-table-infeasible.sol": ("infeasible", [], None),
@@ -66,12 +69,34 @@ def test_a_value_is_whole_within_a_millionth(line, whole):
         ("Stopped on time (no integer solution - continuous used) - objective value 1", "unknown"),
         ("Stopped on time - objective value 1", "feasible"),
         ("Optimal (within gap tolerance) - objective value 1", "feasible"),
+        ("MIP - Integer optimal, tolerance (0.5/1e-06):  Objective =  1.0e+00", "feasible"),
         ("Status:     INTEGER NON-OPTIMAL", "feasible"),
         ("solution status: time limit reached\nno solution available", "unknown"),
     ],
 )
 def test_a_stopped_solver_claims_no_optimum(content, claimed):
     assert parse_solution(Text("s", f"{content}\nx_0_0 1")).claimed == claimed
+
+
+@pytest.mark.parametrize(
+    ("name", "optimal", "stopped"),
+    [
+        ("gurobi.json", '"ObjBound": 2', '"ObjBound": 3'),
+        ("gurobi.json", '"ObjBound": 2', '"ObjBound": "2.0001"'),
+        ("cplex.sol", "integer optimal solution", "integer optimal, tolerance"),
+        ("cplex.sol", "integer optimal solution", "time limit exceeded"),
+    ],
+)
+def test_a_solver_that_stopped_at_a_gap_claims_no_optimum(name, optimal, stopped):
+    solution = parse_solution(Text(name, load(FOLDER / name).content.replace(optimal, stopped)))
+    assert (solution.claimed, solution.robots) == ("feasible", OUTER)
+
+
+def test_of_several_solutions_of_cplex_the_first_is_read():
+    one = '<CPLEXSolution><variable name="x_0_{}" value="1"/></CPLEXSolution>'
+    pool = f"<CPLEXSolutions>{one.format(0)}{one.format(1)}</CPLEXSolutions>"
+    with pytest.warns(InputWarning, match="holds 2 solutions"):
+        assert parse_solution(Text("s", pool)).robots == [(0, 0)]
 
 
 @pytest.mark.parametrize(
@@ -82,6 +107,9 @@ def test_a_stopped_solver_claims_no_optimum(content, claimed):
         ("x_0_0,0,5", "line 1: expected"),
         ("Maximize\nvalue: x_0_0 + x_0_1", "line 2: expected"),
         ("Optimal - objective value 2\n 0 C0001 1 0", "no variable is named x_ROW_COL"),
+        ("<CPLEXSolution>\n<header>\n</CPLEXSolution>", "line 3: broken XML"),
+        ('<CPLEXSolution><variable name="x_0_0"/></CPLEXSolution>', "as CPLEX writes it"),
+        ('<CPLEXSolution><variable name="x1" value="1"/></CPLEXSolution>', "no variable is named"),
         ('{"SolutionInfo": {}}', "no solution as Gurobi writes it"),
     ],
 )
