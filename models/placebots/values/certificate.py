@@ -1,7 +1,7 @@
 """Certificates, and their stored form. docs/certificates.md has the argument for each kind.
 
 A variable is a number: `row * cols + col` for the robot on a cell, and that plus the number of
-cells for the cell's being watched.
+cells for the cell's being watched. A certificate may define further ones, with higher numbers.
 """
 
 from collections.abc import Mapping, Sequence
@@ -103,7 +103,19 @@ class Part:
         return {"part": _lists(self.form), "nodes": [node.to_json() for node in self.nodes]}
 
 
-Lemma = Row | Clique | Rounding | Part
+@dataclass(frozen=True, slots=True)
+class Definition:
+    """A new variable, which is 1 exactly if the form is at least so much."""
+
+    variable: int
+    form: Pairs
+    at_least: int
+
+    def to_json(self) -> Json:
+        return {"define": self.variable, "form": _lists(self.form), "at_least": self.at_least}
+
+
+Lemma = Row | Clique | Rounding | Part | Definition
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from itertools import chain
 
 from placebots.values.certificate import (
     Clique,
+    Definition,
     Leaf,
     Lemma,
     Node,
@@ -25,9 +26,14 @@ ABSURD = Inequality({}, -1)
 def derive(facts: Facts, lemmas: Sequence[Lemma], deadline: float | None) -> list[Inequality]:
     """What each lemma says. All of it is true of every legal placement."""
     known: list[Inequality] = []
+    converses: dict[int, Inequality] = {}  # the second half of each variable's definition
     for lemma in lemmas:
         check_time(deadline)
         match lemma:
+            case Definition():
+                derived, converses[lemma.variable] = _defined(facts, lemma)
+            case Row("defined", int(variable)) if variable in converses:
+                derived = converses[variable]
             case Row():
                 derived = facts.row(lemma)
             case Clique():
@@ -42,6 +48,24 @@ def derive(facts: Facts, lemmas: Sequence[Lemma], deadline: float | None) -> lis
         facts.hold(len(derived.terms))
         known.append(derived)
     return known
+
+
+def _defined(facts: Facts, definition: Definition) -> tuple[Inequality, Inequality]:
+    """If the variable is 0 the form stays below `at_least`, and if it is 1 the form reaches that.
+
+    The variable is new and the form is not, so each placement gives it a value that makes both true.
+    """
+    variable, at_least = definition.variable, definition.at_least
+    form = _terms(facts, definition.form)
+    if variable < 2 * len(facts.board.cells) or variable in facts.variables:
+        raise Rejected(f"a definition takes the number {variable}, which is not free")
+    facts.variables.add(variable)
+    lowest = sum(min(each, 0) for each in form.values())
+    highest = sum(max(each, 0) for each in form.values())
+    negated = {other: -each for other, each in form.items()}
+    stays_below = Inequality(form | {variable: at_least - 1 - highest}, at_least - 1)
+    reaches = Inequality(negated | {variable: at_least - lowest}, -lowest)
+    return stays_below, reaches
 
 
 def _rounded(total: Inequality, denominator: int) -> Inequality:

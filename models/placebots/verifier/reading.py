@@ -11,6 +11,7 @@ from placebots.values.certificate import (
     Clique,
     Contradiction,
     Cover,
+    Definition,
     Leaf,
     Lemma,
     Lemmas,
@@ -90,7 +91,9 @@ def read_certificate(board: Board, data: object, deadline: float | None = None) 
                 return Rounding(_pairs(prices), _denominator(denominator))
             case {"part": form, "nodes": nodes, **rest} if not rest:
                 return Part(_pairs(form), each(_node, nodes))
-        raise Rejected(f"{brief(step)} is not a row, a clique, a rounding or a part")
+            case {"define": variable, "form": form, "at_least": least, **rest} if not rest:
+                return Definition(_whole(variable), _pairs(form), _whole(least))
+        raise Rejected(f"{brief(step)} is not a row, a clique, a rounding, a part or a definition")
 
     def cell_node(step: object) -> CellSplit | Pairs:
         match step:
