@@ -32,7 +32,10 @@ class Inequality:
 
 
 class Proof:
-    """Raises AssertionError unless the file proves its claim. `optimum` is None if infeasible."""
+    """Raises AssertionError unless the file proves its claim.
+
+    `bound` is what it proves, or None for infeasible. `reached` is the value of its solution.
+    """
 
     def __init__(self, text):
         lines = [line for line in text.splitlines() if not line.startswith("% ")]
@@ -48,11 +51,18 @@ class Proof:
         self.constraints = {self.word(): self.inequality() for _ in range(size)}
         self.rows = [(row, frozenset()) for row in self.constraints.values()]
         assert len(self.rows) == size
-        self.optimum = self.claim()
+        self.reached = None
+        self.bound = self.claim()
         self.expect("DER")
         self.reasons = Counter(self.derive() for _ in range(self.count()))
         assert not self.words
         self.conclude(lines[-1])
+
+    @property
+    def optimum(self):
+        """None if the problem is infeasible."""
+        assert self.reached == self.bound
+        return self.bound
 
     def word(self):
         return self.words.popleft()
@@ -92,11 +102,16 @@ class Proof:
         if self.word() == "infeas":
             self.expect("SOL", "0")
             return None
-        optimum = self.number()
-        self.expect(str(optimum), "SOL", "1", "best")
+        reached, bound = [self.word(), self.word()][:: self.sign]
+        assert str(Fraction(bound)) == bound
+        if reached == {1: "-inf", -1: "inf"}[self.sign]:
+            self.expect("SOL", "0")
+            return Fraction(bound)
+        self.expect("SOL", "1", "best")
         best = self.vector()
-        assert set(best.values()) <= {1} and self.allows(best) and self.value(best) == optimum
-        return optimum
+        self.reached = self.value(best)
+        assert set(best.values()) <= {1} and self.allows(best) and str(self.reached) == reached
+        return Fraction(bound)
 
     def derive(self):
         self.word()
@@ -144,8 +159,8 @@ class Proof:
     def conclude(self, last_line):
         last, assumptions = self.rows[-1]
         assert not assumptions
-        if self.optimum is None:
+        if self.bound is None:
             assert last.is_absurd
             return
         assert last_line.split()[3] == "OBJ"
-        assert last.sign == self.sign and last.limit <= self.sign * self.optimum
+        assert last.sign == self.sign and last.limit <= self.sign * self.bound

@@ -1,12 +1,14 @@
+import re
 from dataclasses import replace
 from typing import Annotated
 
 from typer import Argument
 
 import placebots
-from placebots import FalseSummary, InputError, Result, Status, Writer
+from placebots import Count, FalseSummary, InputError, Result, Status, Writer
+from placebots_cli.count import uniqueness
 from placebots_cli.options import CaseNumber, File, Json, Source, TimeLimit
-from placebots_cli.output import exit_code, note, plain, say, say_json, trouble
+from placebots_cli.output import counted, exit_code, note, plain, say, say_json, trouble
 
 
 def check(
@@ -54,15 +56,24 @@ def check(
         if json:
             say_json(result.to_dict(number))
         else:
-            subject = f"the result of {result.method}" if is_saved else "the placement"
+            subject = _subject(result) if is_saved else "the placement"
             say(f"case {number}: {_in_words(result, subject, source.writer)}")
     return exit_code(statuses)
+
+
+def _subject(result: Result) -> str:
+    """Nothing checks a stored name, so only one that cannot be read as a statement is shown."""
+    is_name = re.fullmatch(r"[\w./:-]{1,80}", result.method)
+    return f"the result of {result.method}" if is_name else "a saved result"
 
 
 def _in_words(result: Result, subject: str, writer: Writer) -> str:
     if result.status == Status.OPTIMAL:
         words = f"{plain(result.value)} is proved optimal under {result.rules}"
-        return f"{words}, and the list is complete" if result.method == "count" else words
+        if not isinstance(result, Count):
+            return words
+        figures = f"{counted(result.count, 'placement')}, {result.distinct:,} distinct"
+        return f"{words}, and the list is complete: {figures}{uniqueness(result)}"
     if result.status == Status.INFEASIBLE:
         return f"it is proved that no placement is legal under {result.rules}"
     return trouble(replace(result, method=subject), writer)

@@ -16,6 +16,9 @@ def count(
         int, Option(metavar="N", help="Stop after this many placements.")
     ] = defaults.COUNT_LIMIT,
     listing: Annotated[bool, Option("--list", help="Draw each placement.")] = False,
+    distinct: Annotated[
+        bool, Option("--distinct", help="Draw one of each, up to rotation and reflection.")
+    ] = False,
     json: Json = False,
     time_limit: TimeLimit = None,
 ) -> int:
@@ -33,7 +36,11 @@ def count(
             progress.doing = f"counting case {case.number}"
             try:
                 found = placebots.count(
-                    case.board, rules=case.rules, time_limit=time_limit, limit=limit
+                    case.board,
+                    rules=case.rules,
+                    time_limit=time_limit,
+                    limit=limit,
+                    puzzle=source.format == "akari" or None,
                 )
             except InputError as error:
                 raise case.named(error) from None
@@ -41,8 +48,8 @@ def count(
                 say_json(found.to_dict(case.number))
             else:
                 say(f"case {case.number}: {_in_words(found)}")
-            if listing and not json:
-                for placement in sorted(found.placements):
+            if (listing or distinct) and not json:
+                for placement in sorted(found.representatives if distinct else found.placements):
                     say(f"\n{source.writer.drawing(case.board, placement)}")
             if not found.proved:
                 code = UNDECIDED
@@ -57,6 +64,12 @@ def _in_words(found: Count) -> str:
         )
     words = f"{counted(found.count, 'optimal placement')} of value {plain(found.value)}"
     words = f"{words}, and no other" if found.proved else f"at least {words}: {found.reason}"
+    if found.proved and found.distinct < found.count:
+        words += f"; {found.distinct:,} distinct up to rotation and reflection"
+    return words + uniqueness(found)
+
+
+def uniqueness(found: Count) -> str:
     if found.unique is None:
-        return words
-    return f"{words}; the puzzle has {'one solution' if found.unique else 'several solutions'}"
+        return ""
+    return f"; the puzzle has {'one solution' if found.unique else 'several solutions'}"

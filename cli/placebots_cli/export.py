@@ -43,8 +43,10 @@ def export(
 
 
 def _best_saved(name: str, answers: list[Any]) -> dict[str, Any]:
-    """`verify` and `compare` save a result for each method. Any proved one will do."""
+    """`verify` and `compare` save a result for each method. A proved one goes first."""
     results = [answer for answer in answers if isinstance(answer, dict)]
     if not results:
         raise InputError(f"{name} holds no saved result; make one with `solve --json`")
-    return max(results, key=lambda result: result.get("status") in list(PROVED_STATUSES))
+    proved = [each for each in results if each.get("status") in list(PROVED_STATUSES)]
+    bounded = [each for each in results if each.get("certificate")]
+    return (proved or bounded or results)[0]

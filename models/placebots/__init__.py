@@ -24,7 +24,7 @@ from placebots.solving.verify import verify, verify_each
 from placebots.values import defaults
 from placebots.values.answer import Answer
 from placebots.values.board import Board
-from placebots.values.count import Count
+from placebots.values.count import CheckedCount, Count
 from placebots.values.errors import CaseError, InputError
 from placebots.values.result import SCHEMA, Agreement, Interrupted, Progress, Result
 from placebots.values.rules import Rules
@@ -80,6 +80,7 @@ __all__ = [
     "Block",
     "Board",
     "CaseError",
+    "CheckedCount",
     "Comparison",
     "Count",
     "Difference",

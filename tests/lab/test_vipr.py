@@ -9,6 +9,7 @@ import oracle
 import placebots
 from placebots import InputError, Rules
 from support import DATA, SAMPLE, any_problem, board, cli, write
+from verifier.steps import leaf
 from vipr_reader import Proof
 
 
@@ -150,6 +151,34 @@ def test_odd_boards_and_weights(rows, rules, optimum):
     assert exported(rows, rules=rules).optimum == optimum
 
 
+@pytest.mark.parametrize(
+    ("goal", "placement", "reached", "bound"),
+    [
+        ("most", [[0, 0]], 1, 3),
+        ("most", None, None, 3),
+        ("guard", [[0, 1]], 1, 0),
+        ("guard", None, None, 0),
+    ],
+)
+def test_a_bound_that_no_placement_meets_is_written_as_a_range(goal, placement, reached, bound):
+    trivial = {"kind": "lemmas", "lemmas": [], "nodes": [leaf()]}
+    result = stored("ooo", {"goal": goal}, [], trivial)
+    result |= {"status": "feasible", "placement": placement, "value": reached, "bound": bound}
+    with pytest.warns(placebots.InputWarning, match=f"only the bound {bound}"):
+        proof = exported("ooo", result=result)
+    assert (proof.reached, proof.bound) == (reached, bound)
+
+
+def test_a_count_is_written_with_a_row_against_each_of_its_placements():
+    for seed in range(20):
+        rows, rules = any_problem(seed, cells=8)
+        proof = exported(rows, result=placebots.count(board(rows), rules=Rules(**rules)))
+        legal, optimal = oracle.placements(rows, **rules), oracle.optimal(rows, **rules)
+        assert solutions(proof) == {p: value for p, value in legal.items() if p not in optimal}
+        if proof.bound is not None:
+            assert proof.sign * proof.bound < proof.sign * oracle.optimum(rows, **rules)
+
+
 def test_the_reader_refuses_an_edited_proof():
     exported(["oooo"] * 4, rules=Rules("king"))
     lines = Path("proof.vipr").read_text().splitlines()
@@ -167,6 +196,7 @@ def test_only_a_proved_result_is_written():
     refused = {
         "is feasible": honest | {"status": "feasible", "bound": None, "certificate": None},
         "states the value 3": honest | {"value": 3, "bound": 3},
+        "not proved complete": placebots.count(board("oo/o*"), rules=Rules("queen"), limit=1),
         "another map": placebots.solve(board("oo")),
     }
     for reason, result in refused.items():

@@ -13,7 +13,8 @@ pytestmark = pytest.mark.usefixtures("each_walker")
 
 def count(placements, certificate, **rules):
     listed = [Cells.at(placement, 2) for placement in placements]
-    return check_count(board("oo"), Rules(**rules), listed, certificate)[:2]
+    checked = check_count(board("oo"), Rules(**rules), listed, certificate)
+    return checked.value, checked.proved
 
 
 # With a − b ≤ 0 and b − a ≤ 0, a + b ≤ 1 leaves a ≤ ½ and b ≤ ½.
@@ -62,3 +63,9 @@ def test_false_counts(placements, why):
 def test_only_a_listed_placement_is_left_out(name):
     with pytest.raises(Rejected, match="not true of this map"):
         count([[0]], proof([row(*name)], leaf()))
+
+
+def test_a_rule_whose_symmetries_are_not_known_is_refused(monkeypatch):
+    monkeypatch.setattr("placebots.verifier.symmetry.SYMMETRIC_RULES", ())
+    with pytest.raises(Rejected, match="symmetries of the rule wrap"):
+        count([[0], [1]], None, wrap=True)

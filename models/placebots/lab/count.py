@@ -15,7 +15,6 @@ from placebots.values.board import Board, Cells
 from placebots.values.count import Count
 from placebots.values.defaults import COUNT_LIMIT
 from placebots.values.errors import whole
-from placebots.values.numbers import exact
 from placebots.values.rules import Rules, checked_rules
 from placebots.values.status import Status
 from placebots.verifier import OutOfTime, Rejected, check_count
@@ -35,6 +34,7 @@ def count(
     rules: Rules | None = None,
     time_limit: float | None = None,
     limit: int = COUNT_LIMIT,
+    puzzle: bool | None = None,
 ) -> Count:
     """List the optimal placements, and prove that there is no other.
 
@@ -48,11 +48,13 @@ def count(
         Seconds for all of it. Without one, finding the optimum and listing get 60 s each.
     limit
         The most placements to list. If there are more, the count is not proved.
+    puzzle
+        Whether to decide `unique` too. By default it is decided for a board with clues.
 
     Returns
     -------
     Count
-        With `value`, `count`, `proved` and `placements`. An infeasible problem counts 0.
+        With `value`, `count`, `distinct`, `proved` and `placements`. No legal placement counts 0.
 
     Raises
     ------
@@ -69,26 +71,27 @@ def count(
     limit = whole("the limit", limit, 1, MAX_LIMIT)
     admit(problem, [replace(resolve("branch-and-cut"), name="count")])
     with Supervisor(problem, Options(time_limit)) as supervisor:
-        if not board.clues:
-            return _optimal_placements(supervisor, limit)
+        if not (board.clues if puzzle is None else puzzle):
+            return replace(_optimal_placements(supervisor, limit), unique=None)
         # A puzzle is unique only if it has no second solution, not even one with more lamps.
         legal = _listed(supervisor, None, 1)
         if legal.proved:
             return legal
         if legal.unique is None:
             return Count(board=board, rules=problem.rules, reason=legal.reason)
-        return replace(_optimal_placements(supervisor, limit), unique=False)
+        optimal = _optimal_placements(supervisor, limit)
+        return replace(optimal, unique=legal.unique, _witnesses=legal._witnesses)
 
 
 def _optimal_placements(supervisor: Supervisor, limit: int) -> Count:
     problem = supervisor.problem
     method = default_method(problem)
     result = result_of(supervisor, method.name, supervisor.claim(method))
-    nothing = Count(board=problem.board, rules=problem.rules)
     if result.status == Status.INFEASIBLE:
-        return replace(nothing, proved=True, _certificate=result._certificate)
+        return check_count(problem.board, problem.rules, [], result._certificate)
     if result.status != Status.OPTIMAL or result._placement is None:
-        return replace(nothing, reason=f"the optimum is not known: {result.reason}")
+        reason = f"the optimum is not known: {result.reason}"
+        return Count(board=problem.board, rules=problem.rules, reason=reason)
     return _listed(supervisor, result._placement, limit)
 
 
@@ -112,33 +115,21 @@ def _listed(supervisor: Supervisor, best: Cells | None, limit: int) -> Count:
         pass
     except Crashed as error:
         reason = f"the search failed: {error}"
-    if has_more := len(placements) > limit:
+    if len(placements) > limit:
         reason = too_many
         certificate = None
     if not placements and best is not None:
         placements = [best]
     listed = tuple(placements[:limit])
+    witnesses = placements[:2] if best is None and len(placements) > 1 else []
     board, rules = problem.board, problem.rules
     try:
-        checked = check_count(board, rules, listed, certificate, clock.stop_check)
+        checked = check_count(board, rules, listed, certificate, clock.stop_check, witnesses)
     except (OutOfTime, Rejected) as error:
         if isinstance(error, Rejected):
             reason = f"the verifier rejects our proof: {error}"
-        checked = check_count(board, rules, listed, None)
-    unique = None
-    if best is None and (has_more or checked.is_all_legal):
-        unique = not has_more and len(listed) == 1
-    return Count(
-        board=board,
-        rules=rules,
-        value=None if checked.value is None else exact(checked.value),
-        count=len(listed),
-        proved=checked.is_complete,
-        reason=None if checked.is_complete else reason,
-        unique=unique,
-        _placements=listed,
-        _certificate=certificate if checked.is_complete else None,
-    )
+        checked = check_count(board, rules, listed, None, witnesses=witnesses)
+    return checked if checked.proved else replace(checked, reason=reason)
 
 
 def _end_of_listing(clock: Clock) -> float:

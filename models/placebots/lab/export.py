@@ -11,6 +11,7 @@ from placebots.solving.admission import admit
 from placebots.solving.catalog import Method, resolve_formulation
 from placebots.solving.plugins import UserCodeError, blamed
 from placebots.values.board import Board
+from placebots.values.count import Count
 from placebots.values.errors import InputError
 from placebots.values.result import Result
 from placebots.values.rules import Rules, checked_rules
@@ -31,7 +32,7 @@ def export(
     formulation: str | Callable[..., Any] = "blocks",
     *,
     rules: Rules | None = None,
-    result: Result | Mapping[str, Any] | None = None,
+    result: Result | Count | Mapping[str, Any] | None = None,
     time_limit: float | None = None,
 ) -> None:
     """Write a formulation for another solver, the flow network, or a proof.
@@ -45,14 +46,15 @@ def export(
     formulation
         A name, a file, or a function of your own. Its cutting planes are written too.
     result, time_limit
-        For a proof: a `Result` or its stored dict, which is checked again, and the seconds for
-        that check. Without a result the problem is solved first, within those seconds.
+        For a proof: a `Result`, a `Count` or its stored dict, which is checked again, and the
+        seconds for that check. Without one the problem is solved first, within those seconds. If
+        only a bound is proved, the file holds that, and an `InputWarning` says so.
 
     Raises
     ------
     InputError
-        If the formulation fails or does not apply, the result is not proved, or the file cannot
-        be written.
+        If the formulation fails or does not apply, the result proves no bound, or the file
+        cannot be written.
 
     Examples
     --------

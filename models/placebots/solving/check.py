@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
+from dataclasses import fields, replace
 from typing import Any
 
 from placebots.formats.drawings import Drawing, parse_drawing
@@ -19,7 +19,7 @@ from placebots.solving.running import as_result, result_of
 from placebots.solving.supervised import Supervisor
 from placebots.values.board import OPEN, PIN, Board, Cell, repaint
 from placebots.values.claim import Claim
-from placebots.values.count import Count
+from placebots.values.count import CheckedCount, Count
 from placebots.values.errors import InputError
 from placebots.values.result import Agreement, Result
 from placebots.values.rules import Rules, checked_rules
@@ -62,7 +62,8 @@ def check(
     Returns
     -------
     Result
-        With the status `invalid`, and a reason, if anything in the answer is false.
+        With the status `invalid`, and a reason, if anything in the answer is false. For a count
+        it is a `CheckedCount`.
 
     Raises
     ------
@@ -171,6 +172,11 @@ def _check_saved(
     spent = time.perf_counter() - began
     if "placements" in record:
         claimed = Status.OPTIMAL if record.get("proved") else Status.FEASIBLE
-        return as_result(Problem(board, rules), "count", Claim(claimed), verdict, spent)
+        result = as_result(Problem(board, rules), "count", Claim(claimed), verdict, spent)
+        return CheckedCount(**_fields_of(result) | _fields_of(verdict.count))
     result = as_result(Problem(board, rules), str(record.get("method")), Claim(), verdict, spent)
     return replace(result, claimed=str(record.get("claimed")))
+
+
+def _fields_of(value: Result | Count | None) -> dict[str, Any]:
+    return {each.name: getattr(value, each.name) for each in fields(value)} if value else {}

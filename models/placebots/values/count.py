@@ -7,7 +7,7 @@ from typing import Any
 from placebots.values.board import Board, Cell, Cells
 from placebots.values.certificate import Certificate
 from placebots.values.numbers import Number, to_json
-from placebots.values.result import SCHEMA
+from placebots.values.result import SCHEMA, Result
 from placebots.values.rules import Rules
 
 
@@ -26,14 +26,16 @@ class Count:
     reason
         Why the list is not proved complete.
     unique
-        For a puzzle, which is a board with clues: whether it has exactly one legal placement of
-        any value. None for other boards, and where that is not decided.
+        For a puzzle: whether it has exactly one legal placement of any value. None for other
+        boards, and where that is not decided.
+    board, rules
+        The problem.
 
     Examples
     --------
     >>> found = placebots.count(placebots.Board.parse("oo\\noo"))
-    >>> found.value, found.count, found.proved
-    (2, 2, True)
+    >>> found.value, found.count, found.distinct, found.proved
+    (2, 2, 1, True)
     >>> sorted(found.placements)
     [((0, 0), (1, 1)), ((0, 1), (1, 0))]
     """
@@ -46,7 +48,19 @@ class Count:
     reason: str | None = None
     unique: bool | None = field(default=None, repr=False)
     _placements: tuple[Cells, ...] = field(default=(), repr=False)
+    _representatives: tuple[Cells, ...] = field(default=(), repr=False, compare=False)
+    _witnesses: tuple[Cells, ...] = field(default=(), repr=False, compare=False)
     _certificate: Certificate | None = field(default=None, repr=False, compare=False)
+
+    @property
+    def distinct(self) -> int:
+        """The count up to those rotations and reflections that keep the map and its rules."""
+        return len(self._representatives)
+
+    @cached_property
+    def representatives(self) -> tuple[tuple[Cell, ...], ...]:
+        """One placement for each of the `distinct` ones."""
+        return tuple(tuple(sorted(placement)) for placement in self._representatives)
 
     @cached_property
     def placements(self) -> tuple[tuple[Cell, ...], ...]:
@@ -67,9 +81,31 @@ class Count:
             "rules": self.rules.to_dict(),
             "value": to_json(self.value),
             "count": self.count,
+            "distinct": self.distinct,
             "proved": self.proved,
             "unique": self.unique,
             "reason": self.reason,
             "placements": [placement.to_json() for placement in self._placements],
+            "witnesses": [placement.to_json() for placement in self._witnesses],
             "certificate": self.certificate,
         }
+
+
+@dataclass(frozen=True, kw_only=True)
+class CheckedCount(Count, Result):
+    """What `check` makes of a count: a `Count` that holds only what the verifier confirmed.
+
+    It also has the fields of a `Result`, like every answer of `check`. Its `status` is `optimal`
+    only if the list is complete, and its `placement` is the first of the list.
+
+    Examples
+    --------
+    >>> square = placebots.Board.parse("oo\\noo")
+    >>> checked = placebots.check(square, placebots.count(square).to_dict())
+    >>> checked.status, checked.count, checked.distinct
+    ('optimal', 2, 1)
+    """
+
+    def to_dict(self, case: int = 1, *, model: bool = False) -> dict[str, Any]:
+        """The stored form of a count, with the fields of a result. `placebots.check` reads it."""
+        return Result.to_dict(self, case, model=model) | Count.to_dict(self, case)

@@ -1,22 +1,18 @@
 """Is a list of optimal placements right, and is it complete?"""
 
 from collections.abc import Sequence
-from fractions import Fraction
-from typing import NamedTuple
+from dataclasses import replace
 
 from placebots.values.board import Board, Cells
+from placebots.values.count import Count
+from placebots.values.numbers import exact
 from placebots.values.rules import Rules
 from placebots.verifier.bounds import proved_bound
 from placebots.verifier.placement import placement_value, sense
 from placebots.verifier.reading import read_certificate
 from placebots.verifier.refusals import Rejected
+from placebots.verifier.symmetry import representatives
 from placebots.verifier.walkers import LARGE
-
-
-class Counted(NamedTuple):
-    value: Fraction | None
-    is_complete: bool = False  # every other placement is worse or illegal
-    is_all_legal: bool = False  # every other placement is illegal
 
 
 def check_count(
@@ -25,21 +21,42 @@ def check_count(
     placements: Sequence[Cells],
     certificate: object | None,
     deadline: float | None = None,
-) -> Counted:
-    """The one value of these distinct legal placements, and what is proved of all others."""
+    witnesses: Sequence[Cells] = (),
+) -> Count:
+    """What is proved of these legal placements of one value, and of all others.
+
+    `witnesses` are legal placements of any value, which may show that there are several.
+    """
     if len(placements) * len(board.cells) >= LARGE:
         import numba  # noqa: F401  (the compiled walker serves once this is loaded)
     values = {placement_value(board, rules, placement) for placement in placements}
     if len(values) > 1:
         raise Rejected("the placements differ in value")
-    distinct = {Cells.at(sorted(placement.indexes), board.cols) for placement in placements}
-    if len(distinct) < len(placements):
+    if _different(placements) < len(placements):
         raise Rejected("a placement is listed twice")
+    for witness in witnesses:
+        placement_value(board, rules, witness)
     value = min(values, default=None)
+    listed = Count(
+        board=board,
+        rules=rules,
+        value=None if value is None else exact(value),
+        count=len(placements),
+        reason="the list is not proved complete",
+        unique=False if _different([*placements[:2], *witnesses]) > 1 else None,
+        _placements=tuple(placements),
+        _representatives=representatives(board, rules, placements),
+        _witnesses=tuple(witnesses),
+    )
     if certificate is None:
-        return Counted(value)
+        return listed
     read = read_certificate(board, certificate, deadline)
     others = proved_bound(board, rules, read, deadline, excluded=placements)
-    if others is None:
-        return Counted(value, is_complete=True, is_all_legal=True)
-    return Counted(value, is_complete=value is not None and sense(rules) * (value - others) > 0)
+    complete = replace(listed, proved=True, reason=None, _certificate=read)
+    if others is None:  # no other placement is legal
+        return replace(complete, unique=len(placements) == 1)
+    return complete if value is not None and sense(rules) * (value - others) > 0 else listed
+
+
+def _different(placements: Sequence[Cells]) -> int:
+    return len({Cells.at(sorted(each.indexes), each.cols) for each in placements})

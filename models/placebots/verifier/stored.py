@@ -1,11 +1,13 @@
 """The verdict on a stored result or count, from its placements and its certificate alone."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
 from placebots.values.board import Board, Cells
 from placebots.values.claim import Claim, Proof
+from placebots.values.count import Count
 from placebots.values.numbers import exact, to_json
 from placebots.values.rules import PLAIN, Rules, checked_rules
 from placebots.values.status import PROVED_STATUSES, Status
@@ -68,28 +70,54 @@ def _verdict(board: Board, rules: Rules, record: Record, deadline: float | None)
 def _verdict_on_count(
     board: Board, rules: Rules, record: Record, deadline: float | None
 ) -> Verdict:
-    """On the first of the listed placements. It is optimal only if the list is complete."""
-    if not isinstance(record["placements"], list):
-        raise Rejected(f"{brief(record['placements'])} is not a list of placements")
-    placements = [read_cells(board, each) for each in record["placements"]]
+    """With the first of the listed placements. It is optimal only if the list is complete."""
+    placements = _placements(board, record["placements"])
+    witnesses = _placements(board, record.get("witnesses", []))
     _check_figure(record, "count", Fraction(len(placements)))
     try:
-        value, is_complete, is_all_legal = check_count(
-            board, rules, placements, record.get("certificate"), deadline
+        count = check_count(
+            board, rules, placements, record.get("certificate"), deadline, witnesses
         )
     except OutOfTime:
         return Verdict(Status.UNKNOWN, "the time limit ended the check of the certificate")
+    value = None if count.value is None else Fraction(count.value)
     _check_figure(record, "value", value)
-    if record.get("unique") and not (is_all_legal and len(placements) == 1):
-        raise Rejected("the count says unique, but does not show just one legal placement")
-    first = placements[0] if placements else None
-    if is_complete:
-        status = Status.OPTIMAL if placements else Status.INFEASIBLE
-        return Verdict(status, placement=first, value=value, bound=value)
-    if record.get("proved") is not False:
+    if "distinct" in record:
+        _check_figure(record, "distinct", Fraction(count.distinct))
+    if not count.proved and record.get("proved") is not False:
         raise Rejected("the count says that it is proved, but another placement is not ruled out")
-    status = Status.FEASIBLE if placements else Status.UNKNOWN
-    return Verdict(status, "the list is not proved complete", first, value)
+    count = replace(count, unique=_uniqueness(record, count))
+    first = placements[0] if placements else None
+    if count.proved:
+        status = Status.OPTIMAL if placements else Status.INFEASIBLE
+        verdict = Verdict(status, placement=first, value=value, bound=value, count=count)
+    else:
+        status = Status.FEASIBLE if placements else Status.UNKNOWN
+        verdict = Verdict(status, count.reason, first, value, count=count)
+    if "status" in record:  # a checked count also has the fields of a result
+        _check_figure(record, "bound", verdict.bound)
+        _check_status(record, verdict)
+        if record.get("placement") != (None if first is None else first.to_json()):
+            raise Rejected("the count's placement is not the first of its list")
+    return verdict
+
+
+def _uniqueness(record: Record, count: Count) -> bool | None:
+    """As far as the record speaks of it, and shows it."""
+    said = record.get("unique")
+    if said is None or said is count.unique:
+        return said
+    if said is not False:
+        raise Rejected("the count says unique, but does not show just one legal placement")
+    if count.unique is None and "witnesses" not in record:
+        return None  # counts of that age stored no second solution, so this is left open
+    raise Rejected("the count says not unique, but does not show a second legal placement")
+
+
+def _placements(board: Board, stored: object) -> list[Cells]:
+    if not isinstance(stored, list):
+        raise Rejected(f"{brief(stored)} is not a list of placements")
+    return [read_cells(board, each) for each in stored]
 
 
 def _cells(board: Board, record: Record, name: str) -> Cells | None:
@@ -109,6 +137,10 @@ def _check_statements(record: Record, verdict: Verdict) -> None:
     if record.get("certificate") is not None and verdict.certificate is None:
         return  # time ran out, and the verdict rests on no certificate
     _check_figure(record, "bound", verdict.bound)
+    _check_status(record, verdict)
+
+
+def _check_status(record: Record, verdict: Verdict) -> None:
     for status in PROVED_STATUSES:
         if record.get("status") == status != verdict.status:
             fault = verdict.reason or f"it is {verdict.status}"

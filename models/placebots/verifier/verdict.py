@@ -7,6 +7,7 @@ from fractions import Fraction
 from placebots.values.board import Board, Cells
 from placebots.values.certificate import Certificate
 from placebots.values.claim import Claim, Proof
+from placebots.values.count import Count
 from placebots.values.numbers import exact
 from placebots.values.rules import Rules
 from placebots.values.status import Status
@@ -25,6 +26,7 @@ class Verdict:
     bound: Fraction | None = None
     certificate: Certificate | None = None
     better: Cells | None = None
+    count: Count | None = None  # if the verdict is on a list of placements
 
 
 def decide(

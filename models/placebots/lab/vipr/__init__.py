@@ -1,4 +1,4 @@
-"""Proved results in VIPR, the certificate format of exact SCIP, for a checker that is not ours.
+"""Proved results, bounds and counts in VIPR, the certificate format of exact SCIP.
 
 `writer` knows the format, `statement` states the problem in it, and `steps` derives the bound.
 """
@@ -6,6 +6,8 @@
 from fractions import Fraction
 from typing import Any
 
+from placebots.formats.answers import plain
+from placebots.formats.text import warn
 from placebots.lab.vipr.statement import Statement
 from placebots.lab.vipr.steps import Steps
 from placebots.reduction import sizes
@@ -13,9 +15,12 @@ from placebots.reduction.problem import Problem
 from placebots.solving.check import check
 from placebots.solving.solve import solve
 from placebots.values.board import Board
+from placebots.values.certificate import Certificate
+from placebots.values.count import Count
 from placebots.values.errors import InputError
 from placebots.values.result import Result
 from placebots.values.rules import Rules, checked_rules
+from placebots.values.status import Status
 
 MAX_NONZEROS = 10_000_000
 
@@ -27,17 +32,20 @@ def proof_text(board: Board, rules: Rules | None, given: Any, time_limit: float 
         result = solve(board, rules=rules, time_limit=time_limit)
     else:
         result = check(board, given, rules=rules, time_limit=time_limit)
-    if not result.proved:
+    if result._certificate is None or result.status in (Status.INVALID, Status.ERROR):
         raise InputError(
-            f"only a proved result can be written as .vipr, and this one is {result.status}: "
-            f"{result.reason}"
+            f"only a proved result or bound can be written as .vipr, and this one is "
+            f"{result.status}: {result.reason}"
         )
-    return _text(result)
+    text = _text(result, result._certificate)
+    if not result.proved:
+        warn(f"the optimum is not proved, so the file proves only the bound {plain(result.bound)}")
+    return text
 
 
-def _check_size(problem: Problem) -> None:
+def _check_size(problem: Problem, excluded: int = 0) -> None:
     """The format has no shorthand, so each bound and each row is spelled out."""
-    nonzeros = 2 * problem.board.open_cells
+    nonzeros = (2 + excluded) * problem.board.open_cells
     if nonzeros <= MAX_NONZEROS:
         nonzeros += sizes.count_memberships(problem)
         nonzeros += sizes.count_nonzeros(problem, through_blocks=False)
@@ -48,19 +56,24 @@ def _check_size(problem: Problem) -> None:
         )
 
 
-def _text(result: Result) -> str:
+def _text(result: Result, certificate: Certificate) -> str:
     board = result.board
     problem = Problem(board, result.rules)
-    _check_size(problem)  # a stored result brings its own rules
-    statement = Statement(problem)
-    assert result._certificate is not None
-    bound = Steps(statement).bound_by(result._certificate)
+    listed = result.placements if isinstance(result, Count) else ()
+    _check_size(problem, len(listed))  # a stored result brings its own rules
+    statement = Statement(problem, listed)
+    writer = statement.writer
+    row = Steps(statement).bound_by(certificate)
     notes = [
         f"placebots: {board.rows}x{board.cols} map, {result.rules}",
         f"the map's SHA-256 is {board.sha256}",
         "x_R_C is a robot on row R and column C, counted from 0",
     ]
-    if result.value is None or result.placement is None:
-        return statement.writer.infeasible(notes)
-    statement.writer.bound_objective(bound, abs(problem.gains.unit))
-    return statement.writer.optimal(notes, Fraction(result.value), statement.ones(result.placement))
+    if listed:
+        notes.append(f"the rows other_N leave out {len(listed)} placements of value {result.value}")
+    if row.is_absurd:
+        return writer.infeasible(notes)
+    bound = writer.bound_objective(row, abs(problem.gains.unit))
+    if listed or result.value is None or result.placement is None:
+        return writer.bounded(notes, bound)
+    return writer.reached(notes, bound, Fraction(result.value), statement.ones(result.placement))

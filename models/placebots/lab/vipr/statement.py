@@ -12,9 +12,12 @@ from placebots.verifier.placement import watched_cells
 
 
 class Statement:
-    """Variables, objective, bounds, pins and rows. Nothing in it comes from a certificate."""
+    """Variables, objective, bounds, pins and rows. Nothing in it comes from a certificate.
 
-    def __init__(self, problem: Problem) -> None:
+    For a count, one more row leaves out each of the `listed` placements.
+    """
+
+    def __init__(self, problem: Problem, listed: Sequence[Sequence[Cell]] = ()) -> None:
         self.problem = problem
         self.program = program = Program(problem)
         self.variable_of = {key: number for number, key in enumerate(program.keys.tolist())}
@@ -35,6 +38,8 @@ class Statement:
         for rows in [*program.goal_rows, *program.side_rows]:
             for number, row in enumerate(self._state(rows)):
                 self.named[program.name(rows, number)] = row
+        for number, placement in enumerate(listed):
+            self.named[Row("other", number)] = self._state_other(number, placement)
         if not self.writer.constraints:  # the checker reads no file without one
             self.writer.state("no_open_cell", self.writer.side({}), 0)
 
@@ -58,6 +63,12 @@ class Statement:
     def _state_pin(self, cell: Cell) -> Written:
         side = self.writer.side({self.robot(cell): -1})
         return self.writer.state(f"pin_{cell[0]}_{cell[1]}", side, -1)
+
+    def _state_other(self, number: int, placement: Sequence[Cell]) -> Written:
+        """Robots on these cells, less robots elsewhere: only this placement has their number."""
+        elsewhere = dict.fromkeys(range(self.program.cells), -1)
+        side = self.writer.side(elsewhere | dict.fromkeys(self.robots(placement), 1))
+        return self.writer.state(f"other_{number}", side, len(placement) - 1)
 
     def _state(self, rows: Rows) -> Iterator[Written]:
         matrix = self.program.spelled_out(rows)

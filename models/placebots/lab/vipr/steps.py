@@ -5,7 +5,7 @@ No variable is negative, so whatever follows from the weaker row follows from th
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from placebots.lab.vipr.statement import Statement
@@ -37,8 +37,28 @@ class _Fork:
 
     form: Side
     at: int
-    assumed: Written
     lower_case: tuple[Written, Written] | None = None  # its conclusion and assumption, once done
+
+
+class _Assumptions:
+    """What the splits above a node assume. A leaf looks up what it needs, whatever its depth."""
+
+    def __init__(self) -> None:
+        self.by_depth: list[Written] = []
+        self._alike: dict[Hashable, list[Written]] = defaultdict(list)
+
+    def push(self, row: Written) -> None:
+        self.by_depth.append(row)
+        self._alike[*row.terms.items(), row.limit].append(row)
+
+    def pop(self) -> Written:
+        row = self.by_depth.pop()
+        return self._alike[*row.terms.items(), row.limit].pop()
+
+    def fixing(self, variable: int, coefficient: int, limit: int) -> Written | None:
+        """One that reads `coefficient · variable ≤ limit`."""
+        rows = self._alike.get(((variable, coefficient), limit))
+        return rows[-1] if rows else None
 
 
 class Steps:
@@ -48,6 +68,7 @@ class Steps:
         self.writer = statement.writer
         self.nothing = self.writer.side({})
         self.lemmas: list[Written] = []
+        self.assumed = _Assumptions()
 
     def bound_by(self, certificate: Certificate) -> Written:
         """Derive a bound on the gains, or else 0 ≤ -1."""
@@ -146,45 +167,44 @@ class Steps:
         for node in nodes:
             if isinstance(node, Split):
                 split = self._form(node.form)
-                forks.append(_Fork(split, node.at, self.writer.assume(split, node.at)))
+                forks.append(_Fork(split, node.at))
+                self.assumed.push(self.writer.assume(split, node.at))
                 continue
-            concluded = self._leaf(form, node, [fork.assumed for fork in forks])
+            concluded = self._leaf(form, node)
             while forks and (lower_case := forks[-1].lower_case):
-                concluded = self._join(form, [lower_case, (concluded, forks.pop().assumed)])
+                forks.pop()
+                concluded = self._join(form, [lower_case, (concluded, self.assumed.pop())])
             if forks:
                 fork = forks[-1]
-                fork.lower_case = concluded, fork.assumed
-                fork.assumed = self.writer.assume(fork.form.negated(), -fork.at - 1)
+                fork.lower_case = concluded, self.assumed.pop()
+                self.assumed.push(self.writer.assume(fork.form.negated(), -fork.at - 1))
         return concluded
 
-    def _leaf(self, form: Side, leaf: Leaf | Contradiction, assumed: list[Written]) -> Written:
-        multiples = [*_cited(self.lemmas, leaf.prices), *_cited(assumed, leaf.assumed)]
+    def _leaf(self, form: Side, leaf: Leaf | Contradiction) -> Written:
+        assumptions = _cited(self.assumed.by_depth, leaf.assumed)
+        multiples = [*_cited(self.lemmas, leaf.prices), *assumptions]
         if isinstance(leaf, Contradiction):
-            return self._bound(self.nothing, multiples, 1, assumed)
-        return self._bound(form, multiples, leaf.denominator, assumed)
+            return self._bound(self.nothing, multiples, 1)
+        return self._bound(form, multiples, leaf.denominator)
 
     def _join(self, form: Side, cases: list[tuple[Written, Written]]) -> Written:
-        limits = [row.limit for row, _ in cases if row.terms or row.limit >= 0]
+        limits = [row.limit for row, _ in cases if not row.is_absurd]
         if not limits:
             return self.writer.join(self.nothing, -1, cases)
         return self.writer.join(form, max(limits), cases)
 
-    def _bound(
-        self, form: Side, multiples: Multiples, denominator: int, assumed: Sequence[Written] = ()
-    ) -> Written:
+    def _bound(self, form: Side, multiples: Multiples, denominator: int) -> Written:
         """Weak duality. The variables' tightest bounds make up what the multiples lack."""
         multiples = list(multiples)
-        at_zero = _fixed(assumed, coefficient=1, limit=0)
-        at_one = _fixed(assumed, coefficient=-1, limit=-1)
         surplus, total = _sum(multiples)
         for variable, coefficient in form.terms.items():
             surplus[variable] -= denominator * coefficient
         for variable, amount in surplus.items():
             if amount > 0:
-                fixing = at_one.get(variable) or self.statement.pins.get(variable)
+                fixing = self.assumed.fixing(variable, -1, -1) or self.statement.pins.get(variable)
                 bound = fixing or self.writer.lower_bound(variable)
             elif amount < 0:
-                bound = at_zero.get(variable) or self.writer.upper_bound(variable)
+                bound = self.assumed.fixing(variable, 1, 0) or self.writer.upper_bound(variable)
             else:
                 continue
             multiples.append((bound, abs(amount)))
@@ -208,9 +228,3 @@ def _sum(multiples: Multiples) -> tuple[dict[int, int], int]:
 
 def _fullest(blocks: Iterable[Written], robots: Collection[int]) -> Written:
     return max(blocks, key=lambda block: len(block.terms.keys() & robots))
-
-
-def _fixed(assumed: Iterable[Written], coefficient: int, limit: int) -> dict[int, Written]:
-    """The assumptions that read `coefficient · variable ≤ limit`, by their variable."""
-    alone = (row for row in assumed if len(row.terms) == 1 and row.limit == limit)
-    return {min(row.terms): row for row in alone if coefficient in row.terms.values()}

@@ -35,6 +35,10 @@ class Written(NamedTuple):
     sign: int
     limit: int
 
+    @property
+    def is_absurd(self) -> bool:
+        return not self.terms and self.limit < 0
+
 
 Multiples = Iterable[tuple[Written, int]]
 
@@ -92,16 +96,25 @@ class Writer:
         cited = " ".join(f"{row.number} {assumed.number}" for row, assumed in cases)
         return self._derive("both", side, limit, f"uns {cited}")
 
-    def bound_objective(self, row: Written, factor: Fraction) -> None:
-        """The closing row. The checker knows it by the word `OBJ`."""
+    def bound_objective(self, row: Written, factor: Fraction) -> Fraction:
+        """The closing row, and its bound. The checker knows it by the word `OBJ`."""
         sign = TURNED if self.minimises else AS_GIVEN
-        claim = f"{SENSES[sign]} {sign * factor * row.limit} OBJ"
+        bound = sign * factor * row.limit
         reason = f"lin 1 {row.number} {sign * factor * row.sign}"
-        self.derivations.append(f"optimum {claim} {{ {reason} }} -1")
+        self.derivations.append(f"optimum {SENSES[sign]} {bound} OBJ {{ {reason} }} -1")
+        return bound
 
-    def optimal(self, notes: Iterable[str], value: Fraction, ones: Iterable[int]) -> str:
+    def reached(
+        self, notes: Iterable[str], bound: Fraction, value: Fraction, ones: Iterable[int]
+    ) -> str:
+        """The optimum lies between the bound and the value of a solution."""
+        low, high = sorted([bound, value])
         solution = _vector(dict.fromkeys(ones, 1))
-        return self._text(notes, [f"RTP range {value} {value}", "SOL 1", f"best {solution}"])
+        return self._text(notes, [f"RTP range {low} {high}", "SOL 1", f"best {solution}"])
+
+    def bounded(self, notes: Iterable[str], bound: Fraction) -> str:
+        ends = f"{bound} inf" if self.minimises else f"-inf {bound}"
+        return self._text(notes, [f"RTP range {ends}", "SOL 0"])
 
     def infeasible(self, notes: Iterable[str]) -> str:
         return self._text(notes, ["RTP infeas", "SOL 0"])
