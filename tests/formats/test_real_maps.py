@@ -14,6 +14,8 @@ import placebots
 from placebots import Board, InputError, InputWarning
 from support import board, cli, maps, write
 
+pytestmark = pytest.mark.filterwarnings("ignore::placebots.InputWarning")  # see test_plans.py
+
 MOVING_AI = "type octile\nheight 2\nwidth 4\nmap\n.GSW\n@OT.\n"
 
 
@@ -91,6 +93,9 @@ IMAGES = {
     "deep.png": (DEEP, {}),
     "deep.pgm": (DEEP, {}),
     "deep.tif": (DEEP, {}),
+    "12-in-16.tif": (picture(1_500, 4_095, np.uint16), {}),
+    "10-in-16.png": (picture(400, 600, np.uint16), {}),
+    "colour-clear.png": (picture((9, 9, 9), (0, 0, 0)), {"transparency": (0, 0, 0)}),
     "deep-white-is-zero.tif": (picture(40_000, 20_000, np.uint16), {"tiffinfo": {262: 0}}),
     "deep-clear.png": (picture(20_000, 0, np.uint16), {"transparency": 0}),
     "alpha.png": (picture((0, 0, 0, 200), (0, 0, 0, 50)), {}),
@@ -100,6 +105,7 @@ IMAGES = {
     "turned.jpg": turned(),
     "turned.png": turned(),
     "turned.tif": turned(),
+    "turned-colour.png": (turned()[0].convert("RGB"), turned()[1]),
 }
 
 
@@ -156,7 +162,6 @@ def test_an_image_that_is_all_dark():
         assert placebots.read("mask.png") == [board("###/###")]
 
 
-@pytest.mark.filterwarnings("ignore::placebots.InputWarning")
 @given(maps(9, "oooooooooooo*#"), st.integers(1, 10))
 def test_a_cell_is_a_wall_if_any_of_its_pixels_is(rows, cell):
     def merged(top, left):
@@ -190,7 +195,10 @@ def ros_map(old="", new=""):
     [
         ("", "", "####o"),
         ("0.196", "0.25", "##ooo"),
-        ("0.196", "2e-1", "###oo"),  # grey 204 is exactly 0.2, which is not below it
+        ("0.196", "2e-1", "##ooo"),  # grey 204 is exactly 0.2, which nav2 takes as free
+        ("0.196", "0.1999", "###oo"),
+        ("negate: 0", "negate: no", "####o"),
+        ("negate: 0", "negate: Yes", "oo###"),
         ("negate: 0", "negate: 1", "oo###"),
         ("negate: 0", "negate: true\nmode: scale", "oo###"),
         ("\n", "  # a remark\r\n", "####o"),
@@ -212,6 +220,8 @@ def test_ros_takes_the_mean_of_colours_and_what_is_clear_as_unknown():
         ("free_thresh", "free", "the key 'free_thresh' of a ROS map is missing"),
         ("image", "picture", "the key 'image' of a ROS map is missing"),
         ("floor 1", "floor 2", r"floor 2\.pgm: No such file"),
+        ('"floor', '"/home/pi/floor', "but floor 1.pgm lies beside this file"),
+        ('"floor 1.pgm"', r"C:\maps\floor 1.pgm", "write 'image: floor 1.pgm'"),
         ('"floor 1.pgm"', "", "'image' needs one plain value"),
         ("0.196", "19.6", "free_thresh must be from 0 to 1"),
         ("0.196", "0,196", "free_thresh must be from 0 to 1"),

@@ -57,16 +57,17 @@ def _checked_mask(name: str, values: ArrayLike) -> Mask:
     return array.astype(bool)
 
 
-def any_in_squares(mask: Mask, side: int) -> Mask:
-    """Whether each square of side×side entries holds a True. Those at the far edges may be cut."""
-    if side == 1:
-        return mask
-    for axis in (0, 1):
-        mask = np.logical_or.reduceat(mask, np.arange(0, mask.shape[axis], side), axis=axis)
-    return mask
+def in_runs(combine: np.ufunc, grid: Grid, length: int, axis: int) -> Grid:
+    """Each run of so many entries along the axis as one. The last run may be shorter."""
+    if length == 1:
+        return grid
+    return combine.reduceat(grid, np.arange(0, grid.shape[axis], length), axis=axis)
 
 
 def coarsened(board: Board, side: int) -> Board:
     """Each square of side×side cells as one: a wall if any is, and else grass if any is."""
-    walls, grass = (any_in_squares(mask, side) for mask in to_masks(board))
+    walls, grass = (
+        in_runs(np.logical_or, in_runs(np.logical_or, mask, side, 0), side, 1)
+        for mask in to_masks(board)
+    )
     return from_masks(walls, grass & ~walls)

@@ -1,104 +1,73 @@
 """Floor plans as images: what is dark is a wall."""
 
-import math
-import warnings
-from collections.abc import Callable, Iterator
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 import numpy as np
-from PIL import ExifTags, Image, ImageOps, ImageSequence, TiffImagePlugin, UnidentifiedImageError
 
-from placebots.formats.arrays import Mask, any_in_squares, from_masks
-from placebots.formats.text import StrPath, name_of, opened, warn
-from placebots.values.board import MAX_CELLS, OPEN, Board
-from placebots.values.errors import InputError
+from placebots.formats.arrays import Grid, from_masks, in_runs
+from placebots.formats.pixels import Page, on_paper, read_pages
+from placebots.formats.text import StrPath, name_of, warn
+from placebots.values.board import OPEN, WALL, Board
+from placebots.values.frame import Frame, Original, Reading
 
-# Pillow knows many more, and for one of them it would start another program.
-KINDS = ("PNG", "PPM", "JPEG", "BMP", "TIFF", "GIF", "WEBP")
 HALF_LIGHT = 128
+NEAR_BLACK, NEAR_WHITE = 64, 230
+# A note comes if middle greys are this much of all that is drawn. Lettering stays below both.
+DOUBTFUL_PIXELS, DOUBTFUL_CELLS = 0.1, 0.4
 
 
-def dark_pixels(image: Image.Image) -> Mask:
-    """The pixels that look darker than middle grey, when the image lies on white paper."""
-    if not image.has_transparency_data:
-        return np.asarray(image.convert("L")) < HALF_LIGHT
-    image = image.convert("RGBA")
-    paper = Image.new("L", image.size, "white")
-    paper.paste(image.convert("L"), mask=image.getchannel("A"))
-    return np.asarray(paper) < HALF_LIGHT
-
-
-def read_image(
-    path: StrPath, cell: int, walls_of: Callable[[Image.Image], Mask] = dark_pixels
-) -> list[Board]:
-    """A board for each page, with a cell for each square of cell×cell pixels."""
+def read_image(path: StrPath, reading: Reading) -> list[Board]:
+    """A board for each page."""
     name = name_of(path)
-    with opened(path) as file, warnings.catch_warnings():
-        warnings.simplefilter("ignore", Image.DecompressionBombWarning)  # we have our own limit
-        try:
-            image = Image.open(file, formats=KINDS)
-            _check_cells([page.size for page in _pages(image)], cell)
-            walls = [any_in_squares(walls_of(_as_shown(page)), cell) for page in _pages(image)]
-        except InputError as error:
-            raise InputError(f"{name}: {error}") from None
-        except UnidentifiedImageError:
-            raise InputError(f"{name}: this is not an image, or its start is damaged") from None
-        except Image.DecompressionBombError:
-            raise InputError(
-                f"{name}: the image is too large to decode, whatever the size of a cell; "
-                f"scale it down to the limit of {MAX_CELLS:,} cells"
-            ) from None
-        except MemoryError:
-            raise
-        except Exception as error:  # Pillow's decoders raise errors of many kinds
-            raise InputError(f"{name}: the image cannot be read: {error}") from None
-    boards = [from_masks(mask) for mask in walls]
-    if not any(OPEN in board.cells for board in boards):
-        warn(f"{name}: every cell holds a dark pixel, so the map is all walls")
-    return boards
+
+    def board_of(page: Page) -> Board:
+        pixels = np.zeros(256, np.int64)
+        greys = darkest(_counted_greys(page, pixels), reading.cell)
+        board = from_masks(greys < (reading.threshold or HALF_LIGHT))
+        if doubt := _doubt(board, pixels, greys, reading):
+            warn(f"{name}{f', page {page.number + 1}' if page.number else ''}: {doubt}")
+        return replace(board, frame=frame_of(path, page, reading))
+
+    return read_pages(path, reading.cell, board_of)
 
 
-def _pages(image: Image.Image) -> Iterator[Image.Image]:
-    """Only a TIFF has pages. In other files, further frames are previews or an animation."""
-    if not isinstance(image, TiffImagePlugin.TiffImageFile):
-        yield image
-        return
-    for number, page in enumerate(ImageSequence.Iterator(image)):
-        is_preview = image.tag_v2.get(ExifTags.Base.NewSubfileType, 0) & 1
-        if number == 0 or not is_preview:
-            yield page
+def darkest(strips: Iterable[Grid], cell: int) -> Grid:
+    """The least value in each square of cell×cell pixels."""
+    narrow = np.concatenate([in_runs(np.minimum, strip, cell, axis=1) for strip in strips])
+    return in_runs(np.minimum, narrow, cell, axis=0)
 
 
-def _check_cells(sizes: list[tuple[int, int]], cell: int) -> None:
-    cells = sum(math.ceil(width / cell) * math.ceil(height / cell) for width, height in sizes)
-    if cells > MAX_CELLS:
-        raise InputError(
-            f"the image makes {cells:,} cells; the limit is {MAX_CELLS:,}. "
-            "--cell N makes one cell of N×N pixels"
-        )
+def frame_of(path: StrPath, page: Page, reading: Reading) -> Frame:
+    original = Original(os.path.abspath(path), page.number, os.stat(path).st_mtime_ns)
+    return Frame(page.height, page.width, reading.cell, reading.scale, original=original)
 
 
-def _as_shown(page: Image.Image) -> Image.Image:
-    """The page as a viewer shows it: upright, and with 8 bits to a channel."""
-    upright = ImageOps.exif_transpose(page)
-    if page.mode.startswith("I;16") or (page.mode, page.format) == ("I", "PPM"):
-        return _eight_bits(upright, _white_is_zero(page))
-    if page.mode in ("I", "F"):
-        raise InputError("its pixels are numbers with no fixed white; save it with 8 or 16 bits")
-    return upright
+def _counted_greys(page: Page, histogram: Grid) -> Iterator[Grid]:
+    for strip in page.strips:
+        grey = on_paper(strip, "L")
+        histogram += grey.histogram()
+        yield np.asarray(grey)
 
 
-def _eight_bits(image: Image.Image, inverted: bool) -> Image.Image:
-    """Pillow's own conversion clips 16-bit greys, so that all but black would become white."""
-    deep = np.asarray(image)
-    grey = (deep >> 8).astype(np.uint8)
-    shallow = Image.fromarray(255 - grey if inverted else grey)
-    if "transparency" in image.info:
-        shallow.putalpha(Image.fromarray(deep != image.info["transparency"]))
-    return shallow
-
-
-def _white_is_zero(page: Image.Image) -> bool:
-    """A TIFF may say so, which Pillow heeds only up to 8 bits."""
-    if not isinstance(page, TiffImagePlugin.TiffImageFile):
-        return False
-    return bool(page.tag_v2.get(ExifTags.Base.PhotometricInterpretation) == 0)
+def _doubt(board: Board, pixels: Grid, cells: Grid, reading: Reading) -> str | None:
+    """Why the board may not be the plan that its author sees."""
+    threshold = reading.threshold or HALF_LIGHT
+    advice = "--threshold GREY makes a wall of all that is darker, from 0 (black) to 255 (white)"
+    if WALL not in board.cells:
+        return f"the map has no wall, as the darkest pixel has the grey {cells.min()}. {advice}"
+    if OPEN not in board.cells:
+        return "every cell holds a dark pixel, so the map is all walls"
+    if reading.threshold is not None:
+        return None
+    middle = pixels[NEAR_BLACK:NEAR_WHITE]
+    share = middle.sum() / pixels[:NEAR_WHITE].sum()
+    share_of_cells = 1 - np.count_nonzero(cells < NEAR_BLACK) / np.count_nonzero(cells < NEAR_WHITE)
+    if share < DOUBTFUL_PIXELS and share_of_cells < DOUBTFUL_CELLS:
+        return None
+    commonest = NEAR_BLACK + int(middle.argmax())
+    return (
+        f"{share:.0%} of what is drawn is neither near white nor near black. The commonest such "
+        f"grey, {commonest}, is read as {'wall' if commonest < threshold else 'open'}. {advice}"
+    )

@@ -1,13 +1,15 @@
 """The one way in for maps: which reader a file or a text goes to."""
 
 import os
+from dataclasses import replace
 
 from placebots.formats import judges, lightup, movingai
 from placebots.formats.dialects import CLUED, DEFAULT, DIALECTS, Dialect, dialect_for
 from placebots.formats.reader import Reader
 from placebots.formats.text import StrPath, Text, load, name_of, warn
 from placebots.values.board import Board
-from placebots.values.errors import InputError, whole
+from placebots.values.errors import InputError
+from placebots.values.frame import Frame, Reading
 
 IMAGES = (".png", ".pgm", ".pbm", ".ppm", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".gif", ".webp")
 ROS_MAPS = (".yaml", ".yml")
@@ -18,7 +20,14 @@ SUGGEST_UP_TO = 1_000_000
 
 
 def read(
-    path: StrPath, format: str = DEFAULT, symbols: str | None = None, *, cell: int = 1
+    path: StrPath,
+    format: str = DEFAULT,
+    symbols: str | None = None,
+    *,
+    cell: int = 1,
+    threshold: int | None = None,
+    scale: float | None = None,
+    main_area: bool = False,
 ) -> list[Board]:
     """Read all the maps in a file.
 
@@ -36,6 +45,14 @@ def read(
     cell
         Make one cell of each square of `cell` × `cell` pixels, or cells of a text map. It is a
         wall if any of them is.
+    threshold
+        A pixel darker than this grey is a wall, from 0 (black) to 255 (white). By default 128,
+        or what a ROS map's `free_thresh` says.
+    scale
+        Metres per pixel, or per cell of a text map, before `cell` merges them. A ROS map has
+        its own.
+    main_area
+        Keep only the largest connected area, and make walls of the pockets that are sealed off.
 
     Returns
     -------
@@ -61,28 +78,65 @@ def read(
     [Board.parse('o#')]
     """
     dialect = dialect_for(format, symbols)
-    cell = whole("cell", cell, 1)
+    reading = Reading(format, symbols, cell, threshold, scale, main_area)
     name = name_of(path)
-    ending = os.path.splitext(name)[1].lower()
     # NumPy, Pillow and YAML are imported when used: a judge-sized `solve` has no room for them.
-    if ending in IMAGES:
+    if is_image(path):
         from placebots.formats.images import read_image
 
-        return read_image(path, cell)
-    if ending in ROS_MAPS:
+        boards = read_image(path, reading)
+    elif _ending(path) in ROS_MAPS:
         from placebots.formats.ros import read_ros
 
-        return read_ros(path, cell)
-    if ending in VECTOR_DRAWINGS:
+        boards = read_ros(path, reading)
+    elif _ending(path) in VECTOR_DRAWINGS:
         raise InputError(f"{name}: a drawing of this kind has no pixels; export it as PNG")
-    boards = parse(load(path), dialect)
-    if cell == 1:
-        return boards
-    from placebots.formats.arrays import coarsened
+    else:
+        boards = _read_text(load(path), dialect, reading)
+    if len(boards) == 1:
+        return [_finished(name, boards[0], reading)]
+    return [_finished(f"{name}, case {n}", board, reading) for n, board in enumerate(boards, 1)]
 
-    if any(board.pins or board.clues for board in boards):
-        raise InputError(f"{name}: cells cannot be merged on a map with pinned robots or clues")
-    return [coarsened(board, cell) for board in boards]
+
+def is_image(path: StrPath) -> bool:
+    return _ending(path) in IMAGES
+
+
+def _ending(path: StrPath) -> str:
+    return os.path.splitext(name_of(path))[1].lower()
+
+
+def _read_text(text: Text, dialect: Dialect, reading: Reading) -> list[Board]:
+    boards = parse(text, dialect)
+    if reading.threshold is not None:
+        warn(f"{text.name}: --threshold is not used, as a text map has no greys")
+    is_real_place = movingai.FIRST_LINE.match(text.content)
+    if reading.cell == 1 and reading.scale is None and not is_real_place:
+        return boards
+    frames = [Frame(board.rows, board.cols, reading.cell, reading.scale) for board in boards]
+    if reading.cell > 1:
+        from placebots.formats.arrays import coarsened
+
+        if any(board.pins or board.clues for board in boards):
+            raise InputError(
+                f"{text.name}: cells cannot be merged on a map with pinned robots or clues"
+            )
+        boards = [coarsened(board, reading.cell) for board in boards]
+    return [replace(board, frame=frame) for board, frame in zip(boards, frames, strict=True)]
+
+
+def _finished(name: str, board: Board, reading: Reading) -> Board:
+    """With its reading. Pockets are worth a note in a plan of a real place, and not in a puzzle."""
+    if board.reading != reading:
+        board = replace(board, reading=reading)
+    if not reading.main_area and board.frame is None:
+        return board
+    from placebots.formats.areas import main_area, note_pockets
+
+    if reading.main_area:
+        return main_area(name, board)
+    note_pockets(name, board)
+    return board
 
 
 def parse_one(content: str, format: str, symbols: str | None) -> Board:

@@ -2,11 +2,12 @@
 
 from array import array
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from placebots.values.errors import InputError, whole
+from placebots.values.frame import Frame, Reading, in_cells
 
 if TYPE_CHECKING:
     import numpy as np
@@ -41,6 +42,9 @@ class Board:
     clues
         The numbered walls of a Light Up puzzle, as pairs `((row, col), number)` or a dict. Exactly
         that many robots stand on the cells that share a side with the wall.
+    reading, frame
+        Set by `read`: how the file was read, and where the cells lie in it. They are no part of
+        the problem, so boards that differ only in these are equal.
 
     Raises
     ------
@@ -58,6 +62,8 @@ class Board:
     cols: int
     cells: bytes
     clues: tuple[tuple[Cell, int], ...] = ()
+    reading: Reading = field(default=Reading(), compare=False, kw_only=True)
+    frame: Frame | None = field(default=None, compare=False, kw_only=True)
 
     def __post_init__(self) -> None:
         for side in ("rows", "cols"):
@@ -161,6 +167,36 @@ class Board:
         from placebots.formats.arrays import to_masks
 
         return to_masks(self)
+
+    def position(self, cell: Cell) -> tuple[float, float]:
+        """The x and y of the centre of a cell `(row, col)`.
+
+        On a ROS map they are metres in the map's own frame. On another they count from the top
+        left corner, in metres if it was read with a `scale`, and else in pixels.
+
+        Examples
+        --------
+        >>> (plan,) = placebots.read("instances/floor-plan.png", cell=10, scale=0.05)
+        >>> plan.position((2, 7))
+        (3.75, 1.25)
+        """
+        return (self.frame or Frame(self.rows, self.cols, cell=1)).position(*cell)
+
+    def in_cells(self, metres: float) -> float:
+        """A length in metres as a number of cells, such as a sensor's `reach` needs.
+
+        Raises
+        ------
+        InputError
+            If the board is no ROS map, and was read without a `scale`.
+
+        Examples
+        --------
+        >>> (plan,) = placebots.read("instances/floor-plan.png", cell=10, scale=0.05)
+        >>> plan.in_cells(4)
+        8.0
+        """
+        return in_cells(metres, self.frame)
 
     @cached_property
     def sha256(self) -> str:
