@@ -1,7 +1,7 @@
 """What the prover is asked."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from placebots.search.parameters import Parameters
 from placebots.values.board import Cells
@@ -17,4 +17,4 @@ class Request:
     deadline: float = math.inf  # by time.monotonic
     stop_if_beaten: bool = False
     seed: int = 0
-    parameters: Parameters = Parameters()
+    parameters: Parameters = field(default_factory=Parameters)
