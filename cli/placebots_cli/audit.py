@@ -49,7 +49,7 @@ def audit(
     else:
         say(str(found))
     if found.fault is None:
-        return UNDECIDED if found.stalled or not found.boards else PROVED
+        return UNDECIDED if found.stalled or found.undecided or not found.boards else PROVED
     if out is not None:
         found.save(out)
         note(f"wrote {out}")

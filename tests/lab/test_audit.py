@@ -1,19 +1,25 @@
 """An audit finds planted faults on their smallest boards, and blames no correct model."""
 
 import math
+import random
 import time
+from dataclasses import replace
+from fractions import Fraction
+from itertools import product
 from pathlib import Path
 
 import highspy
+import numpy as np
 import pulp
 import pytest
+from scipy.optimize import linprog
 
 import oracle
 import placebots
 from placebots import Audit, InputError, Problem, Rules
 from placebots.formulations import FORMULATIONS
 from placebots.formulations.model import builtin
-from placebots.lab.audit import search
+from placebots.lab.audit import exact, matrix, search
 from placebots.lab.audit.examine import Subject, Trial, examine, placements_to_try
 from placebots.solving.catalog import resolve_formulation
 from placebots.values.rules import checked_rules
@@ -36,7 +42,7 @@ def short_audit(monkeypatch):
     def audit(formulate, seconds=0):
         steps = search.Search(Audit("mine", Rules()), [resolve_formulation(formulate)], 0)
         *_, found = steps.run(math.inf, time.monotonic() + seconds)
-        assert found.complete_to == 4
+        assert found.complete_to == 4 or found.fault or found.undecided
         return found
 
     return audit
@@ -206,3 +212,92 @@ def test_an_earlier_run_of_highs_on_other_threads_hides_no_board(short_audit):
         lp += lp.add_variable("spare", 0, 7) + lp.add_variable("other", 0, 5) == sum(x.values())
 
     assert short_audit(with_a_spare_variable).fault is None
+
+
+def switched(m, spare=False):
+    """Valid: a robot turns a switch on, and a cell with a switch on sees no robot."""
+
+    def formulate(lp, x, problem):
+        for (row, col), seen in problem.conflicts.items():
+            names = [f"on_{row}_{col}", f"spare_{row}_{col}"][: 1 + spare]
+            on = sum(lp.add_variable(name, cat="Binary") for name in names)
+            lp += x[row, col] <= m * on
+            lp += pulp.lpSum(x[cell] for cell in seen) <= m * (1 - on)
+
+    return formulate
+
+
+@pytest.mark.parametrize(("m", "spare"), [(1e6, False), (1e7, True), (1e15, True)])
+def test_a_valid_big_m_has_no_fault_and_gets_a_warning(short_audit, m, spare):
+    found = short_audit(switched(m, spare))
+    assert (found.fault, found.undecided, found.largest_m) == (None, 0, m)
+    assert "A solver may take 1/M for 0" in str(found)
+
+
+def with_a_switch(m):
+    def formulate(lp, x, problem):
+        y, z = (lp.add_variable(name, cat="Binary") for name in "yz")
+        lp += y + 0.5 <= m * z
+        for block in problem.blocks:
+            if block.direction == "row":
+                lp += pulp.lpSum(x[cell] for cell in block) <= 1
+
+    return formulate
+
+
+def test_a_model_that_highs_refuses_is_decided_exactly(short_audit):
+    found = short_audit(with_a_switch(1e15))
+    assert (found.fault, found.map, found.undecided) == ("loose", ["o", "o"], 0)
+
+
+def test_a_question_that_nothing_settles_is_no_pass(short_audit, monkeypatch):
+    monkeypatch.setattr(exact, "MAX_WORK", 0)
+    found = short_audit(with_a_switch(1e16))
+    assert (found.fault, found.boards, found.undecided) == (None, 0, 3 + 18 + 54 + 243)
+    assert "is undecided" in str(found)
+    assert "on the map o, HiGHS refuses the model" in found.to_dict()["why_undecided"]
+    monkeypatch.setattr(placebots, "audit", lambda *_, **__: replace(found, boards=1))
+    assert cli("audit", "blocks").exit_code == 3
+
+
+def test_a_tolerance_neither_hides_a_tight_row_nor_makes_one(short_audit):
+    def at_most(limit, share):
+        def more(lp, x, problem):
+            for block in problem.blocks:
+                lp += pulp.lpSum(share * x[cell] for cell in block) <= limit
+
+        return with_blocks(more)
+
+    assert short_audit(at_most(0.3, 0.1 + 0.2)).fault is None
+    assert short_audit(at_most(1 - 1e-8, 1)).map == ["o"]
+
+
+def test_the_time_limit_of_a_mip_does_not_grow():
+    columns = [exact.Column(0, 5, True, 1)] * 2
+    for limit in (5, 7):
+        matrix.Matrix(tuple(columns), (exact.Row(((0, 2), (1, 3)), 0, limit),)).proposal()
+    assert matrix._highs().getOptionValue("time_limit")[1] == matrix.SECONDS
+
+
+@pytest.mark.parametrize("is_whole", [True, False])
+def test_the_exact_search_agrees_with_enumeration_and_with_scipy(is_whole):
+    rng = random.Random(1)
+    for _ in range(150):
+        gains = [rng.randint(-2, 3) for _ in range(4)]
+        table = [[rng.randint(-3, 4) for _ in gains] for _ in range(4)]
+        limits = [Fraction(rng.randint(-9, 9), 2) for _ in table]
+        columns = [exact.Column(-1, 2, is_whole, gain) for gain in gains]
+        rows = [
+            exact.Row(tuple((at, a) for at, a in enumerate(line) if a), -math.inf, limit)
+            for line, limit in zip(table, limits, strict=True)
+        ]
+        if is_whole:
+            points = np.array(list(product(range(-1, 3), repeat=4)))
+            legal = points[(points @ np.transpose(table) <= np.array(limits, float)).all(axis=1)]
+            expected = max(legal @ gains, default=None)
+        else:
+            solved = linprog(np.negative(gains), table, limits, bounds=(-1, 2))
+            expected = pytest.approx(-solved.fun) if solved.success else None
+        point = exact.best_solution(columns, rows)
+        assert (point and exact.gain_of(columns, point)) == expected
+        assert point is None or exact.is_solution(columns, rows, point)

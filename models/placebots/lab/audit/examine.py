@@ -2,14 +2,16 @@
 
 import math
 import random
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import combinations
 from typing import NamedTuple
 
 from placebots.formats.models import row_text
 from placebots.formulations.model import Formulate, build, builtin
-from placebots.lab.audit.matrix import TOLERANCE, Matrix, Point, matrix_of
+from placebots.lab.audit.exact import Point, Undecided
+from placebots.lab.audit.matrix import Matrix, matrix_of
 from placebots.lab.audit.report import Finding
 from placebots.lab.display import shown
 from placebots.reduction.problem import Problem
@@ -19,9 +21,10 @@ from placebots.solving.plugins import Plugin, UserCodeError, blamed
 from placebots.values.board import Cell, Cells
 from placebots.values.errors import InputError
 from placebots.values.status import Status
-from placebots.verifier import Rejected, placement_value
+from placebots.verifier import OutOfTime, Rejected, placement_value
 
 MAX_EXHAUSTIVE = 9  # open cells of a board on which every placement is tried
+TOLERANCE = 1e-6  # between values, since a model holds the weights as floats
 
 Placement = tuple[Cell, ...]
 
@@ -40,7 +43,8 @@ REFERENCE = Subject(builtin("blocks"))
 class Trial:
     """A formulation's model of one board, with its cutting planes."""
 
-    def __init__(self, subject: Subject, problem: Problem) -> None:
+    def __init__(self, subject: Subject, problem: Problem, deadline: float = math.inf) -> None:
+        self.deadline = deadline
         self.problem = problem
         self.plugin = subject.plugin
         with self._naming_the_map(), blamed(self.plugin):
@@ -62,18 +66,17 @@ class Trial:
         self.matrix, self.variables = matrix_of(self.model)
 
     def _by_name(self, point: Point) -> dict[str, float]:
-        return {each.name: value for each, value in zip(self.variables, point, strict=True)}
+        return {each.name: float(at) for each, at in zip(self.variables, point, strict=True)}
 
     def _lp_outcome(self) -> Outcome:
         self._read_model()
-        point = self.matrix.lp_optimum()
+        point = self.matrix.lp_optimum
         if point is None:
             return Outcome(Status.INFEASIBLE)
         return Outcome(Status.OPTIMAL, self._by_name(point))
 
     def lp_gain(self) -> float:
-        point = self.matrix.lp_optimum()
-        return -math.inf if point is None else self.matrix.gain(point)
+        return self.matrix.gain(self.matrix.lp_optimum)
 
     def as_value(self, gain: float) -> float | None:
         return tidy(gain * self.problem.goal.sense) if math.isfinite(gain) else None
@@ -81,11 +84,21 @@ class Trial:
     def robots(self, placement: Placement) -> Point:
         return tuple(1 if cell in placement else 0 for cell in self.problem.cells)
 
-    def gain(self, placement: Placement, matrix: Matrix | None = None) -> float:
-        """What the model makes of the placement: minus infinity if it forbids it."""
+    def gain(
+        self, placement: Placement, expected: float = -math.inf, matrix: Matrix | None = None
+    ) -> float:
+        """What the model makes of the placement: minus infinity if it forbids it.
+
+        The model does reach this gain, and if it is less than expected, provably no more.
+        """
+        if time.monotonic() > self.deadline:
+            raise OutOfTime
         matrix = matrix or self.matrix
-        point = matrix.completed(self.robots(placement))
-        return -math.inf if point is None else matrix.gain(point)
+        robots = self.robots(placement)
+        gain = matrix.gain(matrix.completed(robots))
+        if is_below(gain, expected):
+            return matrix.gain(matrix.completed(robots, proved=True))
+        return gain
 
     def cuts_off_late(self, placement: Placement) -> bool:
         """As in `solve`, `separate` also sees the solver's whole answer."""
@@ -101,8 +114,9 @@ class Trial:
         needed = list(range(len(self.matrix.rows)))
         for number in list(needed):
             others = [each for each in needed if each != number]
-            if is_below(self.gain(placement, self.matrix.with_rows(others)), gain):
-                needed = others
+            with suppress(Undecided):  # the row stays among the suspects
+                if is_below(self.gain(placement, gain, self.matrix.with_rows(others)), gain):
+                    needed = others
         rows = list(self.model.named_rows.items())
         return "; ".join(f"{rows[at][0]}: {row_text(rows[at][1])}" for at in needed) or None
 
@@ -131,7 +145,7 @@ def placements_to_try(trial: Trial, seed: int) -> list[Placement]:
     found = set()
     for matrix in (trial.matrix, Trial(REFERENCE, trial.problem).matrix):
         for gains in (None, [rng.uniform(-0.5, 1) for _ in cells]):
-            if (point := matrix.optimum(gains)) is not None:
+            if (point := matrix.proposal(gains)) is not None:
                 robots = {cell for cell, value in zip(cells, point, strict=False) if value > 0.5}
                 found.add(frozenset(robots))
                 found.update(frozenset(robots ^ {cell}) for cell in cells)
@@ -150,17 +164,28 @@ def examine(trial: Trial, placements: list[Placement]) -> Finding | None:
                 why = why or _misvalued(trial, gain, truth)
                 return Finding("loose", problem.board, problem.rules, placement, why)
 
-    gains = {placement: trial.gain(placement) for placement in placements}
+    gains = {each: trial.gain(each, truth) for each, (truth, _) in truths.items()}
     cut_off = [each for each, (truth, _) in truths.items() if is_below(gains[each], truth)]
     if not cut_off:
         return None
     best = max(cut_off, key=lambda each: truths[each][0])
-    is_lost = is_below(max(gains.values()), truths[best][0])
-    placement = best if is_lost else cut_off[0]
+    is_lost = is_below(max(gains.values()), truths[best][0]) and _stays_below(
+        trial, truths[best][0], is_exhaustive=len(placements) == 2 ** len(problem.cells)
+    )
+    placement = cut_off[0] if is_lost is False else best
     why = "the model cuts off this legal placement"
     if math.isfinite(gains[placement]):
         why = _misvalued(trial, gains[placement], truths[placement][0])
     return Finding("tight", problem.board, problem.rules, placement, why, optimum_lost=is_lost)
+
+
+def _stays_below(trial: Trial, gain: float, is_exhaustive: bool) -> bool | None:
+    """Is that also true of the placements that were not tried? None if it is not decided."""
+    try:
+        matrix = trial.matrix
+        return is_exhaustive or is_below(matrix.gain(matrix.completed((), proved=True)), gain)
+    except Undecided:
+        return None
 
 
 def _misvalued(trial: Trial, gain: float, truth: float) -> str:

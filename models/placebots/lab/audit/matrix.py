@@ -1,42 +1,24 @@
 """A small model as plain numbers, to ask what it makes of one placement after another.
 
 Many boards give the same numbers, so answers are remembered. Most models' other variables follow
-from the robots; HiGHS is asked only where they do not.
+from the robots; HiGHS is asked only where they do not, and its solutions are checked.
 """
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from itertools import accumulate
-from typing import Any, NamedTuple
+from typing import Any
 
 import highspy
 import pulp
 
 from placebots.formulations.model import Model
+from placebots.lab.audit import exact
+from placebots.lab.audit.exact import Column, Point, Row, Undecided, meant
 
-TOLERANCE = 1e-6
 SECONDS = 1.0  # for one call of HiGHS
-
-Point = tuple[float, ...]  # a value for each column
-
-
-class Undecided(Exception):
-    """HiGHS did not settle a question in time."""
-
-
-class Column(NamedTuple):
-    low: float
-    high: float
-    is_whole: bool
-    gain: float  # to maximise
-
-
-class Row(NamedTuple):
-    terms: tuple[tuple[int, float], ...]  # each a column and its coefficient
-    low: float
-    high: float
 
 
 @dataclass(frozen=True)
@@ -45,86 +27,89 @@ class Matrix:
 
     columns: tuple[Column, ...]
     rows: tuple[Row, ...]
-    _known: dict[Point | None, Point | None] = field(default_factory=dict, compare=False)
+    _known: dict[tuple[Point, bool], Point | None] = field(default_factory=dict, compare=False)
 
-    def gain(self, point: Point) -> float:
-        return sum(column.gain * value for column, value in zip(self.columns, point, strict=True))
+    def gain(self, point: Point | None) -> float:
+        return -math.inf if point is None else float(exact.gain_of(self.columns, point))
 
-    def completed(self, robots: Point) -> Point | None:
-        """The best solution with these values for the robots, or None if there is none."""
-        if robots not in self._known:
-            self._known[robots] = self._completed(robots)
-        return self._known[robots]
+    def completed(self, robots: Point, *, proved: bool = False) -> Point | None:
+        """The best solution with these values for the first columns, or None if there is none.
 
+        A solution satisfies every row exactly. That there is no better one, or none, may rest on
+        the word of HiGHS unless it is to be `proved`.
+        """
+        if (robots, proved) not in self._known:
+            self._known[robots, proved] = self._completed(robots, proved)
+        return self._known[robots, proved]
+
+    @cached_property
     def lp_optimum(self) -> Point | None:
-        if None not in self._known:
-            relaxed = [column._replace(is_whole=False) for column in self.columns]
-            self._known[None] = _solved(relaxed, self.rows)
-        return self._known[None]
+        relaxed = [column._replace(is_whole=False) for column in self.columns]
+        try:
+            return _by_highs(relaxed, self.rows)
+        except Undecided as cause:
+            return _exactly(relaxed, self.rows, cause)
 
-    def optimum(self, gains: Sequence[float] | None = None) -> Point | None:
-        """The best solution, or the best by these other gains for the robots."""
+    def proposal(self, gains: Sequence[float] | None = None) -> Point | None:
+        """A good solution, perhaps by these other gains for the robots. It is not checked."""
         columns = list(self.columns)
         if gains is not None:
             padded = [*gains, *[0.0] * (len(columns) - len(gains))]
             columns = [c._replace(gain=gain) for c, gain in zip(columns, padded, strict=True)]
-        return _solved(columns, self.rows)
+        return _by_highs(columns, self.rows, any_solution=True)
+
+    @cached_property
+    def largest_m(self) -> float:
+        """The largest ratio of a whole variable's coefficient to another in its row."""
+        ratios = [1.0]
+        for row in self.rows:
+            sizes = [math.fabs(a) for at, a in row.terms if self.columns[at].is_whole]
+            if sizes:
+                ratios.append(max(sizes) / min(math.fabs(a) for _, a in row.terms))
+        return max(ratios)
 
     def with_rows(self, numbers: Sequence[int]) -> "Matrix":
         return replace(self, rows=tuple(self.rows[number] for number in numbers), _known={})
 
-    def _completed(self, robots: Point) -> Point | None:
-        lows = [column.low for column in self.columns]
-        highs = [column.high for column in self.columns]
+    def _completed(self, robots: Point, proved: bool) -> Point | None:
+        columns = list(self.columns)
         for at, value in enumerate(robots):
-            if not lows[at] <= value <= highs[at]:
+            low, high, is_whole, gain = columns[at]
+            if not low <= value <= high:
                 return None
-            lows[at] = highs[at] = value
-        left = self._tighten(lows, highs)
-        if left is None:
+            columns[at] = Column(value, value, is_whole, gain)
+        rest = exact.tightened(columns, self.rows)
+        if rest is None:
             return None
-        if not left:
-            return tuple(map(_best_end, self.columns, lows, highs))
-        ends = zip(self.columns, lows, highs, strict=True)
-        return _solved([column._replace(low=low, high=high) for column, low, high in ends], left)
-
-    def _tighten(self, lows: list[float], highs: list[float]) -> list[Row] | None:
-        """Turn each row with one free column into its bounds. Returns the other rows, or None."""
-        rows = list(self.rows)
-        while True:
-            left = []
-            for row in rows:
-                free = [term for term in row.terms if lows[term[0]] != highs[term[0]]]
-                if len(free) > 1:
-                    left.append(row)
-                    continue
-                fixed = sum(a * lows[at] for at, a in row.terms if lows[at] == highs[at])
-                if not free:
-                    if not row.low - TOLERANCE <= fixed <= row.high + TOLERANCE:
-                        return None
-                    continue
-                ((at, a),) = free
-                low, high = sorted([(row.low - fixed) / a, (row.high - fixed) / a])
-                low, high = max(low, lows[at]), min(high, highs[at])
-                lows[at], highs[at] = _rounded(low, high, self.columns[at].is_whole)
-                if lows[at] > highs[at]:
-                    return None
-            if len(left) in (0, len(rows)):
-                return left
-            rows = left
+        columns, rows = rest
+        point = tuple(column.best_end() for column in columns)
+        if exact.is_solution(columns, rows, point):
+            return point
+        if proved:
+            return exact.best_solution(columns, rows)
+        try:
+            return _checked(columns, rows, _by_highs(columns, rows))
+        except Undecided as cause:
+            return _exactly(columns, rows, cause)
 
 
-def _rounded(low: float, high: float, is_whole: bool) -> tuple[float, float]:
-    if is_whole:
-        low = math.ceil(low - TOLERANCE) if math.isfinite(low) else low
-        high = math.floor(high + TOLERANCE) if math.isfinite(high) else high
-    return (low, low) if abs(high - low) <= TOLERANCE else (low, high)
+def _checked(columns: Sequence[Column], rows: Sequence[Row], rough: Point | None) -> Point | None:
+    if rough is None:
+        return None
+    point = tuple(
+        round(value) if column.is_whole else meant(round(value, 9))
+        for column, value in zip(columns, rough, strict=True)
+    )
+    if not exact.is_solution(columns, rows, point):
+        raise Undecided("the solution from HiGHS holds only within its tolerances")
+    return point
 
 
-def _best_end(column: Column, low: float, high: float) -> float:
-    if column.gain:
-        return high if column.gain > 0 else low
-    return min(max(0, low), high)
+def _exactly(columns: Sequence[Column], rows: Sequence[Row], cause: Undecided) -> Point | None:
+    try:
+        return exact.best_solution(columns, rows)
+    except Undecided as error:
+        raise Undecided(f"{cause}, and {error}") from None
 
 
 def matrix_of(model: Model) -> tuple[Matrix, list[pulp.LpVariable]]:
@@ -134,20 +119,21 @@ def matrix_of(model: Model) -> tuple[Matrix, list[pulp.LpVariable]]:
         place.setdefault(variable, len(place))
     rows = []
     for row in model.lp.constraints():
-        terms = [(place.setdefault(v, len(place)), float(a)) for v, a in row.items() if a]
+        terms = [(place.setdefault(v, len(place)), meant(float(a))) for v, a in row.items() if a]
         rows.append(Row(tuple(terms), *_ends(row)))
     sense = model.problem.goal.sense
     gains = dict(model.lp.objective)
     columns = []
     for variable in place:
         is_whole = variable.cat == pulp.LpInteger
-        columns.append(Column(*_ends(variable), is_whole, sense * gains.get(variable, 0)))
+        gain = meant(float(sense * gains.get(variable, 0)))
+        columns.append(Column(*_ends(variable), is_whole, gain))
     return _shared(tuple(columns), tuple(rows)), list(place)
 
 
-def _ends(limited: Any) -> tuple[float, float]:
+def _ends(limited: Any) -> tuple[exact.Exact, exact.Exact]:
     low, high = limited.getLb(), limited.getUb()
-    return -math.inf if low is None else low, math.inf if high is None else high
+    return -math.inf if low is None else meant(low), math.inf if high is None else meant(high)
 
 
 @lru_cache(maxsize=2000)
@@ -165,31 +151,37 @@ def _highs() -> highspy.Highs:
     return highs
 
 
-def _solved(columns: Sequence[Column], rows: Sequence[Row]) -> Point | None:
+def _by_highs(
+    columns: Sequence[Column], rows: Sequence[Row], any_solution: bool = False
+) -> Point | None:
     if not columns:
-        return () if all(row.low <= 0 <= row.high for row in rows) else None
-    largest = max(abs(column.gain) for column in columns) or 1
+        return () if exact.is_solution((), rows, ()) else None
+    largest = max(math.fabs(column.gain) for column in columns) or 1
+    is_mip = any(column.is_whole for column in columns)
     lp = highspy.HighsLp()
     lp.num_col_ = len(columns)
     lp.num_row_ = len(rows)
     lp.col_cost_ = [-column.gain / largest for column in columns]
-    lp.col_lower_ = [column.low for column in columns]
-    lp.col_upper_ = [column.high for column in columns]
-    lp.row_lower_ = [row.low for row in rows]
-    lp.row_upper_ = [row.high for row in rows]
-    if any(column.is_whole for column in columns):
+    lp.col_lower_ = [float(column.low) for column in columns]
+    lp.col_upper_ = [float(column.high) for column in columns]
+    lp.row_lower_ = [float(row.low) for row in rows]
+    lp.row_upper_ = [float(row.high) for row in rows]
+    if is_mip:
         lp.integrality_ = [highspy.HighsVarType(int(column.is_whole)) for column in columns]
     lp.a_matrix_.format_ = highspy.MatrixFormat.kRowwise
     lp.a_matrix_.start_ = [0, *accumulate(len(row.terms) for row in rows)]
     lp.a_matrix_.index_ = [at for row in rows for at, _ in row.terms]
-    lp.a_matrix_.value_ = [a for row in rows for _, a in row.terms]
+    lp.a_matrix_.value_ = [float(a) for row in rows for _, a in row.terms]
     highs = _highs()
-    highs.passModel(lp)
-    highs.setOptionValue("time_limit", highs.getRunTime() + SECONDS)  # its clock runs on
+    if highs.passModel(lp) != highspy.HighsStatus.kOk:
+        raise Undecided("HiGHS refuses the model, whose numbers must lie between 1e-9 and 1e15")
+    # Its clock starts again for a MIP, and runs on from earlier calls for an LP.
+    highs.setOptionValue("time_limit", SECONDS if is_mip else highs.getRunTime() + SECONDS)
     highs.run()
-    status = highs.getModelStatus().name
-    if status in ("kInfeasible", "kUnboundedOrInfeasible"):
+    status = highs.getModelStatus()
+    solution = highs.getSolution()
+    if status == highspy.HighsModelStatus.kInfeasible:
         return None
-    if status != "kOptimal":
-        raise Undecided
-    return tuple(highs.getSolution().col_value)
+    if status == highspy.HighsModelStatus.kOptimal or (any_solution and solution.value_valid):
+        return tuple(solution.col_value)
+    raise Undecided(f"HiGHS ended with '{highs.modelStatusToString(status)}'")

@@ -13,6 +13,7 @@ from placebots.values.result import SCHEMA
 from placebots.values.rules import Rules
 
 ALWAYS_TRIED = 6  # cells
+RISKY_M = 1e5  # solvers take a value within 1e-5 or 1e-6 of a whole number for that number
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,8 @@ class Finding:
     reason, row
         What is wrong, and the row of the model that is missing or to blame.
     optimum_lost
-        For a tight model: whether it cuts off every optimal placement of this map.
+        For a tight model: whether it cuts off every optimal placement of this map. None if that
+        was not decided.
 
     Examples
     --------
@@ -79,7 +81,8 @@ class Finding:
             return lines
         lines.append(f"{self.reason.capitalize()}.")
         lines.append(f"To blame is {self.row}" if self.row else "To blame is a variable's bound.")
-        lines.append(f"The optimum of this map is {'lost' if self.optimum_lost else 'kept'}.")
+        fate = {True: "is lost", False: "is kept", None: "may be lost"}[self.optimum_lost]
+        lines.append(f"The optimum of this map {fate}.")
         return lines
 
 
@@ -133,6 +136,10 @@ class Audit:
         On how many boards the LP bound is tighter than that of `against`, and on how many looser.
     stalled
         A model was still being built or solved when the time ran out.
+    undecided, why_undecided
+        On how many boards a question could not be settled, and the cause on the first of them.
+    largest_m
+        The largest ratio seen of a whole variable's coefficient to another one in its row.
 
     Examples
     --------
@@ -155,6 +162,9 @@ class Audit:
     stronger: int = 0
     weaker: int = 0
     stalled: bool = False
+    undecided: int = 0
+    why_undecided: str | None = None
+    largest_m: float = 1.0
 
     @property
     def fault(self) -> str | None:
@@ -171,14 +181,16 @@ class Audit:
     def to_dict(self) -> dict[str, Any]:
         """Ready for JSON. The first finding's fields stand at the top, and a second is `worse`."""
         first = dict.fromkeys(["fault", "map", "placement", "reason", "optimum_lost", "row"])
-        counts = ("boards", "placements", "complete_to", "largest", "stalled")
+        counts = ("boards", "placements", "complete_to", "largest", "largest_m")
+        doubts = ("stalled", "undecided", "why_undecided")
         return {
             "schema": SCHEMA,
             "formulation": self.formulation,
             "rules": self.rules.to_dict(),
             **(self.findings[0].to_dict() if self.findings else first),
             "worse": self.findings[1].to_dict() if len(self.findings) > 1 else None,
-            **{name: getattr(self, name) for name in (*counts, "against", "stronger", "weaker")},
+            **{name: getattr(self, name) for name in (*counts, *doubts)},
+            **{name: getattr(self, name) for name in ("against", "stronger", "weaker")},
             "differs": self.differs and self.differs.to_dict(),
         }
 
@@ -211,6 +223,8 @@ class Audit:
         return "\n\n".join("\n".join(lines) for lines in paragraphs)
 
     def _faults(self) -> list[str]:
+        if self.undecided and not self.findings:
+            return [f"The audit of {self.formulation} under {self.rules} is undecided."]
         if not self.boards:
             return [f"The time ran out before {self.formulation} was tried on any board."]
         if not self.findings:
@@ -221,7 +235,7 @@ class Audit:
         lines += first.in_words()
         for finding in worse:
             lines += ["", f"Worse, it is {finding.fault} on this map:", *finding.in_words()]
-        if not worse and not first.is_grave:
+        if not worse and not first.is_grave and not self.undecided:
             lines.append("No map that was tried loses its optimum, or allows an illegal placement.")
         return lines
 
@@ -253,6 +267,14 @@ class Audit:
             if self.largest > self.complete_to:
                 lines[0] += f", and some of up to {self.largest}"
         lines[0] += "."
+        if self.undecided:
+            boards = counted(self.undecided, "board")
+            lines.append(f"A question was left open on {boards}: {self.why_undecided}.")
+        if self.largest_m >= RISKY_M:
+            lines.append(
+                f"Warning: a row has an M of {self.largest_m:g}. A solver may take 1/M for 0, and "
+                "so allow what the model forbids. Use the smallest M that is valid."
+            )
         if self.stalled:
             lines.append("The time ran out in the middle of a board: does the formulation hang?")
         if not self.findings:

@@ -1,5 +1,6 @@
 """The audit's way through the boards, in a worker."""
 
+import math
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -8,6 +9,7 @@ from itertools import count
 from typing import TypeVar
 
 from placebots.lab.audit import boards
+from placebots.lab.audit.exact import Undecided
 from placebots.lab.audit.examine import (
     Subject,
     Trial,
@@ -16,13 +18,13 @@ from placebots.lab.audit.examine import (
     placements_to_try,
     row_to_blame,
 )
-from placebots.lab.audit.matrix import Undecided
 from placebots.lab.audit.report import ALWAYS_TRIED, Audit, Difference, Finding
 from placebots.solving.catalog import Method
 from placebots.solving.modelling import formulation_of
 from placebots.solving.plugins import UserCodeError
 from placebots.values.board import Board
 from placebots.values.errors import InputError
+from placebots.verifier import OutOfTime
 
 REPORT_SECONDS = 0.25
 SHRINK_SECONDS = 1.0  # past the deadline
@@ -47,10 +49,15 @@ class Search:
         for board in self._boards(small_deadline, deadline):
             if time.monotonic() > self.deadline or self._is_settled():
                 break
-            known = self.report.findings
-            with suppress(Undecided):
+            known = self.report.findings, self.report.undecided
+            try:
                 self._try(board)
-            if self.report.findings != known or time.monotonic() > reported + REPORT_SECONDS:
+            except Undecided as cause:
+                self._count_undecided(board, str(cause))
+            except OutOfTime:
+                break
+            has_news = known != (self.report.findings, self.report.undecided)
+            if has_news or time.monotonic() > reported + REPORT_SECONDS:
                 reported = time.monotonic()
                 yield self.report
         yield self.report
@@ -77,11 +84,19 @@ class Search:
                     break
         yield from boards.seeded_boards(self.seed, above=ALWAYS_TRIED)
 
-    def _trial(self, board: Board, number: int = 0) -> Trial:
-        return Trial(self.subjects[number], boards.problem_on(board, self.report.rules))
+    def _trial(self, board: Board, deadline: float = math.inf) -> Trial:
+        return Trial(self.subjects[0], boards.problem_on(board, self.report.rules), deadline)
+
+    def _count_undecided(self, board: Board, cause: str) -> None:
+        rows = "/".join(str(board).splitlines())
+        self.report = replace(
+            self.report,
+            undecided=self.report.undecided + 1,
+            why_undecided=self.report.why_undecided or f"on the map {rows}, {cause}",
+        )
 
     def _try(self, board: Board) -> None:
-        trial = self._trial(board)
+        trial = self._trial(board, self.deadline)
         difference = self._difference(trial)  # first, as examining may add rows
         placements = placements_to_try(trial, self.seed)
         finding = examine(trial, placements)
@@ -91,7 +106,10 @@ class Search:
             boards=report.boards + 1,
             placements=report.placements + len(placements),
             largest=max(report.largest, len(board.cells)),
+            largest_m=max(report.largest_m, trial.matrix.largest_m),
         )
+        if finding is not None and finding.fault == "tight" and finding.optimum_lost is None:
+            self._count_undecided(board, "it is not settled whether the optimum is lost")
         if finding is not None and finding.is_worse_than(report.findings):
             self._note(finding)
         if difference is not None:
@@ -106,9 +124,10 @@ class Search:
             return found
 
         smallest = self._shrunk(finding, finding.board, same_fault)
-        trial = self._trial(smallest.board)
-        examine(trial, placements_to_try(trial, self.seed))  # which may add the rows to blame
-        smallest = replace(smallest, row=row_to_blame(trial, smallest))
+        with suppress(Undecided):  # the fault stands, even if no row can be named
+            trial = self._trial(smallest.board)
+            examine(trial, placements_to_try(trial, self.seed))  # which may add the rows to blame
+            smallest = replace(smallest, row=row_to_blame(trial, smallest))
         self.report = replace(self.report, findings=(*self.report.findings, smallest))
 
     def _difference(self, trial: Trial) -> Difference | None:
