@@ -10,6 +10,7 @@ import placebots
 from placebots import InputError, Rules
 from support import DATA, SAMPLE, any_problem, board, cli, write
 from verifier.steps import leaf
+from verifier.test_definitions import define, two_rooks_are_needed
 from vipr_reader import Proof
 
 
@@ -220,3 +221,17 @@ def test_the_command():
     refusal = cli(*words, "model.lp")
     assert refusal.exit_code == 2 and ".vipr" in refusal.stderr
     assert cli(*words, "saved.vipr", "--formulation", "pairwise").exit_code == 2
+
+
+def test_definitions_are_stated_and_exclude_no_placement():
+    rows, rules = ["oo", "oo"], {"goal": "dominate"}
+    certificate = two_rooks_are_needed()
+    certificate["lemmas"].append(define(11, [[8, 2], [2, -1], [3, 0]], 2))
+    proof = exported(rows, result=stored(rows, rules, [[0, 0], [1, 1]], certificate))
+    assert proof.optimum == 2
+    assert {"def_0_off", "def_0_on", "def_1_off", "def_1_on"} < proof.constraints.keys()
+    for placement in oracle.placements(rows, **rules):
+        robots = [2 * row + col for row, col in placement]
+        top = 0 in robots or 1 in robots
+        allowed = [ones for ones in ([], [4], [5], [4, 5]) if proof.allows(robots + ones)]
+        assert allowed == [[4] * top + [5] * (top and 2 not in robots)]

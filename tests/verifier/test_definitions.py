@@ -22,13 +22,17 @@ def define(variable, form, at_least=1):
     return {"define": variable, "form": form, "at_least": at_least}
 
 
-def test_a_proof_that_splits_on_a_defined_variable():
+def two_rooks_are_needed():
     """An empty top row needs both cells below it. A robot in it leaves a cell unwatched."""
     guards = [row("guard", [at // 2, at % 2]) for at in range(4)]
     steps = [define(8, TOP), row("defined", 8), *guards]
     empty = leaf([0, 2], [2, 1], [3, 1], assumed=[[0, 4]])
     occupied = leaf([1, 1], [4, 1], [5, 1], assumed=[[0, 1]], denominator=2)
-    certificate = proof(steps, split([8, 1]), empty, occupied)
+    return proof(steps, split([8, 1]), empty, occupied)
+
+
+def test_a_proof_that_splits_on_a_defined_variable():
+    certificate = two_rooks_are_needed()
     assert bound(SQUARE, certificate, goal="dominate") == 2
     assert read_certificate(board(SQUARE), certificate).to_json() == certificate
 

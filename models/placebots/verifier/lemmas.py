@@ -53,7 +53,7 @@ def derive(facts: Facts, lemmas: Sequence[Lemma], deadline: float | None) -> lis
 def _defined(facts: Facts, definition: Definition) -> tuple[Inequality, Inequality]:
     """If the variable is 0 the form stays below `at_least`, and if it is 1 the form reaches that.
 
-    The variable is new and the form is not, so each placement gives it a value that makes both true.
+    The variable is new and the form is not, so each placement gives it a value that fits both.
     """
     variable, at_least = definition.variable, definition.at_least
     form = _terms(facts, definition.form)

@@ -15,7 +15,7 @@ from placebots.reduction.problem import Problem
 from placebots.solving.check import check
 from placebots.solving.solve import solve
 from placebots.values.board import Board
-from placebots.values.certificate import Certificate
+from placebots.values.certificate import Certificate, Definition, Lemmas
 from placebots.values.count import Count
 from placebots.values.errors import InputError
 from placebots.values.result import Result
@@ -61,7 +61,9 @@ def _text(result: Result, certificate: Certificate) -> str:
     problem = Problem(board, result.rules)
     listed = result.placements if isinstance(result, Count) else ()
     _check_size(problem, len(listed))  # a stored result brings its own rules
-    statement = Statement(problem, listed)
+    lemmas = certificate.lemmas if isinstance(certificate, Lemmas) else ()
+    definitions = [lemma for lemma in lemmas if isinstance(lemma, Definition)]
+    statement = Statement(problem, listed, definitions)
     writer = statement.writer
     row = Steps(statement).bound_by(certificate)
     notes = [

@@ -4,28 +4,35 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 
 from placebots.lab.vipr.writer import Writer, Written
+from placebots.reduction.definitions import linking_rows, with_defined
 from placebots.reduction.problem import Problem
 from placebots.reduction.program import Program, Rows
 from placebots.values.board import Cell, Cells
-from placebots.values.certificate import Row
+from placebots.values.certificate import Definition, Row
 from placebots.verifier.placement import watched_cells
 
 
 class Statement:
-    """Variables, objective, bounds, pins and rows. Nothing in it comes from a certificate.
+    """Variables, objective, bounds, pins and rows.
 
-    For a count, one more row leaves out each of the `listed` placements.
+    For a count, one more row leaves out each of the `listed` placements. Only the `definitions`
+    come from a certificate: the format cannot derive a new variable.
     """
 
-    def __init__(self, problem: Problem, listed: Sequence[Sequence[Cell]] = ()) -> None:
+    def __init__(
+        self, problem: Problem, listed: Sequence[Sequence[Cell]], definitions: Sequence[Definition]
+    ) -> None:
         self.problem = problem
+        self.definitions = definitions
         self.program = program = Program(problem)
-        self.variable_of = {key: number for number, key in enumerate(program.keys.tolist())}
+        self.keys = [*program.keys.tolist(), *(each.variable for each in definitions)]
+        self.variable_of = {key: number for number, key in enumerate(self.keys)}
         self.gains = {number: gain for number, gain in enumerate(program.gains.tolist()) if gain}
         unit = problem.gains.unit
         factor = unit.numerator if unit.denominator == 1 else unit  # whole numbers are faster
         objective = {variable: gain * factor for variable, gain in self.gains.items()}
         names = [program.variable_name(variable) for variable in range(program.variables)]
+        names += [f"indicator_{number}" for number in range(len(definitions))]
         self.writer = Writer(names, objective, problem.goal.minimises)
 
         self.pins = {self.robot(cell): self._state_pin(cell) for cell in problem.board.pins}
@@ -40,6 +47,8 @@ class Statement:
                 self.named[program.name(rows, number)] = row
         for number, placement in enumerate(listed):
             self.named[Row("other", number)] = self._state_other(number, placement)
+        for number, definition in enumerate(definitions):
+            self._state_definition(number, definition)
         if not self.writer.constraints:  # the checker reads no file without one
             self.writer.state("no_open_cell", self.writer.side({}), 0)
 
@@ -58,7 +67,15 @@ class Statement:
         if self.problem.goal.counts_watched_cells:
             watched = watched_cells(board, self.problem.rules, Cells.of(placement, board.cols))
             ones.update(self.program.cells + robot for robot in self.robots(watched))
-        return ones
+        keys = with_defined({self.keys[variable] for variable in ones}, self.definitions)
+        return {self.variable_of[key] for key in keys}
+
+    def _state_definition(self, number: int, definition: Definition) -> None:
+        halves = zip(("define", "defined"), ("off", "on"), linking_rows(definition), strict=True)
+        for kind, word, (terms, limit) in halves:
+            side = self.writer.side({self.variable_of[key]: a for key, a in terms.items() if a})
+            row = self.writer.state(f"def_{number}_{word}", side, limit)
+            self.named[Row(kind, definition.variable)] = row
 
     def _state_pin(self, cell: Cell) -> Written:
         side = self.writer.side({self.robot(cell): -1})

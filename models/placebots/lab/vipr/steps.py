@@ -16,6 +16,7 @@ from placebots.values.certificate import (
     Clique,
     Contradiction,
     Cover,
+    Definition,
     Leaf,
     Lemma,
     Node,
@@ -88,6 +89,8 @@ class Steps:
                 return self._clique(self.statement.robots(lemma.cells))
             case Rounding():
                 return self._rounded("cut", _cited(self.lemmas, lemma.prices), lemma.denominator)
+            case Definition():
+                return self.statement.named[Row("define", lemma.variable)]
             case Part():
                 return self._tree(self._form(lemma.form), lemma.nodes)
 
