@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 
 import pulp
 
+from placebots.formulations.rectangles import separate_rectangles
 from placebots.reduction.problem import Problem
 from placebots.values.board import Cell
 
@@ -67,3 +68,11 @@ def compact(lp: pulp.LpProblem, x: Variables, problem: Problem, watched: Watched
         if len(watchers) != 1:  # each y counts the cell's own robot, which should count once
             watchers[x[row, col]] = 1 - len(watchers)
         lp += pulp.LpAffineExpression(watchers) >= wanted, f"watch_{row}_{col}"
+
+
+def rectangles(lp: pulp.LpProblem, x: Variables, problem: Problem, watched: Watched) -> None:
+    """`compact`, and cutting planes: in a room, all rows hold a robot or all columns do."""
+    compact(lp, x, problem, watched)
+
+
+rectangles.separate = separate_rectangles  # type: ignore[attr-defined]
