@@ -26,8 +26,8 @@ def check(
 ) -> int:
     """Check a saved result, a drawn placement or a solver's solution.
 
-    A saved result or count is checked with no solver, under the rules that it records. If you
-    give rules, they must be the same.
+    A saved result or count is checked with no solver, under the rules that it records, and its
+    map is read as it was then. If you give rules, they must be the same.
 
     A solution file is what CBC, HiGHS, SCIP, GLPK or Gurobi wrote for a model from `export`.
 
@@ -35,10 +35,13 @@ def check(
     Example: placebots solve maps.txt --json > saved.jsonl
              placebots check maps.txt saved.jsonl
     """
-    cases = source.cases(file)
-    boards = [case.board for case in cases]
+    boards, answers = placebots.read_with_answers(file, answer, case=case, **source.reading)
+    reading = boards[0].reading
+    if reading.to_dict().keys() - source.reading.keys():
+        note(f"note: the map is read with {reading}, as the result records")
+        source = replace(source, **reading.to_dict())
+    cases = source.cases_of(file, boards)
     statuses: set[str] = set()
-    answers = placebots.read_answers(answer, boards, source.format, source.symbols, case=case)
     for number, given in answers:
         if not 1 <= number <= len(cases):
             statuses.add(Status.INVALID)

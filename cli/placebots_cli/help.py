@@ -6,9 +6,10 @@ from typing import Any
 from typer.core import TyperCommand, TyperGroup
 
 from placebots import Rules
+from placebots_cli.options import READING
 
 SUBJECTS = {
-    "Reading the map": {"format", "symbols", "cell"},
+    "Reading the map": set(READING),
     "Rules": {"rules", *(field.name for field in fields(Rules))},
 }
 HEADINGS = ("Arguments", "Options", *SUBJECTS)

@@ -4,8 +4,8 @@ import inspect
 import re
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, fields, is_dataclass
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, fields, is_dataclass, replace
 from functools import cached_property, wraps
 from typing import Annotated, Any
 
@@ -25,9 +25,11 @@ from placebots import (
 )
 from placebots_cli.output import counted, note
 
+READING = ("format", "symbols", "cell", "threshold", "scale", "main_area")
 SLOW_READING = 0.25  # seconds; less fits into the margin within which a time limit is met
 FORMAT_HELP = f"An online judge's format, or akari for Light Up: {', '.join(choices('format'))}."
 FORMULATION_HELP = f"{', '.join(choices('formulation'))} or FILE.py."
+REACH_HELP = "A laser makes at most R steps. A sensor sees R cells far, or metres as in 4m."
 GOAL_HELP = (
     "most (the default): the most robots, none hitting another. guard: the fewest such robots "
     "that watch every cell. dominate: the same, but they may hit each other. cover: watch the "
@@ -93,15 +95,26 @@ def naming_the_file(cases: Sequence[Case]) -> Iterator[None]:
 
 @dataclass(frozen=True)
 class Source(Format):
-    """How maps are read, and their rules. A rule is None unless given, as `check` must know."""
+    """How maps are read, and their rules. An option is None unless given, as `check` must know."""
 
     cell: Annotated[
-        int, Option(metavar="N", help="Make one cell of N×N pixels: a wall if any of them is.")
-    ] = 1
+        int | None,
+        Option(metavar="N", help="Make one cell of N×N pixels: a wall if any of them is."),
+    ] = None
+    threshold: Annotated[
+        int | None,
+        Option(metavar="GREY", help="Darker pixels are walls; by default 128, and 255 is white."),
+    ] = None
+    scale: Annotated[
+        float | None, Option(metavar="METRES", help="The width of a pixel, before --cell.")
+    ] = None
+    main_area: Annotated[
+        bool, Option("--main-area", help="Keep only the largest connected area.")
+    ] = False
     piece: Annotated[
         str | None, Option(metavar="P", help="rook (the default), bishop, queen, king or knight.")
     ] = None
-    reach: Annotated[int | None, Option(metavar="R", help="A laser makes at most R steps.")] = None
+    reach: Annotated[str | None, Option(metavar="R", help=REACH_HELP)] = None
     per_block: Annotated[
         int | None, Option(metavar="K", help="Allow K robots in each wall-free line.")
     ] = None
@@ -119,12 +132,22 @@ class Source(Format):
     ] = None
     wrap: Annotated[bool | None, Option("--wrap/--no-wrap", help="Join opposite edges.")] = None
     budget: Annotated[
-        int | None, Option(metavar="K", help="At most K robots, pinned ones included.")
+        str | None,
+        Option(
+            metavar="K",
+            help="At most K robots, pinned ones included. With 1..10, solve tries each budget.",
+        ),
     ] = None
     rules: Annotated[
         str | None,
         Option(metavar="FILE.json", help="Read rules from a file; options override it."),
     ] = None
+
+    @property
+    def reading(self) -> dict[str, Any]:
+        """The arguments of `read` that were given."""
+        given = {name: getattr(self, name) for name in READING}
+        return {name: value for name, value in given.items() if value != getattr(Source, name)}
 
     @property
     def names_rules(self) -> bool:
@@ -133,6 +156,8 @@ class Source(Format):
     def _rule_options(self) -> dict[str, Any]:
         options = {field.name: getattr(self, field.name, None) for field in fields(Rules)}
         options["moves"] = [_move(text) for text in self.moves] if self.moves else None
+        options["reach"] = self.reach and _number("--reach", self.reach.removesuffix("m"))
+        options["budget"] = self.budget and _number("--budget", self.budget)
         return {name: value for name, value in options.items() if value is not None}
 
     @cached_property
@@ -154,11 +179,18 @@ class Source(Format):
             raise InputError(f"{source}: {error}") from None
 
     def rules_for(self, boards: Sequence[Board] | None) -> list[Rules]:
-        return rules_for(boards, self.common_rules, self.weights)
+        rules = self.common_rules
+        if self.reach is not None and self.reach.endswith("m"):
+            if rules.piece != "sensor" or boards is None:
+                raise InputError("a reach in metres needs --piece sensor, and a map with a scale")
+            rules = replace(rules, reach=boards[0].in_cells(rules.reach or 0))
+        return rules_for(boards, rules, self.weights)
 
     def cases(self, file: str) -> list[Case]:
         self.common_rules  # noqa: B018 (wrong rules are refused before a large map is read)
-        boards = read(file, self.format, self.symbols, cell=self.cell)
+        return self.cases_of(file, read(file, **self.reading))
+
+    def cases_of(self, file: str, boards: Sequence[Board]) -> list[Case]:
         each = self.rules_for(boards)
         return [Case(file, at + 1, board, each[at]) for at, board in enumerate(boards)]
 
@@ -188,6 +220,14 @@ def pick_case(cases: Sequence[Case], number: int | None) -> Case:
 
 def name_of(file: str) -> str:
     return "standard input" if file == "-" else file
+
+
+def _number(option: str, text: str) -> float:
+    for kind in (int, float):
+        with suppress(ValueError):
+            return kind(text)
+    examples = {"--reach": "8, 6.5 or 4m", "--budget": "5 or, for solve, 1..10"}
+    raise InputError(f"{option} takes a number such as {examples[option]}")
 
 
 def _move(text: str) -> tuple[int, int]:

@@ -13,8 +13,8 @@ Picture = Annotated[
 Beams = Annotated[bool, Option("--beams/--no-beams", help="Show the lasers in the picture.")]
 
 
-def check_picture_name(name: str | None) -> None:
+def check_picture_name(name: str | None, *other_endings: str) -> None:
     """Refuse a wrong ending before the work, and not after it."""
-    endings = choices("picture")
+    endings = [*choices("picture"), *other_endings]
     if name is not None and os.path.splitext(name)[1].lower() not in endings:
         raise InputError(f"{name}: the name must end in {' or '.join(endings)}")

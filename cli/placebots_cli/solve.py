@@ -1,9 +1,10 @@
+import os
 from typing import Annotated
 
 from typer import Option
 
 import placebots
-from placebots import Interrupted, Result, Writer
+from placebots import InputError, Interrupted, Result, Writer
 from placebots_cli.control import Log, Param, Profile, as_params
 from placebots_cli.options import (
     Case,
@@ -17,7 +18,7 @@ from placebots_cli.options import (
     pick_case,
 )
 from placebots_cli.output import exit_code, note, plain, say, say_json, trouble
-from placebots_cli.pictures import Beams, Picture, check_picture_name
+from placebots_cli.pictures import Beams, check_picture_name
 from placebots_cli.progress import Progress
 
 
@@ -32,7 +33,13 @@ def solve(
     case: Annotated[
         int | None, Option("--case", metavar="N", help="Solve only this case, from 1.")
     ] = None,
-    out: Picture = None,
+    out: Annotated[
+        list[str] | None,
+        Option(
+            metavar="FILE",
+            help="Draw a picture (.svg, .png, .pdf), or list the positions (.csv). Repeatable.",
+        ),
+    ] = None,
     beams: Beams = True,
     json: Json = False,
     time_limit: TimeLimit = None,
@@ -50,18 +57,25 @@ def solve(
     \b
     Example: placebots solve instances/zoj1654-sample.txt --show
     """
-    check_picture_name(out)
+    for name in out or ():
+        check_picture_name(name, ".csv")
+        for given in filter(None, [file, source.weights]):
+            if os.path.exists(name) and os.path.exists(given) and os.path.samefile(name, given):
+                raise InputError(f"{name}: --out would write over a file that is read")
     cases, time_limit = source.cases_within(file, time_limit)
     if case is not None:
         cases = [pick_case(cases, case)]
-    if out is not None and len(cases) > 1:
+    if out and len(cases) > 1:
         note(f"the picture shows case 1 of {len(cases)}; --case picks another")
 
     def report(solved: Case, result: Result) -> None:
         _print(solved, result, source.writer, json, show)
-        if out is not None and solved is cases[0]:
-            result.save_picture(out, beams=beams)
-            note(f"wrote {out}")
+        for name in out if out and solved is cases[0] else ():
+            if name.lower().endswith(".csv"):
+                result.save_positions(name)
+            else:
+                result.save_picture(name, beams=beams)
+            note(f"wrote {name}")
 
     statuses = set()
     with Progress() as progress:

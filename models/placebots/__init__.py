@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from placebots.formats.answers import StatedAnswer
 from placebots.formats.drawings import Drawing
-from placebots.formats.given import read_answers, read_expected
+from placebots.formats.given import read_answers, read_expected, read_with_answers
 from placebots.formats.maps import read
 from placebots.formats.rules import read_rules
 from placebots.formats.saved import FalseSummary
@@ -121,6 +121,7 @@ __all__ = [
     "read_answers",
     "read_expected",
     "read_rules",
+    "read_with_answers",
     "relax",
     "report",
     "rules_for",

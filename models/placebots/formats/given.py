@@ -1,15 +1,21 @@
 """Files of answers that users hand in, to be checked or compared."""
 
 from collections.abc import Sequence
+from dataclasses import asdict, replace
+from typing import Any
 
 from placebots.formats.answers import StatedAnswer, parse_answers
-from placebots.formats.dialects import DEFAULT, dialect_for
+from placebots.formats.dialects import DEFAULT, Dialect, dialect_for
 from placebots.formats.drawings import Drawing, parse_drawings
-from placebots.formats.saved import Saved, parse_saved
+from placebots.formats.maps import read
+from placebots.formats.saved import Saved, parse_saved, recorded_reading
 from placebots.formats.solutions import Solution, is_solution, parse_solution
-from placebots.formats.text import StrPath, load, warn
+from placebots.formats.text import StrPath, Text, load, warn
 from placebots.values.board import Board
 from placebots.values.errors import InputError, counted, whole
+from placebots.values.frame import Reading
+
+Given = Saved | Drawing | Solution
 
 
 def read_answers(
@@ -53,14 +59,72 @@ def read_answers(
     """
     dialect = dialect_for(format, symbols)
     text = load(path)
-    if is_solution(text):
+    return _answers(text, _saved(text, dialect), boards, dialect, case)
+
+
+def read_with_answers(
+    maps: StrPath, answers: StrPath, *, case: int | None = None, **reading: Any
+) -> tuple[list[Board], list[tuple[int, Given]]]:
+    """Read a file of maps and a file of their answers, the maps as a saved result records.
+
+    Parameters
+    ----------
+    maps, answers
+        The two files.
+    case
+        As for `read_answers`.
+    **reading
+        Arguments of `read`, such as `cell`. They count before those that the first result records.
+
+    Returns
+    -------
+    boards, answers
+        What `read` and `read_answers` return.
+
+    Examples
+    --------
+    >>> import json
+    >>> (plan,) = placebots.read("instances/floor-plan.png", cell=10)
+    >>> _ = pathlib.Path("saved.json").write_text(json.dumps(placebots.solve(plan).to_dict()))
+    >>> files = "instances/floor-plan.png", "saved.json"
+    >>> [board], [(_, saved)] = placebots.read_with_answers(*files)
+    >>> board.reading.cell, placebots.check(board, saved).status
+    (10, 'optimal')
+    """
+    given = Reading(**reading)
+    text = load(answers)
+    saved = _saved(text, dialect_for(given.format, given.symbols))
+    try:
+        chosen = replace(recorded_reading(saved[0][1]), **reading) if saved else given
+    except InputError as error:
+        raise InputError(f"{text.name}: {error}") from None
+    boards = read(maps, **asdict(chosen))
+    return boards, _answers(text, saved, boards, dialect_for(chosen.format, chosen.symbols), case)
+
+
+def _saved(text: Text, dialect: Dialect) -> list[tuple[int, Saved]] | None:
+    """The results in the text, or None if it is another kind of answer."""
+    is_json = text.content.lstrip()[:1] in set("{[") - set(dialect.meaning)
+    return parse_saved(text) if is_json and not is_solution(text) else None
+
+
+def _answers(
+    text: Text,
+    saved: list[tuple[int, Saved]] | None,
+    boards: Sequence[Board],
+    dialect: Dialect,
+    case: int | None,
+) -> list[tuple[int, Given]]:
+    if saved is None and is_solution(text):
         return [(_case_of_solution(case, len(boards)), parse_solution(text))]
     if case is not None:
         raise InputError(
             f"a case is picked only for a solver's solution file, and {text.name} is none"
         )
-    if text.content.lstrip()[:1] in set("{[") - set(dialect.meaning):
-        return list(parse_saved(text, len(boards)))
+    if saved is not None:
+        if missing := set(range(1, len(boards) + 1)) - {number for number, _ in saved}:
+            raise text.error(None, f"there is no result for case {min(missing)}")
+        return list(saved)
     drawings = parse_drawings(text, dialect, boards)
     if len(drawings) != len(boards):
         held = counted(len(drawings), "map")

@@ -6,8 +6,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from placebots.formats.dialects import dialect_for
 from placebots.formats.text import Line, Text
 from placebots.values.errors import InputError
+from placebots.values.frame import Reading
 from placebots.values.result import SCHEMA
 from placebots.values.status import PROVED_STATUSES, Status
 
@@ -27,7 +29,7 @@ class FalseSummary:
 Saved = dict[str, Any] | FalseSummary
 
 
-def parse_saved(text: Text, cases: int) -> list[tuple[int, Saved]]:
+def parse_saved(text: Text) -> list[tuple[int, Saved]]:
     """Each result with its case. The objects may be on one line each or pretty-printed."""
     saved: list[tuple[int, Saved]] = []
     for line, record in json_values(text):
@@ -36,9 +38,18 @@ def parse_saved(text: Text, cases: int) -> list[tuple[int, Saved]]:
                 saved += _results(each)
         except InputError as error:
             raise text.error(line, str(error)) from None
-    if missing := set(range(1, cases + 1)) - {case for case, _ in saved}:
-        raise text.error(None, f"there is no result for case {min(missing)}")
     return saved
+
+
+def recorded_reading(record: Saved) -> Reading:
+    """How a result says that its map was read. Those of earlier releases do not say."""
+    stored = record.get("reading", {}) if isinstance(record, dict) else {}
+    try:
+        reading = Reading(**stored)
+        dialect_for(reading.format, reading.symbols)
+    except (TypeError, InputError):
+        raise InputError(f"the result's reading is malformed: {_brief(stored)}") from None
+    return reading
 
 
 def json_values(text: Text, **decoding: Any) -> Iterator[tuple[Line, Any]]:

@@ -6,7 +6,7 @@ from dataclasses import fields, replace
 from typing import Any
 
 from placebots.formats.drawings import Drawing, parse_drawing
-from placebots.formats.saved import FalseSummary, check_schema
+from placebots.formats.saved import FalseSummary, check_schema, recorded_reading
 from placebots.formats.solutions import Solution, is_binary
 from placebots.reduction.problem import Problem
 from placebots.reduction.structure import Shape
@@ -170,12 +170,29 @@ def _check_saved(
     began = time.perf_counter()
     rules, verdict = recheck(board, record, wanted, Clock(options.time_limit).deadline)
     spent = time.perf_counter() - began
+    verdict = _in_its_frame(board, record, verdict)
     if "placements" in record:
         claimed = Status.OPTIMAL if record.get("proved") else Status.FEASIBLE
         result = as_result(Problem(board, rules), "count", Claim(claimed), verdict, spent)
         return CheckedCount(**_fields_of(result) | _fields_of(verdict.count))
     result = as_result(Problem(board, rules), str(record.get("method")), Claim(), verdict, spent)
     return replace(result, claimed=str(record.get("claimed")))
+
+
+def _in_its_frame(board: Board, record: dict[str, Any], verdict: Verdict) -> Verdict:
+    """The verifier knows only cells. Positions must be theirs, if the map was read alike."""
+    if "reading" not in record:
+        return verdict
+    reading = recorded_reading(record)
+    if reading != board.reading and record.get("board") != board.sha256:
+        return replace(verdict, reason=f"{verdict.reason}, or to this one read with {reading}")
+    stated = record.get("positions")
+    if reading != board.reading or board.frame is None or stated is None:
+        return verdict
+    true = [list(board.position(cell)) for cell in sorted(verdict.placement or ())]
+    if verdict.status == Status.INVALID or (stated, record.get("unit")) == (true, board.frame.unit):
+        return verdict
+    return Verdict(Status.INVALID, "the result's positions are not those of its cells on this map")
 
 
 def _fields_of(value: Result | Count | None) -> dict[str, Any]:

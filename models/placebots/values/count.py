@@ -78,6 +78,7 @@ class Count:
             "schema": SCHEMA,
             "case": case,
             "board": self.board.sha256,
+            "reading": self.board.reading.to_dict(),
             "rules": self.rules.to_dict(),
             "value": to_json(self.value),
             "count": self.count,

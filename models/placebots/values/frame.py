@@ -35,6 +35,14 @@ class Reading:
         given = ((field, getattr(self, field.name)) for field in fields(self))
         return {field.name: value for field, value in given if value != field.default}
 
+    def __str__(self) -> str:
+        """As options of the command line."""
+        options = (
+            f"--{name.replace('_', '-')}{'' if value is True else f' {value}'}"
+            for name, value in self.to_dict().items()
+        )
+        return " ".join(options) or "no option"
+
 
 class Original(NamedTuple):
     """The image that a board was read from."""

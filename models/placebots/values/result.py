@@ -119,6 +119,11 @@ class Result:
         return None if self._placement is None else tuple(sorted(self._placement))
 
     @cached_property
+    def positions(self) -> tuple[tuple[float, float], ...] | None:
+        """The x and y of each robot in `placement`, as `Board.position` gives them."""
+        return None if self.placement is None else tuple(map(self.board.position, self.placement))
+
+    @cached_property
     def better(self) -> tuple[Cell, ...] | None:
         """A legal placement that beats this one, if one turned up."""
         return None if self._better is None else tuple(sorted(self._better))
@@ -134,6 +139,7 @@ class Result:
             "schema": SCHEMA,
             "case": case,
             "board": self.board.sha256,
+            "reading": self.board.reading.to_dict(),
             "rules": self.rules.to_dict(),
             "method": self.method,
             "status": self.status,
@@ -149,6 +155,9 @@ class Result:
             "shared": self.shared,
             "params": dict(self.params),
         }
+        if self.board.frame is not None:
+            stored["unit"] = self.board.frame.unit
+            stored["positions"] = None if self.positions is None else [*map(list, self.positions)]
         if model:
             stored |= {name: getattr(self, name) for name in (*MODEL_FIELDS, *CUT_FIELDS)}
         return stored
@@ -189,6 +198,15 @@ class Result:
         from placebots.draw.figure import save_result
 
         save_result(self, path, beams)
+
+    def save_positions(self, path: str | PathLike[str]) -> None:
+        """Write the robots as CSV, with the columns `row`, `col`, `x` and `y`.
+
+        They are in the order of `placement`, by which a picture numbers them.
+        """
+        from placebots.formats.positions import save_positions
+
+        save_positions(self, path)
 
     def _repr_png_(self) -> bytes:
         from placebots.draw.figure import thumbnail
