@@ -12,6 +12,7 @@ import pytest
 import typer
 
 import placebots
+from placebots.solving.loading import NOTE as COMPILING
 from placebots_cli.main import app
 from support import COMMAND, ROOT, write
 
@@ -40,6 +41,7 @@ def run_console(text):
         unshown_code = done.returncode
         shown = done.stdout.decode()
         shown = re.sub(r"^\d+ s: .*\n", "", shown, flags=re.MULTILINE)  # progress on a slow day
+        shown = shown.replace(f"{COMPILING}\n", "")
         assert doctest.OutputChecker().check_output(timeless(wanted), timeless(shown), FLAGS), shown
     assert unshown_code == 0, f"exit {unshown_code} in:\n{text}"
 

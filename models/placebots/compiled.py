@@ -1,4 +1,4 @@
-"""Kernels: loops over flat buffers, interpreted at first and compiled once that pays.
+"""Kernels: loops over flat buffers, interpreted for a small workload and else compiled.
 
 Loading numba costs half a second and 100 MB, more than a judge-sized input takes in all. A kernel
 is written once, in the subset of Python that numba compiles: it allocates nothing, calls no other
@@ -10,37 +10,15 @@ from collections.abc import Callable
 from functools import cache, wraps
 from typing import Any, ParamSpec, TypeAlias, TypeVar
 
-# Interpreting this many cells takes about as long as loading numba.
-WORTH_COMPILING = 200_000
+from placebots.values.workload import is_large
 
 Buffer: TypeAlias = Any  # array.array when interpreted, numpy.ndarray when compiled
 P = ParamSpec("P")
 R = TypeVar("R")
 
-_cells_seen = 0
-
-
-def expect(cells: int) -> None:
-    """Announce work, once for each run. Small maps add up, and compiling is never turned off."""
-    global _cells_seen
-    _cells_seen += cells
-
-
-def expect_one(cells: int) -> None:
-    """Announce a board that `expect` may have counted already."""
-    global _cells_seen
-    _cells_seen = max(_cells_seen, cells)
-
-
-def expect_soon(cells: int) -> bool:
-    """Compile from now on if this much more work would bring that about, and say whether."""
-    if _cells_seen + cells >= WORTH_COMPILING:
-        expect_one(WORTH_COMPILING)
-    return _compiling()
-
 
 def _compiling() -> bool:
-    return _cells_seen >= WORTH_COMPILING and _numba_is_on()
+    return is_large() and _numba_is_on()
 
 
 @cache
@@ -80,7 +58,9 @@ def view(data: bytes, code: str = "i") -> Buffer:
 def kernel(function: Callable[P, R]) -> Callable[P, R]:
     @wraps(function)
     def run(*args: P.args, **kwargs: P.kwargs) -> R:
-        chosen: Callable[P, R] = _compile(function) if _compiling() else function
+        # NumPy's buffers may outlive the workload that they were made in.
+        is_compiled = hasattr(args[0], "dtype") or _compiling()
+        chosen: Callable[P, R] = _compile(function) if is_compiled else function
         return chosen(*args, **kwargs)
 
     return run

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 
 import oracle
 import placebots
-from placebots import compiled
+from placebots.values import workload
 from support import FIRST, SECOND, board, maps
 
 OWN = ["matching", "kuhn", "hopcroft-karp"]
@@ -68,7 +68,7 @@ def test_compiled_and_interpreted_kernels_agree(monkeypatch, method, piece):
     boards = placebots.generate("random", 23, 31, count=8, walls=0.1, grass=0.3)
     outcomes = []
     for threshold in (0, float("inf")):
-        monkeypatch.setattr(compiled, "WORTH_COMPILING", threshold)
+        monkeypatch.setattr(workload, "LARGE", threshold)
         results = [placebots.solve(b, method, rules=placebots.Rules(piece)) for b in boards]
         outcomes.append([(r.status, r.placement, r.certificate) for r in results])
     assert outcomes[0] == outcomes[1]

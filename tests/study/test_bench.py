@@ -320,9 +320,11 @@ def test_labels_name_each_method_apart(labels, message):
 def test_the_warm_up_leaves_no_kernel_to_load(method):
     script = f"""import placebots
 from placebots.compiled import _compile
-from placebots.solving import catalog, warm_up
+from placebots.solving import catalog, loading
 from placebots.reduction.structure import Shape
-warm_up.rehearse(catalog.resolve({method!r}), frozenset(Shape))
+from placebots.values import workload
+workload.LARGE = 0
+list(loading.rehearse(catalog.resolve({method!r}), frozenset(Shape), False))
 before = _compile.cache_info().misses
 placebots.solve(placebots.generate("random", 30)[0], {method!r})
 print(before > 0, _compile.cache_info().misses - before)"""

@@ -118,8 +118,9 @@ def test_a_damaged_cache_only_costs_time(monkeypatch, damage, suffix):
 
 def test_all_works_with_the_compiler_turned_off():
     script = """import placebots
-from placebots import Rules, compiled
-compiled.expect(compiled.WORTH_COMPILING)
+from placebots import Rules
+from placebots.values import workload
+workload.LARGE = 0
 for side, rules in [(300, Rules()), (30, Rules(per_block=2)), (5, Rules("king", wrap=True))]:
     result = placebots.solve(placebots.generate("open", side)[0], rules=rules)
     print(result.status, result.value)"""

@@ -7,21 +7,22 @@ from placebots.formats.answers import plain
 from placebots.formats.tables import aligned, csv_text, duration
 from placebots.formulations import FORMULATIONS
 from placebots.lab.display import html_table, shown
-from placebots.reduction.problem import Problem, fresh
-from placebots.solving.admission import admit_each, applicable, oversize
+from placebots.reduction.problem import Problem
+from placebots.solving.admission import applicable, oversize
 from placebots.solving.catalog import Method, MethodSpec, resolve_all
 from placebots.solving.control import Control, Params
-from placebots.solving.options import Options
-from placebots.solving.running import known_proof, result_of, supervise
-from placebots.solving.warm_up import load_ahead
+from placebots.solving.options import ONE_THREAD, Options, UsualFloat
+from placebots.solving.planning import Case, only_case, plan
+from placebots.solving.running import known_proof, result_of
+from placebots.solving.supervised import Supervisor
 from placebots.values.board import Board
 from placebots.values.claim import Claim, Proof
 from placebots.values.defaults import COMPARE_LIMIT
-from placebots.values.errors import CaseError, InputError
 from placebots.values.numbers import Number
 from placebots.values.result import CUT_FIELDS, MODEL_FIELDS, Agreement, Result
 from placebots.values.rules import Rules, checked_rules
 
+USUAL_LIMIT = UsualFloat(COMPARE_LIMIT)
 USUAL_ALGORITHMS = ("matching", "maxflow")
 CSV_FIELDS = ("method", *MODEL_FIELDS, "value", "bound", "status", "claimed", "timed_out")
 PHASES = ("build", "solve", "verify")
@@ -142,21 +143,19 @@ def compare(
     [4.0, 8.0]
     """
     problems = [Problem(board, checked_rules(rules, board))]
-    options = Options(time_limit, profile, seed, threads)
-    try:
+    options = Options(time_limit, profile, seed, threads, timed=True)
+    with only_case():
         return next(_comparisons(problems, methods, options, Control(params, log), lambda _: None))
-    except CaseError as error:
-        raise InputError(error.cause) from None
 
 
 def compare_each(
     problems: Sequence[Problem],
     methods: Iterable[MethodSpec] | None = None,
     *,
-    time_limit: float | None = COMPARE_LIMIT,
+    time_limit: float | None = USUAL_LIMIT,
     profile: str = "default",
     seed: int | None = None,
-    threads: int = 1,
+    threads: int = ONE_THREAD,
     params: Params | None = None,
     log: bool = False,
     progress: Callable[[str], object] = lambda _: None,
@@ -166,7 +165,7 @@ def compare_each(
     Parameters
     ----------
     problems
-        Each is a `Problem(board, rules)`.
+        As for `solve_each`.
     methods, time_limit, profile, seed, threads, params, log
         As for `compare`.
     progress
@@ -189,7 +188,7 @@ def compare_each(
     >>> [each[0].lp_bound for each in placebots.compare_each(problems, "blocks:cbc")]
     [3.0, 5.0]
     """
-    options = Options(time_limit, profile, seed, threads)
+    options = Options(time_limit, profile, seed, threads, timed=True)
     return _comparisons(problems, methods, options, Control(params, log), progress)
 
 
@@ -201,18 +200,18 @@ def _comparisons(
     progress: Callable[[str], object],
 ) -> Iterator[Comparison]:
     named = resolve_all(methods)
-    admitted = admit_each(problems, lambda problem: named or _default_methods(problem))
-    admitted = [(problem, control.over(chosen)) for problem, chosen in admitted]
+    cases = plan(problems, lambda problem: named or _default_methods(problem), options, control)
 
-    def comparison(problem: Problem, chosen: list[Method]) -> Comparison:
+    def comparison(case: Case) -> Comparison:
+        problem = case.problem()
         results: list[Result] = []
-        work = 2 * len(chosen) * len(problem.board.cells)  # a model is built twice
-        for method in chosen:
+        for method in case.methods:
             progress(method.name)
-            results.append(_measure(problem, method, options, known_proof(problem, results), work))
+            known = known_proof(problem, results)
+            results.append(_measure(case.problem(), method, case.options, known))
         return _with_gaps(problem, results, [] if named else _left_out(problem))
 
-    return (comparison(fresh(each), chosen) for each, chosen in admitted)
+    return map(comparison, cases)
 
 
 def _usual_methods(problem: Problem) -> list[Method]:
@@ -235,11 +234,9 @@ def _left_out(problem: Problem) -> list[str]:
     return [f"{name} is left out: {reason}" for name, reason in reasons.items() if reason]
 
 
-def _measure(
-    problem: Problem, method: Method, options: Options, known: Proof | None, work: int
-) -> Result:
-    with supervise(fresh(problem), method, options) as supervisor:
-        load_ahead(supervisor, method, work)
+def _measure(problem: Problem, method: Method, options: Options, known: Proof | None) -> Result:
+    with Supervisor(problem, options) as supervisor:
+        supervisor.load(method)
         if not method.is_model:
             return result_of(supervisor, method.name, supervisor.claim(method), known)
         # The relaxation goes first, so that a method that times out still has its LP bound.

@@ -71,6 +71,7 @@ def count(
     limit = whole("the limit", limit, 1, MAX_LIMIT)
     admit(problem, [replace(resolve("branch-and-cut"), name="count")])
     with Supervisor(problem, Options(time_limit)) as supervisor:
+        supervisor.load(resolve("branch-and-cut"))
         if not (board.clues if puzzle is None else puzzle):
             return replace(_optimal_placements(supervisor, limit), unique=None)
         # A puzzle is unique only if it has no second solution, not even one with more lamps.

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from placebots.algorithms.kuhn import augmenting_paths
-from placebots.compiled import expect, filled
+from placebots.compiled import filled
 from placebots.formats.text import PICTURES, StrPath, save, suffix
 from placebots.lab.lesson import lesson
 from placebots.lab.usage import usage
@@ -17,6 +17,7 @@ from placebots.values.errors import InputError
 from placebots.values.result import Result
 from placebots.values.rules import Rules, checked_rules
 from placebots.values.status import Status
+from placebots.values.workload import workload
 
 MAX_CELLS = 250_000
 MAX_PATH_CELLS = 500_000  # Kuhn's paths on a large map would fill gigabytes
@@ -105,10 +106,14 @@ def explain(
     problem = Problem(board, checked_rules(rules, board))
     if (cells := len(board.cells)) > MAX_CELLS:
         raise InputError(f"the map has {cells:,} cells, and explain's limit is {MAX_CELLS:,}")
-    expect(10 * cells)  # Kuhn's searches cross the map many times
+    with workload(10 * cells):  # Kuhn's searches cross the map many times
+        return _explanation(problem, time_limit)
+
+
+def _explanation(problem: Problem, time_limit: float | None) -> Explanation:
     is_matching = Shape.MATCHING in problem.structure
     method = "kuhn" if is_matching else None
-    result = solve(board, method, rules=problem.rules, time_limit=time_limit)
+    result = solve(problem.board, method, rules=problem.rules, time_limit=time_limit)
     if result.status != Status.OPTIMAL or Shape.FLOW not in problem.structure:
         return Explanation(result, problem, paths=None, usage=None)
     return Explanation(result, problem, _paths(problem) if is_matching else None, usage(problem))

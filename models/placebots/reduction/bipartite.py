@@ -3,10 +3,11 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from placebots.compiled import Buffer, expect_one, filled, kernel, view, zeros
+from placebots.compiled import Buffer, filled, kernel, view, zeros
 from placebots.reduction.runs import find_runs
 from placebots.values.board import GRASS, PIN, WALL, Board, Cells
 from placebots.values.pieces import Step
+from placebots.values.workload import workload
 
 # The pairs of steps that `_label` sweeps in one pass, and its `slant` for each.
 SLANTS = {((0, 1), (1, 0)): 0, ((1, 1), (1, -1)): 1}
@@ -45,12 +46,12 @@ class Graph:
 
 def bipartite(board: Board, directions: Mapping[str, Step], wrap: bool = False) -> Graph:
     """The graph of two directions. Reach plays no part."""
-    expect_one(len(board.cells))
     first, second = directions.values()
-    if wrap or (first, second) not in SLANTS:
-        arrays = _joined_runs(board, first, second, wrap)
-    else:
-        arrays = _swept(board, SLANTS[first, second])
+    with workload(len(board.cells)):
+        if wrap or (first, second) not in SLANTS:
+            arrays = _joined_runs(board, first, second, wrap)
+        else:
+            arrays = _swept(board, SLANTS[first, second])
     return Graph(board, tuple(directions), *arrays)
 
 

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
-from placebots.compiled import Buffer, expect_one, kernel, view, zeros
+from placebots.compiled import Buffer, kernel, view, zeros
 from placebots.values.board import GRASS, WALL, Board
 from placebots.values.pieces import Step
+from placebots.values.workload import workload
 
 
 @dataclass(frozen=True)
@@ -24,15 +25,15 @@ class Runs:
 
 
 def find_runs(board: Board, step: Step, wrap: bool) -> Runs:
-    expect_one(len(board.cells))
     count = board.open_cells
-    start = zeros(count + 1)
-    cell = zeros(count)
-    distance = zeros(count)
-    ring = zeros(count)
-    listed = zeros(len(board.cells), "B")
     shape = board.rows, board.cols, *step, int(wrap)
-    runs = _trace(view(board.cells, "B"), shape, listed, start, cell, distance, ring)
+    with workload(len(board.cells)):
+        start = zeros(count + 1)
+        cell = zeros(count)
+        distance = zeros(count)
+        ring = zeros(count)
+        listed = zeros(len(board.cells), "B")
+        runs = _trace(view(board.cells, "B"), shape, listed, start, cell, distance, ring)
     return Runs(start[: runs + 1], cell, distance, ring[:runs])
 
 

@@ -1,14 +1,13 @@
 """Which methods can run on a problem, and which are picked by default."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable
 
 from placebots.formulations import FORMULATIONS, too_large
 from placebots.reduction import sizes
-from placebots.reduction.problem import Problem, fresh
+from placebots.reduction.problem import Problem
 from placebots.reduction.structure import Shape
 from placebots.solving.catalog import ALGORITHMS, MAX_OBJECT_CELLS, Method, resolve
-from placebots.values.errors import CaseError, InputError
-from placebots.values.rules import checked_rules
+from placebots.values.errors import InputError
 from placebots.verifier import Rejected, check_pins, check_understood
 
 MAX_PROVER_NONZEROS = 20_000_000
@@ -80,21 +79,3 @@ def admit(problem: Problem, methods: Iterable[Method] = ()) -> None:
         if others := [each.name for each in applicable(problem) if not oversize(each, problem)]:
             refusal += f". These apply: {', '.join(others)}"
         raise InputError(refusal)
-
-
-def admit_each(
-    problems: Sequence[Problem], choose: Callable[[Problem], list[Method]]
-) -> list[tuple[Problem, list[Method]]]:
-    """Each problem with checked rules, and its methods. Nothing runs unless all of it can."""
-    admitted = []
-    for number, given in enumerate(problems, 1):
-        if not isinstance(given, Problem):
-            raise InputError(f"expected a Problem(board, rules), not {type(given).__name__}")
-        try:
-            problem = Problem(given.board, checked_rules(given.rules, given.board))
-            methods = choose(problem)
-            admit(problem, methods)
-        except InputError as error:
-            raise CaseError(number, str(error)) from None
-        admitted.append((fresh(problem), methods))
-    return admitted

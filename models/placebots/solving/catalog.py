@@ -1,22 +1,28 @@
 """The table of methods, and how a user's words name one."""
 
 import inspect
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
-from functools import cache
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import cache, partial
 from typing import Any
 
+from placebots.algorithms.hopcroft_karp import hopcroft_karp
+from placebots.algorithms.kuhn import kuhn
+from placebots.algorithms.push_relabel import push_relabel
 from placebots.formats.dialects import DIALECTS
 from placebots.formats.text import PICTURES
 from placebots.formulations import FORMULATIONS
 from placebots.reduction.structure import Shape
 from placebots.solvers import LP_SOLVER, SOLVERS
+from placebots.solving.engines import by_flow, by_matching
 from placebots.solving.plugins import Plugin, from_callable, from_file, is_file
 from placebots.values.board import MAX_CELLS
+from placebots.values.claim import Claim
 from placebots.values.errors import InputError, unknown
 
 MethodSpec = str | Callable[..., Any] | tuple[Callable[..., Any], str]
 
+SEARCH = "branch-and-cut"
 # Wherever each cell becomes a Python object: certificates other than covers, and `place`.
 MAX_OBJECT_CELLS = 4_000_000
 
@@ -26,30 +32,37 @@ class Algorithm:
     """One of our own methods that is no integer program."""
 
     about: str
-    function: str  # in attempt.py
+    # Given the problem, the method, the options and the clock.
+    claims: Callable[..., Iterator[Claim]] = field(compare=False)
     needs: Shape | None = None
     max_cells: int = MAX_CELLS
     needs_worker: bool = True  # False if Ctrl-C can stop it, and it loads no solver
     library: str = "placebots"
 
 
-def _matching(about: str, function: str) -> Algorithm:
-    return Algorithm(about, function, Shape.MATCHING, needs_worker=False)
+def _matching(about: str, match: Callable[..., Any]) -> Algorithm:
+    return Algorithm(about, partial(by_matching, match), Shape.MATCHING, needs_worker=False)
+
+
+def _by_search(*run: Any) -> Iterator[Claim]:
+    from placebots.solving.searching import by_search
+
+    return by_search(*run)
 
 
 ALGORITHMS = {
-    "matching": _matching("our fastest: push-relabel from a greedy start", "by_push_relabel"),
-    "kuhn": _matching("one augmenting path at a time", "by_kuhn"),
-    "hopcroft-karp": _matching("all shortest augmenting paths at a time", "by_hopcroft_karp"),
+    "matching": _matching("our fastest: push-relabel from a greedy start", push_relabel),
+    "kuhn": _matching("one augmenting path at a time", kuhn),
+    "hopcroft-karp": _matching("all shortest augmenting paths at a time", hopcroft_karp),
     "maxflow": Algorithm(
         "OR-Tools' max-flow, or its min-cost flow for weights",
-        "by_flow",
+        by_flow,
         Shape.FLOW,
         max_cells=25_000_000,
         library="OR-Tools",
     ),
-    "branch-and-cut": Algorithm(
-        "our prover, with local search for placements", "by_prover", max_cells=MAX_OBJECT_CELLS
+    SEARCH: Algorithm(
+        "our prover, with local search for placements", _by_search, max_cells=MAX_OBJECT_CELLS
     ),
 }
 
@@ -69,6 +82,15 @@ class Method:
     @property
     def is_model(self) -> bool:
         return self.solver is not None
+
+    @property
+    def searches(self) -> bool:
+        return self.engine == SEARCH
+
+    @property
+    def engine(self) -> str | None:
+        """What takes its parameters and writes its log: a solver, or our own search."""
+        return SEARCH if self.algorithm == ALGORITHMS[SEARCH] else self.solver
 
     @property
     def is_standard_model(self) -> bool:

@@ -1,12 +1,15 @@
-"""Giving a user's solver parameters, and the wish for a log, to the methods that have a solver."""
+"""Giving a user's parameters, and the wish for a log, to the methods that take them."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from numbers import Real
 
 from placebots import solvers
 from placebots.formats.text import warn
-from placebots.solving.catalog import Method
+from placebots.reduction.problem import Problem
+from placebots.reduction.structure import Shape
+from placebots.solving.catalog import SEARCH, Method
+from placebots.solving.options import Options
 from placebots.values.errors import InputError
 
 Params = Mapping[str, str | int | float | bool]
@@ -27,31 +30,66 @@ class Control:
         key = tuple(methods)
         if key not in self._done:
             params = _as_text(self.params)
-            _check_receivers(params, methods)
-            used = {method.solver for method in methods} - {None}
-            if self.log and not used:
-                warn(f"{methods[0].name} has no solver, so no log")
+            used = {method.engine for method in methods if method.engine is not None}
+            _check_receivers(params, used, ", ".join(method.name for method in methods))
             try:
-                self._done[key] = [self._with_own(method, params) for method in methods]
+                own = {engine: _accepted(engine, params, used) for engine in sorted(used)}
             except InputError as error:
                 if len(used) == 1:
                     raise
                 raise InputError(f"{error} (SOLVER:NAME gives a parameter to one solver)") from None
+            self._done[key] = [
+                replace(each, params=own[each.engine], log=bool(self.log)) if each.engine else each
+                for each in methods
+            ]
         return self._done[key]
 
-    def _with_own(self, method: Method, params: dict[str, str]) -> Method:
-        if method.solver is None:
-            return method
-        own = {name: value for name, value in params.items() if ":" not in name}
-        for name, value in params.items():
-            if name.startswith(f"{method.solver}:"):
-                own[name.partition(":")[2]] = value
-        if own:
-            from placebots.worker.owner import Limits, borrow
 
-            with borrow() as worker:
-                list(worker.stream(_ask_solver, method.solver, own, limits=Limits()))
-        return replace(method, params=tuple(own.items()), log=bool(self.log))
+def note_unused(
+    cases: Iterable[tuple[Problem, list[Method]]], options: Options, control: Control
+) -> None:
+    """A note for each option that was given and that no method of any case reads."""
+    unused = {
+        "the seed": options.seed is not None,
+        "the number of threads": options.threads > 1,
+        f"the profile {options.profile}": options.profile not in (None, "default"),
+        "a parameter": bool(control.params),
+        "the log": control.log,
+    }
+    seed, threads, profile, *_ = unused
+    names: dict[str, None] = {}
+    for problem, methods in cases if any(unused.values()) else ():
+        for method in methods:
+            read = []
+            if method.searches and Shape.FLOW in problem.structure:
+                names[f"{method.name}, which needs no search under these rules"] = None
+                continue
+            if method.engine is not None:
+                is_untuned = method.searches and options.profile == "tuned"
+                read = [option for option in unused if option != profile or not is_untuned]
+            elif method.plugin is not None:
+                read = [seed, threads]
+            unused |= dict.fromkeys(read, False)
+            names[method.name] = None
+    for option, is_unused in unused.items():
+        if is_unused and names:
+            warn(f"{option} has no effect on {', '.join(names)}")
+
+
+def _accepted(engine: str, params: dict[str, str], used: set[str]) -> tuple[tuple[str, str], ...]:
+    own = {name: value for name, value in params.items() if ":" not in name}
+    if engine == SEARCH and len(used) > 1:  # it leaves to the solvers what is not meant for it
+        for name in list(own):
+            try:
+                _ask(engine, {name: own[name]})
+            except InputError:
+                warn(f"the parameter {name}={own.pop(name)} has no effect on {engine}")
+    for name, value in params.items():
+        if name.startswith(f"{engine}:"):
+            own[name.partition(":")[2]] = value
+    if own:
+        _ask(engine, own)
+    return tuple(own.items())
 
 
 def _as_text(params: Params | None) -> dict[str, str]:
@@ -69,9 +107,7 @@ def _as_text(params: Params | None) -> dict[str, str]:
     return texts
 
 
-def _check_receivers(params: dict[str, str], methods: Sequence[Method]) -> None:
-    used = {method.solver for method in methods if method.solver is not None}
-    names = ", ".join(method.name for method in methods)
+def _check_receivers(params: dict[str, str], used: set[str], names: str) -> None:
     for name in params:
         if not used:
             raise InputError(
@@ -82,9 +118,22 @@ def _check_receivers(params: dict[str, str], methods: Sequence[Method]) -> None:
             raise InputError(f"the parameter {name} is for a solver that {names} does not use")
 
 
-def _ask_solver(solver: str, params: dict[str, str]) -> Iterator[None]:
+def _ask(engine: str, params: dict[str, str]) -> None:
+    """In a worker, so that no solver's library enters the caller's process."""
+    from placebots.worker.owner import Limits, borrow
+
+    with borrow() as worker:
+        list(worker.stream(_ask_there, engine, params, limits=Limits()))
+
+
+def _ask_there(engine: str, params: dict[str, str]) -> Iterator[None]:
+    from placebots.solving.searching import read_parameters
+
     try:
-        solvers.load(solver).check_params(solver, params)
+        if engine == SEARCH:
+            read_parameters(params)
+        else:
+            solvers.load(engine).check_params(engine, params)
     except solvers.SolverError as error:
         raise InputError(str(error)) from None
     yield None

@@ -1,13 +1,27 @@
 """How a method is run."""
 
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
+from placebots.reduction.problem import Problem
 from placebots.solvers import PROFILES
 from placebots.values.errors import positive, unknown, whole
 
 # Seconds of search for a certificate when no time limit is given.
 PROOF_BUDGET = 60.0
+
+
+class _Usual:
+    """A default, which gives way to a problem's own setting as the same number typed does not."""
+
+
+class UsualInt(_Usual, int): ...
+
+
+class UsualFloat(_Usual, float): ...
+
+
+ONE_THREAD = UsualInt(1)
 
 
 @dataclass(frozen=True)
@@ -17,10 +31,12 @@ class Options:
     seed: int | None = None  # None keeps the model's own order
     threads: int = 1
     memory_limit: float | None = None
-    isolated: bool = False  # warmed up, in a process of its own, and the proof timed apart
+    timed: bool = False  # all that it needs is loaded before the clock starts
+    isolated: bool = False  # in a process of its own, and with the proof timed apart
+    workload: int = 0  # the cells of all the runs that it is one of
 
     def __post_init__(self) -> None:
-        if self.time_limit is not None:
+        if self.time_limit is not None and not isinstance(self.time_limit, _Usual):
             object.__setattr__(self, "time_limit", positive("the time limit", self.time_limit))
         if self.memory_limit is not None:
             positive("the memory limit", self.memory_limit)
@@ -28,7 +44,24 @@ class Options:
             raise unknown("profile", self.profile, PROFILES)
         if self.seed is not None:
             object.__setattr__(self, "seed", whole("the seed", self.seed, 0))
-        object.__setattr__(self, "threads", whole("threads", self.threads, 1, 256))
+        if not isinstance(self.threads, _Usual):
+            object.__setattr__(self, "threads", whole("threads", self.threads, 1, 256))
+
+    def or_those_of(self, problem: Problem) -> "Options":
+        """With the problem's own settings, where the call gave none."""
+        if (problem.time_limit, problem.seed, problem.threads) == (None, None, 1):
+            return self
+        own = {}
+        for name in ("time_limit", "seed", "threads"):
+            called, given = getattr(self, name), getattr(problem, name)
+            if given is not None and (called is None or isinstance(called, _Usual)):
+                own[name] = given
+        return replace(self, **own)
+
+    def shown_with(self, problem: Problem) -> Problem:
+        """The problem as a user's method gets it. Our own code reads the options."""
+        limit = self.time_limit and float(self.time_limit)
+        return Problem(problem.board, problem.rules, limit, self.seed, int(self.threads))
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from placebots.reduction.problem import Problem
 from placebots.reduction.structure import Shape
 from placebots.solving.catalog import Method
+from placebots.solving.following import Watcher
 from placebots.solving.options import Options
-from placebots.solving.supervised import Supervisor, Watcher
+from placebots.solving.supervised import Supervisor
 from placebots.values.board import Cells
 from placebots.values.claim import Claim, Proof
 from placebots.values.numbers import exact
@@ -23,7 +24,8 @@ def run(
     watcher: Watcher | None = None,
 ) -> Result:
     """`known` is a finished proof for this problem, which spares the search for another."""
-    with supervise(problem, method, options, watcher) as supervisor:
+    with Supervisor(problem, options, watcher) as supervisor:
+        supervisor.load(method)
         return result_of(supervisor, method.name, supervisor.claim(method), known)
 
 
@@ -33,18 +35,6 @@ def known_proof(problem: Problem, earlier: Sequence[Result]) -> Proof | None:
         return None
     proofs = (Proof(result._certificate, result._placement) for result in earlier if result.proved)
     return next(proofs, None)
-
-
-def supervise(
-    problem: Problem, method: Method, options: Options, watcher: Watcher | None = None
-) -> Supervisor:
-    supervisor = Supervisor(problem, options, watcher)
-    if options.isolated:
-        from placebots.solving.warm_up import warm_up
-
-        warm_up(supervisor, method)
-        supervisor.restart_clock()
-    return supervisor
 
 
 def result_of(
@@ -60,7 +50,9 @@ def result_of(
     problem = supervisor.problem
     began = time.perf_counter()
     deadline = None if supervisor.options.isolated else supervisor.clock.stop_check
-    verdict = decide(problem.board, problem.rules, claim, prove, deadline, supervisor.early_verdict)
+    verdict = decide(
+        problem.board, problem.rules, claim, prove, deadline, supervisor.follower.verdict
+    )
     result = as_result(problem, name, claim, verdict, time.perf_counter() - began)
     if supervisor.interrupted:
         raise Interrupted(result)

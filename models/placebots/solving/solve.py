@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
-from placebots.compiled import expect_soon
-from placebots.reduction.problem import Problem, fresh
-from placebots.solving.admission import admit, admit_each, default_method
+from placebots.reduction.problem import Problem
+from placebots.solving.admission import default_method
 from placebots.solving.catalog import MethodSpec, resolve
 from placebots.solving.control import Control, Params
-from placebots.solving.options import Options
+from placebots.solving.following import Watcher
+from placebots.solving.options import ONE_THREAD, Options
+from placebots.solving.planning import only_case, plan
 from placebots.solving.running import run
 from placebots.values.board import Board
 from placebots.values.result import Progress, Result
@@ -40,17 +41,19 @@ def solve(
         By default those of ZOJ 1654.
     time_limit
         Seconds for the method and the proof together, met within 2 s. Without one, a search for
-        a proof ends after 60 s.
+        a proof ends after 60 s, unless it has a limit of `nodes`.
     seed
         Seeds the method, and permutes a model's rows and columns.
     threads
         For a solver.
     profile
-        A solver's settings: `default`, `bare` or `tuned`. By default the fastest.
+        A solver's settings: `default`, `bare` or `tuned`. By default the fastest. Under `bare`,
+        `branch-and-cut` uses no cuts, no heuristics and no first bounds.
     params
-        A solver's parameters, in its own names, such as `{"maxNodes": 100}` for CBC.
+        A solver's parameters, in its own names, such as `{"maxNodes": 100}` for CBC. Those of
+        `branch-and-cut` are `cuts` and `heuristics`, each `off` or some names, and `nodes`.
     log
-        Stream a solver's log to standard error.
+        Stream a solver's log to standard error, or the search's with its statistics.
     progress
         Called with a `Progress` whenever a search improves its value or its bound.
 
@@ -73,12 +76,10 @@ def solve(
     >>> result.status, result.value
     ('optimal', 16)
     """
-    problem = Problem(board, checked_rules(rules, board))
+    problems = [Problem(board, checked_rules(rules, board))]
     options = Options(time_limit, profile, seed, threads)
-    chosen = default_method(problem) if method is None else resolve(method)
-    admit(problem, [chosen])
-    (chosen,) = Control(params, log).over([chosen])
-    return run(problem, chosen, options, watcher=progress)
+    with only_case():
+        return next(_results(problems, method, options, Control(params, log), progress))
 
 
 def solve_each(
@@ -87,7 +88,7 @@ def solve_each(
     *,
     time_limit: float | None = None,
     seed: int | None = None,
-    threads: int = 1,
+    threads: int = ONE_THREAD,
     profile: str | None = None,
     params: Params | None = None,
     log: bool = False,
@@ -95,10 +96,14 @@ def solve_each(
 ) -> Iterator[Result]:
     """`solve` several problems in turn, once all of them are found fit to run.
 
+    On thousands of small maps this is many times as fast as `solve` in a loop, since it knows
+    that compiled code will pay.
+
     Parameters
     ----------
     problems
-        Each is a `Problem(board, rules)`.
+        Each is a `Problem(board, rules)`. Its `time_limit`, `seed` and `threads` count where
+        this call gives none.
     method, time_limit, seed, threads, profile, params, log, progress
         As for `solve`. The time limit is for each problem.
 
@@ -120,9 +125,16 @@ def solve_each(
     [3, 5]
     """
     options = Options(time_limit, profile, seed, threads)
+    return _results(problems, method, options, Control(params, log), progress)
+
+
+def _results(
+    problems: Sequence[Problem],
+    method: MethodSpec | None,
+    options: Options,
+    control: Control,
+    watcher: Watcher | None,
+) -> Iterator[Result]:
     named = None if method is None else resolve(method)
-    admitted = admit_each(problems, lambda problem: [named or default_method(problem)])
-    expect_soon(sum(len(problem.board.cells) for problem, _ in admitted))
-    control = Control(params, log)
-    admitted = [(problem, control.over(methods)) for problem, methods in admitted]
-    return (run(fresh(each), chosen, options, watcher=progress) for each, (chosen,) in admitted)
+    cases = plan(problems, lambda problem: [named or default_method(problem)], options, control)
+    return (run(case.problem(), case.methods[0], case.options, watcher=watcher) for case in cases)

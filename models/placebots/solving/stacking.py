@@ -4,35 +4,30 @@ The boards are stacked into one, with a row of walls between them. Its robots ar
 each case is proved and verified alone. A case that is not proved so gets a run of its own.
 """
 
-import time
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import accumulate, groupby, pairwise
 
-from placebots.prover import prove
-from placebots.prover.request import Request
-from placebots.reduction.problem import Problem, fresh
+from placebots.reduction.problem import Problem
 from placebots.reduction.structure import Shape
 from placebots.solving.catalog import Method
 from placebots.solving.options import Options
-from placebots.solving.running import as_result
+from placebots.solving.planning import Case
+from placebots.solving.running import result_of
 from placebots.solving.supervised import Supervisor
 from placebots.values.board import Board, Cell, Cells
 from placebots.values.claim import Claim, Proof
 from placebots.values.result import Result
 from placebots.values.status import Status
-from placebots.verifier import decide
 
 MAX_SIDE = 20  # of a board that is worth stacking
 FEWEST_CASES = 16  # a few cases keep times of their own
 STACK_CELLS = 10_000
 MAX_SECONDS = 10.0  # for a stack, which should take a fraction of one
 
-Case = tuple[Problem, list[Method]]
 
-
-def shared_results(cases: Sequence[Case], options: Options) -> Iterator[dict[Method, Result]]:
+def shared_results(cases: Sequence[Case]) -> Iterator[dict[Method, Result]]:
     """For each case in order, the proved results of the methods that could share a run."""
     groups = list(_groups(cases))
     if len(groups) == len(cases):
@@ -40,29 +35,27 @@ def shared_results(cases: Sequence[Case], options: Options) -> Iterator[dict[Met
         return
     from multiprocessing.pool import ThreadPool
 
-    limit = min(options.time_limit or MAX_SECONDS, MAX_SECONDS)
-    claims_on = partial(_claims_on, options=replace(options, time_limit=limit), failed=set())
+    claims_on = partial(_claims_on, failed=set())
     with ThreadPool(1) as pool:
         coming = pool.apply_async(claims_on, [groups[0]])
         for group, following in pairwise([*groups, []]):
             claims = coming.get()
             coming = pool.apply_async(claims_on, [following])  # while we verify this group
-            for number, (problem, _) in enumerate(group):
-                yield _proved(problem, {method: each[number] for method, each in claims.items()})
+            for number, case in enumerate(group):
+                yield _proved(case, {method: each[number] for method, each in claims.items()})
 
 
 def _groups(cases: Sequence[Case]) -> Iterator[Sequence[Case]]:
     """The cases in order, in groups that can be stacked, and the others one by one."""
 
     def kind(case: Case) -> object:
-        problem, methods = case
-        return (problem.rules, methods) if _is_stackable(problem) else None
+        return (case.rules, case.methods, case.options) if _is_stackable(case.problem()) else None
 
     for stackable, alike in groupby(cases, kind):
         group = list(alike)
         size = 1
         if stackable and len(group) >= FEWEST_CASES:
-            size = STACK_CELLS // max(len(problem.board.cells) + MAX_SIDE for problem, _ in group)
+            size = STACK_CELLS // max(len(case.board.cells) + MAX_SIDE for case in group)
         for begin in range(0, len(group), size):
             yield group[begin : begin + size]
 
@@ -84,20 +77,20 @@ def _can_share(method: Method, options: Options) -> bool:
     return method.is_standard_model
 
 
-def _claims_on(
-    group: Sequence[Case], options: Options, failed: set[Method]
-) -> dict[Method, list[Claim]]:
+def _claims_on(group: Sequence[Case], failed: set[Method]) -> dict[Method, list[Claim]]:
     """Each method's claim on each case. One that fails on a stack is given no other."""
     if len(group) < 2:
         return {}
-    boards = [problem.board for problem, _ in group]
-    first, methods = group[0]
-    stack = Problem(_stacked(boards), first.rules)
+    boards = [case.board for case in group]
+    _, rules, methods, options = group[0]
+    options = replace(options, time_limit=min(options.time_limit or MAX_SECONDS, MAX_SECONDS))
+    stack = Problem(_stacked(boards), rules)
     claims = {}
     for method in methods:
         if method in failed or not _can_share(method, options):
             continue
         with Supervisor(stack, options) as supervisor:
+            supervisor.load(method)
             claim = supervisor.claim(method)
         if claim.claimed != Status.OPTIMAL or not isinstance(claim.placement, Cells):
             failed.add(method)
@@ -110,21 +103,16 @@ def _claims_on(
     return claims
 
 
-def _proved(problem: Problem, claims: dict[Method, Claim]) -> dict[Method, Result]:
-    proofs: list[Proof] = []  # the first serves every method
-
-    def proof(placement: Cells | None) -> Proof:
-        if not proofs:
-            proofs.append(next(prove(fresh(problem), Request(placement))).proof)
-        return proofs[0]
-
+def _proved(case: Case, claims: dict[Method, Claim]) -> dict[Method, Result]:
+    """With no time limit, so that the small cover is found in this process."""
     results = {}
-    for method, claim in claims.items():
-        began = time.perf_counter()
-        verdict = decide(problem.board, problem.rules, claim, proof)
-        spent = time.perf_counter() - began
-        if verdict.status == Status.OPTIMAL:
-            results[method] = as_result(problem, method.name, claim, verdict, spent)
+    known = None  # the first proof serves every method
+    with Supervisor(case.problem(), Options(workload=case.options.workload)) as supervisor:
+        for method, claim in claims.items():
+            result = result_of(supervisor, method.name, claim, known)
+            if result.status == Status.OPTIMAL:
+                results[method] = result
+                known = Proof(result._certificate)
     return results
 
 

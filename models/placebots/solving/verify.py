@@ -3,14 +3,15 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from placebots.formats.answers import StatedAnswer
-from placebots.reduction.problem import Problem, fresh
-from placebots.solving.admission import admit, admit_each, independent_methods
+from placebots.reduction.problem import Problem
+from placebots.solving.admission import independent_methods
 from placebots.solving.catalog import MethodSpec, resolve_all
 from placebots.solving.control import Control, Params
 from placebots.solving.expected import first_fault
-from placebots.solving.options import Options
+from placebots.solving.options import ONE_THREAD, Options
+from placebots.solving.planning import Case, only_case, plan
 from placebots.solving.running import known_proof, run
-from placebots.solving.stacking import Case, shared_results
+from placebots.solving.stacking import shared_results
 from placebots.values.board import Board
 from placebots.values.errors import InputError
 from placebots.values.result import Agreement, Result
@@ -58,12 +59,18 @@ def verify(
     >>> [(result.method, result.value) for result in agreement.results]
     [('blocks:cbc', 2), ('maxflow', 2), ('matching', 2)]
     """
-    problem = Problem(board, checked_rules(rules, board))
-    options = Options(time_limit, seed=seed, threads=threads)
-    chosen = resolve_all(methods) or independent_methods(problem)
-    admit(problem, chosen)
-    (results,) = _results([(problem, Control(params, log).over(chosen))], options, lambda _: None)
-    return Agreement(results)
+    problems = [Problem(board, checked_rules(rules, board))]
+    with only_case():
+        (agreement,) = verify_each(
+            problems,
+            methods,
+            time_limit=time_limit,
+            seed=seed,
+            threads=threads,
+            params=params,
+            log=log,
+        )
+    return agreement
 
 
 def verify_each(
@@ -73,7 +80,7 @@ def verify_each(
     expected: Sequence[StatedAnswer] | None = None,
     time_limit: float | None = None,
     seed: int | None = None,
-    threads: int = 1,
+    threads: int = ONE_THREAD,
     params: Params | None = None,
     log: bool = False,
     progress: Callable[[str], object] = lambda _: None,
@@ -86,7 +93,7 @@ def verify_each(
     Parameters
     ----------
     problems
-        Each is a `Problem(board, rules)`.
+        As for `solve_each`.
     methods, time_limit, seed, threads, params, log
         As for `verify`.
     expected
@@ -114,10 +121,9 @@ def verify_each(
         raise InputError(f"there are {len(problems)} problems and {len(expected)} expected answers")
     options = Options(time_limit, seed=seed, threads=threads)
     named = resolve_all(methods)
-    admitted = admit_each(problems, lambda problem: named or independent_methods(problem))
     control = Control(params, log)
-    cases = [(problem, control.over(chosen)) for problem, chosen in admitted]
-    outcomes = _results(cases, options, progress)
+    cases = plan(problems, lambda problem: named or independent_methods(problem), options, control)
+    outcomes = _results(cases, progress)
     if expected is None:
         return map(Agreement, outcomes)
     pairs = zip(outcomes, expected, strict=True)
@@ -125,14 +131,15 @@ def verify_each(
 
 
 def _results(
-    cases: Sequence[Case], options: Options, progress: Callable[[str], object]
+    cases: Sequence[Case], progress: Callable[[str], object]
 ) -> Iterator[tuple[Result, ...]]:
-    for (problem, methods), shared in zip(cases, shared_results(cases, options), strict=True):
+    for case, shared in zip(cases, shared_results(cases), strict=True):
         results: list[Result] = []
-        for method in methods:
+        for method in case.methods:
             progress(method.name)
             if method in shared:
                 results.append(shared[method])
             else:
-                results.append(run(fresh(problem), method, options, known_proof(problem, results)))
+                problem = case.problem()
+                results.append(run(problem, method, case.options, known_proof(problem, results)))
         yield tuple(results)

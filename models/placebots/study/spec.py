@@ -22,10 +22,13 @@ from placebots.study.validation import hint
 from placebots.values.board import Board
 from placebots.values.errors import InputError, whole
 from placebots.values.rules import Rules, checked_rules
+from placebots.values.workload import LARGE
 
 MAX_RUNS = 1_000_000
 MAX_CELLS = 10**9
 MIN_MEMORY = 128  # MiB; below it, chance decides whether a run is sampled before it ends
+
+IN_A_STUDY = Options(timed=True, isolated=True, workload=LARGE)  # every run is compiled
 
 
 @dataclass(frozen=True)
@@ -132,17 +135,18 @@ def _check_named(key: str, name: str, methods: Collection[str]) -> None:
 
 
 def _settings(keys: StudyFile, method: Method) -> list[Options]:
-    shared = Options(
+    shared = replace(
+        IN_A_STUDY,
         time_limit=keys.time_limit,
         threads=keys.threads,
         memory_limit=keys.memory_limit,
-        isolated=True,
     )
     if keys.memory_limit is not None and keys.memory_limit < MIN_MEMORY:
         raise InputError(f"memory_limit is in MiB, and Python itself needs up to {MIN_MEMORY}")
     profiles = [replace(shared, profile=profile) for profile in dict.fromkeys(keys.profiles)]
-    if not method.is_model:
-        profiles = [shared]
+    if not method.is_model:  # our search has one profile besides its default
+        bare = [each for each in profiles if method.searches and each.profile == "bare"]
+        profiles = bare if len(bare) == len(profiles) else [shared, *bare]
     return [replace(each, seed=seed) for seed in dict.fromkeys(keys.seeds) for each in profiles]
 
 

@@ -15,11 +15,12 @@ from placebots.reduction.problem import Problem
 from placebots.solving import admission
 from placebots.solving.catalog import Method
 from placebots.solving.options import Options
-from placebots.solving.running import as_result, result_of, supervise
+from placebots.solving.running import as_result, result_of
+from placebots.solving.supervised import Supervisor
 from placebots.study import environment
 from placebots.study.knowledge import Knowledge, better_value
 from placebots.study.records import LeftOut, Record, rules_name
-from placebots.study.spec import Instance, Study
+from placebots.study.spec import IN_A_STUDY, Instance, Study
 from placebots.values.claim import Claim
 from placebots.values.errors import InputError
 from placebots.values.numbers import to_json
@@ -139,7 +140,8 @@ def perform(task: Task, known: Knowledge | None) -> Finished:
 
 def _run(task: Task, known: Knowledge | None) -> tuple[Claim, Result]:
     problem = task.instance.problem()
-    with supervise(problem, task.method, task.options) as supervisor:
+    with Supervisor(problem, task.options) as supervisor:
+        supervisor.load(task.method)
         claim = supervisor.claim(task.method)
         if known is not None:
             result = result_of(supervisor, task.method.name, claim, known.proof)
@@ -160,6 +162,9 @@ def _lp_bound(
     instance: Instance, relaxed: Method, time_limit: float | None, memory_limit: float | None
 ) -> float | None:
     """Outside every timing, and once for all the solvers and seeds of a formulation."""
-    options = Options(time_limit, "default", memory_limit=memory_limit, isolated=True)
-    with supervise(instance.problem(), relaxed, options) as supervisor:
+    options = replace(
+        IN_A_STUDY, time_limit=time_limit, profile="default", memory_limit=memory_limit
+    )
+    with Supervisor(instance.problem(), options) as supervisor:
+        supervisor.load(relaxed)
         return lp_bound(supervisor.claim(relaxed))
