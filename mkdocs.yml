@@ -11,10 +11,12 @@ theme:
     - media: "(prefers-color-scheme: dark)"
       scheme: slate
 
-use_directory_urls: false # so that it also opens from a folder
-hooks: [docs/site_hooks.py]
+hooks: [docs/theme/pages.py]
+extra_css: [theme/style.css]
+extra:
+  polyfills: [theme/search-iframe-worker.js]
 exclude_docs: |
-  /site_hooks.py
+  /theme/*.py
   __pycache__/
 
 validation:
@@ -30,7 +32,9 @@ markdown_extensions:
       toc_depth: 3
 
 plugins:
-  - search
+  - offline # so that it also opens from a folder
+  - search:
+      separator: '[\s\-,:;=/|()\[\]{}"]+|\.(?!\d)'
   - mkdocstrings:
       handlers:
         python:
@@ -38,7 +42,7 @@ plugins:
           options:
             docstring_style: numpy
             docstring_section_style: list
-            extensions: ["docs/site_hooks.py:OwnTypes"]
+            extensions: ["docs/theme/reference.py:Reference"]
             filters: ["!^_", "!graph$"] # a problem's graphs are for our own methods
             heading_level: 3
             members_order: source
@@ -53,6 +57,7 @@ nav:
   - Tutorials:
       - First steps: index.md
       - A better model for queens: tutorial.md
+      - A tour in a notebook: tour.md
   - How to:
       - Check your own solution: check-your-solution.md
       - Explain and draw an answer: explain.md
@@ -80,4 +85,7 @@ nav:
       - Findings: findings.md
       - Performance: performance.md
       - Architecture: architecture.md
+  - The project:
+      - How to cite: citing.md
+      - Licence: licence.md
       - Contributing: CONTRIBUTING.md

@@ -1,15 +1,18 @@
 """Runs the examples of each page and docstring, in a folder that holds only `instances`."""
 
 import doctest
+import html
 import os
 import pathlib
 import re
+import runpy
 import subprocess
 
 import nbclient
 import nbformat
 import pytest
 import typer
+import yaml
 
 import placebots
 from placebots.solving.loading import NOTE as COMPILING
@@ -17,7 +20,7 @@ from placebots_cli.main import app
 from support import COMMAND, ROOT, write
 
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
-BLOCK = re.compile(r"(?:<!-- file: (\S+) -->\n)?```(\w+)\n(.*?)```", re.DOTALL)
+BLOCK = re.compile(r"(?:(?:<!-- file: |\*\*`)(\S+?)(?: -->|`\*\*)\n)?```(\w+)\n(.*?)```", re.DOTALL)
 FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 
 
@@ -71,6 +74,10 @@ def test_examples(page):
                 not doctest.DocTestRunner(optionflags=FLAGS).run(example, clear_globs=False).failed
             )
             names = example.globs
+        elif language == "bibtex":
+            cited = yaml.safe_load((ROOT / "CITATION.cff").read_text())
+            assert cited["title"] in text
+            assert cited["authors"][0]["name"] in text
         else:
             assert language == "sh"  # installing, benchmarks and clusters
 
@@ -115,3 +122,21 @@ def test_links(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", linked.read_text(), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+
+
+@pytest.mark.parametrize(
+    ("block", "copied"),
+    [
+        ("console\n$ ls \\\n  -l > a\n$ cat a\n$5", "ls \\\n  -l > a\ncat a\n"),
+        ("pycon\n>>> if 1 < 2:\n...     \"a\"\n'a'\n>>> 3\n3", 'if 1 < 2:\n    "a"\n\n3\n'),
+    ],
+)
+def test_the_site_copies_what_can_be_pasted_and_names_each_file(block, copied):
+    pytest.importorskip("material")
+    from markdown import markdown
+
+    hooks = runpy.run_path(ROOT / "docs" / "theme" / "pages.py")
+    source = hooks["on_page_markdown"](f"**`a.py`**\n```python\npass\n```\n\n```{block}\n```")
+    page = hooks["on_page_content"](markdown(source, extensions=["pymdownx.superfences"]))
+    assert [html.unescape(text) for text in re.findall('data-copy="([^"]*)"', page)] == [copied]
+    assert '<span class="filename">a.py</span>' in page

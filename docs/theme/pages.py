@@ -1,0 +1,85 @@
+"""What MkDocs does to the pages, beyond mkdocs.yml."""
+
+import doctest
+import html
+import json
+import re
+from itertools import cycle
+from pathlib import Path
+
+from mkdocs.structure.files import File
+
+ROOT = Path(__file__).parents[2]
+NAMED_FILE = re.compile(r"^(?:<!-- file: |\*\*`)(\S+?)(?: -->|`\*\*)\n```(\w+)", re.MULTILINE)
+CODE = re.compile(
+    r'<div class="highlight"(>(?:<span class="filename".*?)?<pre>.*?</pre>)', re.DOTALL
+)
+TABLE = re.compile(r"<table>.*?</table>", re.DOTALL)
+
+
+def on_files(files, config):
+    """Bring the files that pages link to from outside docs/ into the site."""
+    linked = set()
+    for page in files.documentation_pages():
+        linked.update(re.findall(r"\]\(\.\./([^)#]+)", page.content_string))
+    for path in sorted(linked):
+        if (ROOT / path).is_file():  # MkDocs reports the others as broken links
+            files.append(File.generated(config, path, abs_src_path=str(ROOT / path)))
+    for source, (path, as_markdown) in PAGE_OF.items():
+        files.append(File.generated(config, path, content=as_markdown(ROOT / source)))
+
+
+def _licence(path):
+    return f"# Licence\n\n{path.read_text()}"
+
+
+def _notebook(path):
+    title, *parts = (
+        f"```python\n{text}\n```" if cell["cell_type"] == "code" else text
+        for cell in json.loads(path.read_text())["cells"]
+        for text in ["".join(cell["source"])]
+    )
+    link = f'<a href="{path.relative_to(ROOT)}" download>Download {path.name}</a>'
+    return "\n\n".join([title, f"{link} and run it to see the pictures and tables.", *parts])
+
+
+# Files that a browser would not show as they are.
+PAGE_OF = {"LICENSE": ("licence.md", _licence), "examples/tour.ipynb": ("tour.md", _notebook)}
+
+
+def on_page_markdown(markdown, **_):
+    """In the site, those files stand beside the pages. A file's name becomes its block's title."""
+    markdown = re.sub(r"\]\((\.\./|docs/)", "](", markdown)
+    for source, (path, _) in PAGE_OF.items():
+        markdown = markdown.replace(f"]({source})", f"]({path})")
+    return NAMED_FILE.sub(r'```\2 title="\1"', markdown)
+
+
+def on_page_content(content, **_):
+    return TABLE.sub(_with_labels, CODE.sub(_with_text_to_copy, content))
+
+
+def _text(markup):
+    return html.unescape(re.sub("<[^>]*>", "", markup))
+
+
+def _with_text_to_copy(block):
+    """Of a session, the copy button takes what was typed, with no prompt and no output."""
+    text = _text(block[1][1:])
+    if text.startswith("$ "):
+        typed = "".join(re.findall(r"^\$ ((?:.*\\\n)*.*\n)", text, re.MULTILINE))
+    elif text.startswith(">>> "):
+        sources = [example.source for example in doctest.DocTestParser().get_examples(text)]
+        # At Python's prompt, only a blank line ends an indented block.
+        typed = "".join(source + "\n" * ("\n " in source) for source in sources)
+    else:
+        return block[0]
+    return f'<div class="highlight" data-copy="{html.escape(typed)}"{block[1]}'
+
+
+def _with_labels(table):
+    """On a phone a row stands as a list, in which each cell repeats its column's heading."""
+    headings = cycle(re.findall(r"<th(?: [^>]*)?>(.*?)</th>", table[0]))
+    return re.sub(
+        r"<td\b", lambda _: f'<td data-label="{html.escape(_text(next(headings)))}"', table[0]
+    )
