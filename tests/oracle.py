@@ -39,6 +39,20 @@ def seen(rows, cell, axis, reach, wrap=False):
     return crossed
 
 
+def sensed(rows, cell, reach):
+    """The other cells whose segment to this one touches no wall's closed square."""
+    r0, c0 = cell
+    found = set()
+    for r1, c1 in product(range(len(rows)), range(len(rows[0]))):
+        dr, dc = r1 - r0, c1 - c0
+        box = product(range(min(r0, r1), max(r0, r1) + 1), range(min(c0, c1), max(c0, c1) + 1))
+        walls = [(r - r0, c - c0) for r, c in box if rows[r][c] in WALLS]
+        is_clear = all(2 * abs(dr * c - dc * r) > abs(dr) + abs(dc) for r, c in walls)
+        if is_clear and (reach is None or dr * dr + dc * dc <= Fraction(str(reach)) ** 2):
+            found.add((r1, c1))
+    return found - {cell}
+
+
 def limits(rows, cells, wrap, budget, regions):
     """Sets of cells, each with the least and the most robots on it."""
     found = [] if budget is None else [(set(cells), 0, budget)]
@@ -63,26 +77,35 @@ def placements(
     wrap=False,
     budget=None,
     regions=None,
+    demand=1,
+    sites=None,
 ):
     """Every legal placement, with its value."""
     reach = 1 if piece in ("king", "knight") else reach
     cells = [(r, c) for r, row in enumerate(rows) for c, s in enumerate(row) if s in "oR"]
-    lines = axes(moves or MOVES[piece])
-    sight = {cell: [seen(rows, cell, axis, reach, wrap) for axis in lines] for cell in cells}
+    if piece == "sensor":
+        sight = {cell: [sensed(rows, cell, reach)] for cell in cells}
+    else:
+        lines = axes(moves or MOVES[piece])
+        sight = {cell: [seen(rows, cell, axis, reach, wrap) for axis in lines] for cell in cells}
+    needs = {(r, c): demand if isinstance(demand, int) else demand[r][c] for r, c in cells}
     room = per_block if goal in ("most", "guard") else len(cells)
     found = [frozenset()]
     for cell in cells:
         fits = [p | {cell} for p in found if all(len(p & s) < room for s in sight[cell])]
         fits = [p for p in fits if budget is None or len(p) <= budget]
+        fits = fits if sites is None or sites[cell[0]][cell[1]] else []
         found = fits if rows[cell[0]][cell[1]] == "R" else found + fits
     for members, least, most in limits(rows, cells, wrap, budget, regions):
         found = [p for p in found if least <= len(p & members) <= most]
     watchers = {cell: {cell}.union(*sight[cell]) for cell in cells}
     if goal in ("guard", "dominate"):
-        found = [p for p in found if all(p & watchers[cell] for cell in cells)]
+        found = [p for p in found if all(len(p & watchers[cell]) >= needs[cell] for cell in cells)]
 
     def value(robots):
-        counted = [c for c in cells if robots & watchers[c]] if goal == "cover" else robots
+        counted = robots
+        if goal == "cover":
+            counted = [c for c in cells if 0 < needs[c] <= len(robots & watchers[c])]
         return sum(Fraction(str(weights[r][c])) for r, c in counted) if weights else len(counted)
 
     return {p: value(p) for p in found}

@@ -137,3 +137,27 @@ def any_problem(seed, cells=12):
     if not oracle.placements(bare, **on_hits):
         rows = [row.replace("R", "o") for row in rows]
     return rows, rules
+
+
+def any_watching_problem(seed, cells=12):
+    """As `any_problem`, with a sensor, a demand or sites on top."""
+    rows, rules = any_problem(seed, cells)
+    rng = random.Random(-seed)
+
+    def table(*pool):
+        return [rng.choices(pool, k=len(row)) for row in rows]
+
+    if is_sensor := rng.random() < 0.5:
+        rules = {name: rules[name] for name in rules.keys() - {"moves", "wrap", "per_block"}}
+        rules |= {"piece": "sensor", "reach": rng.choice([None, None, 1, 1.5, 2.3])}
+        if rules["goal"] in ("most", "guard") and "".join(rows).count("R") > 1:
+            rows = [row.replace("R", "o") for row in rows]
+    if rules["goal"] != "most" and rng.random() < 0.6:
+        highest = 1 if rules["goal"] == "guard" else rng.randint(1, 3)
+        rules["demand"] = rng.choice([highest, table(0, 1, highest), table(0, 1, highest)])
+    if rng.random() < 0.4 or not (is_sensor or "demand" in rules):
+        rules["sites"] = [
+            [int(is_site or symbol == "R") for is_site, symbol in zip(sites, row, strict=True)]
+            for sites, row in zip(table(0, 1, 1), rows, strict=True)
+        ]
+    return rows, rules

@@ -27,7 +27,10 @@ EXAMPLES = {
     "wrap": True,
     "budget": 1,
     "regions": [{"cells": [[0, 4]], "max": 0}],
+    "demand": 0,
+    "sites": [[1, 1, 1, 1, 0], [1] * 5],
 }
+NEEDS = {"demand": {"goal": "dominate"}}
 FAST = [name for name, algorithm in ALGORITHMS.items() if algorithm.needs is not None]
 COVER = {"kind": "cover", "row": [[0, 0]], "column": []}
 PRICES = {"kind": "prices", "denominator": 1, "rows": [], "prices": []}
@@ -35,10 +38,11 @@ PRICES = {"kind": "prices", "denominator": 1, "rows": [], "prices": []}
 
 @pytest.mark.parametrize("name", [field.name for field in fields(Rules)])
 def test_each_field_changes_what_is_proved(name):
-    given = {name: EXAMPLES[name]}
+    base = NEEDS.get(name, {})
+    given = {name: EXAMPLES[name], **base}
     optimum = oracle.optimum(ROWS, **given)
-    assert optimum != oracle.optimum(ROWS)
-    plain = placebots.solve(board(ROWS)).to_dict()
+    assert optimum != oracle.optimum(ROWS, **base)
+    plain = placebots.solve(board(ROWS), rules=Rules(**base)).to_dict()
     assert placebots.check(board(ROWS), plain | {"rules": given}).status == "invalid"
     for method in FAST:
         try:
@@ -62,8 +66,9 @@ def assert_refused(rules, why):
 @pytest.mark.parametrize("name", [field.name for field in fields(Rules)])
 def test_a_field_is_refused_unless_the_verifier_lists_it(monkeypatch, name):
     monkeypatch.setattr(refusals, "UNDERSTOOD_RULES", refusals.UNDERSTOOD_RULES - {name})
-    value = {"weights": [[1, 1]], "regions": [{"cells": [], "max": 0}]}.get(name, EXAMPLES[name])
-    assert_refused(Rules(**{name: value}), f"does not implement the rule {name}")
+    fitting = {"weights": [[1, 1]], "sites": [[1, 1]], "regions": [{"cells": [], "max": 0}]}
+    rules = Rules(**{name: (EXAMPLES | fitting)[name]}, **NEEDS.get(name, {}))
+    assert_refused(rules, f"does not implement the rule {name}")
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from placebots.reduction.problem import Problem
-from placebots.reduction.sizes import count_memberships, count_nonzeros, count_pairs
+from placebots.reduction.sizes import (
+    count_memberships,
+    count_nonzeros,
+    count_pairs,
+    lines_meet_once,
+)
 from placebots.reduction.structure import Shape
 
 MAX_CELLS = 1_000_000
@@ -30,6 +35,8 @@ class Formulation:
         """Why it cannot state the problem, if it cannot."""
         if self.forbids_pairs and problem.rules.per_block > 1:
             return "it forbids any two robots that see each other"
+        if self.writes_goal and problem.rules.highest_demand > 1 and not lines_meet_once(problem):
+            return "it would count a robot twice that shares two blocks with a cell"
         return None if self.needs is None else problem.structure.obstacles.get(self.needs)
 
 

@@ -2,7 +2,7 @@
 
 import inspect
 import random
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -91,16 +91,22 @@ def builtin(name: str) -> Formulate:
 def build(problem: Problem, formulate: Formulate) -> Model:
     goal = problem.goal
     lp = Lp("placebots", pulp.LpMinimize if goal.minimises else pulp.LpMaximize)
-    x = _binaries(lp, "x", problem)
-    counted = _binaries(lp, "watched", problem) if goal.counts_watched_cells else x
-    weights = {counted[cell]: float(weight) for cell, weight in problem.weights.items()}
+    x = _binaries(lp, "x", problem.cells)
+    counted = x
+    if goal.counts_watched_cells:
+        counted = _binaries(lp, "watched", filter(problem.demands.get, problem.cells))
+    weights = {variable: float(problem.weights[cell]) for cell, variable in counted.items()}
     lp.setObjective(pulp.LpAffineExpression(weights))
     for row, col in problem.board.pins:
         lp += x[row, col] == 1, f"pin_{row}_{col}"
+    if problem.rules.sites is not None:
+        for row, col in sorted(x.keys() - problem.sites):
+            lp += x[row, col] == 0, f"no_site_{row}_{col}"
 
     writes_goal = "watched" in inspect.signature(formulate).parameters
     if Shape.FLOW not in problem.structure:
-        _add_program_rows(lp, [*x.values(), *counted.values()], problem, writes_goal)
+        variables = [*map(x.get, problem.sites), *counted.values()]
+        _add_program_rows(lp, variables, problem, writes_goal)
     # A formulation keeps apart whatever conflicts, so where robots may hit, nothing conflicts.
     seen = problem if goal.forbids_hits else without_conflicts(problem)
     with _only_adding(lp):
@@ -111,16 +117,18 @@ def build(problem: Problem, formulate: Formulate) -> Model:
     return Model(lp, x, seen, getattr(formulate, "separate", None))
 
 
-def _binaries(lp: Lp, name: str, problem: Problem) -> Variables:
-    return {(r, c): lp.add_variable(f"{name}_{r}_{c}", cat=pulp.LpBinary) for r, c in problem.cells}
+def _binaries(lp: Lp, name: str, cells: Iterable[Cell]) -> Variables:
+    return {(r, c): lp.add_variable(f"{name}_{r}_{c}", cat=pulp.LpBinary) for r, c in cells}
 
 
 def _watched(problem: Problem, counted: Variables) -> Watched:
+    if not problem.goal.needs_watchers:
+        return {}
+    wanted = dict(problem.demands)
     if problem.goal.counts_watched_cells:
-        return dict(counted)
-    if problem.goal.watches_every_cell:
-        return dict.fromkeys(problem.cells, 1)
-    return {}
+        for cell, counts in counted.items():
+            wanted[cell] = counts if wanted[cell] == 1 else wanted[cell] * counts
+    return wanted
 
 
 @contextmanager

@@ -10,8 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from placebots.algorithms.annealing import Annealer
-from placebots.prover.incumbent import Incumbent
+from placebots.prover.incumbent import Incumbent, annealer_for
 from placebots.prover.pacing import TURN
 from placebots.prover.pool import Cuts
 from placebots.prover.request import NO_PLACEMENT, Bound
@@ -129,7 +128,7 @@ def _wander(register: _Register, robots: Array, most: int, deadline: float) -> i
     system = register.system
     gain = _gain(system, robots)
     register.enter(robots)
-    annealer = Annealer(system, 0)
+    annealer = annealer_for(system, 0)
     annealer.restart(np.flatnonzero(robots))
     idle = 0
     while idle < WANDER_PATIENCE and len(register.numbers) <= most and time.monotonic() < deadline:

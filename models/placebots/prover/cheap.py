@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import chain
+from typing import TYPE_CHECKING
 
 from placebots.algorithms.push_relabel import push_relabel
 from placebots.prover.cover import cover_of
@@ -21,6 +22,10 @@ from placebots.values.certificate import (
     Lemmas,
     Row,
 )
+from placebots.values.tables import by_index
+
+if TYPE_CHECKING:
+    from placebots.prover.first_watchers import FirstWatchers
 
 
 class Cheap:
@@ -32,8 +37,22 @@ class Cheap:
         self.pins = {row * self.cols + col for row, col in problem.board.pins}
 
     @cached_property
+    def _by_views(self) -> "FirstWatchers | None":
+        """What stands in where blocks do not tell whether a cell is watched enough."""
+        rules = self.problem.rules
+        has_tables = rules.demand is not None or rules.sites is not None
+        if not (rules.is_sensor or (has_tables and self.problem.goal.needs_watchers)):
+            return None
+        from placebots.prover.first_watchers import FirstWatchers
+
+        return FirstWatchers(self.problem)
+
+    @cached_property
     def gain(self) -> dict[int, int]:
-        return dict(zip(self.problem.indexes, self.problem.gains.amounts, strict=True))
+        """No robot stands on a cell that is no site, so nothing is gained there."""
+        is_site = by_index(self.problem.rules.sites, self.problem.board)
+        gains = zip(self.problem.indexes, self.problem.gains.amounts, strict=True)
+        return {cell: gain * is_site[cell] for cell, gain in gains}
 
     @cached_property
     def blocks(self) -> list[list[int]]:
@@ -59,6 +78,8 @@ class Cheap:
     def placement(self) -> Cells | None:
         """The pins, then each cell that has room, the most gainful first. None if that fails."""
         problem, rules = self.problem, self.problem.rules
+        if self._by_views is not None:
+            return self._by_views.placement
         if rules.regions or problem.board.clues:
             return None
         must_watch = problem.goal.watches_every_cell
@@ -86,14 +107,18 @@ class Cheap:
         return robots
 
     def value(self, robots: Cells) -> int:
+        if self._by_views is not None:
+            return self._by_views.value(robots)
         counted: Iterable[int] = robots.indexes
         if self.problem.goal.counts_watched_cells:
             held = {block for robot in robots.indexes for block in self.blocks_at[robot]}
             counted = set(chain.from_iterable(self.blocks[block] for block in held))
         return sum(self.gain[cell] for cell in counted)
 
-    def bound(self) -> tuple[int, Certificate]:
-        """A bound on the gain, and its proof."""
+    def bound(self) -> tuple[int | float, Certificate]:
+        """A bound on the gain, and its proof. It is minus infinity if no placement is legal."""
+        if self._by_views is not None:
+            return self._by_views.bound()
         goal = self.problem.goal
         if goal.counts_watched_cells:
             return sum(self.gain.values()), NO_PRICES

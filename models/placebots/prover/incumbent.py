@@ -20,6 +20,31 @@ STAGES = 16
 WORK_AT_ONCE = 200_000  # between two looks at the clock
 
 
+class _Idle(Annealer):
+    """The annealer knows no sensors, demands or sites, which it leaves to the tree."""
+
+    def __init__(self, system: System) -> None:
+        self.everywhere = np.zeros(system.cells, bool)
+
+    def restart(self, robots: Array | None = None) -> None: ...
+    def _run(self, *_: object) -> None: ...
+
+    def anneal(self, steps: int, temperature: float) -> bool:
+        return False
+
+    def present(self) -> Array:
+        return self.everywhere
+
+    def best(self) -> None: ...
+
+
+def annealer_for(system: System, seed: int) -> Annealer:
+    rules = system.program.problem.rules
+    if rules.is_sensor or rules.demand is not None or rules.sites is not None:
+        return _Idle(system)
+    return Annealer(system, seed)
+
+
 class Incumbent:
     def __init__(self, system: System, seed: int) -> None:
         self.system = system
@@ -30,6 +55,8 @@ class Incumbent:
         # Weighting is far better at watching every cell, but it knows no region and no clue.
         has_side_rows = problem.rules.regions is not None or bool(problem.board.clues)
         self._by_weighting = problem.goal.watches_every_cell and not has_side_rows
+        if isinstance(self._annealer, _Idle):
+            self._by_weighting = False
         self._work_per_step = 1
         if problem.goal.needs_watchers:
             pairs = (np.diff(system.blocks.indptr) ** 2.0).sum()
@@ -37,7 +64,7 @@ class Incumbent:
 
     @cached_property
     def _annealer(self) -> Annealer:
-        return Annealer(self.system, self.seed)
+        return annealer_for(self.system, self.seed)
 
     @cached_property
     def _weighting(self) -> Weighting:
@@ -59,6 +86,8 @@ class Incumbent:
 
     def start_greedily(self) -> None:
         annealer = self._annealer
+        if isinstance(annealer, _Idle):
+            return
         if self._problem.goal.needs_watchers:
             annealer.restart(self._greedy_watchers())
         else:

@@ -6,7 +6,7 @@ from scipy import sparse
 from placebots.reduction.arrays import Matrix
 from placebots.reduction.program import Program
 from placebots.search.system import System
-from placebots.values.certificate import Row
+from placebots.values.certificate import Clique, Row
 
 
 def system_of(program: Program) -> System:
@@ -28,7 +28,7 @@ def system_of(program: Program) -> System:
     return System(program.gains, program.pinned, program.cells, matrix, limits, blocks, block_row)
 
 
-def row_name(program: Program, number: int) -> Row:
+def row_name(program: Program, number: int) -> Row | Clique:
     """How a certificate names a row of the program's system."""
     for family in program.families:
         if number < len(family.limits):

@@ -1,4 +1,4 @@
-"""All maximal cliques of the conflict graph, by Bron and Kerbosch's search with a pivot."""
+"""Maximal cliques of the conflict graph: all of them, or enough to hold every pair."""
 
 from collections.abc import Mapping, Sequence
 
@@ -6,6 +6,7 @@ from placebots.values.board import Cell
 
 
 def maximal_cliques(conflicts: Mapping[Cell, Sequence[Cell]]) -> tuple[tuple[Cell, ...], ...]:
+    """By Bron and Kerbosch's search with a pivot."""
     seen_by = {cell: set(others) for cell, others in conflicts.items()}
     found = []
     # A clique so far, the cells that may still join it, and those whose cliques are all found.
@@ -39,3 +40,22 @@ def _pivot(seen_by: Mapping[Cell, set[Cell]], joining: set[Cell], done: set[Cell
         if most >= len(joining) - 1:
             break
     return best
+
+
+def covering_cliques(seen_by: Mapping[int, set[int]]) -> list[list[int]]:
+    """Each cell, and each two that see each other, lie in one of these. A cell sees itself."""
+    unjoined = {cell: set(seen) for cell, seen in seen_by.items()}
+    found = []
+    for cell, partners in unjoined.items():
+        while partners:
+            clique = [cell]
+            joining = seen_by[cell] - {cell}
+            for member in [*sorted(partners, reverse=True), *sorted(joining)]:
+                if member in joining:
+                    clique.append(member)
+                    joining &= seen_by[member]
+                    joining.remove(member)
+            for member in clique:
+                unjoined[member].difference_update(clique)
+            found.append(sorted(clique))
+    return found

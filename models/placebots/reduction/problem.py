@@ -6,19 +6,25 @@ from fractions import Fraction
 from functools import cached_property
 from itertools import combinations
 from math import gcd, lcm
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from placebots.reduction.bipartite import Graph, bipartite, without_settled_cells
-from placebots.reduction.cliques import maximal_cliques
+from placebots.reduction.cliques import covering_cliques, maximal_cliques
 from placebots.reduction.runs import Runs, blocks_of, find_runs
 from placebots.reduction.structure import Structure, find_structure
 from placebots.values.board import GRASS, WALL, Board, Cell
 from placebots.values.goals import GOALS, Goal
 from placebots.values.rules import Rules
+from placebots.values.tables import by_index
+
+if TYPE_CHECKING:
+    from placebots.reduction.sight import Sight
 
 
 class Block(tuple[Cell, ...]):
     """Open cells, in order along one `direction`, that all see each other.
+
+    A sensor's blocks have the direction `sight`, and their cells come row by row.
 
     Examples
     --------
@@ -28,10 +34,13 @@ class Block(tuple[Cell, ...]):
     """
 
     direction: str
+    _number: int | None = None  # of a sensor's block, since several may begin in one cell
 
     @property
     def name(self) -> str:
-        """The direction and the first cell, such as `row_2_0`."""
+        """The direction and the first cell, such as `row_2_0`; for a sensor, such as `sight_7`."""
+        if self._number is not None:
+            return f"{self.direction}_{self._number}"
         return f"{self.direction}_{self[0][0]}_{self[0][1]}"
 
 
@@ -82,6 +91,11 @@ class Problem:
     def lines(self) -> tuple[Block, ...]:
         """The blocks, even where `formulate` is given none since robots may hit each other."""
         cols = self.board.cols
+        if self.rules.is_sensor:
+            return tuple(
+                _block("sight", [divmod(at, cols) for at in block], number)
+                for number, block in enumerate(self.sensor_blocks)
+            )
         return tuple(
             _block(direction, [divmod(at, cols) for at in block])
             for direction, runs in self.runs.items()
@@ -120,6 +134,18 @@ class Problem:
             return dict.fromkeys(self.cells, 1)
         return {(row, col): Fraction(table[row][col]) for row, col in self.cells}
 
+    @cached_property
+    def demands(self) -> Mapping[Cell, int]:
+        """How many watchers each open cell needs: 1 unless the rules give a demand."""
+        demand = by_index(self.rules.demand, self.board)
+        return {cell: demand[at] for cell, at in zip(self.cells, self.indexes, strict=True)}
+
+    @cached_property
+    def sites(self) -> tuple[Cell, ...]:
+        """The open cells on which a robot may stand."""
+        table = self.rules.sites
+        return tuple((row, col) for row, col in self.cells if table is None or table[row][col])
+
     @property
     def goal(self) -> Goal:
         """What the goal asks: `minimises`, `forbids_hits`, and so on."""
@@ -147,6 +173,17 @@ class Problem:
         scaled = [numerator * scale // denominator for numerator, denominator in ratios]
         grain = sense * (gcd(*scaled) or 1)
         return Gains([weight // grain for weight in scaled], Fraction(grain, scale))
+
+    @cached_property
+    def sensor_sight(self) -> "Sight":
+        from placebots.reduction.sight import Sight
+
+        return Sight(self.board, self.rules.squared_reach)
+
+    @cached_property
+    def sensor_blocks(self) -> list[list[int]]:
+        seen_from = self.sensor_sight.seen_from
+        return covering_cliques({at: set(seen_from(at).tolist()) for at in self.indexes})
 
     @cached_property
     def runs(self) -> Mapping[str, Runs]:
@@ -186,7 +223,8 @@ def without_conflicts(problem: Problem) -> Problem:
     return _WithoutConflicts(*(getattr(problem, each.name) for each in fields(problem)))
 
 
-def _block(direction: str, cells: Iterable[Cell]) -> Block:
+def _block(direction: str, cells: Iterable[Cell], number: int | None = None) -> Block:
     block = Block(cells)
     block.direction = direction
+    block._number = number
     return block

@@ -2,25 +2,24 @@
 
     maximise  gains · v   subject to   matrix · (v, sums) ≤ limits,   v of 0s and 1s
 
-`v` has a robot for each open cell and, where the goal counts watched cells, a second variable
-for each. `sums` are the robots in each block. Through them a guard row has three nonzeros for a
-rook, however long its lines are.
+`v` has a robot for each site and, where the goal counts watched cells, a variable for each cell
+that has a demand. `sums` are the robots in each block. Through them a guard row has three
+nonzeros for a rook, however long its lines are.
 """
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain
 
 import numpy as np
 from scipy import sparse
 
-from placebots.reduction.arrays import Array, Matrix, whole_numbers
+from placebots.reduction.arrays import Array, Matrix, entries, incidence, ones, whole_numbers
 from placebots.reduction.problem import Problem
-from placebots.reduction.runs import blocks_of
 from placebots.reduction.sizes import lines_meet_once
+from placebots.reduction.watching import Watching
 from placebots.values.board import Cell, Cells
-from placebots.values.certificate import Row
+from placebots.values.certificate import Clique, Row
 
 SIDES = ((-1, 0), (1, 0), (0, -1), (0, 1))
 
@@ -40,14 +39,19 @@ class Rows:
 class Program:
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
-        self.indexes = np.array(problem.indexes, np.int64)
+        self.watching = Watching(problem)
+        self.indexes = np.flatnonzero(self.watching.is_site)  # the cell of each robot
+        self.demanding = np.flatnonzero(self.watching.demand)  # the cell of each of the goal's rows
         self.cells = len(self.indexes)
         self.keys = self.indexes  # how a certificate names each variable
-        gains = problem.gains.amounts
+        gains = whole_numbers(problem.gains.amounts)
+        open_cells = np.array(problem.indexes, np.int64)
         if problem.goal.counts_watched_cells:
-            self.keys = np.concatenate([self.indexes, self.indexes + len(problem.board.cells)])
-            gains = [0] * self.cells + gains
-        self.gains = whole_numbers(gains)
+            self.keys = np.concatenate([self.indexes, self.demanding + len(problem.board.cells)])
+            gains = gains[np.searchsorted(open_cells, self.demanding)]
+            self.gains = np.concatenate([np.zeros(self.cells, gains.dtype), gains])
+        else:
+            self.gains = gains[np.searchsorted(open_cells, self.indexes)]
         self.variables = len(self.keys)
         self.pinned = np.zeros(self.variables, bool)
         self.pinned[self.columns_of(problem.board.pins)] = True
@@ -59,13 +63,13 @@ class Program:
         return columns
 
     def columns_of(self, cells: Sequence[Cell]) -> Array:
-        """The robots' variables on those of the cells that are open, each once."""
+        """The robots' variables on those of the cells that are sites, each once."""
         cols = self.problem.board.cols
         columns = self._column_at[np.array([row * cols + col for row, col in cells], np.int64)]
         return np.unique(columns[columns >= 0])
 
     def robots_of(self, placement: Cells) -> Array:
-        """For each open cell, whether it holds a robot."""
+        """For each site, whether it holds a robot."""
         return np.isin(self.indexes, np.asarray(placement.indexes))
 
     def placement(self, point: Array) -> Cells:
@@ -75,32 +79,27 @@ class Program:
 
     def incidence(self, groups: Sequence[Sequence[int]] | Sequence[Array]) -> Matrix:
         """A row of 1s for each group of variables."""
-        ends = np.cumsum([0, *map(len, groups)])
-        columns = np.fromiter(chain.from_iterable(groups), np.int32, ends[-1])
-        return self._ones(columns, ends)
+        return incidence(groups, self.variables)
 
-    def _ones(self, columns: Array, ends: Array) -> Matrix:
-        ones = np.ones(len(columns), np.int64)
-        return sparse.csr_array((ones, columns, ends), (len(ends) - 1, self.variables))
+    def _on_sites(self, groups: Matrix) -> Matrix:
+        """Groups of cells, as groups of the robots' variables in the same order."""
+        columns = self._column_at[groups.indices]
+        kept_before = np.concatenate([[0], np.cumsum(columns >= 0)])
+        return ones(columns[columns >= 0], kept_before[groups.indptr], self.variables)
 
     @cached_property
     def blocks_by_direction(self) -> dict[str, Matrix]:
-        """Each block's cells, in their order along it."""
-        found = {}
-        for direction, runs in self.problem.runs.items():
-            if (reach := self.problem.rules.laser_reach) is None:
-                cells = np.asarray(runs.cell)
-                ends = np.array(runs.start)
-            else:
-                windows = list(blocks_of(runs, reach))
-                cells = np.fromiter(chain.from_iterable(windows), np.int64)
-                ends = np.cumsum([0, *map(len, windows)])
-            found[direction] = self._ones(self._column_at[cells], ends)
-        return found
+        """Each block's sites, in their order along it. Sensors that may hit have no use for any."""
+        problem = self.problem
+        lines = self.watching.lines
+        if problem.rules.is_sensor:
+            cliques = problem.sensor_blocks if problem.goal.forbids_hits else []
+            lines = {"sight": incidence(cliques, len(problem.board.cells))}
+        return {direction: self._on_sites(blocks) for direction, blocks in lines.items()}
 
     @cached_property
     def blocks(self) -> Matrix:
-        """A row for each of `problem.blocks`."""
+        """A row for each of `problem.blocks` that has a site."""
         return sparse.vstack(list(self.blocks_by_direction.values()), format="csr")
 
     @cached_property
@@ -112,31 +111,41 @@ class Program:
         families = []
         for direction, blocks in self.blocks_by_direction.items():
             crowded = np.flatnonzero(np.diff(blocks.indptr) > room)
-            heads = self.indexes[blocks.indices[blocks.indptr[crowded]]]
             limits = np.full(len(crowded), room)
-            families.append(Rows(direction, heads, True, blocks[crowded], limits))
+            if self.problem.rules.is_sensor:
+                families.append(Rows(direction, crowded, False, blocks[crowded], limits))
+            else:
+                heads = self.indexes[blocks.indices[blocks.indptr[crowded]]]
+                families.append(Rows(direction, heads, True, blocks[crowded], limits))
         return families
 
     @cached_property
     def goal_rows(self) -> list[Rows]:
-        goal = self.problem.goal
-        if not goal.needs_watchers:
-            return []
-        direct, through = self._watchers()
+        return [self.rows_at(self.demanding)] if self.problem.goal.needs_watchers else []
+
+    def rows_at(self, cells: Array) -> Rows:
+        """The goal's rows for these cells, each of which has a demand."""
+        direct, through = self._watchers(cells)
         if through is not None:
             through = -through
-        if goal.watches_every_cell:  # 1 ≤ watchers
-            return [Rows("guard", self.indexes, True, -direct, np.full(self.cells, -1), through)]
-        watched = sparse.eye_array(self.cells, self.variables, k=self.cells, dtype=np.int64)
-        limits = np.zeros(self.cells, np.int64)  # watched ≤ watchers
-        return [Rows("watched", self.indexes, True, (watched - direct).tocsr(), limits, through)]
+        demands = self.watching.demand[cells]
+        if self.problem.goal.watches_every_cell:  # demand ≤ watchers
+            return Rows("guard", cells, True, -direct, -demands, through)
+        columns = self.cells + np.searchsorted(self.demanding, cells)
+        watched = sparse.csr_array((demands, columns, np.arange(len(cells) + 1)), direct.shape)
+        limits = np.zeros(len(cells), np.int64)  # demand · watched ≤ watchers
+        return Rows("watched", cells, True, (watched - direct).tocsr(), limits, through)
 
-    def _watchers(self) -> tuple[Matrix, Matrix | None]:
-        """For each cell, the robots that hold or hit it: directly, and through blocks."""
-        blocks_of_cell = self.blocks.T.tocsr()[: self.cells]
+    def _watchers(self, cells: Array) -> tuple[Matrix, Matrix | None]:
+        """For each of the cells, the robots that hold or hit it: directly, and through blocks."""
+        watching = self.watching
+        if self.problem.rules.is_sensor:
+            views = [np.sort(self._column_at[watching.watchers_of(cell)]) for cell in cells]
+            return self.incidence(views), None
+        blocks_of_cell = watching.lines_at[cells]
         if not lines_meet_once(self.problem):
             return (blocks_of_cell @ self.blocks).sign(), None
-        own = sparse.eye_array(self.cells, self.variables, dtype=np.int64, format="csr")
+        own = self._on_sites(ones(cells, np.arange(len(cells) + 1), len(watching.demand)))
         return (1 - len(self.blocks_by_direction)) * own, blocks_of_cell
 
     @cached_property
@@ -183,17 +192,22 @@ class Program:
             return rows.direct
         return (rows.direct + rows.through @ self.blocks).tocsr()
 
-    def name(self, rows: Rows, number: int) -> Row:
-        """How a certificate names one of the rows."""
+    def name(self, rows: Rows, number: int) -> Row | Clique:
+        """How a certificate names one of the rows. It lists the cells of a sensor's block."""
+        cols = self.problem.board.cols
+        if rows.kind == "sight":
+            cells = self.indexes[entries(rows.direct, number)].tolist()
+            return Clique(tuple(divmod(at, cols) for at in cells))
         where = int(rows.where[number])
-        return Row(rows.kind, divmod(where, self.problem.board.cols) if rows.at_cells else where)
+        return Row(rows.kind, divmod(where, cols) if rows.at_cells else where)
 
     def label(self, rows: Rows, number: int) -> str:
         """How a model file names it, such as `guard_2_0` or `region_min_0`."""
-        where = self.name(rows, number).where
-        parts = where if isinstance(where, tuple) else (where,)
+        where = int(rows.where[number])
+        parts = divmod(where, self.problem.board.cols) if rows.at_cells else (where,)
         return "_".join([rows.kind.replace("-", "_"), *map(str, parts)])
 
     def variable_name(self, column: int) -> str:
-        row, col = divmod(int(self.indexes[column % self.cells]), self.problem.board.cols)
+        board = self.problem.board
+        row, col = divmod(int(self.keys[column]) % len(board.cells), board.cols)
         return f"{'x' if column < self.cells else 'watched'}_{row}_{col}"

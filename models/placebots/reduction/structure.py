@@ -20,7 +20,8 @@ class Shape(Enum):
 _SURVIVES = {
     Shape.MATCHING: {"piece", "moves", "wrap"},
     Shape.FLOW: {"piece", "moves", "wrap", "per_block", "weights"},
-    Shape.NETWORK: {"piece", "moves", "wrap", "per_block", "weights", "goal", "budget", "regions"},
+    Shape.NETWORK: {"piece", "moves", "wrap", "per_block", "weights", "goal", "budget", "regions"}
+    | {"demand", "sites"},
 }
 _WHY_NOT = {
     "reach": "with a reach, blocks overlap along a line",
@@ -29,6 +30,7 @@ _WHY_NOT = {
     "goal": "guarding or watching cells is no flow problem",
     "budget": "it knows no budget",
     "regions": "it knows no regions",
+    "sites": "it knows no sites",
 }
 
 
@@ -73,6 +75,8 @@ def _structure(traits: _Traits) -> Structure:
 
 
 def _obstacle(shape: Shape, traits: _Traits) -> str | None:
+    if traits.directions == 0:
+        return "a sensor sees in every direction, and not along two lines"
     if traits.directions != 2:
         owner = "each" if traits.piece is None else f"a {traits.piece}'s"
         count = "four" if traits.directions == 4 else traits.directions

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -69,7 +70,7 @@ class System:
         impossible = (np.diff(self.matrix.indptr) == 0) & (self.limits < 0)
         return self.name(int(impossible.argmax())) if impossible.any() else None
 
-    def name(self, row: int) -> Row:
+    def name(self, row: int) -> Any:
         number = int(self.rows[row])
         for family in self.program.families:
             if number < len(family.limits):
@@ -100,7 +101,9 @@ class System:
         point[: self.cells] = robots
         sums = self.blocks @ point
         if self.variables > self.cells:
-            point[self.cells :] = (sums @ self.blocks)[: self.cells] > 0
+            slack = -self.matrix @ (np.concatenate([point, sums]) if self.sums else point)
+            own = self.matrix[:, self.cells : self.variables].tocoo()
+            point[self.cells + own.col] = slack[own.row] >= own.data
         values = np.concatenate([point, sums]) if self.sums else point
         if (self.matrix @ values > self.limits).any() or (point < self.pinned).any():
             return None
@@ -143,6 +146,12 @@ class Parts:
     def __init__(self, system: System) -> None:
         self.system = system
         direct = system.matrix[:, : system.variables]
+        if system.sums:
+            firsts = sparse.csr_array(system.blocks[:, :], copy=True)
+            firsts.data[:] = 0
+            firsts.data[firsts.indptr[:-1]] = 1
+            firsts.eliminate_zeros()
+            direct = abs(direct) + abs(system.matrix[:, system.variables :]) @ firsts
         links = sparse.vstack([system.blocks, direct], format="coo")
         nodes = system.variables + links.shape[0]
         ends = links.col, links.row + system.variables

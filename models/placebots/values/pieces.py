@@ -19,6 +19,7 @@ PIECES = {
     "queen": Piece(((0, 1), (1, 1))),
     "king": Piece(((0, 1), (1, 1)), reach=1),
     "knight": Piece(((1, 2),), reach=1),
+    "sensor": Piece(()),  # it fires no laser, and sees in every direction
 }
 DIRECTION_NAMES = {(0, 1): "row", (1, 0): "column", (1, 1): "diagonal", (1, -1): "antidiagonal"}
 

@@ -2,18 +2,23 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
+from fractions import Fraction
 from functools import cached_property
+from numbers import Real
 from typing import Any
 
 from placebots.values.board import Board
-from placebots.values.errors import InputError, counted, unknown, whole
+from placebots.values.errors import InputError, counted, positive, unknown, whole
 from placebots.values.goals import GOALS
 from placebots.values.pieces import PIECES, Move, Step, directions_of
 from placebots.values.regions import as_pairs, as_regions, check_regions
+from placebots.values.tables import Table, as_table, on_open_cells
 from placebots.values.weights import as_json, as_weights, checked_weights
 
 MAX_MOVES = 32
 MAX_MOVE_LENGTH = 1_000_000
+MAX_DEMAND = 255
+TABLES = ("weights", "demand", "sites")  # the rules that may give a number for each cell
 
 
 @dataclass(frozen=True)
@@ -23,9 +28,11 @@ class Rules:
     Parameters
     ----------
     piece
-        `rook`, `bishop`, `queen`, `king` or `knight`.
+        `rook`, `bishop`, `queen`, `king`, `knight`, or `sensor`. A sensor sees a cell if the
+        segment between the two centres touches no wall, not even at a corner.
     reach
-        A laser makes at most this many steps. By default it goes on to the next wall.
+        A laser makes at most this many steps. By default it goes on to the next wall. For a
+        sensor it is the largest distance between centres, in cells, and need not be whole.
     per_block
         How many robots one block may hold.
     weights
@@ -44,6 +51,13 @@ class Rules:
     regions
         Each is `{"cells": [[row, col], ...], "min": 1, "max": 2}`: so many robots stand on these
         cells. Either limit may be left out.
+    demand
+        How many robots must hold or hit each open cell: one number, or rows of them shaped like
+        the map. A cell with 0 need not be watched. Under the goal `cover` a cell counts if its
+        demand is at least 1 and is met.
+    sites
+        Rows of 0 and 1 shaped like the map. A robot may stand only on a 1. An open cell that is
+        no site must still be watched.
 
     Raises
     ------
@@ -57,7 +71,7 @@ class Rules:
     """
 
     piece: str = "rook"
-    reach: int | None = None
+    reach: float | None = None
     per_block: int = 1
     weights: Sequence[Sequence[Any]] | None = None
     goal: str = "most"
@@ -65,6 +79,8 @@ class Rules:
     wrap: bool = False
     budget: int | None = None
     regions: Sequence[Any] | None = None
+    demand: int | Table | None = None
+    sites: Table | None = None
 
     def __post_init__(self) -> None:
         if not isinstance(self.piece, str) or self.piece not in PIECES:
@@ -75,7 +91,7 @@ class Rules:
             raise InputError(f"wrap must be true or false, not {self.wrap!r}")
         self._store("per_block", whole("per-block", self.per_block, 1))
         if self.reach is not None:
-            self._store("reach", whole("reach", self.reach, 1))
+            self._store("reach", _as_reach(self.reach, self.is_sensor))
         if self.budget is not None:
             self._store("budget", whole("budget", self.budget, 0))
         if self.weights is not None:
@@ -84,7 +100,12 @@ class Rules:
             self._store("moves", _as_moves(self.moves))
         if self.regions is not None:
             self._store("regions", as_regions(self.regions) or None)
+        if self.demand is not None:
+            self._store("demand", _as_demand(self.demand))
+        if self.sites is not None:
+            self._store("sites", as_table("sites", self.sites, 1))
         _check_combination(self)
+        _check_demand(self)
 
     def _store(self, name: str, value: object) -> None:
         object.__setattr__(self, name, value)
@@ -99,7 +120,26 @@ class Rules:
     @property
     def laser_reach(self) -> int | None:
         """The most steps of a laser, by `reach` or by the piece. None if nothing limits them."""
-        return self.reach or PIECES[self.piece].reach
+        if self.reach is None or self.is_sensor:
+            return PIECES[self.piece].reach
+        return int(self.reach)
+
+    @property
+    def is_sensor(self) -> bool:
+        """The piece sees in every direction, and has no `directions`."""
+        return self.piece == "sensor"
+
+    @cached_property
+    def squared_reach(self) -> int:
+        """The most that rows² + columns² may be between a sensor and a cell that it sees."""
+        return 2**62 if self.reach is None else int(Fraction(str(self.reach)) ** 2)
+
+    @cached_property
+    def highest_demand(self) -> int:
+        """The most watchers that any cell needs. It is 1 if no demand is given."""
+        if isinstance(self.demand, Sequence):
+            return max((max(row, default=0) for row in self.demand), default=0)
+        return 1 if self.demand is None else self.demand
 
     @cached_property
     def changed(self) -> tuple[str, ...]:
@@ -119,6 +159,9 @@ class Rules:
             stored["moves"] = [list(move) for move in self.moves]
         if self.regions is not None:
             stored["regions"] = [region.to_dict() for region in self.regions]
+        for name in ("demand", "sites"):
+            if isinstance(table := getattr(self, name), tuple):
+                stored[name] = list(map(list, table))
         return stored
 
     def __str__(self) -> str:
@@ -133,11 +176,26 @@ _DEFAULTS = {field.name: field.default for field in fields(Rules)}
 def _in_words(name: str, value: Any) -> str:
     if name in ("weights", "wrap"):
         return name
+    if name in TABLES and isinstance(value, tuple):
+        return "sites" if name == "sites" else "a table of demands"
     if name == "moves":
         return "moves " + " ".join(f"{a},{b}" for a, b in value)
     if name == "regions":
         return counted(len(value), "region")
     return f"{name.replace('_', '-')} {value}"
+
+
+def _as_reach(reach: Any, is_sensor: bool) -> float:
+    if not is_sensor:
+        return whole("reach", reach, 1)
+    distance = positive("reach", reach)
+    return int(distance) if distance.is_integer() else distance
+
+
+def _as_demand(demand: object) -> int | Table:
+    if isinstance(demand, Real | str):
+        return whole("demand", demand, 0, MAX_DEMAND)
+    return as_table("demand", demand, MAX_DEMAND)
 
 
 def _as_moves(moves: object) -> tuple[Move, ...]:
@@ -154,6 +212,9 @@ def _check_combination(rules: Rules) -> None:
     own_reach = PIECES[rules.piece].reach
     if rules.moves is not None and "piece" in rules.changed:
         raise InputError(f"moves stand in place of a piece, so leave out the piece {rules.piece}")
+    if rules.is_sensor and (rules.wrap or rules.per_block > 1):
+        other = "wrap" if rules.wrap else "per-block above 1"
+        raise InputError(f"{other} is a rule about lines, and a sensor sees in every direction")
     if own_reach is not None and rules.reach not in (None, own_reach):
         raise InputError(
             f"a {rules.piece} has the reach {own_reach}; for another reach, give its moves"
@@ -172,8 +233,22 @@ def _check_combination(rules: Rules) -> None:
         raise InputError(f"goal {rules.goal} needs a budget: say how many robots there are")
 
 
+def _check_demand(rules: Rules) -> None:
+    goal = GOALS[rules.goal]
+    if rules.demand is not None and not goal.needs_watchers:
+        raise InputError(
+            f"goal {rules.goal} watches no cell, so it takes no demand; "
+            "choose the goal dominate, guard or cover"
+        )
+    if goal.forbids_hits and rules.highest_demand > 1:
+        raise InputError(
+            f"goal {rules.goal} takes no demand above 1: a robot's own cell would need a second "
+            "watcher, which would hit it. Choose the goal dominate"
+        )
+
+
 def checked_rules(rules: Rules | None, board: Board) -> Rules:
-    """The rules, if their regions and weights fit the board, with weight 0 off its open cells."""
+    """The rules, if their regions and tables fit the board, with 0 off its open cells."""
     if not isinstance(board, Board):
         raise InputError(f"expected a Board, not {type(board).__name__}; see Board.parse and read")
     if rules is None:
@@ -181,6 +256,10 @@ def checked_rules(rules: Rules | None, board: Board) -> Rules:
     if not isinstance(rules, Rules):
         raise InputError(f"rules must be a placebots.Rules, not {type(rules).__name__}")
     check_regions(rules.regions or (), board)
+    if isinstance(rules.demand, Sequence):
+        rules = replace(rules, demand=on_open_cells("demands", rules.demand, board))
+    if rules.sites is not None:
+        rules = replace(rules, sites=on_open_cells("sites", rules.sites, board))
     if rules.weights is None:
         return rules
     checked = replace(rules, weights=checked_weights(as_weights(rules.weights), board))

@@ -45,12 +45,12 @@ def as_weights(table: Any) -> Weights:
         return table
     weight = lru_cache(maxsize=10_000)(_weight)  # a large table often has few values
     try:
-        return Weights(tuple(map(weight, map(_text, _in_order(row)))) for row in _in_order(table))
+        return Weights(tuple(map(weight, map(_text, in_order(row)))) for row in in_order(table))
     except TypeError:
         raise InputError("weights must be rows of numbers, shaped like the map") from None
 
 
-def _in_order(items: Iterable[Any]) -> Iterator[Any]:
+def in_order(items: Iterable[Any]) -> Iterator[Any]:
     """Refuses what iterates over letters or keys, or in no order: a DataFrame has `keys` too."""
     if isinstance(items, str | bytes | Set) or hasattr(items, "keys"):
         raise TypeError

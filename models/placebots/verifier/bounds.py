@@ -22,7 +22,7 @@ from placebots.verifier.refusals import Rejected
 from placebots.verifier.walkers import mark_watched, walker_for
 
 # Under these a block holds one robot at most, and each robot counts 1.
-COVER_RULES = frozenset({"piece", "moves", "reach", "wrap", "budget", "regions"})
+COVER_RULES = frozenset({"piece", "moves", "reach", "wrap", "budget", "regions", "sites"})
 
 
 def proved_bound(

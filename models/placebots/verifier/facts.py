@@ -1,7 +1,8 @@
 """The problem as inequalities, read off the raw map.
 
 A certificate only says where to look. The cells and the limit come from here, so they are true of
-every legal placement. Each variable is 0 or 1, and the objective is always maximised.
+every legal placement. Each variable is 0 or 1, and the objective is always maximised. There is one
+for each site and, where watched cells count, for each cell that has a demand.
 """
 
 from collections import defaultdict
@@ -13,7 +14,8 @@ from typing import NamedTuple
 from placebots.values.board import PIN, Board, Cell, Cells
 from placebots.values.certificate import Row
 from placebots.values.rules import Rules
-from placebots.verifier import lasers
+from placebots.values.tables import by_index
+from placebots.verifier import lasers, sight
 from placebots.verifier.placement import sense
 from placebots.verifier.refusals import Rejected, brief, check_time, check_understood
 
@@ -44,31 +46,34 @@ class Facts:
         self.board = board
         self.rules = rules
         self.excluded = excluded
-        self.robots = [at for at, symbol in enumerate(board.cells) if symbol not in lasers.NOT_OPEN]
+        self.demand = by_index(rules.demand, board)
+        self.robots = [at for at, is_site in enumerate(by_index(rules.sites, board)) if is_site]
         self.variables = set(self.robots)
         self.fixed = dict.fromkeys(lasers.indexes(board, board.pins), 1)
-        counted = self.robots
-        if rules.goal == "cover":
-            counted = [len(board.cells) + at for at in self.robots]
-            self.variables.update(counted)
         gains, self.unit = self._whole_gains()
-        self.objective: Terms = dict(zip(counted, gains, strict=True))
+        if rules.goal == "cover":
+            self.objective = {len(board.cells) + at: gains[at] for at in gains if self.demand[at]}
+            self.variables.update(self.objective)
+        else:
+            self.objective = {at: gains[at] for at in self.robots}
         self._shared: dict[int, list[int]] = {_ALL_ROBOTS: self.robots}
         self._line_at: dict[str, dict[int, int]] = defaultdict(dict)
         self._sight: dict[int, set[int]] = {}
         self._terms_held = 0
 
-    def _whole_gains(self) -> tuple[list[int], Fraction]:
+    def _whole_gains(self) -> tuple[Terms, Fraction]:
         """The weights as the smallest whole numbers to maximise, and the value of a gain of 1."""
         sign = sense(self.rules)
+        cells = [at for at, symbol in enumerate(self.board.cells) if symbol not in lasers.NOT_OPEN]
         if (table := self.rules.weights) is None:
-            return [sign] * len(self.robots), Fraction(sign)
+            return dict.fromkeys(cells, sign), Fraction(sign)
         cols = self.board.cols
-        ratios = [table[at // cols][at % cols].as_integer_ratio() for at in self.robots]
+        ratios = [table[at // cols][at % cols].as_integer_ratio() for at in cells]
         scale = lcm(*{bottom for _, bottom in ratios})
         scaled = [top * scale // bottom for top, bottom in ratios]
         divisor = gcd(*scaled) or 1
-        return [sign * weight // divisor for weight in scaled], Fraction(sign * divisor, scale)
+        gains = {at: sign * weight // divisor for at, weight in zip(cells, scaled, strict=True)}
+        return gains, Fraction(sign * divisor, scale)
 
     def hold(self, terms: int) -> None:
         """Count terms that stay in memory until the check ends."""
@@ -96,12 +101,12 @@ class Facts:
         if rules.goal not in ("most", "guard") or rules.per_block > 1:
             raise Rejected(f"a clique proves nothing under {rules}")
         members = lasers.indexes(board, cells)
-        if closed := members - self.variables:
+        if closed := [at for at in members if board.cells[at] in lasers.NOT_OPEN]:
             raise Rejected(f"a clique holds {divmod(min(closed), board.cols)}, which is not open")
         for at in members:
             check_time(deadline)
             if at not in self._sight:
-                self._sight[at] = lasers.watched_from(board, rules, at)
+                self._sight[at] = set(sight.watched_from(board, rules, at))
                 self.hold(len(self._sight[at]))
             if unseen := members - self._sight[at]:
                 pair = f"{divmod(at, board.cols)} and {divmod(min(unseen), board.cols)}"
@@ -120,15 +125,15 @@ class Facts:
 
     def _row_at_cell(self, kind: str, at: int) -> Inequality | None:
         board, rules = self.board, self.rules
-        if at not in self.variables:
+        if board.cells[at] in lasers.NOT_OPEN:
             return None
         if (step := rules.directions.get(kind)) and rules.goal in ("most", "guard"):
-            block = [at, *lasers.hits(board, rules, at, step)]
-            return Inequality(dict.fromkeys(block, 1), rules.per_block)
-        if kind == "guard" and rules.goal in ("guard", "dominate"):
-            return Inequality(self._minus_watchers(at), -1)
-        if kind == "watched" and rules.goal == "cover":
-            return Inequality({len(board.cells) + at: 1} | self._minus_watchers(at), 0)
+            return self._at_most([at, *lasers.hits(board, rules, at, step)], rules.per_block)
+        demand = self.demand[at]
+        if kind == "guard" and rules.goal in ("guard", "dominate") and demand:
+            return Inequality(self._minus_watchers(at), -demand)
+        if kind == "watched" and rules.goal == "cover" and demand:
+            return Inequality({len(board.cells) + at: demand} | self._minus_watchers(at), 0)
         if kind == "pin" and board.cells[at] == PIN:
             return self._at_least([at], 1)
         return None
@@ -167,16 +172,16 @@ class Facts:
     def _minus_watchers(self, at: int) -> Terms:
         """Minus the number of robots that hold or hit the cell."""
         board, rules = self.board, self.rules
-        if rules.laser_reach is not None or rules.wrap or rules.moves is not None:
-            return dict.fromkeys(lasers.watched_from(board, rules, at), -1)
+        if rules.is_sensor or rules.laser_reach or rules.wrap or rules.moves is not None:
+            return self._at_least(sight.watched_from(board, rules, at), 1).terms
         # Here the cell's lines meet only in the cell itself, which they would count too often.
-        terms = {at: len(rules.directions) - 1}
+        terms = {at: len(rules.directions) - 1} if at in self.variables else {}
         for name, step in rules.directions.items():
             line_at = self._line_at[name]
             if at not in line_at:
                 line = lasers.line_through(board, rules, at, step)
                 number = -1 - len(self._shared)
-                self._shared[number] = list(line)
+                self._shared[number] = list(line & self.variables)
                 line_at.update(dict.fromkeys(line, number))
             terms[line_at[at]] = -1
         return terms

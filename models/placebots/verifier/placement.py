@@ -5,7 +5,7 @@ from fractions import Fraction
 
 from placebots.values.board import GRASS, WALL, Board, Cells
 from placebots.values.rules import Rules
-from placebots.verifier import lasers
+from placebots.verifier import lasers, sight
 from placebots.verifier.reading import read_cells
 from placebots.verifier.refusals import Rejected, check_understood
 from placebots.verifier.walkers import mark_watched, walker_for
@@ -16,12 +16,11 @@ def placement_value(board: Board, rules: Rules, placement: object) -> Fraction:
     check_understood(rules)
     robots = read_cells(board, placement)
     standing = _mark_robots(board, robots)
+    _check_sites(rules, robots)
     _check_no_hits(board, rules, robots, standing)
     _check_numbers(board, rules, robots, standing)
     if rules.goal in ("guard", "dominate"):
-        watched = mark_watched(board, rules, robots)
-        if dark := walker_for(board).first_unmarked(board, watched):
-            raise Rejected(f"no robot guards the open cell {dark}")
+        _check_watched(board, rules, robots)
     if rules.goal == "cover":
         return _worth(rules, watched_cells(board, rules, robots))
     return _worth(rules, robots)
@@ -33,7 +32,10 @@ def sense(rules: Rules) -> int:
 
 
 def watched_cells(board: Board, rules: Rules, robots: Cells) -> Cells:
-    """The open cells that a robot holds or hits."""
+    """The open cells that a robot holds or hits; with demands, those whose demand is met."""
+    if rules.is_sensor or rules.demand is not None:
+        demands = sight.demands_met(board, rules, robots)
+        return Cells.at((at for at, is_met in demands.items() if is_met), board.cols)
     marks = mark_watched(board, rules, robots)
     marked = (at for at, mark in enumerate(marks) if mark and board.cells[at] != GRASS)
     return Cells.at(marked, board.cols)
@@ -42,6 +44,7 @@ def watched_cells(board: Board, rules: Rules, robots: Cells) -> Cells:
 def check_pins(board: Board, rules: Rules) -> None:
     if board.pins:
         pins = Cells.of(board.pins, board.cols)
+        _check_sites(rules, pins)
         _check_no_hits(board, rules, pins, _mark_robots(board, pins))
 
 
@@ -55,17 +58,45 @@ def _mark_robots(board: Board, robots: Cells) -> bytearray:
     return standing
 
 
+def _check_sites(rules: Rules, robots: Cells) -> None:
+    if rules.sites is not None:
+        for row, col in robots:
+            if not rules.sites[row][col]:
+                raise Rejected(f"robot at {(row, col)} stands on a cell that is no site")
+
+
+def _check_watched(board: Board, rules: Rules, robots: Cells) -> None:
+    if rules.is_sensor or rules.demand is not None:
+        for at, is_met in sight.demands_met(board, rules, robots).items():
+            if not is_met:
+                too_few = "too few robots guard" if rules.highest_demand > 1 else "no robot guards"
+                raise Rejected(f"{too_few} the open cell {divmod(at, board.cols)}")
+    elif dark := walker_for(board).first_unmarked(board, mark_watched(board, rules, robots)):
+        raise Rejected(f"no robot guards the open cell {dark}")
+
+
 def _check_no_hits(board: Board, rules: Rules, robots: Cells, standing: bytearray) -> None:
     if rules.goal in ("dominate", "cover"):
         return
     if rules.per_block > 1:
         _check_blocks(board, rules, robots, standing)
         return
+    if rules.is_sensor:
+        _check_unseen(board, rules, robots, standing)
+        return
     walker = walker_for(board)
     for name, step in rules.directions.items():
         # Hits are mutual, so one way along each direction is enough.
         if hit := walker.first_hit(board, rules, robots, step, standing):
             raise Rejected(f"robots at {hit[0]} and {hit[1]} hit each other along their {name}")
+
+
+def _check_unseen(board: Board, rules: Rules, robots: Cells, standing: bytearray) -> None:
+    for robot in robots.indexes:
+        for at in sight.watched_from(board, rules, robot):
+            if standing[at] and at != robot:
+                pair = f"{divmod(robot, board.cols)} and {divmod(at, board.cols)}"
+                raise Rejected(f"robots at {pair} see each other")
 
 
 def _check_blocks(board: Board, rules: Rules, robots: Cells, standing: bytearray) -> None:

@@ -8,6 +8,7 @@ from placebots.values.rules import Rules
 # A field or a goal that is added to `Rules` is refused until it is implemented and listed here.
 UNDERSTOOD_RULES = frozenset(
     {"piece", "moves", "reach", "wrap", "per_block", "weights", "goal", "budget", "regions"}
+    | {"demand", "sites"}
 )
 UNDERSTOOD_GOALS = frozenset({"most", "guard", "dominate", "cover"})
 

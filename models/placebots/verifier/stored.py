@@ -53,8 +53,8 @@ def _recorded_rules(board: Board, record: Record, wanted: Rules | None) -> Rules
         return rules
     if str(wanted) != str(rules):
         raise Rejected(f"the result is for {rules}, not {wanted}")
-    other = "regions" if wanted.weights == rules.weights else "weights"
-    raise Rejected(f"the result is for other {other}")
+    other = next(name for name in rules.changed if getattr(rules, name) != getattr(wanted, name))
+    raise Rejected(f"the result is for other {'demands' if other == 'demand' else other}")
 
 
 def _verdict(board: Board, rules: Rules, record: Record, deadline: float | None) -> Verdict:

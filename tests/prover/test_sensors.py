@@ -1,0 +1,104 @@
+"""Sensors, demands and sites, against exhaustive search and the definition of sight."""
+
+import json
+import random
+from fractions import Fraction
+
+import oracle
+import placebots
+from placebots import Problem, Rules
+from placebots.reduction.watching import seen_by, unmeetable_cells
+from placebots.verifier import sight
+from support import DATA, any_watching_problem, board, objects
+
+CASES = objects((DATA / "sensor-cases.jsonl").read_text())
+
+
+def answer(result):
+    return result.status, None if result.value is None else Fraction(result.value)
+
+
+def proved(optimum):
+    return ("infeasible", None) if optimum is None else ("optimal", Fraction(str(optimum)))
+
+
+def random_rows(rng, side):
+    symbols = "o" * rng.choice([2, 6, 20, 60]) + "*#"
+    width = rng.randint(1, side)
+    return ["".join(rng.choices(symbols, k=width)) for _ in range(rng.randint(1, side))]
+
+
+def test_the_table_of_cases():
+    for case in CASES:
+        on, rules = board(case["map"]), Rules(**case["rules"])
+        assert answer(placebots.solve(on, rules=rules)) == proved(case["optimum"]), case
+        found = placebots.count(on, rules=rules)
+        assert (found.count, found.proved) == (case["count"], True), case
+
+
+def test_any_rules_against_exhaustive_search():
+    methods = ["blocks:highs", "pairwise:highs", "big-m:highs", "cliques:highs", "compact:highs"]
+    for seed in range(200):
+        rows, rules = any_watching_problem(seed)
+        on, given = board(rows), Rules(**rules)
+        result = placebots.solve(on, rules=given)
+        assert answer(result) == proved(oracle.optimum(rows, **rules)), (seed, rows, rules)
+        stored = json.loads(json.dumps(result.to_dict()))
+        assert answer(placebots.check(on, stored, rules=given)) == answer(result)
+        if seed % 3 == 0:
+            try:
+                by_model = placebots.solve(on, methods[seed % 5], rules=given)
+            except placebots.InputError as refusal:
+                assert "does not apply" in str(refusal)
+            else:
+                assert (answer(by_model), by_model.claimed) == (answer(result), result.status)
+
+
+def test_the_verifier_and_the_reduction_see_what_the_definition_says():
+    rng = random.Random(1)
+    for _ in range(150):
+        rows = random_rows(rng, 14)
+        rules = Rules("sensor", rng.choice([None, None, 1, 2.5, 5]))
+        problem = Problem(board(rows), rules)
+        robots = rng.sample(problem.cells, min(3, len(problem.cells)))
+        for (row, col), seen in zip(robots, seen_by(problem, robots), strict=True):
+            wanted = oracle.sensed(rows, (row, col), rules.reach) | {(row, col)}
+            assert seen == sorted(cell for cell in wanted if rows[cell[0]][cell[1]] == "o")
+            literal = sight.watched_from(problem.board, rules, row * len(rows[0]) + col)
+            assert [divmod(at, len(rows[0])) for at in sorted(literal)] == seen
+
+
+def test_they_agree_on_large_maps_too():
+    rng = random.Random(2)
+    for _ in range(60):
+        rules = Rules("sensor", rng.choice([None, None, 13, 30.5]))
+        problem = Problem(board(random_rows(rng, 120)), rules)
+        for at in rng.sample(problem.indexes, min(20, len(problem.indexes))):
+            fast = problem.sensor_sight.seen_from(at).tolist()
+            assert sorted(fast) == sorted(sight.watched_from(problem.board, rules, at))
+
+
+def test_blocks_hold_just_the_cells_that_see_each_other():
+    rng = random.Random(3)
+    for _ in range(40):
+        rows, reach = random_rows(rng, 6), rng.choice([None, 2.5])
+        problem = Problem(board(rows), Rules("sensor", reach))
+        assert {cell for block in problem.blocks for cell in block} == set(problem.cells)
+        assert len({block.name for block in problem.blocks}) == len(problem.blocks)
+        for cell, others in problem.conflicts.items():
+            assert set(others) == oracle.sensed(rows, cell, reach) & set(problem.cells)
+
+
+def test_the_cells_whose_demand_cannot_be_met():
+    rng = random.Random(4)
+    for _ in range(60):
+        rows = random_rows(rng, 6)
+        demand = [rng.choices([0, 1, 2, 3], k=len(row)) for row in rows]
+        sites = [rng.choices([0, 0, 1], k=len(row)) for row in rows]
+        rules = Rules("sensor", 2, goal="dominate", demand=demand, sites=sites)
+        problem = Problem(board(rows), rules)
+        assert unmeetable_cells(problem) == [
+            (r, c)
+            for r, c in problem.cells
+            if len(({(r, c)} | oracle.sensed(rows, (r, c), 2)) & set(problem.sites)) < demand[r][c]
+        ]
