@@ -64,6 +64,8 @@ class StudyFile(BaseModel, extra="forbid"):
     format: str = DEFAULT
     symbols: str | None = None
     cell: int = 1
+    threshold: int | None = None
+    main_area: bool = False
     rules: OneOrMore[RulesTable] = [RulesTable()]
     generate: AnyNumberOf[GenerateTable] = []
 

@@ -21,6 +21,7 @@ from placebots.study.keys import GenerateTable, RulesTable, StudyFile, parse
 from placebots.study.validation import hint
 from placebots.values.board import Board
 from placebots.values.errors import InputError, whole
+from placebots.values.frame import Reading
 from placebots.values.rules import Rules, checked_rules
 from placebots.values.workload import LARGE
 
@@ -169,7 +170,10 @@ def _from_files(keys: StudyFile, folder: Path) -> Iterator[Batch]:
     rules = [table.model_copy(update={"goal": table.goal or goal}) for table in keys.rules]
     for pattern in keys.files:
         for name in _matching_files(pattern, folder):
-            boards = read(folder / name, keys.format, keys.symbols, cell=keys.cell)
+            reading = keys.model_dump(include={"cell", "threshold", "main_area"})
+            read_boards = read(folder / name, keys.format, keys.symbols, **reading)
+            # Results refer to the study's own copies of the boards, and not to these files.
+            boards = [replace(board, reading=Reading(), frame=None) for board in read_boards]
             yield Batch(name, os.path.basename(name), boards, rules)
 
 
