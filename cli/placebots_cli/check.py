@@ -5,9 +5,9 @@ from typing import Annotated
 from typer import Argument
 
 import placebots
-from placebots import Count, FalseSummary, InputError, Result, Status, Writer
+from placebots import Count, Drawing, FalseSummary, InputError, Result, Status, Writer
 from placebots_cli.count import uniqueness
-from placebots_cli.options import CaseNumber, File, Json, Source, TimeLimit
+from placebots_cli.options import File, Json, OnlyCase, Source, TimeLimit
 from placebots_cli.output import counted, exit_code, note, plain, say, say_json, trouble
 
 
@@ -20,7 +20,7 @@ def check(
         ),
     ],
     source: Source,
-    case: CaseNumber = None,
+    case: OnlyCase = None,
     json: Json = False,
     time_limit: TimeLimit = None,
 ) -> int:
@@ -29,7 +29,8 @@ def check(
     A saved result or count is checked with no solver, under the rules that it records, and its
     map is read as it was then. If you give rules, they must be the same.
 
-    A solution file is what CBC, HiGHS, SCIP, GLPK or Gurobi wrote for a model from `export`.
+    A solution file is what CBC, HiGHS, SCIP, GLPK, Gurobi, CPLEX or Xpress wrote for a model from
+    `export`. It answers the first case, unless --case names another.
 
     \b
     Example: placebots solve maps.txt --json > saved.jsonl
@@ -52,16 +53,29 @@ def check(
         is_saved = isinstance(given, dict | FalseSummary)
         rules = None if is_saved and not source.names_rules else chosen.rules
         try:
-            result = placebots.check(chosen.board, given, rules=rules, time_limit=time_limit)
+            result = placebots.check(
+                chosen.board, given, rules=rules, time_limit=time_limit, puzzle=source.is_puzzle
+            )
         except InputError as error:
             raise chosen.named(error) from None
-        statuses.add(result.status)
+        is_lamps = isinstance(given, Drawing) and result.claimed == Status.FEASIBLE
+        solves_puzzle = is_lamps and result.status in (Status.OPTIMAL, Status.FEASIBLE)
+        if not solves_puzzle:
+            statuses.add(result.status)
         if json:
             say_json(result.to_dict(number))
+        elif solves_puzzle:
+            say(f"case {number}: this is a solution of the puzzle{_on_fewer_lamps(result)}")
         else:
             subject = _subject(result) if is_saved else "the placement"
             say(f"case {number}: {_in_words(result, subject, source.writer)}")
     return exit_code(statuses)
+
+
+def _on_fewer_lamps(result: Result) -> str:
+    if result.status == Status.OPTIMAL:
+        return f"; {plain(result.value)} is proved optimal under {result.rules}"
+    return f"; another has only {counted(len(result.better), 'lamp')}" if result.better else ""
 
 
 def _subject(result: Result) -> str:

@@ -10,11 +10,13 @@ from placebots_cli.options import (
     File,
     Json,
     Methods,
+    OnlyCase,
     Seed,
     Source,
     Threads,
     TimeLimit,
     naming_the_file,
+    selected,
 )
 from placebots_cli.output import exit_code, note, say, say_json, trouble
 from placebots_cli.progress import Progress
@@ -26,6 +28,7 @@ if TYPE_CHECKING:
 def compare(
     file: File,
     source: Source,
+    case: OnlyCase = None,
     method: Methods = None,
     profile: Profile = "default",
     param: Param = None,
@@ -46,16 +49,16 @@ def compare(
     """
     if csv and json:
         raise InputError("choose one of --csv and --json")
-    cases = source.cases(file)
+    cases = selected(source.cases(file), case)
     faults = set()
     with Progress(len(cases)) as progress:
 
         def watch(name: str) -> None:
-            progress.doing = f"case {progress.done + 1}: {name}"
+            progress.doing = f"case {cases[progress.done].number}: {name}"
 
         with naming_the_file(cases):
             comparisons = placebots.compare_each(
-                [case.problem for case in cases],
+                [chosen.problem for chosen in cases],
                 method,
                 time_limit=time_limit,
                 profile=str(profile),
@@ -65,26 +68,26 @@ def compare(
                 log=log,
                 progress=watch,
             )
-        for case, results in zip(cases, comparisons, strict=True):
+        for chosen, results in zip(cases, comparisons, strict=True):
             if json:
                 for result in results:
-                    say_json(result.to_dict(case.number, model=True))
+                    say_json(result.to_dict(chosen.number, model=True))
             elif csv:
-                say(results.to_csv(case.number, heading=case is cases[0]).rstrip("\n"))
+                say(results.to_csv(chosen.number, heading=chosen is cases[0]).rstrip("\n"))
             else:
+                if progress.done:
+                    say("")
                 settings = [f"profile {profile}", *(param or ()), f"time limit {time_limit:g} s"]
-                _print_table(case, results, settings)
+                _print_table(chosen, results, settings)
             odd = [each for each in results if not each.proved and not each.timed_out]
             for text in [*results.notes, *(trouble(each, source.writer) for each in odd)]:
-                (note if csv or json else say)(f"case {case.number}: {text}")
+                (note if csv or json else say)(f"case {chosen.number}: {text}")
             faults |= {result.status for result in results} & {Status.INVALID, Status.ERROR}
             progress.done += 1
     return exit_code(faults)
 
 
 def _print_table(case: Case, results: "Comparison", settings: list[str]) -> None:
-    if case.number > 1:
-        say("")
     size = f"{case.board.rows}×{case.board.cols}"
     say(f"Case {case.number}: {size}, {case.rules}, {', '.join(settings)}")
     say(str(results))

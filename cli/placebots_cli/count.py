@@ -4,7 +4,7 @@ from typer import Option
 
 import placebots
 from placebots import Count, InputError, defaults
-from placebots_cli.options import File, Json, Source, TimeLimit
+from placebots_cli.options import File, Json, OnlyCase, Source, TimeLimit, selected
 from placebots_cli.output import PROVED, UNDECIDED, counted, plain, say, say_json
 from placebots_cli.progress import Progress
 
@@ -12,6 +12,7 @@ from placebots_cli.progress import Progress
 def count(
     file: File,
     source: Source,
+    case: OnlyCase = None,
     limit: Annotated[
         int, Option(metavar="N", help="Stop after this many placements.")
     ] = defaults.COUNT_LIMIT,
@@ -29,28 +30,28 @@ def count(
     \b
     Example: placebots count instances/teaching/open-8.txt --piece queen
     """
-    cases = source.cases(file)
+    cases = selected(source.cases(file), case)
     code = PROVED
     with Progress(len(cases)) as progress:
-        for case in cases:
-            progress.doing = f"counting case {case.number}"
+        for chosen in cases:
+            progress.doing = f"counting case {chosen.number}"
             try:
                 found = placebots.count(
-                    case.board,
-                    rules=case.rules,
+                    chosen.board,
+                    rules=chosen.rules,
                     time_limit=time_limit,
                     limit=limit,
-                    puzzle=source.format == "akari" or None,
+                    puzzle=source.is_puzzle,
                 )
             except InputError as error:
-                raise case.named(error) from None
+                raise chosen.named(error) from None
             if json:
-                say_json(found.to_dict(case.number))
+                say_json(found.to_dict(chosen.number))
             else:
-                say(f"case {case.number}: {_in_words(found)}")
+                say(f"case {chosen.number}: {_in_words(found)}")
             if (listing or distinct) and not json:
                 for placement in sorted(found.representatives if distinct else found.placements):
-                    say(f"\n{source.writer.drawing(case.board, placement)}")
+                    say(f"\n{source.writer.drawing(chosen.board, placement)}")
             if not found.proved:
                 code = UNDECIDED
             progress.done += 1

@@ -44,6 +44,9 @@ Json = Annotated[bool, Option("--json", help="Print one JSON object per line.")]
 CaseNumber = Annotated[
     int | None, Option("--case", metavar="N", help="The case, from 1; by default the first.")
 ]
+OnlyCase = Annotated[
+    int | None, Option("--case", metavar="N", help="Only this case, from 1; by default all.")
+]
 Methods = Annotated[
     list[str] | None,
     Option("--method", "-m", metavar="M", help="A name from `placebots methods`. Repeatable."),
@@ -150,6 +153,11 @@ class Source(Format):
         return {name: value for name, value in given.items() if value != getattr(Source, name)}
 
     @property
+    def is_puzzle(self) -> bool | None:
+        """None leaves it to the board, which is a puzzle if it has clues."""
+        return self.format == "akari" or None
+
+    @property
     def names_rules(self) -> bool:
         return self.rules is not None or bool(self._rule_options())
 
@@ -207,6 +215,10 @@ class Source(Format):
 
     def one_case(self, file: str, number: int | None) -> Case:
         return pick_case(self.cases(file), number)
+
+
+def selected(cases: list[Case], number: int | None) -> list[Case]:
+    return cases if number is None else [pick_case(cases, number)]
 
 
 def pick_case(cases: Sequence[Case], number: int | None) -> Case:

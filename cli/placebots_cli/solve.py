@@ -10,12 +10,13 @@ from placebots_cli.options import (
     Case,
     File,
     Json,
+    OnlyCase,
     Seed,
     Source,
     Threads,
     TimeLimit,
     naming_the_file,
-    pick_case,
+    selected,
 )
 from placebots_cli.output import exit_code, note, plain, say, say_json, trouble
 from placebots_cli.pictures import Beams, check_picture_name
@@ -30,9 +31,7 @@ def solve(
         Option("--method", "-m", metavar="M", help="By default the fastest that applies."),
     ] = None,
     show: Annotated[bool, Option("--show", help="Draw the robots as R.")] = False,
-    case: Annotated[
-        int | None, Option("--case", metavar="N", help="Solve only this case, from 1.")
-    ] = None,
+    case: OnlyCase = None,
     out: Annotated[
         list[str] | None,
         Option(
@@ -63,8 +62,7 @@ def solve(
             if os.path.exists(name) and os.path.exists(given) and os.path.samefile(name, given):
                 raise InputError(f"{name}: --out would write over a file that is read")
     cases, time_limit = source.cases_within(file, time_limit)
-    if case is not None:
-        cases = [pick_case(cases, case)]
+    cases = selected(cases, case)
     if out and len(cases) > 1:
         note(f"the picture shows case 1 of {len(cases)}; --case picks another")
 

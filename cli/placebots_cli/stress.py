@@ -23,8 +23,14 @@ def stress(
     written: Format,
     seed: Annotated[int, Option(metavar="S", help="Picks the random maps.")] = 0,
     out: Annotated[str | None, Option(metavar="FILE", help="Save the failing input.")] = None,
-    budget: Annotated[
-        float, Option(metavar="SECONDS", help="How long to search, and then to shrink.")
+    budget_seconds: Annotated[
+        float,
+        Option(
+            "--budget-seconds",
+            "--budget",
+            metavar="S",
+            help="How long to search, and then to shrink.",
+        ),
     ] = defaults.STRESS_BUDGET,
     time_limit: Annotated[
         float, Option(metavar="SECONDS", help="How long one run of the program may take.")
@@ -47,7 +53,7 @@ def stress(
             format=written.format,
             symbols=written.symbols,
             seed=seed,
-            budget=budget,
+            budget_seconds=budget_seconds,
             time_limit=time_limit,
             memory_limit=memory_limit,
             progress=lambda doing: setattr(progress, "doing", doing),
@@ -61,8 +67,8 @@ def stress(
     elif found.complete:
         say(f"Passed {_tried(found)}.")
     else:
-        early = f"The budget of {budget:g} s ended the search early; --budget gives it more."
-        say(f"Passed {_tried(found)}. {early}")
+        early = f"The budget of {budget_seconds:g} s ended the search early"
+        say(f"Passed {_tried(found)}. {early}; --budget-seconds gives it more.")
     if found.failure and out is not None:
         found.failure.save(out)
         note(f"wrote {out}")

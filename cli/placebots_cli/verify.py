@@ -6,7 +6,17 @@ from typer import Argument, Option
 import placebots
 from placebots import Agreement, InputError, Result, Status
 from placebots_cli.control import Log, Param, as_params
-from placebots_cli.options import Json, Methods, Seed, Source, Threads, TimeLimit, naming_the_file
+from placebots_cli.options import (
+    Json,
+    Methods,
+    OnlyCase,
+    Seed,
+    Source,
+    Threads,
+    TimeLimit,
+    naming_the_file,
+    selected,
+)
 from placebots_cli.output import (
     PROVED,
     UNDECIDED,
@@ -29,6 +39,7 @@ VERDICTS = {PROVED: "proved", WRONG: "DISAGREE", UNDECIDED: "undecided"}
 def verify(
     files: Annotated[list[str], Argument(metavar="FILE...", help="Maps; - is standard input.")],
     source: Source,
+    only: OnlyCase = None,
     method: Methods = None,
     expect: Annotated[
         str | None, Option(metavar="OUT", help="Also check the answers in this output file.")
@@ -47,9 +58,12 @@ def verify(
     """
     if expect is not None and len(files) > 1:
         raise InputError("--expect goes with one FILE")
-    cases = [case for file in files for case in source.cases(file)]
-    boards = [case.board for case in cases]
-    answers = None if expect is None else placebots.read_expected(expect, boards, source.format)
+    in_files = [source.cases(file) for file in files]
+    cases = [case for in_file in in_files for case in selected(in_file, only)]
+    answers = None
+    if expect is not None:
+        boards = [case.board for case in in_files[0]]
+        answers = placebots.read_expected(expect, boards, source.format, case=only)
     places = [f"case {case.number}" for case in cases]
     if len(files) > 1:
         places = [f"{case.file}, {place}" for case, place in zip(cases, places, strict=True)]
@@ -85,7 +99,7 @@ def verify(
             if json:
                 record = agreement.to_dict(case.number) | {"file": case.file}
                 if answers:
-                    expected = answers[case.number - 1].value
+                    expected = answers[progress.done].value
                     record |= {"expected": expected, "differs": agreement.differs}
                 say_json(record)
             else:

@@ -4,9 +4,10 @@ import subprocess
 import sys
 
 import pytest
+import typer
 
 import placebots
-from placebots_cli.main import COMMANDS
+from placebots_cli.main import COMMANDS, app
 from support import SAMPLE, cli, objects, spawn, write
 
 
@@ -166,3 +167,29 @@ def test_bad_usage(words):
     ran = cli(*(SAMPLE if word == "MAP" else word for word in words.split()))
     assert (ran.exit_code, ran.stdout) == (2, "")
     assert "error: " in ran.stderr
+
+
+def test_every_command_that_takes_maps_takes_a_case():
+    for name, command in typer.main.get_command(app).commands.items():
+        if {"file", "files"} & {each.name for each in command.params} and name != "bench":
+            assert any("--case" in each.opts for each in command.params), name
+
+
+@pytest.mark.parametrize("command", ["solve", "verify", "compare", "count"])
+def test_one_case_of_several(command):
+    method = [] if command == "count" else ["-m", "matching"]
+    (found,) = objects(cli(command, SAMPLE, "--case", 2, "--json", *method).stdout)
+    assert (found["case"], found["value"]) == (2, 5)
+    assert "has no case 3" in cli(command, SAMPLE, "--case", 3).stderr
+
+
+@pytest.mark.parametrize("solved", [[], ["--case", 2]], ids=["all", "alone"])
+def test_the_answers_to_one_case_may_hold_the_others_or_not(solved):
+    for style in ("--json", "--show"):
+        write("answer", cli("solve", SAMPLE, style, *solved).stdout)
+        ran = cli("check", SAMPLE, "answer", "--case", 2)
+        assert (ran.exit_code, ran.stdout) == (0, "case 2: 5 is proved optimal under plain rules\n")
+    output = cli("solve", SAMPLE, *solved).stdout
+    for wrong, code in [("3", 0), ("5", 1)]:
+        expect = ["--expect", write("answer", output.replace(wrong, "4"))]
+        assert cli("verify", SAMPLE, "--case", 2, "-m", "matching", *expect).exit_code == code

@@ -261,6 +261,19 @@ def test_check_takes_a_drawn_solution(drawing, code):
     assert result.status == ["optimal", "invalid"][code]
 
 
+@pytest.mark.parametrize("middle", "x0")
+def test_a_solution_need_not_have_the_fewest_lamps(middle):
+    puzzle = write("puzzle", f"---x{middle}\n-x-xx\n---xx")
+    lamps = f"-R-x{middle}\nRxRxx\n-R-xx"
+    ran = akari("check", puzzle, write("mine", lamps))
+    said = "case 1: this is a solution of the puzzle; another has only 2 lamps\n"
+    assert (ran.exit_code, ran.stdout) == (0, said)
+    assert akari("check", puzzle, write("stated", f"4\n{lamps}")).exit_code == 1
+    assert akari("check", puzzle, "mine", "--goal", "dominate").exit_code == 1
+    assert akari("check", puzzle, write("dark", lamps.replace("R", "-", 1))).exit_code == 1
+    assert "several solutions" in akari("count", puzzle).stdout
+
+
 def test_guard_is_only_the_default_and_a_saved_result_keeps_its_own_rules():
     write("puzzle", "--\n-x")
     assert objects(akari("solve", "puzzle", "--json").stdout)[0]["value"] == 1

@@ -137,7 +137,7 @@ def test_check_proves_or_refutes_each_file(name):
 @pytest.mark.parametrize(
     ("content", "code", "said"),
     [
-        ("x_0_0 1", 1, "1 is not optimal"),
+        ("x_0_0 1", 1, "1 is not optimal: a better placement has 2. The file holds no status"),
         ("Stopped on time - objective value 1\n0 x_0_0 1 0", 3, "a better placement has 2"),
         ("x_0_0 1\nx_0_1 1", 1, "hit each other"),
         ("x_0_0 0.5\nx_0_1 0.5", 1, "x_0_0 is 0.5, not 0 or 1"),
@@ -149,6 +149,14 @@ def test_check_proves_or_refutes_each_file(name):
 def test_check_says_what_is_wrong(content, code, said):
     ran = cli("check", write("map", "oo#\n*oo"), write("answer", content))
     assert (ran.exit_code, said in ran.stdout) == (code, True), ran.output
+
+
+@pytest.mark.parametrize("budget", [0, 1])
+def test_a_csv_of_cbc_has_values_even_for_an_infeasible_model(budget):
+    csv = write("cbc.csv", "name,solution\nx_0_0,1\nx_0_1,0.5\n")
+    said = cli("check", write("map", "oo"), csv, "--goal", "guard", "--budget", budget).stdout
+    assert "CBC's CSV holds no status" in said
+    assert ("it is proved that this one is infeasible" in said) == (budget == 0)
 
 
 @pytest.mark.parametrize("model", ["m.lp", "m.mps"])

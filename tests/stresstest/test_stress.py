@@ -22,7 +22,7 @@ def smallest(fault, budget=60):
 
 
 def test_a_correct_program_passes():
-    ran = cli("stress", "--budget", 100, "--", *contestant("none"))
+    ran = cli("stress", "--budget-seconds", 100, "--", *contestant("none"))
     assert ran.exit_code == 0
     assert all(stage in ran.stdout for stage in ("small", "edge", "structured", "random"))
 
@@ -132,7 +132,7 @@ HOARD = "hoard = b'x' * (150 << 20)\n"
     ids=["and ends", "and waits", "in a child"],
 )
 def test_a_program_that_takes_too_much_memory(source):
-    ran = cli("stress", "--memory-limit", 100, "--budget", 0.1, "--", program("mine", source))
+    ran = cli("stress", "--memory-limit", 100, "--budget-seconds", 0.1, "--", program("mine", source))
     assert ran.stdout.startswith("too much memory: it passed the limit of 100 MiB")
 
 

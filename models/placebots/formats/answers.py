@@ -63,14 +63,16 @@ def answer_text(case: int, result: Result, dialect: Dialect, show: bool = False)
 
 
 def parse_answers(
-    text: Text, dialect: Dialect, boards: Sequence[Board], strict: bool = False
+    text: Text, dialect: Dialect, boards: Sequence[Board], strict: bool = False, first: int = 1
 ) -> list[StatedAnswer]:
     """One answer per board. `strict` reads as a judge does, forgiving only spaces at line ends."""
     reader = Reader(text, dialect, blank="" if strict else BLANK)
-    return reader.run(lambda _: _answers(reader, boards, strict))
+    return reader.run(lambda _: _answers(reader, boards, strict, first))
 
 
-def _answers(reader: Reader, boards: Sequence[Board], strict: bool) -> list[StatedAnswer]:
+def _answers(
+    reader: Reader, boards: Sequence[Board], strict: bool, first: int
+) -> list[StatedAnswer]:
     dialect = reader.dialect
     has_drawings = dialect.draws_robots and len(reader.lines) > len(boards)
     answers: list[StatedAnswer] = []
@@ -84,7 +86,7 @@ def _answers(reader: Reader, boards: Sequence[Board], strict: bool) -> list[Stat
             raise InputError(f"expected {what}, found {line.quoted()}")
         return found
 
-    for case, board in enumerate(boards, 1):
+    for case, board in enumerate(boards, first):
         if dialect.heading:
             heading = dialect.heading.format(case)
             take(re.escape(heading) if strict else _loosely(heading), repr(heading))

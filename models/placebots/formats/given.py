@@ -1,6 +1,7 @@
 """Files of answers that users hand in, to be checked or compared."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import asdict, replace
 from typing import Any
 
@@ -37,7 +38,8 @@ def read_answers(
     format, symbols
         As for `read`.
     case
-        The map, from 1, whose exported model a solution file answers. By default the first.
+        Only this map, from 1. The file may answer all the maps, or this one alone. By default a
+        solution file answers the first, and any other file all.
 
     Returns
     -------
@@ -115,33 +117,31 @@ def _answers(
     dialect: Dialect,
     case: int | None,
 ) -> list[tuple[int, Given]]:
-    if saved is None and is_solution(text):
-        return [(_case_of_solution(case, len(boards)), parse_solution(text))]
     if case is not None:
-        raise InputError(
-            f"a case is picked only for a solver's solution file, and {text.name} is none"
-        )
+        case = whole("the case", case, 1, len(boards))
+    if saved is None and is_solution(text):
+        if case is None and len(boards) > 1:
+            warn(f"case 1 of {len(boards)}; --case picks another")
+        return [(case or 1, parse_solution(text))]
+    wanted = {case} if case else set(range(1, len(boards) + 1))
     if saved is not None:
-        if missing := set(range(1, len(boards) + 1)) - {number for number, _ in saved}:
+        if missing := wanted - {number for number, _ in saved}:
             raise text.error(None, f"there is no result for case {min(missing)}")
-        return list(saved)
+        return [(number, result) for number, result in saved if case in (None, number)]
+    if case is not None:
+        with suppress(InputError):
+            drawing, *others = parse_drawings(text, dialect, [boards[case - 1]])
+            if not others:
+                return [(case, drawing)]
     drawings = parse_drawings(text, dialect, boards)
     if len(drawings) != len(boards):
         held = counted(len(drawings), "map")
         raise InputError(f"{text.name} holds {held}, but the file of maps holds {len(boards)}")
-    return list(enumerate(drawings, 1))
-
-
-def _case_of_solution(case: int | None, cases: int) -> int:
-    if case is not None:
-        return whole("the case", case, 1, cases)
-    if cases > 1:
-        warn(f"case 1 of {cases}; --case picks another")
-    return 1
+    return [(number, drawings[number - 1]) for number in sorted(wanted)]
 
 
 def read_expected(
-    path: StrPath, boards: Sequence[Board], format: str = DEFAULT
+    path: StrPath, boards: Sequence[Board], format: str = DEFAULT, *, case: int | None = None
 ) -> list[StatedAnswer]:
     """Read a judge's output, for `verify_each` to compare with.
 
@@ -153,6 +153,8 @@ def read_expected(
         The maps that it answers.
     format
         The judge's name, as for `read`.
+    case
+        Only this map, from 1. The file may answer all the maps, or this one alone.
 
     Returns
     -------
@@ -172,4 +174,10 @@ def read_expected(
     >>> [answer.value for answer in placebots.read_expected("expected.txt", [board])]
     [3]
     """
-    return parse_answers(load(path), dialect_for(format), boards)
+    text, dialect = load(path), dialect_for(format)
+    if case is None:
+        return parse_answers(text, dialect, boards)
+    case = whole("the case", case, 1, len(boards))
+    with suppress(InputError):
+        return parse_answers(text, dialect, [boards[case - 1]], first=case)
+    return [parse_answers(text, dialect, boards)[case - 1]]

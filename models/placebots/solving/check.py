@@ -27,6 +27,7 @@ from placebots.values.status import Status
 from placebots.verifier import Verdict, recheck
 
 PLACEMENT = Method("placement")
+LIGHT_UP = Rules(goal="guard")
 
 
 def check(
@@ -43,6 +44,7 @@ def check(
     *,
     rules: Rules | None = None,
     time_limit: float | None = None,
+    puzzle: bool | None = None,
 ) -> Result:
     """Recheck a result from its certificate alone, or prove or refute a placement.
 
@@ -58,6 +60,9 @@ def check(
         A result is checked under the rules that it records. If you give rules, they must be those.
     time_limit
         Seconds for finding or checking the certificate.
+    puzzle
+        Whether the board is a Light Up puzzle; by default, whether it has clues. Under the goal
+        `guard` and no other rule, its lamps claim only to be legal, and not to be the fewest.
 
     Returns
     -------
@@ -85,8 +90,10 @@ def check(
         return _invalid(problem, "verify", answer.reason)
     if isinstance(answer, Mapping):
         return _check_saved(board, dict(answer), rules and problem.rules, options)
+    puzzle = bool(board.clues) if puzzle is None else puzzle
+    claimed = Status.FEASIBLE if puzzle and problem.rules == LIGHT_UP else Status.OPTIMAL
     if isinstance(answer, str):
-        answer = parse_drawing(answer, board)
+        answer = parse_drawing(answer, board, puzzle)
     if isinstance(answer, Board):
         answer = Drawing(answer)
     if not isinstance(answer, Iterable | Solution):
@@ -96,10 +103,10 @@ def check(
     else:
         admit(problem, [PLACEMENT])
     if isinstance(answer, Drawing):
-        return _check_drawing(problem, answer, options)
+        return _check_drawing(problem, answer, claimed, options)
     if isinstance(answer, Solution):
         return _check_solution(problem, answer, options)
-    return _check_cells(problem, answer, options)
+    return _check_claim(problem, Claim(claimed, plain_cells(answer)), options)
 
 
 def _invalid(problem: Problem, method: str, reason: str) -> Result:
@@ -111,16 +118,13 @@ def _check_claim(problem: Problem, claim: Claim, options: Options) -> Result:
         return result_of(supervisor, PLACEMENT.name, claim)
 
 
-def _check_cells(problem: Problem, cells: object, options: Options) -> Result:
-    return _check_claim(problem, Claim(Status.OPTIMAL, plain_cells(cells)), options)
-
-
-def _check_drawing(problem: Problem, drawing: Drawing, options: Options) -> Result:
+def _check_drawing(problem: Problem, drawing: Drawing, claimed: Status, options: Options) -> Result:
     if drawing.board is None:
         return _check_claim(problem, Claim(Status.INFEASIBLE), options)
     if difference := _difference(problem.board, drawing.board):
         return _invalid(problem, PLACEMENT.name, f"the drawing is of another map: {difference}")
-    result = _check_cells(problem, drawing.board.pins, options)
+    claim = Claim(claimed if drawing.stated is None else Status.OPTIMAL, drawing.board.pins)
+    result = _check_claim(problem, claim, options)
     if drawing.stated is None or result.status == Status.INVALID:
         return result
     if reason := fault(drawing.stated, result):
@@ -129,6 +133,22 @@ def _check_drawing(problem: Problem, drawing: Drawing, options: Options) -> Resu
 
 
 def _check_solution(problem: Problem, solution: Solution, options: Options) -> Result:
+    """A file with no status may not mean the claim that is read into it, so the reason says so."""
+    result = _check_values(problem, solution, options)
+    if result.status != Status.INVALID or solution.has_status:
+        return result
+    if result.better is not None:
+        hint = "The file holds no status, so it is taken to claim an optimum"
+    elif solution.is_cbc_csv:
+        hint = "CBC's CSV holds no status, and is written for an infeasible model too"
+        if _check_claim(problem, Claim(Status.INFEASIBLE), options).status == Status.INFEASIBLE:
+            hint += "; it is proved that this one is infeasible"
+    else:
+        return result
+    return replace(result, reason=f"{result.reason}. {hint}")
+
+
+def _check_values(problem: Problem, solution: Solution, options: Options) -> Result:
     board = problem.board
     for (row, col), value in solution.values.items():
         if (

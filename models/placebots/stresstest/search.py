@@ -183,6 +183,7 @@ def stress(
     format: str = DEFAULT,
     symbols: str | None = None,
     seed: int = 0,
+    budget_seconds: float | None = None,
     budget: float = STRESS_BUDGET,
     time_limit: float = STRESS_LIMIT,
     memory_limit: float | None = None,
@@ -201,8 +202,8 @@ def stress(
         Three characters to use for open cells, grass and walls.
     seed
         Picks the random maps.
-    budget
-        Seconds for the search, and as many again for shrinking.
+    budget_seconds, budget
+        Two names for the seconds of the search. Shrinking gets as many again.
     time_limit
         Seconds for each run of the program.
     memory_limit
@@ -235,7 +236,9 @@ def stress(
         positive("the time limit", time_limit),
         None if memory_limit is None else positive("the memory limit", memory_limit),
     )
-    deadline = time.monotonic() + positive("the budget", budget)
+    deadline = time.monotonic() + positive(
+        "the budget", budget if budget_seconds is None else budget_seconds
+    )
     planned = inputs(dialect, whole("the seed", seed, 0, 2**64))
     tried = 0
     cases = Counter[str]()
