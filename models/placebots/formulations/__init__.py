@@ -99,6 +99,14 @@ FORMULATIONS = {
         writes_goal=True,
         is_distinct=lambda problem: problem.goal.needs_watchers,
     ),
+    "rectangles": Formulation(
+        "rectangles",
+        "compact, and cutting planes for rooms that must be watched",
+        _compact_nonzeros,
+        needs=Shape.NETWORK,
+        writes_goal=True,
+        is_distinct=lambda problem: False,
+    ),
 }
 
 

@@ -60,7 +60,7 @@ def _rooms(problem: Problem) -> list[Room]:
         for cell in block:
             numbers[cell].append(number)
     crossing: dict[int, dict[int, Cell]] = defaultdict(dict)
-    for cell in problem.cells:
+    for cell in filter(problem.demands.get, problem.cells):
         one, other = numbers[cell]
         crossing[one][other] = crossing[other][one] = cell
 
