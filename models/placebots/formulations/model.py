@@ -1,6 +1,7 @@
 """What every model shares: the variables, the objective, pins, the goal and side constraints."""
 
 import inspect
+import math
 import random
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -22,10 +23,23 @@ Formulate = Callable[..., object]
 TOLERANCE = 1e-6
 
 
+class TooManyRows(BaseException):
+    """A model has passed its limits. A formulation's own `except Exception` lets this through."""
+
+
 class Lp(pulp.LpProblem):  # type: ignore[misc]
     """Remembers `lp += ...` with no relation, which PuLP takes for a new objective."""
 
     was_given_no_relation = False
+    most_rows = most_nonzeros = math.inf
+    _nonzeros = 0
+
+    def addConstraint(self, constraint: pulp.LpConstraint, name: str | None = None) -> None:
+        super().addConstraint(constraint, name)
+        if self.most_rows < math.inf:
+            self._nonzeros += len(constraint)
+            if self.numConstraints() > self.most_rows or self._nonzeros > self.most_nonzeros:
+                raise TooManyRows
 
     def __iadd__(self, other: Any) -> Any:
         added = other[0] if isinstance(other, tuple) else other
