@@ -14,6 +14,13 @@ def relax(
     file: File,
     source: Source,
     formulation: Annotated[str, Option(metavar="F", help=FORMULATION_HELP)] = "blocks",
+    missing: Annotated[
+        bool, Option("--missing", help="Find a valid inequality that the point violates.")
+    ] = False,
+    window: Annotated[
+        str | None,
+        Option(metavar="R,C,R,C", help="Look for it between these two corners of a large map."),
+    ] = None,
     case: CaseNumber = None,
     out: Picture = None,
     json: Json = False,
@@ -39,6 +46,8 @@ def relax(
             time_limit=time_limit,
             params=as_params(param),
             log=log,
+            missing=missing,
+            window=None if window is None else _corners(window),
         )
     if json:
         say_json(relaxation.to_dict(chosen.number))
@@ -48,3 +57,12 @@ def relax(
         relaxation.save(out)
         note(f"wrote {out}")
     return UNDECIDED if relaxation.timed_out else PROVED
+
+
+def _corners(text: str) -> list[int]:
+    try:
+        return [int(word) for word in text.split(",")]
+    except ValueError:
+        raise placebots.InputError(
+            f"--window takes four numbers, as in 0,0,4,4, not {text!r}"
+        ) from None

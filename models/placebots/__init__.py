@@ -33,12 +33,14 @@ from placebots.version import __version__
 
 if TYPE_CHECKING:
     from placebots.families import generate
+    from placebots.formulations.indicators import indicator
     from placebots.lab.audit import audit
     from placebots.lab.audit.report import Audit, Difference, Finding
     from placebots.lab.compare import Comparison, compare, compare_each
     from placebots.lab.count import count
     from placebots.lab.explain import Explanation, explain
     from placebots.lab.export import export
+    from placebots.lab.inequality import Missing
     from placebots.lab.relax import Relaxation, Violated, relax
     from placebots.solving.inventory import methods
     from placebots.stresstest.search import Failure, Stressed, stress
@@ -54,6 +56,7 @@ _LAZY = {
     "Explanation": "lab.explain",
     "Failure": "stresstest.search",
     "Finding": "lab.audit.report",
+    "Missing": "lab.inequality",
     "Relaxation": "lab.relax",
     "Stressed": "stresstest.search",
     "Violated": "lab.relax",
@@ -65,6 +68,7 @@ _LAZY = {
     "explain": "lab.explain",
     "export": "lab.export",
     "generate": "families",
+    "indicator": "formulations.indicators",
     "load_runs": "study.table",
     "methods": "solving.inventory",
     "relax": "lab.relax",
@@ -92,6 +96,7 @@ __all__ = [
     "InputError",
     "InputWarning",
     "Interrupted",
+    "Missing",
     "Problem",
     "Progress",
     "Relaxation",
@@ -115,6 +120,7 @@ __all__ = [
     "explain",
     "export",
     "generate",
+    "indicator",
     "load_runs",
     "methods",
     "read",

@@ -1,6 +1,7 @@
-"""A point of an LP on the map, and the cliques that it violates."""
+"""A point of an LP on the map, and the cliques or the inequality that it violates."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.collections import PatchCollection
@@ -14,6 +15,7 @@ MAX_CLIQUES = 4  # each has a small panel of its own, since cliques overlap
 MAX_LABELLED_SIDE = 12
 MAX_VECTOR_DISCS = 5000
 RADIUS = 0.46  # of a whole robot's disc, in cells
+CENTRED: dict[str, Any] = {"ha": "center", "va": "center_baseline", "zorder": 5}
 
 Clique = tuple[Sequence[Cell], float]  # its cells, and the robots on them
 
@@ -31,7 +33,7 @@ def figure(
     maps.ground(main, board)
     _discs(main, point)
     if maps.side(board) <= MAX_LABELLED_SIDE:
-        _labels(main, board, point)
+        _labels(main, maps.side(board), point)
     main.set_title(title, size=11)
     for number, (cells, total) in enumerate(drawn):
         panel = page.add_subplot(grid[number % 2, 2 + number // 2])
@@ -46,6 +48,39 @@ def figure(
         label = f"a violated clique ({len(drawn)} of {len(violated):,})"
         key.append(Patch(fc=(ORANGE, 0.45), ec=RED, label=label))
     page.legend(handles=key, loc="outside lower center", ncols=3, frameon=False, fontsize=9)
+    return render(page, kind)
+
+
+@style
+def inequality(
+    board: Board,
+    point: Mapping[Cell, float],
+    panels: Mapping[str, Mapping[Cell, int]],
+    title: str,
+    kind: str,
+) -> bytes:
+    """The point, and beside it a panel of coefficients for each kind of variable."""
+    cells = [cell for coefficients in panels.values() for cell in coefficients]
+    page = Figure((0.8 * maps.INCHES * (1 + len(panels)), 0.9 * maps.INCHES), layout="compressed")
+    main, *others = page.subplots(1, 1 + len(panels), squeeze=False)[0]
+    for axes in (main, *others):
+        maps.ground(axes, board)
+        if cells and maps.side(board) > MAX_LABELLED_SIDE:
+            _zoom(axes, board, cells)
+    left, right = main.get_xlim()
+    bottom, top = main.get_ylim()
+    side = max(right - left, bottom - top, 4)
+    near = {(r, c): x for (r, c), x in point.items() if left < c < right and top < r < bottom}
+    _discs(main, near)
+    if side <= MAX_LABELLED_SIDE:
+        _labels(main, side, near)
+    main.set_title("The LP's point", size=10)
+    for axes, (heading, coefficients) in zip(others, panels.items(), strict=True):
+        _mark(axes, list(coefficients))
+        for (row, col), each in coefficients.items():
+            axes.text(col, row, str(each), size=min(14, 110 / side), **CENTRED)
+        axes.set_title(heading, size=10)
+    page.suptitle(title, size=11)
     return render(page, kind)
 
 
@@ -76,23 +111,32 @@ def _discs(axes: Axes, point: Mapping[Cell, float]) -> None:
     axes.add_collection(discs)
 
 
-def _labels(axes: Axes, board: Board, point: Mapping[Cell, float]) -> None:
-    size = min(11, 66 / maps.side(board))
+def _labels(axes: Axes, side: float, point: Mapping[Cell, float]) -> None:
+    size = min(11, 66 / side)
     for (row, col), value in point.items():
         if 0 < value < 1:
             text = f"{value:.2f}".strip("0")
-            axes.text(col, row, text, size=size, ha="center", va="center_baseline", zorder=5)
+            axes.text(col, row, text, size=size, **CENTRED)
 
 
 def _clique(axes: Axes, board: Board, point: Mapping[Cell, float], cells: Sequence[Cell]) -> None:
     maps.ground(axes, board)
-    squares = [Rectangle((col - 0.5, row - 0.5), 1, 1) for row, col in cells]
-    axes.add_collection(PatchCollection(squares, fc=(ORANGE, 0.45), ec=RED, lw=1.2, zorder=3))
+    _mark(axes, cells)
     _discs(axes, {cell: point[cell] for cell in cells})
     if maps.side(board) <= MAX_LABELLED_SIDE:
         axes.set(xticks=[], yticks=[])
-        return
-    rows, cols = zip(*cells, strict=True)  # on a large map, only its surroundings
+    else:
+        _zoom(axes, board, cells)
+
+
+def _mark(axes: Axes, cells: Sequence[Cell]) -> None:
+    squares = [Rectangle((col - 0.5, row - 0.5), 1, 1) for row, col in cells]
+    axes.add_collection(PatchCollection(squares, fc=(ORANGE, 0.45), ec=RED, lw=1.2, zorder=3))
+
+
+def _zoom(axes: Axes, board: Board, cells: Sequence[Cell]) -> None:
+    """Show only the surroundings of these cells."""
+    rows, cols = zip(*cells, strict=True)
     half = max(max(rows) - min(rows), max(cols) - min(cols)) / 2 + 1.5
     row, col = (min(rows) + max(rows)) / 2, (min(cols) + max(cols)) / 2
     axes.set_xticks([min(cols), max(cols)])

@@ -7,6 +7,7 @@ import pulp
 
 from placebots.formulations import too_large
 from placebots.formulations.model import Model, build
+from placebots.lab.inequality import Window
 from placebots.reduction.problem import Problem
 from placebots.solvers import LP_SOLVER, Outcome, Settings, SolverError
 from placebots.solving.catalog import Method
@@ -20,7 +21,9 @@ TOLERANCE = 1e-6
 NOISE = 1e-9  # of a multiplier, as a share of the bound
 
 
-def figures(problem: Problem, method: Method, deadline: float | None) -> Iterator[dict[str, Any]]:
+def figures(
+    problem: Problem, method: Method, deadline: float | None, missing: bool, window: Window | None
+) -> Iterator[dict[str, Any]]:
     """The fields of a `Relaxation`, the cheapest first."""
     settings = Settings(params=dict(method.params), log=method.log)
 
@@ -46,7 +49,15 @@ def figures(problem: Problem, method: Method, deadline: float | None) -> Iterato
 
     point = {cell: tidy(value) for cell, value in model.point(outcome.values).items()}
     multipliers = _multipliers(model, outcome)
-    yield {"lp_bound": outcome.bound, "x": point, "multipliers": multipliers}
+    robots = {variable.name for variable in model.x.values()}
+    others = {
+        name: tidy(value or 0) for name, value in outcome.values.items() if name not in robots
+    }
+    yield {"lp_bound": outcome.bound, "x": point, "others": others, "multipliers": multipliers}
+    if missing:
+        from placebots.lab.missing import find_missing
+
+        yield find_missing(problem, outcome.values, window) | {"sought_missing": True}
     # A multiplier on x ≤ 1 explains less than one on a row that implies it.
     if len(multipliers) > model.lp.numConstraints() and _drop_implied_bounds(model.lp):
         again = solve(model)

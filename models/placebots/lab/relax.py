@@ -1,12 +1,13 @@
 """A formulation's LP relaxation: its bound, its point, and why it is no better."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from placebots.formats.tables import aligned
 from placebots.formats.text import PICTURES, StrPath, save, suffix
-from placebots.lab.display import html_paragraphs, html_picture, html_table, shown
+from placebots.lab.display import html_paragraphs, html_picture, html_table, html_text, shown
+from placebots.lab.inequality import Missing, Window, checked_window, in_words, panels, relation
 from placebots.reduction.problem import Problem
 from placebots.solving.admission import admit
 from placebots.solving.catalog import Method, resolve_formulation
@@ -49,6 +50,8 @@ class Relaxation:
         The LP's optimal value; None if there is none, and then `reason` says why.
     x
         Each open cell's share of a robot.
+    others
+        The values of the model's other variables, by name.
     multipliers
         Each row's dual value, by name: how the bound changes with the row's right side. A
         variable's own bound appears as `upper_NAME` or `lower_NAME` where it is needed.
@@ -57,6 +60,9 @@ class Relaxation:
         `cells` and `total`; None if the search for them was not finished.
     rounds, cuts, lp_bound_before
         What the formulation's `separate` did, if it has one.
+    missing, window
+        The `Missing` inequality, if one was asked for and found, and the corners of the part of
+        the map in which it was sought: top, left, bottom and right.
 
     Examples
     --------
@@ -77,6 +83,10 @@ class Relaxation:
     lp_bound_before: float | None = None
     reason: str | None = None
     timed_out: bool = False
+    others: Mapping[str, float] = field(default_factory=dict, repr=False)
+    missing: Missing | None = field(default=None, repr=False)
+    window: Window | None = field(default=None, repr=False)
+    sought_missing: bool = field(default=False, repr=False)
 
     def to_dict(self, case: int = 1) -> dict[str, Any]:
         """Ready for JSON. Each entry of `x` is `[row, col, value]`."""
@@ -93,17 +103,23 @@ class Relaxation:
             "x": [[row, col, value] for (row, col), value in self.x.items()],
             "multipliers": dict(self.multipliers),
             "violated": violated,
+            "others": dict(self.others),
+            "missing": self.missing and self.missing.to_dict(),
+            "window": self.window and list(self.window),
             **{name: getattr(self, name) for name in (*CUT_FIELDS, "reason", "timed_out")},
         }
 
     def save(self, path: StrPath) -> None:
-        """Draw the point and its violated cliques to a `.png`, `.svg` or `.pdf` file."""
+        """Draw the point, with what it violates, to a `.png`, `.svg` or `.pdf` file."""
         save(path, self._picture(suffix(path, PICTURES)))
 
     def _picture(self, kind: str) -> bytes:
-        from placebots.draw.fractional import figure
+        from placebots.draw.fractional import figure, inequality
 
         title = f"{self.formulation}: LP bound {shown(self.lp_bound)}"
+        if self.missing is not None:
+            title += f". Missing: a sum {relation(self.missing)}"
+            return inequality(self.board, self.x, panels(self.missing), title, kind)
         return figure(self.board, self.x, self.violated or (), title, kind)
 
     def __str__(self) -> str:
@@ -111,14 +127,19 @@ class Relaxation:
         if self.x and max(self.board.rows, self.board.cols) <= MAX_GRID_SIDE:
             parts.append(self._grid())
         parts += [f"{caption}\n{aligned(table)}" for caption, table in self._tables().items()]
-        return "\n\n".join(parts)
+        return "\n\n".join(parts + self._what_is_missing())
 
     def _repr_html_(self) -> str:
         page = html_paragraphs(self._summary())
         page += html_picture(self._picture(".png"), "the LP's point on the map")
         for caption, table in self._tables().items():
             page += html_paragraphs([caption]) + html_table(table)
-        return page
+        return page + "".join(map(html_text, self._what_is_missing()))
+
+    def _what_is_missing(self) -> list[str]:
+        if not self.sought_missing:
+            return []
+        return in_words(self.missing, self.window, self.board, self.x, self.others)
 
     def _summary(self) -> list[str]:
         subject = f"{self.formulation} on {self.board.rows}×{self.board.cols}, {self.rules}"
@@ -145,6 +166,14 @@ class Relaxation:
 
     def _tables(self) -> dict[str, list[list[str]]]:
         tables = {}
+        # Those that are not whole come first: they show where the model is weak.
+        others = sorted(
+            (value % 1 == 0, name, value) for name, value in self.others.items() if value
+        )
+        if others:
+            caption = _caption(len(others), "other variable", "not at 0", "first")
+            listed = [[name, shown(value)] for _, name, value in others[:MAX_LISTED]]
+            tables[caption] = [["variable", "value"], *listed]
         binding = [(name, value) for name, value in self.multipliers.items() if value]
         binding.sort(key=lambda pair: -abs(pair[1]))
         if binding:
@@ -166,8 +195,8 @@ def _entry(value: float | None, symbol: str) -> str:
     return "1" if value == 1 else f"{value:.2f}"
 
 
-def _caption(count: int, noun: str, rest: str) -> str:
-    largest = f", the {MAX_LISTED} largest" if count > MAX_LISTED else ""
+def _caption(count: int, noun: str, rest: str, which: str = "largest") -> str:
+    largest = f", the {MAX_LISTED} {which}" if count > MAX_LISTED else ""
     return f"{counted(count, noun)} {rest}{largest}:"
 
 
@@ -184,6 +213,8 @@ def relax(
     time_limit: float | None = None,
     params: Params | None = None,
     log: bool = False,
+    missing: bool = False,
+    window: Sequence[int] | None = None,
 ) -> Relaxation:
     """Solve a formulation's LP relaxation, with its cutting planes if it has any.
 
@@ -197,6 +228,11 @@ def relax(
         As for `solve`.
     params, log
         As for `solve`. The solver is GLOP.
+    missing
+        Also find a valid inequality that the point violates. On a map that is too large to list
+        its placements, small windows are tried where the point is most fractional.
+    window
+        Look for it only here: the top row, left column, bottom row and right column.
 
     Returns
     -------
@@ -218,24 +254,32 @@ def relax(
     method = resolve_formulation(formulation)
     admit(Problem(board, problem.rules), [method])
     (method,) = Control(params, log).over([method])
+    corners = None if window is None else checked_window(window, board)
+    seeks = missing or window is not None
     relaxation = Relaxation(board, problem.rules, method.name)
     try:
         with borrow() as worker:
             limits = Limits(clock.kill_method)
-            for found in worker.stream(_figures, problem, method, clock, limits=limits):
+            for found in worker.stream(
+                _figures, problem, method, clock, seeks, corners, limits=limits
+            ):
                 relaxation = replace(relaxation, **found)
     except Overdue:
         stopped = "the LP" if relaxation.lp_bound is None else "the search for violated cliques"
+        if relaxation.lp_bound is not None and seeks and not relaxation.sought_missing:
+            stopped = "the search for a missing inequality"
         return replace(relaxation, reason=f"the time limit stopped {stopped}", timed_out=True)
     except Crashed as error:
         raise InputError(f"{method.name} built no model: {error}") from None
     return relaxation
 
 
-def _figures(problem: Problem, method: Method, clock: Clock) -> Iterator[dict[str, Any]]:
+def _figures(
+    problem: Problem, method: Method, clock: Clock, missing: bool, window: Window | None
+) -> Iterator[dict[str, Any]]:
     from placebots.lab.duals import figures
 
-    for found in figures(problem, method, clock.stop_solver):
+    for found in figures(problem, method, clock.stop_solver, missing, window):
         if "violated" in found:
             found["violated"] = tuple(Violated(*pair) for pair in found["violated"])
         yield found
