@@ -29,6 +29,9 @@ READING = ("format", "symbols", "cell", "threshold", "scale", "main_area")
 SLOW_READING = 0.25  # seconds; less fits into the margin within which a time limit is met
 FORMAT_HELP = f"An online judge's format, or akari for Light Up: {', '.join(choices('format'))}."
 FORMULATION_HELP = f"{', '.join(choices('formulation'))} or FILE.py."
+PIECE_HELP = "rook (the default), bishop, queen, king, knight, or sensor, which sees all around."
+DEMAND_HELP = "How many robots must watch each cell: one number, or a table or a mask image."
+SITES_HELP = "Where robots may stand: a table of 0 and 1, or a mask image that is light there."
 REACH_HELP = "A laser makes at most R steps. A sensor sees R cells far, or metres as in 4m."
 GOAL_HELP = (
     "most (the default): the most robots, none hitting another. guard: the fewest such robots "
@@ -114,9 +117,7 @@ class Source(Format):
     main_area: Annotated[
         bool, Option("--main-area", help="Keep only the largest connected area.")
     ] = False
-    piece: Annotated[
-        str | None, Option(metavar="P", help="rook (the default), bishop, queen, king or knight.")
-    ] = None
+    piece: Annotated[str | None, Option(metavar="P", help=PIECE_HELP)] = None
     reach: Annotated[str | None, Option(metavar="R", help=REACH_HELP)] = None
     per_block: Annotated[
         int | None, Option(metavar="K", help="Allow K robots in each wall-free line.")
@@ -141,6 +142,8 @@ class Source(Format):
             help="At most K robots, pinned ones included. With 1..10, solve tries each budget.",
         ),
     ] = None
+    demand: Annotated[str | None, Option(metavar="N|FILE", help=DEMAND_HELP)] = None
+    sites: Annotated[str | None, Option(metavar="FILE", help=SITES_HELP)] = None
     rules: Annotated[
         str | None,
         Option(metavar="FILE.json", help="Read rules from a file; options override it."),
@@ -158,6 +161,14 @@ class Source(Format):
         return self.format == "akari" or None
 
     @property
+    def tables(self) -> dict[str, str]:
+        """The files that hold the rules' tables. They are read along with the maps."""
+        files = {"weights": self.weights, "demand": self.demand, "sites": self.sites}
+        if re.fullmatch(r"[-+0-9.,\s]*", self.demand or ""):
+            del files["demand"]
+        return {rule: file for rule, file in files.items() if file is not None}
+
+    @property
     def names_rules(self) -> bool:
         return self.rules is not None or bool(self._rule_options())
 
@@ -166,6 +177,8 @@ class Source(Format):
         options["moves"] = [_move(text) for text in self.moves] if self.moves else None
         options["reach"] = self.reach and _number("--reach", self.reach.removesuffix("m"))
         options["budget"] = self.budget and _number("--budget", self.budget)
+        if self.demand is not None and "demand" not in self.tables:
+            options["demand"] = _number("--demand", self.demand)
         return {name: value for name, value in options.items() if value is not None}
 
     @cached_property
@@ -176,8 +189,8 @@ class Source(Format):
         if self.rules is not None:
             arguments |= read_rules(self.rules)
         arguments |= options
-        if self.weights is not None:
-            del arguments["weights"]  # a file's name; its tables are read along with the maps
+        for rule in self.tables:
+            del arguments[rule]
         try:
             return Rules(**arguments)
         except InputError as error:
@@ -192,7 +205,7 @@ class Source(Format):
             if rules.piece != "sensor" or boards is None:
                 raise InputError("a reach in metres needs --piece sensor, and a map with a scale")
             rules = replace(rules, reach=boards[0].in_cells(rules.reach or 0))
-        return rules_for(boards, rules, self.weights)
+        return rules_for(boards, rules, **self.tables)
 
     def cases(self, file: str) -> list[Case]:
         self.common_rules  # noqa: B018 (wrong rules are refused before a large map is read)
@@ -207,10 +220,11 @@ class Source(Format):
         began = time.monotonic()
         cases = self.cases(file)
         spent = (time.monotonic() - began) / len(cases)
-        if limit is None or not limit > 0 or self.weights is None or spent < SLOW_READING:
+        if limit is None or not limit > 0 or not self.tables or spent < SLOW_READING:
             return cases, limit
         left = max(round(limit - spent, 1), min(limit, 0.1))
-        note(f"note: reading the weights took {spent:.1f} s, which leaves {left:g} s of the limit")
+        what = " and ".join(self.tables)
+        note(f"note: reading the {what} took {spent:.1f} s, which leaves {left:g} s of the limit")
         return cases, left
 
     def one_case(self, file: str, number: int | None) -> Case:

@@ -58,7 +58,7 @@ def solve(
     """
     for name in out or ():
         check_picture_name(name, ".csv")
-        for given in filter(None, [file, source.weights]):
+        for given in [file, *source.tables.values()]:
             if os.path.exists(name) and os.path.exists(given) and os.path.samefile(name, given):
                 raise InputError(f"{name}: --out would write over a file that is read")
     cases, time_limit = source.cases_within(file, time_limit)

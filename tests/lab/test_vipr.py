@@ -8,7 +8,7 @@ import pytest
 import oracle
 import placebots
 from placebots import InputError, Rules
-from support import DATA, SAMPLE, any_problem, board, cli, write
+from support import DATA, SAMPLE, any_problem, any_watching_problem, board, cli, write
 from verifier.steps import leaf
 from verifier.test_definitions import define, two_rooks_are_needed
 from vipr_reader import Proof
@@ -55,10 +55,11 @@ def stored(rows, rules, placement, certificate):
     }
 
 
-def test_any_problem_is_stated_exactly_and_proved():
+@pytest.mark.parametrize("problems", [any_problem, any_watching_problem])
+def test_any_problem_is_stated_exactly_and_proved(problems):
     optima = []
-    for seed in range(80):
-        rows, rules = any_problem(seed, cells=9)
+    for seed in range(60):
+        rows, rules = problems(seed, cells=9)
         proof = exported(rows, rules=Rules(**rules))
         assert solutions(proof) == oracle.placements(rows, **rules), seed
         assert proof.optimum == oracle.optimum(rows, **rules), seed

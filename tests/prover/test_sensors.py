@@ -2,14 +2,18 @@
 
 import json
 import random
+import re
 from fractions import Fraction
+
+import pytest
 
 import oracle
 import placebots
 from placebots import Problem, Rules
+from placebots.formulations import too_large
 from placebots.reduction.watching import seen_by, unmeetable_cells
 from placebots.verifier import sight
-from support import DATA, any_watching_problem, board, objects
+from support import DATA, ROOT, any_watching_problem, board, objects
 
 CASES = objects((DATA / "sensor-cases.jsonl").read_text())
 
@@ -102,3 +106,12 @@ def test_the_cells_whose_demand_cannot_be_met():
             for r, c in problem.cells
             if len(({(r, c)} | oracle.sensed(rows, (r, c), 2)) & set(problem.sites)) < demand[r][c]
         ]
+
+
+def test_a_model_that_is_too_large_is_refused_with_a_cell_that_fits():
+    plan, rules = ROOT / "instances" / "floor-plan.png", Rules("sensor", goal="dominate")
+    with pytest.raises(placebots.InputError, match=r"with --cell \d+ it would fit") as refusal:
+        placebots.solve(placebots.read(plan, cell=2)[0], "blocks:highs", rules=rules)
+    cell = int(re.findall(r"--cell (\d+)", str(refusal.value))[0])
+    assert not too_large(Problem(placebots.read(plan, cell=cell)[0], rules), "blocks")
+    assert too_large(Problem(placebots.read(plan, cell=cell - 2)[0], rules), "blocks")

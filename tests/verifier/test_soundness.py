@@ -20,7 +20,7 @@ from placebots.verifier.bounds import as_lemmas
 from placebots.verifier.facts import Facts
 from placebots.verifier.lemmas import derive
 from placebots.verifier.placement import watched_cells
-from support import any_problem, board
+from support import any_problem, any_watching_problem, board
 
 # Between them, these need every kind of step.
 HARD = [
@@ -71,7 +71,9 @@ class Case:
 def proofs():
     """Each case with all certificates that the prover gives for it, the best one last."""
     found = []
-    for rows, given in HARD + [any_problem(seed, cells=10) for seed in range(120)]:
+    seeded = [any_problem(seed, cells=10) for seed in range(100)]
+    seeded += [any_watching_problem(seed, cells=10) for seed in range(100, 140)]
+    for rows, given in HARD + seeded:
         case = Case(rows, given)
         standings = prove(Problem(case.board, case.rules), Request())
         certificates = [standing.proof.certificate for standing in standings]
@@ -134,7 +136,7 @@ def random_lemma(rng, facts, known):
 def test_every_random_lemma_that_is_accepted_holds():
     met = set()
     for seed in range(150):
-        case = Case(*any_problem(seed, cells=8))
+        case = Case(*(any_problem if seed < 110 else any_watching_problem)(seed, cells=8))
         rng = random.Random(seed)
         excluded = rng.sample(list(case.legal), min(1, len(case.legal)))
         listed = [Cells.of(placement, case.board.cols) for placement in excluded]

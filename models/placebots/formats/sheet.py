@@ -1,4 +1,4 @@
-"""One table of weights, as typed or as a spreadsheet saves it.
+"""One table of numbers, as typed or as a spreadsheet saves it.
 
 The lines are split into fields, the padding around the table is cut off, and the fields on open
 cells are checked to be numbers. Where a step could go two ways, the table is refused.
@@ -23,17 +23,17 @@ Table = list[list[str]]  # numbers as Python writes them
 Mask = list[bytes]
 
 
-def read_table(text: Text, lines: list[Line], is_open: Mask) -> Table:
-    """The weights on open cells, and 0 elsewhere."""
+def read_table(text: Text, lines: list[Line], is_open: Mask, noun: str) -> Table:
+    """The numbers on open cells, and 0 elsewhere. Messages call each a `noun`."""
     rows = [_fields(text, line, len(is_open[0])) for line in lines]
-    rows = _without_padding(text, lines, rows, is_open)
+    rows = _without_padding(text, lines, rows, is_open, noun)
     rows = [_open_entries(*pair) for pair in zip(rows, is_open, strict=True)]
     spellings = ["\n".join(dict.fromkeys(row)) for row in rows]
     doubtful = _doubtful_marks(spellings, lines)
     for line, row, spelled in zip(lines, rows, spellings, strict=True):
         if fault := _first_fault(spelled, doubtful):
             entry, cause = fault
-            raise text.error(line, f"the weight in column {row.index(entry) + 1} {cause}")
+            raise text.error(line, f"the {noun} in column {row.index(entry) + 1} {cause}")
         if "," in spelled or "−" in spelled:
             row[:] = [entry.replace(",", ".").replace("−", "-") for entry in row]
     return rows
@@ -69,7 +69,7 @@ def _delimiter(row: str, cols: int) -> str | None:
 
 
 def _without_padding(
-    text: Text, lines: list[Line], rows: list[Fields], is_open: Mask
+    text: Text, lines: list[Line], rows: list[Fields], is_open: Mask, noun: str
 ) -> list[Fields]:
     """Rows exactly as wide as the map."""
     cols = len(is_open[0])
@@ -81,7 +81,7 @@ def _without_padding(
     if margins == [0] and _may_be_numbered(rows, is_open):
         raise text.error(
             lines[0],
-            "the first column may be weights or the rows' numbers; "
+            f"the first column may be {noun}s or the rows' numbers; "
             "delete it, or delete the empty column at the end",
         )
     if margins:
@@ -89,7 +89,7 @@ def _without_padding(
     rows = [_trimmed(fields) if len(fields) > cols else fields for fields in rows]
     for line, fields in zip(lines, rows, strict=True):
         if len(fields) != cols:
-            found = counted(len(fields), "weight")
+            found = counted(len(fields), noun)
             raise text.error(line, f"the row has {found} where the map has {cols} columns")
     return rows
 

@@ -1,13 +1,15 @@
-"""A file of weights: which of its lines are the table of which case."""
+"""A file of weights, demands or sites: which of its lines are the table of which case."""
 
 import re
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain, pairwise
+from typing import Any
 
+from placebots.formats.maps import is_image
 from placebots.formats.sheet import NUMBER, Mask, Table, read_table
-from placebots.formats.text import BLANK, Line, StrPath, Text, load, numbers
+from placebots.formats.text import BLANK, Line, StrPath, Text, load, name_of, numbers
 from placebots.values.board import Board
 from placebots.values.errors import InputError, counted
 from placebots.values.rules import Rules, checked_rules
@@ -21,18 +23,23 @@ Reading = list[list[Line]]
 
 
 def rules_for(
-    boards: Sequence[Board] | None, rules: Rules, weights: StrPath | None = None
+    boards: Sequence[Board] | None,
+    rules: Rules,
+    weights: StrPath | None = None,
+    demand: StrPath | None = None,
+    sites: StrPath | None = None,
 ) -> list[Rules]:
-    """Give each board its rules, with its own table from a file that has one for each board.
+    """Give each board its rules, with its own tables from files that have one for each board.
 
     Parameters
     ----------
     boards
-        The maps. With None, the file is one bare table of any shape, as `audit` takes it.
+        The maps. With None, a file is one bare table of any shape, as `audit` takes it.
     rules
         What the boards have in common.
-    weights
-        The file of the cells' weights.
+    weights, demand, sites
+        The files of these rules' tables. `demand` and `sites` may also be images of the map, in
+        which light is 1 and dark is 0.
 
     Examples
     --------
@@ -42,38 +49,49 @@ def rules_for(
     >>> placebots.solve(board, rules=rules).value
     5
     """
-    if boards is None:
-        return [_rules_without_map(rules, weights)]
-    if weights is None:
-        return [rules] * len(boards)
-    text = load(weights)
-    tables = zip(boards, parse_weights(text, boards), strict=True)
-    try:
-        return [checked_rules(replace(rules, weights=table), board) for board, table in tables]
-    except InputError as error:
-        raise InputError(f"{text.name}: {error}") from None
+    each = [rules] * (1 if boards is None else len(boards))
+    for rule, path in {"weights": weights, "demand": demand, "sites": sites}.items():
+        if path is None:
+            continue
+        tables = _tables_in(path, rule, boards)
+        try:
+            for number, table in enumerate(tables):
+                each[number] = replace(each[number], **{rule: table})
+                if boards is not None:
+                    each[number] = checked_rules(each[number], boards[number])
+        except InputError as error:
+            raise InputError(f"{name_of(path)}: {error}") from None
+    return each
 
 
-def _rules_without_map(rules: Rules, path: StrPath | None) -> Rules:
-    """With the weights from a file that is one bare table, of any shape, if there is a file."""
-    if path is None:
-        return rules
-    text = load(path)
+def _tables_in(path: StrPath, rule: str, boards: Sequence[Board] | None) -> Sequence[Any]:
+    if rule != "weights" and is_image(path):
+        from placebots.formats.masks import read_mask
+
+        if boards is None:
+            raise InputError(f"{name_of(path)}: an image fits one map only; give a table")
+        return [read_mask(path, board, case) for case, board in enumerate(boards, 1)]
+    text, noun = load(path), rule.removesuffix("s")
+    return parse_tables(text, [_board_like(text, noun)] if boards is None else boards, noun)
+
+
+def _board_like(text: Text, noun: str) -> Board:
+    """An open board in the shape of a bare table."""
     lines = list(text.lines())
     if not lines:
-        raise text.error(None, "there are no weights")
+        raise text.error(None, f"there are no {noun}s")
     last = lines[-1].text.strip(BLANK)
     delimiter = next((each for each in ";\t " if each in last and ", " not in last), ",")
     cols = len([entry for entry in last.split(delimiter) if entry])
-    (table,) = parse_weights(text, [Board(len(lines), cols, b"o" * (len(lines) * cols))])
-    return replace(rules, weights=table)
+    return Board(len(lines), cols, b"o" * (len(lines) * cols))
 
 
-def parse_weights(text: Text, boards: Sequence[Board]) -> list[Table]:
+def parse_tables(text: Text, boards: Sequence[Board], noun: str) -> list[Table]:
     """A table for each board. Entries off its open cells are not read, and may be anything."""
     masks = [open_mask(board) for board in boards]
-    reading = _only_reading(_without_index(text), boards, masks)
-    return [read_table(text, lines, mask) for lines, mask in zip(reading, masks, strict=True)]
+    reading = _only_reading(_without_index(text), boards, masks, noun)
+    tables = zip(reading, masks, strict=True)
+    return [read_table(text, lines, mask, noun) for lines, mask in tables]
 
 
 def _without_index(text: Text) -> Text:
@@ -91,7 +109,7 @@ def _without_index(text: Text) -> Text:
     return Text(text.name, "\n".join(["", *tables_rows]))  # the lines keep their numbers
 
 
-def _only_reading(text: Text, boards: Sequence[Board], masks: list[Mask]) -> Reading:
+def _only_reading(text: Text, boards: Sequence[Board], masks: list[Mask], noun: str) -> Reading:
     """The reading that fits the boards, unless another fits too and gives other weights.
 
     A spreadsheet saves a row without weights as bare separators, and so too a spacer row.
@@ -103,7 +121,7 @@ def _only_reading(text: Text, boards: Sequence[Board], masks: list[Mask]) -> Rea
     if reading is None:
         needed = sum(board.rows for board in boards)
         shape = f"the map has {needed}" if len(boards) == 1 else f"the cases have {needed} in all"
-        raise text.error(None, f"{counted(len(filled), 'row')} of weights, but {shape}")
+        raise text.error(None, f"{counted(len(filled), 'row')} of {noun}s, but {shape}")
 
     filled_lines = set(filled)
     has_open_cell = [any(row) for row in chain(*masks)]
@@ -123,7 +141,7 @@ def _only_reading(text: Text, boards: Sequence[Board], masks: list[Mask]) -> Rea
             if is_first_empty and is_rival(sorted([*filled[1:], line])):
                 raise text.error(
                     filled[0],
-                    "this row may be a heading or the first row of weights; "
+                    f"this row may be a heading or the first row of {noun}s; "
                     f"delete it, or delete the empty row on line {line.number}",
                 )
     if is_rival(with_empty):

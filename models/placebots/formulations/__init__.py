@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import count
 
 from placebots.reduction.problem import Problem
 from placebots.reduction.sizes import (
@@ -11,6 +12,7 @@ from placebots.reduction.sizes import (
     lines_meet_once,
 )
 from placebots.reduction.structure import Shape
+from placebots.values.rules import Rules
 
 MAX_CELLS = 1_000_000
 MAX_NONZEROS = 4_000_000
@@ -111,7 +113,21 @@ FORMULATIONS = {
 
 
 def too_large(problem: Problem, name: str) -> str | None:
-    """Why the model cannot be built, if it cannot."""
+    """Why the model cannot be built, if it cannot; for sensors, with the `--cell` that fits."""
+    reason = _too_large(problem, name)
+    if reason is None or not problem.rules.is_sensor:
+        return reason
+    from placebots.formats.arrays import coarsened
+
+    board, rules = problem.board, problem.rules
+    bare = Rules(rules.piece, rules.reach, goal=rules.goal, budget=rules.budget)
+    side = next(
+        side for side in count(2) if not _too_large(Problem(coarsened(board, side), bare), name)
+    )
+    return f"{reason}; with --cell {side * board.reading.cell} it would fit"
+
+
+def _too_large(problem: Problem, name: str) -> str | None:
     if (cells := len(problem.board.cells)) > MAX_CELLS:
         return f"the map has {cells:,} cells, and the limit for a model is {MAX_CELLS:,}"
     if cells <= ALWAYS_FITS:  # counting would be a tenth of the work on such a map

@@ -30,6 +30,10 @@ KINDS = {
     "clue-min": ("clue minimum", "a clue has no fewer lamps beside it than it says"),
     "clue-max": ("clue maximum", "a clue has no more lamps beside it than it says"),
 }
+KINDS_UNDER_DEMAND = {
+    "guard": ("guarded cell", "as many robots as it demands must hold or hit it"),
+    "watched": ("watched cell", "it counts only if as many robots as it demands hold or hit it"),
+}
 
 
 def argument(problem: Problem, result: Result) -> Passage:
@@ -71,7 +75,7 @@ def _block_prices(problem: Problem, result: Result, grounds: Grounds) -> Passage
 def _lemmas(problem: Problem, result: Result, grounds: Grounds) -> Passage:
     shown = "\n".join(_tally(problem, grounds))
     if grounds.facts and not grounds.splits:
-        names = naming.labels(problem)
+        names = naming.labels(problem) if grounds.of_kind("block") else []
         facts = sorted(grounds.facts, key=lambda fact: (-fact.price, fact.kind, fact.cells))
         lines = (f"{brief(fact.price)} × {_name(fact, names)}" for fact in facts)
         shown += f"\n\n{first_lines(lines, len(facts))}"
@@ -108,9 +112,10 @@ def _tally(problem: Problem, grounds: Grounds) -> list[str]:
     room = counted(problem.rules.per_block, "robot")
     budget = counted(problem.rules.budget or 0, "robot")
     counts = Counter(fact.kind for fact in grounds.facts)
+    kinds = KINDS if problem.rules.demand is None else KINDS | KINDS_UNDER_DEMAND
     lines = [
         f"{counted(counts[kind], word)}: {meaning.format(room=room, budget=budget)}"
-        for kind, (word, meaning) in KINDS.items()
+        for kind, (word, meaning) in kinds.items()
         if counts[kind]
     ]
     if grounds.cuts:

@@ -1,5 +1,6 @@
 """The reduction worked through on one map."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,7 +10,7 @@ from placebots.formats.text import PICTURES, StrPath, save, suffix
 from placebots.lab.lesson import lesson
 from placebots.lab.usage import usage
 from placebots.reduction import naming
-from placebots.reduction.problem import Problem
+from placebots.reduction.problem import Block, Problem
 from placebots.reduction.structure import Shape
 from placebots.solving.solve import solve
 from placebots.values.board import Board, Cell
@@ -54,7 +55,9 @@ class Explanation:
 
     def to_dict(self, case: int = 1) -> dict[str, Any]:
         """A saved result, with the blocks, paths and usage added."""
-        named = zip(naming.labels(self.problem), self.problem.blocks, strict=True)
+        named: Iterable[tuple[str, Block]] = ()
+        if naming.shows_blocks(self.problem):
+            named = zip(naming.labels(self.problem), self.problem.blocks, strict=True)
         blocks = [
             {"name": name, "direction": block.direction, "cells": list(map(list, block))}
             for name, block in named

@@ -17,6 +17,7 @@ from placebots.verifier.placement import watched_cells
 
 MAX_SIDE = 60  # of a map that is shown
 MAX_MOVED = 5  # robots that a path moves, if its cells are shown
+MAX_LISTED = 6  # cells of a sensor's block
 
 Path = Sequence[Cell]
 
@@ -69,8 +70,18 @@ def _task(problem: Problem) -> str:
     sentences = [f"Wanted: the {aim} {things}."]
     if goal.needs_watchers:
         sentences.append("A cell is watched if a robot holds it or hits it.")
-    if goal.watches_every_cell:
+    if rules.demand is not None:
+        verb = "needs" if goal.watches_every_cell else "counts only with"
+        if isinstance(rules.demand, int):
+            sentences.append(f"Every open cell {verb} {counted(rules.demand, 'watcher')}.")
+        else:
+            sentences.append(f"A cell with a demand {verb} so many watchers.")
+    elif goal.watches_every_cell:
         sentences.append("Every open cell must be watched.")
+    if rules.is_sensor:
+        sentences.append("A sensor hits a cell if the line between their centres touches no wall.")
+    if rules.sites is not None:
+        sentences.append(f"Robots may stand only on {counted(len(problem.sites), 'site')}.")
     if not goal.forbids_hits:
         sentences.append("Robots may hit each other.")
     elif rules.per_block == 1:
@@ -82,6 +93,8 @@ def _task(problem: Problem) -> str:
 
 def _blocks(problem: Problem) -> Passage:
     rules = problem.rules
+    if not naming.shows_blocks(problem):
+        return Passage("No blocks", "Sensors that may see each other need no blocks.")
     if problem.goal.forbids_hits:
         so = f"it takes at most {counted(rules.per_block, 'robot')}"
     else:
@@ -91,16 +104,22 @@ def _blocks(problem: Problem) -> Passage:
     words = (
         f"The open cells of a block all see each other, so {so}. This map has {tally or 'none'}."
     )
-    if rules.laser_reach is None and _is_shown(problem.board):
+    if rules.laser_reach is None and not rules.is_sensor and _is_shown(problem.board):
         grids = [_named_grid(problem, direction) for direction in counts]
         return Passage("Blocks", words, _side_by_side(grids))
     named = zip(naming.labels(problem), problem.blocks, strict=True)
-    lines = (f"{name}: {_extent(block)}" for name, block in named)
+    extent = _some_cells if rules.is_sensor else _extent
+    lines = (f"{name}: {extent(block)}" for name, block in named)
     return Passage("Blocks", words, first_lines(lines, len(problem.blocks)))
 
 
 def _extent(block: Sequence[Cell]) -> str:
     return f"only {block[0]}" if len(block) == 1 else f"from {block[0]} to {block[-1]}"
+
+
+def _some_cells(block: Sequence[Cell]) -> str:
+    shown = " ".join(map(str, block[:MAX_LISTED]))
+    return shown if len(block) <= MAX_LISTED else f"{shown} and {len(block) - MAX_LISTED:,} more"
 
 
 def _named_grid(problem: Problem, direction: str) -> list[str]:

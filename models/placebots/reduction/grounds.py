@@ -51,7 +51,7 @@ class Grounds:
 def grounds_of(problem: Problem, certificate: Certificate | None) -> Grounds:
     if certificate is None:
         return Grounds()
-    blocks = _block_numbers(problem)
+    blocks = {} if problem.rules.is_sensor else _block_numbers(problem)  # sensors cite cliques
     if isinstance(certificate, Cover):
         starts = certificate.starts
         rows = [Row(direction, cell) for direction in starts for cell in starts[direction]]

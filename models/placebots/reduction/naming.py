@@ -7,16 +7,22 @@ from placebots.values.board import Cell
 from placebots.values.pieces import DIRECTION_NAMES
 
 
+def shows_blocks(problem: Problem) -> bool:
+    """A sensor's blocks take long to find, and explain nothing where robots may hit each other."""
+    return problem.goal.forbids_hits or not problem.rules.is_sensor
+
+
 def labels(problem: Problem) -> list[str]:
     """A name for each of `problem.blocks`.
 
-    Row blocks are r1, r2, and so on. Columns have c, diagonals d, antidiagonals a, and the blocks
-    of any other move m.
+    Row blocks are r1, r2, and so on. Columns have c, diagonals d, antidiagonals a, a sensor's
+    blocks s, and those of any other move m.
     """
     counts: Counter[str] = Counter()
     names = []
     for block in problem.blocks:
-        letter = block.direction[0] if block.direction in DIRECTION_NAMES.values() else "m"
+        is_named = block.direction in (*DIRECTION_NAMES.values(), "sight")
+        letter = block.direction[0] if is_named else "m"
         counts[letter] += 1
         names.append(f"{letter}{counts[letter]}")
     return names

@@ -16,7 +16,7 @@ from scipy import sparse
 
 from placebots.reduction.arrays import Array, Matrix, entries, incidence, ones, whole_numbers
 from placebots.reduction.problem import Problem
-from placebots.reduction.sizes import lines_meet_once
+from placebots.reduction.sizes import meetings
 from placebots.reduction.watching import Watching
 from placebots.values.board import Cell, Cells
 from placebots.values.certificate import Clique, Row
@@ -115,7 +115,8 @@ class Program:
             if self.problem.rules.is_sensor:
                 families.append(Rows(direction, crowded, False, blocks[crowded], limits))
             else:
-                heads = self.indexes[blocks.indices[blocks.indptr[crowded]]]
+                lines = self.watching.lines[direction]
+                heads = lines.indices[lines.indptr[crowded]]
                 families.append(Rows(direction, heads, True, blocks[crowded], limits))
         return families
 
@@ -143,10 +144,17 @@ class Program:
             views = [np.sort(self._column_at[watching.watchers_of(cell)]) for cell in cells]
             return self.incidence(views), None
         blocks_of_cell = watching.lines_at[cells]
-        if not lines_meet_once(self.problem):
+        if (offsets := meetings(self.problem)) is None:
             return (blocks_of_cell @ self.blocks).sign(), None
-        own = self._on_sites(ones(cells, np.arange(len(cells) + 1), len(watching.demand)))
-        return (1 - len(self.blocks_by_direction)) * own, blocks_of_cell
+        board = self.problem.board
+        rows, cols = np.divmod(cells, board.cols)
+        surplus = sparse.csr_array((len(cells), self.variables), dtype=np.int64)
+        for down, right in offsets:  # a robot that shares several blocks must count once
+            others = (rows + down) % board.rows * board.cols + (cols + right) % board.cols
+            shared = (blocks_of_cell * watching.lines_at[others]).sum(axis=1)
+            robots = self._on_sites(ones(others, np.arange(len(cells) + 1), len(board.cells)))
+            surplus += sparse.diags_array((shared - 1).clip(0), dtype=np.int64) @ robots
+        return -surplus, blocks_of_cell
 
     @cached_property
     def side_rows(self) -> list[Rows]:

@@ -1,11 +1,14 @@
-"""How large a problem's rows are, known before any is built."""
+"""How large a problem's rows are, known before any is built. For sensors it is an estimate."""
 
 import random
 from collections import Counter
+from fractions import Fraction
 from itertools import pairwise
 
 from placebots.reduction.problem import Problem
+from placebots.values.pieces import Step
 
+MAX_MEETINGS = 32
 SAMPLE = 500  # cells
 
 
@@ -44,16 +47,38 @@ def count_memberships(problem: Problem) -> int:
     return once + count_pairs(problem)
 
 
+def meetings(problem: Problem) -> list[Step] | None:
+    """The offsets from a cell at which two of its blocks may meet, the cell itself first.
+
+    If they are few, a cell's watchers are its blocks' sums with a few corrections. Else None.
+    """
+    board, rules = problem.board, problem.rules
+    steps = rules.directions.values()
+    if rules.is_sensor or rules.laser_reach is not None:
+        return None
+    if not rules.wrap:
+        slopes = {Fraction(right, down) if down else None for down, right in steps}
+        return [(0, 0)] if len(slopes) == len(steps) else None
+    laps: Counter[Step] = Counter()
+    for down, right in steps:
+        laps[0, 0] += 1
+        row, col = down % board.rows, right % board.cols
+        while row or col:
+            laps[row, col] += 1
+            row, col = (row + down) % board.rows, (col + right) % board.cols
+    found = [offset for offset, count in laps.items() if count > 1]
+    return found if len(found) <= MAX_MEETINGS else None
+
+
 def lines_meet_once(problem: Problem) -> bool:
-    """A cell's watchers are its blocks, which share no other cell: one sum a block will do."""
-    rules = problem.rules
-    return not (rules.is_sensor or rules.laser_reach or rules.wrap or rules.moves)
+    """No two blocks share two cells."""
+    return meetings(problem) == [(0, 0)]
 
 
 def count_nonzeros(problem: Problem, through_blocks: bool) -> int:
     """At least as many as the nonzeros of the goal's rows."""
     if not problem.goal.needs_watchers:
         return 0
-    if through_blocks and lines_meet_once(problem):
-        return count_memberships(problem)
+    if through_blocks and (offsets := meetings(problem)) is not None:
+        return count_memberships(problem) + (len(offsets) - 1) * problem.board.open_cells
     return 2 * count_pairs(problem)

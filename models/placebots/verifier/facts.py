@@ -5,14 +5,17 @@ every legal placement. Each variable is 0 or 1, and the objective is always maxi
 for each site and, where watched cells count, for each cell that has a demand.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
+from functools import cached_property
+from itertools import combinations
 from math import gcd, lcm
 from typing import NamedTuple
 
 from placebots.values.board import PIN, Board, Cell, Cells
 from placebots.values.certificate import Row
+from placebots.values.pieces import Step
 from placebots.values.rules import Rules
 from placebots.values.tables import by_index
 from placebots.verifier import lasers, sight
@@ -22,6 +25,7 @@ from placebots.verifier.refusals import Rejected, brief, check_time, check_under
 # A few bytes of a certificate can name a long row, so memory needs a limit of its own.
 MAX_TERMS = 30_000_000
 MAX_TERMS_PER_CELL = 10  # on a board so large that this is more
+MAX_MEETINGS = 32  # of a cell's lines; with more, its watchers are listed one by one
 
 Terms = dict[int, int]  # a coefficient for each variable
 _ALL_ROBOTS = -1  # the first shared term
@@ -172,10 +176,9 @@ class Facts:
     def _minus_watchers(self, at: int) -> Terms:
         """Minus the number of robots that hold or hit the cell."""
         board, rules = self.board, self.rules
-        if rules.is_sensor or rules.laser_reach or rules.wrap or rules.moves is not None:
+        if self._meetings is None:
             return self._at_least(sight.watched_from(board, rules, at), 1).terms
-        # Here the cell's lines meet only in the cell itself, which they would count too often.
-        terms = {at: len(rules.directions) - 1} if at in self.variables else {}
+        terms = {}
         for name, step in rules.directions.items():
             line_at = self._line_at[name]
             if at not in line_at:
@@ -184,4 +187,28 @@ class Facts:
                 self._shared[number] = list(line & self.variables)
                 line_at.update(dict.fromkeys(line, number))
             terms[line_at[at]] = -1
+        # A robot that stands on several of these lines must count once.
+        row, col = divmod(at, board.cols)
+        for down, right in self._meetings:
+            other = (row + down) % board.rows * board.cols + (col + right) % board.cols
+            lines = sum(line_at.get(other) == line_at[at] for line_at in self._line_at.values())
+            if lines > 1 and other in self.variables:
+                terms[other] = lines - 1
         return terms
+
+    @cached_property
+    def _meetings(self) -> list[Step] | None:
+        """Where, as seen from a cell, two of its whole lines can meet. None unless that is rare."""
+        rows, cols, rules = self.board.rows, self.board.cols, self.rules
+        steps = rules.directions.values()
+        if rules.is_sensor or rules.laser_reach is not None:
+            return None
+        if not rules.wrap:
+            has_parallels = any(a * d == b * c for (a, b), (c, d) in combinations(steps, 2))
+            return None if has_parallels else [(0, 0)]
+        lines: Counter[Step] = Counter()
+        for down, right in steps:
+            period = lcm(rows // gcd(down, rows), cols // gcd(right, cols))
+            lines.update((turn * down % rows, turn * right % cols) for turn in range(period))
+        meetings = [offset for offset, count in lines.items() if count > 1]
+        return meetings if len(meetings) <= MAX_MEETINGS else None

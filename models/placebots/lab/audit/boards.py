@@ -1,14 +1,15 @@
 """The boards that an audit tries, and the rules on each."""
 
 import random
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import count, product
+from typing import Any
 
 from placebots.reduction.problem import Problem
 from placebots.values.board import GRASS, OPEN, PIN, WALL, Board
 from placebots.values.regions import Region
-from placebots.values.rules import Rules, checked_rules
+from placebots.values.rules import TABLES, Rules, checked_rules
 
 MAX_SIDE = 8  # of a seeded board
 SYMBOLS = (OPEN, GRASS, WALL)
@@ -86,15 +87,24 @@ def _part(board: Board, rows: list[int], cols: list[int]) -> Board:
 
 
 def problem_on(board: Board, rules: Rules) -> Problem:
-    """Weights and regions belong to one map, so they are repeated and folded to fit this one."""
-    if rules.weights is not None:
-        table = [list(row) or [1] for row in rules.weights] or [[1]]
-        lines = [table[row % len(table)] for row in range(board.rows)]
-        weights = [[line[col % len(line)] or 0 for col in range(board.cols)] for line in lines]
-        rules = replace(rules, weights=weights)
+    """Tables and regions belong to one map, so they are repeated and folded to fit this one."""
+    given = {name: getattr(rules, name) for name in TABLES}
+    tables: dict[str, Any] = {
+        name: _repeated(table, board) for name, table in given.items() if isinstance(table, tuple)
+    }
+    if "sites" in tables:
+        for row, col in board.pins:
+            tables["sites"][row][col] = 1
+    rules = replace(rules, **tables)
     if rules.regions is not None:
         rules = replace(rules, regions=[_folded(region, board) for region in rules.regions])
     return Problem(board, checked_rules(rules, board))
+
+
+def _repeated(given: Sequence[Sequence[Any]], board: Board) -> list[list[Any]]:
+    table = [list(row) or [1] for row in given] or [[1]]
+    lines = [table[row % len(table)] for row in range(board.rows)]
+    return [[line[col % len(line)] or 0 for col in range(board.cols)] for line in lines]
 
 
 def _folded(region: Region, board: Board) -> Region:

@@ -8,7 +8,7 @@ from placebots.reduction.definitions import linking_rows, with_defined
 from placebots.reduction.problem import Problem
 from placebots.reduction.program import Program, Rows
 from placebots.values.board import Cell, Cells
-from placebots.values.certificate import Definition, Row
+from placebots.values.certificate import Clique, Definition, Row
 from placebots.verifier.placement import watched_cells
 
 
@@ -41,7 +41,7 @@ class Statement:
             for block in self._state(rows):
                 for robot in block.terms:
                     self.blocks_at[robot].append(block)
-        self.named: dict[Row, Written] = {}
+        self.named: dict[Row | Clique, Written] = {}
         for rows in [*program.goal_rows, *program.side_rows]:
             for number, row in enumerate(self._state(rows)):
                 self.named[program.name(rows, number)] = row
@@ -56,7 +56,7 @@ class Statement:
         return self.variable_of[cell[0] * self.problem.board.cols + cell[1]]
 
     def robots(self, cells: Iterable[Cell]) -> set[int]:
-        """The variables of those cells that are open."""
+        """The variables of those cells that are sites."""
         keys = (row * self.problem.board.cols + col for row, col in cells)
         return {self.variable_of[key] for key in keys if key in self.variable_of}
 
@@ -66,7 +66,7 @@ class Statement:
         ones = self.robots(placement)
         if self.problem.goal.counts_watched_cells:
             watched = watched_cells(board, self.problem.rules, Cells.of(placement, board.cols))
-            ones.update(self.program.cells + robot for robot in self.robots(watched))
+            ones.update(self.variable_of[len(board.cells) + at] for at in watched.indexes)
         keys = with_defined({self.keys[variable] for variable in ones}, self.definitions)
         return {self.variable_of[key] for key in keys}
 
