@@ -19,6 +19,10 @@ MAX_NONZEROS = 4_000_000
 ALWAYS_FITS = 400  # cells
 
 
+class Stopped(BaseException):
+    """Raised in a formulation's code, whose own `except Exception` lets it through."""
+
+
 @dataclass(frozen=True)
 class Formulation:
     function: str  # in library.py

@@ -9,7 +9,7 @@ import pulp
 
 MAX_DENOMINATOR = 10**6
 NOISE = 1e-12  # what is left of 0.1 + 0.2 - 0.3
-ALMOST = 1e-9
+DOUBT = Fraction(1, 10**8)  # of a fraction, which may stand for a number such as √2
 
 Rational = int | Fraction
 Form = dict[pulp.LpVariable | None, Rational]  # the constant stands under None
@@ -38,11 +38,9 @@ def whole(form: Form) -> tuple[dict[pulp.LpVariable, int], int]:
     scale = math.lcm(*{each.denominator for each in terms.values()})
     scaled = {v: each.numerator * (scale // each.denominator) for v, each in terms.items()}
     divisor = math.gcd(*scaled.values()) or 1
-    limit, rest = divmod(-form.get(None, 0) * scale, divisor)
-    is_almost_more = rest and 1 - rest / divisor < ALMOST  # as 2·√2 is, in units of √2
-    return {variable: each // divisor for variable, each in scaled.items()}, limit + bool(
-        is_almost_more
-    )
+    doubt = sum(DOUBT * abs(each) for each in form.values() if each.denominator > 1)
+    limit = (doubt - form.get(None, 0)) * scale // divisor
+    return {variable: each // divisor for variable, each in scaled.items()}, limit
 
 
 def negated(form: Form) -> Form:

@@ -1,7 +1,6 @@
 """What every model shares: the variables, the objective, pins, the goal and side constraints."""
 
 import inspect
-import math
 import random
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -11,7 +10,7 @@ from typing import Any
 
 import pulp
 
-from placebots.formulations import FORMULATIONS, library
+from placebots.formulations import FORMULATIONS, MAX_NONZEROS, Stopped, library
 from placebots.formulations.library import Variables, Watched
 from placebots.reduction.problem import Problem, without_conflicts
 from placebots.reduction.structure import Shape
@@ -21,25 +20,24 @@ from placebots.values.board import Cell
 # with an attribute `separate(lp, x, point, problem)` if it adds cutting planes.
 Formulate = Callable[..., object]
 TOLERANCE = 1e-6
-
-
-class TooManyRows(BaseException):
-    """A model has passed its limits. A formulation's own `except Exception` lets this through."""
+MAX_COUNTED_ROWS = 200_000
 
 
 class Lp(pulp.LpProblem):  # type: ignore[misc]
     """Remembers `lp += ...` with no relation, which PuLP takes for a new objective."""
 
     was_given_no_relation = False
-    most_rows = most_nonzeros = math.inf
-    _nonzeros = 0
+    counts_rows = False  # and stops a flood of them
+    _rows = _nonzeros = 0
 
     def addConstraint(self, constraint: pulp.LpConstraint, name: str | None = None) -> None:
         super().addConstraint(constraint, name)
-        if self.most_rows < math.inf:
+        if self.counts_rows:
+            self._rows += 1
             self._nonzeros += len(constraint)
-            if self.numConstraints() > self.most_rows or self._nonzeros > self.most_nonzeros:
-                raise TooManyRows
+            if self._rows >= MAX_COUNTED_ROWS or self._nonzeros >= MAX_NONZEROS:
+                limit = f"{MAX_COUNTED_ROWS:,} rows or {MAX_NONZEROS:,} nonzeros"
+                raise Stopped(f"too many rows; the prover takes at most {limit}")
 
     def __iadd__(self, other: Any) -> Any:
         added = other[0] if isinstance(other, tuple) else other

@@ -16,6 +16,7 @@ from types import FunctionType, ModuleType
 from typing import Any, cast
 
 from placebots.formats.text import load
+from placebots.formulations import Stopped
 from placebots.solving.neighbours import Neighbours, collect, install, syntax_error
 from placebots.values.errors import InputError
 
@@ -123,7 +124,7 @@ def blamed(plugin: Plugin | None) -> Iterator[None]:
     """Put an exception down to the user's own line that was running last."""
     try:
         yield
-    except (Exception, SystemExit) as error:
+    except (Exception, SystemExit, Stopped) as error:
         if plugin is None:
             raise
         frames = traceback.extract_tb(error.__traceback__)
