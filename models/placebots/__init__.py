@@ -44,6 +44,7 @@ if TYPE_CHECKING:
     from placebots.lab.relax import Relaxation, Violated, relax
     from placebots.solving.inventory import methods
     from placebots.stresstest.search import Failure, Stressed, stress
+    from placebots.study.archive import CheckedStudy, RunFault, check_study
     from placebots.study.bench import bench
     from placebots.study.report import report
     from placebots.study.table import load_runs
@@ -51,6 +52,7 @@ if TYPE_CHECKING:
 # Loaded on first use: a judge-sized `solve` has no memory to spare for NumPy.
 _LAZY = {
     "Audit": "lab.audit.report",
+    "CheckedStudy": "study.archive",
     "Comparison": "lab.compare",
     "Difference": "lab.audit.report",
     "Explanation": "lab.explain",
@@ -58,10 +60,12 @@ _LAZY = {
     "Finding": "lab.audit.report",
     "Missing": "lab.inequality",
     "Relaxation": "lab.relax",
+    "RunFault": "study.archive",
     "Stressed": "stresstest.search",
     "Violated": "lab.relax",
     "audit": "lab.audit",
     "bench": "study.bench",
+    "check_study": "study.archive",
     "compare": "lab.compare",
     "compare_each": "lab.compare",
     "count": "lab.count",
@@ -85,6 +89,7 @@ __all__ = [
     "Board",
     "CaseError",
     "CheckedCount",
+    "CheckedStudy",
     "Comparison",
     "Count",
     "Difference",
@@ -102,6 +107,7 @@ __all__ = [
     "Relaxation",
     "Result",
     "Rules",
+    "RunFault",
     "Solution",
     "StatedAnswer",
     "Status",
@@ -112,6 +118,7 @@ __all__ = [
     "audit",
     "bench",
     "check",
+    "check_study",
     "choices",
     "compare",
     "compare_each",

@@ -5,6 +5,7 @@ import pytest
 
 import placebots
 from placebots import Rules
+from placebots.lab.compare import _with_gaps
 from placebots.worker.owner import close_all
 from support import ROOT, SAMPLE, board, cli, objects, write
 
@@ -58,6 +59,20 @@ def test_csv_keeps_a_name_as_text(name):
     assert ran.exit_code == 1
     assert [row["method"] for row in rows] == [f"'{name}", "matching"] * 2
     assert [row["value"] for row in rows] == ["0", "3", "0", "5"]
+
+
+def test_gaps_where_no_optimum_is_proved():
+    problem = placebots.Problem(board("ooo/ooo/ooo"), Rules())
+    unproved = {"board": problem.board, "rules": problem.rules, "status": "feasible", "claimed": ""}
+    unproved |= {"seconds": {"build": 0, "solve": 0, "verify": 0}, "variables": 9}
+    weak = placebots.Result(method="weak", value=1, lp_bound=6.0, **unproved)
+    strong = placebots.Result(method="strong", value=2, bound=3, lp_bound=3.0, **unproved)
+    results = _with_gaps(problem, [weak, strong], [])
+    gaps = [(each.lp_gap, each.lp_gap_best, each.gap_closed) for each in results]
+    assert gaps == [(None, 2, 0), (None, 0.5, 0.75)]
+    assert str(results).splitlines()[2].split()[5:7] == ["*50.0%", "75.0%"]
+    assert results.notes == ("* no optimum is proved, so gaps are to the best value found, 2",)
+    assert results.to_csv().splitlines()[2].endswith(",0.5,0.75")
 
 
 def test_the_gap_of_a_wrong_model_is_negative():

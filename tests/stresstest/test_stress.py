@@ -132,7 +132,9 @@ HOARD = "hoard = b'x' * (150 << 20)\n"
     ids=["and ends", "and waits", "in a child"],
 )
 def test_a_program_that_takes_too_much_memory(source):
-    ran = cli("stress", "--memory-limit", 100, "--budget-seconds", 0.1, "--", program("mine", source))
+    ran = cli(
+        "stress", "--memory-limit", 100, "--budget-seconds", 0.1, "--", program("mine", source)
+    )
     assert ran.stdout.startswith("too much memory: it passed the limit of 100 MiB")
 
 

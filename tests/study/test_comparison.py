@@ -149,7 +149,33 @@ def test_where_nothing_is_proved_nobody_wins(store):
     (comparison,) = compared()
     assert np.isnan(list(column(analysis.summary, "time / best").values())).all()
     assert list(analysis.significance(comparison)) == []
-    assert "nothing was proved" in headlines.winner(comparison)
+    assert headlines.winner(comparison).endswith("1 run failed, 1 run reached the time limit.")
+
+
+@pytest.mark.parametrize(("goal", "sign"), [("most", 1), ("guard", -1)])
+def test_lp_gaps_on_open_boards_and_the_share_that_is_closed(store, goal, sign):
+    def model(gap):
+        return {"rules": {"goal": goal}, "variables": 1, "lp_bound": 10 + sign * gap}
+
+    still_open = {"status": "feasible", "claimed": "feasible", "bound": 10 + sign}
+    store(
+        [
+            ("weak:cbc", "proved", 1, model(4)),
+            ("strong:cbc", "proved", 1, model(1)),
+            ("weak:cbc", "open", 1, model(8), LATE),
+            ("strong:cbc", "open", 1, model(6), still_open),
+            ("weak:cbc", "tight", 1, model(0)),
+            ("strong:cbc", "tight", 1, model(0)),
+        ]
+    )
+    runs = placebots.load_runs("out").fillna(99)
+    assert runs["lp_gap"].tolist() == [0.4, 0.1, 99, 99, 0, 0]
+    assert runs["lp_gap_best"].tolist() == [0.4, 0.1, 0.8, 0.6, 0, 0]
+    assert runs["gap_closed"].tolist() == [0, 0.75, 0, 0.25, 99, 99]
+    assert placebots.load_runs("out", baseline="strong:cbc")["gap_closed"][0] == -3
+    _, strong = analysis.gaps(compared()[0])
+    keys = ("boards", "mean (%)", "open boards", "mean to best known (%)", "gap closed (%)")
+    assert [strong[key] for key in keys] == pytest.approx([2, 5, 1, 60, 50])
 
 
 def test_noise_and_lead_are_on_one_scale(store):

@@ -1,5 +1,6 @@
 import base64
 import csv
+import hashlib
 import io
 import json
 import re
@@ -7,18 +8,20 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from matplotlib.figure import Figure
 from PIL import Image
 
 import placebots
 from placebots import InputError
+from placebots.formats.writing import stored
 from placebots.study import pages
 from placebots.study.latex import latex
 from placebots.study.layout import Column, Part, exact, measured, shown
-from placebots.study.plots import _plain_log_ticks
+from placebots.study.plots import _plain_log_ticks, groups_of
 from placebots.study.sketch import sketch
-from support import board, cli, write
+from support import DATA, board, cli, write
 
 NAME = "=<script>$\\input{x}_&%.py"
 # Later versions may only add columns, at the end.
@@ -93,11 +96,16 @@ def test_users_names_stay_text_and_warnings_show(store):
 def test_a_study_with_one_failed_run_has_a_report(released):
     rewrite([released[0] | {"status": "error", "value": None, "reason": "it broke"}])
     write("out/tables/seeds.csv", "of an earlier report")
+    write("out/figures/profile.pdf", "of an earlier report")
+    write("out/README.md", "mine")
     write("out/tables/mine.csv", "of the user")
     ran = cli("report", "out")
     assert ran.exit_code == 3
     assert "it broke" in ran.stdout
-    assert "nothing was proved" in ran.stdout
+    assert "nothing was proved, so no method is best: 1 run failed." in ran.stdout
+    assert list(Path("out").glob("figures/*")) == []
+    assert "since no ranked method solved a board" in Path("out/report.html").read_text()
+    assert Path("out/README.md").read_text() == "mine"
     assert Path("out/tables/failures.csv").read_text().startswith("rules,method,runs,first on,why")
     assert [Path(f"out/tables/{name}.csv").exists() for name in ("seeds", "mine")] == [False, True]
 
@@ -111,9 +119,45 @@ def test_the_command_overrides_the_study_and_exits_with_1_on_a_refuted_claim(sto
     assert [(row["against"], float(row["time ratio"])) for row in table("significance")] == [
         ("b", pytest.approx(0.25))
     ]
-    assert table("disagreements")[0]["why"] == "it claimed optimal, but another run has 10"
+    assert table("disagreements")[0]["why"] == "it claimed optimal, but a with seed 0 found 10"
+    assert "but a with seed 0 found 10" in Path("out/report-pages/boards-1.html").read_text()
+    assert (
+        "placebots report out --time solver --baseline b\n" in Path("out/report.html").read_text()
+    )
     assert "unknown baseline 'd'" in cli("report", "out", "--baseline", "d").stderr
     assert "unknown time 'wall'" in cli("report", "out", "--time", "wall").stderr
+
+
+def test_a_wrong_placement_is_drawn_with_its_fault_and_a_better_one():
+    shutil.copytree(DATA / "schema-1" / "study-with-faults", "out")
+    placebots.report("out")
+    page = Path("out/report-pages/boards-1.html").read_text()
+    _, lazy, clash, astray = page.split("<strong>Wrong:")
+    assert re.findall(r'class="fault" cx="(.)" cy="(.)"', clash) == [("0", "0"), ("1", "0")]
+    own, better = re.findall(r'class="robots" d="(.*)"', lazy)
+    assert (own, better.count("M"), "fault" in lazy) == ("M0 0h0", 2, False)
+    assert "no placement that lies on the map" in astray
+    regions = {"regions": [{"cells": [[0, 0]]}, {"cells": [[1, 2]]}]}
+    assert pages._cells_named("region 2 holds 0 of the robots", regions) == [(1, 2)]
+    assert r"lazy.py & $^\dagger$10.0" in Path("out/tables/summary.tex").read_text()
+    assert "matching & 0." in Path("out/tables/summary.tex").read_text()
+    assert "†" not in Path("out/tables/summary.csv").read_text()
+
+
+@pytest.mark.parametrize("rows", ["o*#/Roo", "o1#/ooo", "o0*/Roo"])
+def test_a_digest_is_that_of_the_last_lines_of_the_maps_file(rows):
+    last_lines = stored(board(rows)).splitlines(keepends=True)[-2:]
+    assert hashlib.sha256("".join(last_lines).encode()).hexdigest() == board(rows).sha256
+
+
+def test_many_methods_are_drawn_in_groups_that_keep_a_formulation_together():
+    sizes = {"a": 1, "b": 4, "c": 4, "d": 9}
+    runs = [(name, f"{name}{n}") for name, size in sizes.items() for n in range(size)]
+    groups = groups_of(pd.DataFrame(runs, columns=["formulation", "label"]))
+    assert ["".join(label[0] for label in group) for group in groups] == [
+        "abbbb", "cccc", "dddddd", "ddd",
+    ]  # fmt: skip
+    assert all(len({look["color"] for look in group.values()}) == len(group) for group in groups)
 
 
 def test_the_pages_of_a_large_study_are_bounded_and_its_csv_is_whole(store, monkeypatch):

@@ -5,7 +5,7 @@ import io
 import re
 from collections.abc import Iterable, Sequence
 
-NUMERIC = re.compile(r"-?[0-9][-+0-9.,e]*( ?(%|m?s))?|-|")
+NUMERIC = re.compile(r"\*?-?[0-9][-+0-9.,e]*( ?(%|m?s))?|-|")
 FORMULA = re.compile(r"\s*[-+=@]")
 
 

@@ -18,13 +18,15 @@ from placebots.solving.supervised import Supervisor
 from placebots.values.board import Board
 from placebots.values.claim import Claim, Proof
 from placebots.values.defaults import COMPARE_LIMIT
-from placebots.values.numbers import Number
-from placebots.values.result import CUT_FIELDS, MODEL_FIELDS, Agreement, Result
+from placebots.values.numbers import Number, exact
+from placebots.values.result import CUT_FIELDS, GAP_FIELDS, MODEL_FIELDS, Result
 from placebots.values.rules import Rules, checked_rules
+from placebots.verifier import placement_value
 
 USUAL_LIMIT = UsualFloat(COMPARE_LIMIT)
 USUAL_ALGORITHMS = ("matching", "maxflow")
 CSV_FIELDS = ("method", *MODEL_FIELDS, "value", "bound", "status", "claimed", "timed_out")
+LP_NOISE = 1e-6  # as a share of an LP bound
 PHASES = ("build", "solve", "verify")
 
 
@@ -34,7 +36,8 @@ class Comparison(list[Result]):
     Attributes
     ----------
     notes
-        Which default methods were left out, and which LP bounds are impossible.
+        Which default methods were left out, which LP bounds are impossible, and whether the
+        gaps are measured to a placement that is not proved optimal.
 
     Examples
     --------
@@ -47,7 +50,8 @@ class Comparison(list[Result]):
 
     def _table(self) -> list[list[str]]:
         has_cuts = any(result.rounds is not None for result in self)
-        rows = [_entries(result, has_cuts) for result in self]
+        closes = sum(result.gap_closed is not None for result in self) > 1
+        rows = [_entries(result, has_cuts, closes) for result in self]
         return [list(rows[0]), *(list(row.values()) for row in rows)] if rows else [["method"]]
 
     def __str__(self) -> str:
@@ -70,10 +74,11 @@ def _record(case: int, result: Result) -> dict[str, object]:
         **{f"{phase}_seconds": round(result.seconds[phase], 6) for phase in PHASES},
         **{name: getattr(result, name) for name in CUT_FIELDS},
         "params": " ".join(f"{name}={value}" for name, value in result.params.items()),
+        **{name: getattr(result, name) for name in GAP_FIELDS},
     }
 
 
-def _entries(result: Result, has_cuts: bool) -> dict[str, str]:
+def _entries(result: Result, has_cuts: bool, closes: bool) -> dict[str, str]:
     entries = {
         "method": result.method,
         "variables": shown(result.variables),
@@ -84,9 +89,13 @@ def _entries(result: Result, has_cuts: bool) -> dict[str, str]:
         entries["LP before"] = shown(result.lp_bound_before)
         entries["rounds"] = shown(result.rounds)
         entries["cuts"] = shown(result.cuts)
+    entries["LP bound"] = shown(result.lp_bound)
+    entries["LP gap"] = _percent(result.lp_gap)
+    if _is_open(result):
+        entries["LP gap"] = f"*{_percent(result.lp_gap_best)}"
+    if closes:
+        entries["gap closed"] = _percent(result.gap_closed)
     return entries | {
-        "LP bound": shown(result.lp_bound),
-        "LP gap": "-" if result.lp_gap is None else f"{result.lp_gap:.1%}",
         "value": plain(result.value),
         "solver bound": shown(result.solver_bound),
         "nodes": shown(result.nodes),
@@ -94,6 +103,14 @@ def _entries(result: Result, has_cuts: bool) -> dict[str, str]:
         "solve": duration(result.seconds["solve"]),
         "verdict": f"{result.status} (time limit)" if result.timed_out else result.status,
     }
+
+
+def _percent(share: float | None) -> str:
+    return "-" if share is None else f"{share:.1%}"
+
+
+def _is_open(result: Result) -> bool:
+    return result.lp_gap is None and result.lp_gap_best is not None
 
 
 def compare(
@@ -129,7 +146,7 @@ def compare(
     -------
     Comparison
         A list of results. `lp_gap` is negative if the LP bound is worse than a legal placement,
-        which only a wrong model's can be.
+        which only a wrong model's can be. `gap_closed` is measured against the first formulation.
 
     Raises
     ------
@@ -259,16 +276,44 @@ def lp_gap(bound: float | None, optimum: Number | float | None, sense: int) -> f
     return round(sense * (bound - float(optimum)) / (abs(float(optimum)) or 1), 9) + 0.0
 
 
+def gap_closed(
+    bound: float | None, baseline: float | None, best: Number | float | None, sense: int
+) -> float | None:
+    """The share of the way from the baseline's LP bound to the best value that `bound` goes."""
+    if bound is None or baseline is None or best is None:
+        return None
+    gap = baseline - float(best)
+    if sense * gap <= LP_NOISE * max(abs(baseline), 1):
+        return None
+    return round((baseline - bound) / gap, 6) + 0.0
+
+
+def _best_value(problem: Problem, results: list[Result]) -> Number | None:
+    """Of the methods' legal placements, and of those with which the prover beat them."""
+    values = [result.value for result in results if result.value is not None]
+    for result in results:
+        if result._better is not None:
+            values.append(exact(placement_value(problem.board, problem.rules, result._better)))
+    return max(values, key=lambda value: problem.goal.sense * value, default=None)
+
+
 def _with_gaps(problem: Problem, results: list[Result], notes: list[str]) -> Comparison:
-    optimum = Agreement(tuple(results)).value
+    sense = problem.goal.sense
+    best = _best_value(problem, results)
+    optimum = best if any(result.bound == best for result in results) else None
+    baseline = next((result.lp_bound for result in results if result.variables is not None), None)
     comparison = Comparison()
     for result in results:
-        gap = lp_gap(result.lp_bound, optimum, problem.goal.sense)
-        comparison.append(replace(result, lp_gap=gap))
-        if gap is not None and gap < -1e-6:
+        gap = lp_gap(result.lp_bound, optimum, sense)
+        to_best = lp_gap(result.lp_bound, best, sense)
+        closed = gap_closed(result.lp_bound, baseline, best, sense)
+        comparison.append(replace(result, lp_gap=gap, lp_gap_best=to_best, gap_closed=closed))
+        if gap is not None and gap < -LP_NOISE:
             notes.append(
                 f"{result.method} is wrong: its LP bound of {shown(result.lp_bound)} "
                 f"rules out the optimum, {plain(optimum)}"
             )
+    if any(map(_is_open, comparison)):
+        notes.append(f"* no optimum is proved, so gaps are to the best value found, {plain(best)}")
     comparison.notes = tuple(notes)
     return comparison

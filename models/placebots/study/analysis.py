@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from placebots.study.comparison import Comparison, Outcome, Ratio, shifted_means
+from placebots.study.comparison import Comparison, Outcome, Ratio, mean_times, shifted_means
 from placebots.study.statistics import holm, median_interval, ratio_interval, shifted_mean, wilcoxon
 from placebots.values.status import Status
 
@@ -77,12 +77,7 @@ def disagreements(comparison: Comparison) -> Iterator[Row]:
     is_split = proved_values.groupby(runs["instance"]).transform("nunique") > 1
     is_listed = (runs["outcome"] == Outcome.WRONG) | (is_split & proved_values.notna())
     for run in runs[is_listed].itertuples():
-        if run.refuted:
-            why = f"it claimed {run.claimed}, but another run has {run.best_value:.15g}"
-        elif run.outcome == Outcome.WRONG:
-            why = run.reason
-        else:
-            why = "another run proves another value"
+        why = run.why if run.outcome == Outcome.WRONG else "another run proves another value"
         yield {
             "method": run.label,
             "board": run.name,
@@ -186,7 +181,7 @@ def families(comparison: Comparison) -> Iterator[Row]:
     sizes = groups.size().to_dict()
     proved = groups["proved"].sum().to_dict()
     counts = groups["counts"].any().to_dict()
-    times = shifted_means(comparison.paired, by, "charged", comparison.shift).to_dict()
+    times = mean_times(comparison.paired, by, comparison.shift)
     for family in runs["family"].unique():
         own = {
             label: times.get((family, label), np.nan)
@@ -223,7 +218,7 @@ def _by_size(runs: pd.DataFrame) -> pd.DataFrame:
 
 def sizes(comparison: Comparison) -> Iterator[Row]:
     runs = _by_size(comparison.paired)
-    times = shifted_means(runs, ["size", "label"], "charged", comparison.shift).to_dict()
+    times = mean_times(runs, ["size", "label"], comparison.shift)
     for size, boards in runs.groupby("size", sort=False)["instance"].nunique().items():
         by_method = {time_column(label): times[size, label] for label in comparison.methods}
         yield {"size": size, "boards": boards} | by_method
@@ -249,30 +244,38 @@ def models(comparison: Comparison) -> Iterator[Row]:
     yield from means.reset_index().to_dict("records")
 
 
-def lp_gaps(comparison: Comparison) -> dict[str, pd.Series]:
-    """Each formulation's gap on each board where it is known, in percent."""
+def lp_gaps(comparison: Comparison) -> dict[str, pd.DataFrame]:
+    """Each formulation's gaps in percent, with a row for each board and NaN for the unknown."""
     runs = comparison.runs
     modelled = runs[runs["variables"].notna() | runs["lp_bound"].notna()]
     return {
-        formulation: 100 * own.groupby("instance")["lp_gap"].first().dropna()
+        formulation: 100 * own.groupby("instance")[["lp_gap", "lp_gap_best", "gap_closed"]].first()
         for formulation, own in modelled.groupby("formulation", sort=False)
     }
 
 
 def gaps(comparison: Comparison) -> Iterator[Row]:
     for formulation, percents in lp_gaps(comparison).items():
+        proved = percents["lp_gap"].dropna()
+        on_open_boards = percents.loc[percents["lp_gap"].isna(), "lp_gap_best"].dropna()
         yield {
             "formulation": formulation,
-            "boards": len(percents),
-            "with no gap": (percents.abs() < NO_GAP).sum(),
-            "mean (%)": percents.mean(),
-            "worst (%)": percents.max(),
+            "boards": len(proved),
+            "with no gap": (proved.abs() < NO_GAP).sum(),
+            "mean (%)": proved.mean(),
+            "worst (%)": proved.max(),
+            "open boards": len(on_open_boards),
+            "mean to best known (%)": on_open_boards.mean(),
+            "worst to best known (%)": on_open_boards.max(),
+            "gap closed (%)": percents["gap_closed"].mean(),
+            "closed on": percents["gap_closed"].count(),
+            "baseline": comparison.gap_baseline,
         }
 
 
 def boards(comparison: Comparison) -> Iterator[Row]:
     runs = comparison.runs
-    times = shifted_means(runs, ["instance", "label"], "charged", comparison.shift).to_dict()
+    times = mean_times(runs, ["instance", "label"], comparison.shift)
     wrong = (runs["outcome"] == Outcome.WRONG).groupby(runs["instance"]).sum().to_dict()
     proof_times = runs.groupby("instance")["verify_seconds"].max().to_dict()
     infeasible = set(runs.loc[runs["status"] == Status.INFEASIBLE, "instance"])

@@ -15,7 +15,7 @@ from placebots.study.records import Manifest
 from placebots.study.runners import open_runner
 from placebots.study.schedule import Recall, perform_all
 from placebots.study.spec import Instance, Study, read_study
-from placebots.study.store import Store, board_file, open_store, proof_file, read_result
+from placebots.study.store import Store, add_readme, board_file, open_store, proof_file, read_result
 from placebots.study.tasks import Task, plan
 from placebots.values.errors import InputError, counted, whole
 from placebots.values.status import Status
@@ -99,6 +99,7 @@ def bench(
         with open_store(Path(out)) as store:
             _store_boards(store, design)
             store.put_manifest(manifest)
+            add_readme(store.folder, manifest)
             todo = _still_to_do(store, tasks, retry, note)
             done = len(tasks) - len(todo)
             progress(done, len(tasks), "running")

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -24,6 +24,10 @@ class Outcome(StrEnum):
     FAILED = "failed"
 
 
+class Charged(float):
+    """A time that is not all measured: some run in it is charged the limit."""
+
+
 class Ratio(NamedTuple):
     """With its confidence interval. What is not known is NaN."""
 
@@ -33,10 +37,11 @@ class Ratio(NamedTuple):
 
 
 def scored(runs: pd.DataFrame, manifest: Manifest) -> pd.DataFrame:
-    """The runs, each with its label, its outcome and the time that it is charged."""
+    """The runs, each with its label, its outcome, the reason and the time that it is charged."""
     runs = runs.assign(label=_labels(runs, manifest.labels), outcome=_outcomes(runs))
     formulations = runs["method"].map(without_solver)
     runs["formulation"] = formulations.map(lambda name: manifest.labels.get(name, name))
+    runs["why"] = _reasons(runs)
 
     counting = [Outcome.PROVED, Outcome.CLAIMED] if manifest.time == "solver" else [Outcome.PROVED]
     runs["counts"] = runs["outcome"].isin(counting)
@@ -61,6 +66,17 @@ def _labels(runs: pd.DataFrame, names: dict[str, str]) -> list[str]:
         name = names.get(method, method)
         labels.append(f"{name} ({', '.join(details)})" if details else name)
     return labels
+
+
+def _reasons(runs: pd.DataFrame) -> pd.Series:
+    """A refuted run's own reason is out of date: it was given before the better placement."""
+    reasons = runs["reason"].astype(object)
+    best = runs[runs["value"] == runs["best_value"]].drop_duplicates("instance")
+    finders = {run.instance: f"{run.label} with seed {run.seed}" for run in best.itertuples()}
+    for run in runs[runs["refuted"]].itertuples():
+        finder = finders.get(run.instance, "the prover")
+        reasons[run.Index] = f"it claimed {run.claimed}, but {finder} found {run.best_value:.15g}"
+    return reasons
 
 
 def _outcomes(runs: pd.DataFrame) -> pd.Series:
@@ -90,6 +106,13 @@ def shifted_means(runs: pd.DataFrame, by: list[str], column: str, shift: float) 
     return shift * np.expm1(logs.groupby([runs[key] for key in by], sort=False).mean())
 
 
+def mean_times(runs: pd.DataFrame, by: list[str], shift: float) -> dict[Any, float]:
+    """The mean time of each group, marked if it is `Charged`."""
+    is_measured = runs.groupby(by, sort=False)["counts"].all().to_dict()
+    means = shifted_means(runs, by, "charged", shift)
+    return {group: mean if is_measured[group] else Charged(mean) for group, mean in means.items()}
+
+
 @dataclass(frozen=True, eq=False)
 class Comparison:
     """The scored runs under one set of rules. A method goes by its label."""
@@ -116,7 +139,7 @@ class Comparison:
     @cached_property
     def times(self) -> dict[str, float]:
         """Each method's mean time, or NaN while no run is paired."""
-        means = shifted_means(self.paired, ["label"], "charged", self.shift)
+        means = mean_times(self.paired, ["label"], self.shift)
         return {label: means.get(label, np.nan) for label in self.tally.index}
 
     @cached_property
@@ -168,6 +191,12 @@ class Comparison:
         if self.best and self.baseline in self.ranked:
             return self.baseline
         return self.best
+
+    @property
+    def gap_baseline(self) -> str | None:
+        """The formulation whose LP gap the others may close."""
+        own = self.runs[self.runs["method"] == self.runs["gap_baseline"]]
+        return next(iter(own["formulation"]), None)
 
     def ratio(self, label: str, other: str | None) -> Ratio:
         """One method's time over another's."""

@@ -3,7 +3,8 @@
 import hashlib
 import platform
 import re
-from collections.abc import Mapping
+import shutil
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import cache
 from importlib import metadata
@@ -15,8 +16,9 @@ import psutil
 from placebots.solving.catalog import Method
 from placebots.solving.inventory import solvers
 from placebots.version import __version__
+from placebots.worker.owner import Limits, borrow
 
-LIBRARIES = ("pulp", "ortools", "numpy", "numba")
+LIBRARIES = ("pulp", "ortools", "numpy", "numba", "scipy", "highspy")
 NOT_TIMED = {"draw", "stresstest", "study"}
 
 
@@ -29,7 +31,25 @@ def versions() -> dict[str, str]:
             code.update(file.read_bytes())
     own = {"placebots": __version__, "code": code.hexdigest()[:12]}
     libraries = {name: metadata.version(name) for name in LIBRARIES}
-    return own | {"python": platform.python_version()} | libraries | solvers()
+    with borrow() as worker:
+        programs = dict(worker.stream(_cbc_programs, limits=Limits()))
+    return own | {"python": platform.python_version()} | libraries | solvers() | programs
+
+
+def _cbc_programs() -> Iterator[tuple[str, str]]:
+    """Each name of CBC may run another program, and builds of one version differ."""
+    import pulp
+
+    from placebots.solvers import SolverError, cbc
+    from placebots.solvers.programs import ask, version_in
+
+    paths = {"PULP_CBC_CMD": pulp.apis.coin_api.pulp_cbc_path, "COIN_CMD": "cbc"}
+    with suppress(SolverError):
+        paths["cbc"] = cbc.program()
+    for name, path in paths.items():
+        if program := shutil.which(path):
+            yield name, version_in(ask([program, "-quit"])) or "unknown version"
+            yield f"{name} build", hashlib.sha256(Path(program).read_bytes()).hexdigest()[:12]
 
 
 def relevant(found: Mapping[str, str], method: Method) -> dict[str, str]:
@@ -37,6 +57,8 @@ def relevant(found: Mapping[str, str], method: Method) -> dict[str, str]:
     names = ["placebots", "code", "python", *LIBRARIES]
     if method.solver is not None:
         names.append(method.solver)
+    if (build := f"{method.solver} build") in found:
+        names.append(build)
     return {name: found.get(name, "unavailable") for name in names}
 
 

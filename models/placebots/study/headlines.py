@@ -9,6 +9,14 @@ from placebots.study.records import Manifest
 from placebots.values.errors import counted
 from placebots.values.status import Status
 
+UNPROVED = {
+    Outcome.CLAIMED: "made a claim for which no proof was found",
+    Outcome.FEASIBLE: "gave only a legal placement",
+    Outcome.TIMED_OUT: "reached the time limit",
+    Outcome.WRONG: "gave a wrong answer",
+    Outcome.FAILED: "failed",
+}
+
 
 def scope(runs: pd.DataFrame) -> str:
     text = f"{counted(len(runs), 'run')} on {counted(runs['board'].nunique(), 'board')}"
@@ -24,7 +32,7 @@ def winner(comparison: Comparison) -> str:
     nothing_proved = not (comparison.runs["outcome"] == Outcome.PROVED).any()
     if best is None:
         if nothing_proved:
-            return f"{opening} nothing was proved within the time limit, so no method is best."
+            return f"{opening} nothing was proved, so no method is best: {_causes(comparison)}."
         if comparison.paired.empty:
             return f"{opening} no board has been run by every method yet."
         return f"{opening} no method is best: none has both a run that counts and no wrong answer."
@@ -44,6 +52,11 @@ def winner(comparison: Comparison) -> str:
     if nothing_proved:
         sentences.append("Nothing was proved: these times rest on the solvers' claims.")
     return " ".join(sentences)
+
+
+def _causes(comparison: Comparison) -> str:
+    totals = comparison.runs["outcome"].value_counts()
+    return ", ".join(f"{counted(runs, 'run')} {UNPROVED[each]}" for each, runs in totals.items())
 
 
 def _lead(subject: str, label: str, comparison: Comparison) -> str:

@@ -27,6 +27,7 @@ ESCAPES = str.maketrans(
     | {mark: f"{{{mark}}}" for mark in "[]*"}  # after \\ these would be its arguments
     | {"\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "×": r"$\times$"}
+    | {"†": r"$^\dagger$"}
     | dict.fromkeys(map(chr, range(32)), " ")
 )
 
@@ -46,7 +47,7 @@ def latex(parts: Iterable[Part]) -> str:
 
 def _length(text: str) -> float:
     """An estimate, on the safe side, of the width in print."""
-    wide = len(re.findall(r"[A-Z%&#@<>=+×mw]", text))
+    wide = len(re.findall(r"[A-Z%&#@<>=+×†mw]", text))
     narrow = len(re.findall(r"[ .,:;()fijlrst-]", text))
     return len(text) + 0.7 * wide - 0.2 * narrow + 0.05 * len(re.findall(r"[a-z]", text))
 

@@ -10,10 +10,12 @@ import pandas as pd
 
 from placebots.study import analysis
 from placebots.study.analysis import Row
-from placebots.study.comparison import Comparison
+from placebots.study.comparison import Charged, Comparison
 from placebots.values.errors import counted
 
 MAX_TEXT = 300  # characters of a reason; the CSV file has the rest
+DAGGER = "†"
+CHARGED = f"{DAGGER} Not all measured: at least one run in this mean is charged the time limit."
 
 # Given a column's values, how each is written. All get the same decimals, so that they line up.
 Style = Callable[[list[Any]], Callable[[Any], str]]
@@ -38,6 +40,12 @@ def measured(values: list[float]) -> Callable[[float], str]:
     return fixed(min(max(decimals, 2), 6))(values)
 
 
+def timed(values: list[float]) -> Callable[[float], str]:
+    """The mark goes first, so that the decimals still line up."""
+    write = measured(values)
+    return lambda value: DAGGER + write(value) if isinstance(value, Charged) else write(value)
+
+
 def exact(values: list[float]) -> Callable[[float], str]:
     """No total of weights is rounded."""
     in_full = [np.format_float_positional(value) for value in values]
@@ -59,6 +67,7 @@ class Column:
     style: Style = text
     heading: str | None = None  # if it is not the key
     optional: bool = False  # left out if it has only zeros and blanks
+    needs: str | None = None  # left out if the column with this key has only those
 
 
 @dataclass(frozen=True)
@@ -103,8 +112,14 @@ class Table:
         notes = self.notes(comparison, rows)
         if len(rows) > limit:
             notes.append(f"These are the first {limit:,} of {len(rows):,} rows; the CSV has all.")
-        columns = [*self.columns, *self.method_columns(comparison)]
-        return Part(comparison.rules, shown(columns, rows[:limit]), notes)
+        columns = shown([*self.columns, *self.method_columns(comparison)], rows[:limit])
+        if has_marks(columns):
+            notes.insert(0, CHARGED)
+        return Part(comparison.rules, columns, notes)
+
+
+def has_marks(columns: list[Shown]) -> bool:
+    return any(DAGGER in entry for each in columns if each.is_numeric for entry in each.entries)
 
 
 def shown(columns: Sequence[Column], rows: list[Row]) -> list[Shown]:
@@ -112,6 +127,8 @@ def shown(columns: Sequence[Column], rows: list[Row]) -> list[Shown]:
     for column in columns:
         values = [None if pd.isna(row[column.key]) else row[column.key] for row in rows]
         if column.optional and not any(values):
+            continue
+        if column.needs and not any(row[column.needs] for row in rows):
             continue
         write = column.style([value for value in values if value is not None])
         entries = ["-" if value is None else write(value) for value in values]
@@ -121,7 +138,7 @@ def shown(columns: Sequence[Column], rows: list[Row]) -> list[Shown]:
 
 def _times_by_method(comparison: Comparison) -> list[Column]:
     """These are read across as well as down, so all have the same decimals."""
-    write = measured([comparison.runs["charged"].min()])
+    write = timed([comparison.runs["charged"].min()])
     return [
         Column(analysis.time_column(label), lambda _: write, label) for label in comparison.methods
     ]
@@ -154,15 +171,24 @@ def _test_notes(comparison: Comparison, rows: list[Row]) -> list[str]:
     return [f"Against {role}, {comparison.reference}, on {boards}.", *ranking_notes(comparison)]
 
 
+def _gap_notes(comparison: Comparison, rows: list[Row]) -> list[str]:
+    notes = []
+    if any(row["open boards"] for row in rows):
+        notes.append("On an open board the gap is to the best known placement, so it may be less.")
+    if boards := max(row["closed on"] for row in rows):
+        share = f"the mean share of the gap of {comparison.gap_baseline}"
+        notes.append(f"Gap closed is {share}, over the {counted(boards, 'board')} with a gap.")
+    return notes
+
+
 METHOD = Column("method")
 RUNS = Column("runs", whole)
 BOARDS = Column("boards", whole)
-TIME = Column("time (s)", measured)
+TIME = Column("time (s)", timed)
 INTERVAL = (
     Column("low", measured, "95% from", optional=True),
     Column("high", measured, "to", optional=True),
 )
-MEAN_AND_WORST = (Column("mean (%)", percent), Column("worst (%)", percent))
 FAULTS = (METHOD, RUNS, Column("first on"), Column("why"))
 
 TABLES = {
@@ -193,7 +219,8 @@ TABLES = {
         analysis.answers,
         [
             METHOD,
-            *MEAN_AND_WORST,
+            Column("mean (%)", percent),
+            Column("worst (%)", percent),
             Column("own time (s)", measured),
             RUNS,
             Column("legal", whole),
@@ -243,7 +270,18 @@ TABLES = {
     ),
     "gaps": Table(
         analysis.gaps,
-        [Column("formulation"), BOARDS, Column("with no gap", whole), *MEAN_AND_WORST],
+        [
+            Column("formulation"),
+            Column("boards", whole, "proved boards"),
+            Column("with no gap", whole, needs="boards"),
+            Column("mean (%)", percent, needs="boards"),
+            Column("worst (%)", percent, needs="boards"),
+            Column("open boards", whole, optional=True),
+            Column("mean to best known (%)", percent, needs="open boards"),
+            Column("worst to best known (%)", percent, needs="open boards"),
+            Column("gap closed (%)", percent, needs="closed on"),
+        ],
+        notes=_gap_notes,
     ),
     "families": Table(
         analysis.families,
@@ -279,7 +317,7 @@ TERMINAL_SUMMARY = Table(
         METHOD,
         RUNS,
         *(Column(key, whole) for key in ("proved", "claimed", "timed out", "wrong", "failed")),
-        TIME,
+        Column("time (s)", measured),
         Column("time / best", measured),
         Column("nodes", fixed(1)),
         Column("nodes / best", measured),

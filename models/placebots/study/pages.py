@@ -1,6 +1,7 @@
 """The report's web pages: the front page, and those that show each board with its runs."""
 
 import base64
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
@@ -12,26 +13,31 @@ import pandas as pd
 
 from placebots.study import layout
 from placebots.study.analysis import Row
-from placebots.study.comparison import Comparison
+from placebots.study.comparison import Charged, Comparison, Outcome
 from placebots.study.layout import Column, Part
 from placebots.study.sketch import Sketch, sketch
 from placebots.study.store import PAGES, board_file, proof_file, read_board, read_result
+from placebots.values.board import Cell
 from placebots.values.errors import InputError
 
 MAX_LISTED_RUNS = 30_000  # on all the boards' pages together; the CSV files have every run
 BOARDS_PER_PAGE = 20
 MAX_DRAWN_CELLS = 4_000_000
+MAX_DRAWN_FAULTS = 6  # on one board
+CHARGED = (
+    f"{layout.DAGGER} In every mean, this run is charged the time limit in place of this time."
+)
 
 RUN_COLUMNS = (
     Column("label", heading="method"),
     Column("outcome"),
-    Column("seconds", layout.measured, "time (s)"),
+    Column("seconds", layout.timed, "time (s)"),
     Column("seed", layout.whole),
     Column("value", layout.exact),
     Column("bound", layout.exact),
     Column("verify_seconds", layout.fixed(3), "check (s)"),
     Column("nodes", layout.whole, optional=True),
-    Column("reason", heading="why", optional=True),
+    Column("why", optional=True),
 )
 
 
@@ -51,7 +57,7 @@ class Listing:
 class StoredPlacement:
     key: str  # of the run whose result holds it
     field: str
-    found_by: str
+    found_by: str = ""
 
 
 def _page_name(number: int) -> str:
@@ -138,12 +144,20 @@ def board_pages(
 
 def _section(folder: Path, runs: list[Row]) -> dict[str, Any]:
     best = _best_placement(runs)
+    timed = [run if run["counts"] else run | {"seconds": Charged(run["seconds"])} for run in runs]
+    columns = layout.shown(RUN_COLUMNS, timed)
+    wrong = {(run["label"], run["why"]): run for run in runs if run["outcome"] == Outcome.WRONG}
     return {
         "first": runs[0],
         "best": best,
         "sketch": _sketch(folder, runs[0], best),
-        "part": Part("", layout.shown(RUN_COLUMNS, runs), []),
+        "part": Part("", columns, [CHARGED] if layout.has_marks(columns) else []),
         "proofs": [f"../{proof_file(run['key'])}" for run in runs],
+        "wrong": [
+            (run, _sketch(folder, run, StoredPlacement(run["key"], "placement"), run["why"]))
+            for run in list(wrong.values())[:MAX_DRAWN_FAULTS]
+        ],
+        "undrawn": max(len(wrong) - MAX_DRAWN_FAULTS, 0),
     }
 
 
@@ -157,18 +171,31 @@ def _best_placement(runs: list[Row]) -> StoredPlacement | None:
     return None
 
 
-def _sketch(folder: Path, first: Row, best: StoredPlacement | None) -> Sketch | str:
+def _sketch(
+    folder: Path, run: Row, stored: StoredPlacement | None, fault: str = ""
+) -> Sketch | str:
     """The picture, or why there is none. A lost file must not cost the whole report."""
-    if first["rows"] * first["cols"] > MAX_DRAWN_CELLS:
+    if run["rows"] * run["cols"] > MAX_DRAWN_CELLS:
         return "The board is too large to draw."
     try:
-        board = read_board(folder, first["board"])
+        board = read_board(folder, run["board"])
     except InputError:
         return "The board's file is missing or damaged."
-    if best is None:
+    if stored is None:
         return sketch(board, ())
     try:
-        robots = read_result(folder, best.key)[best.field]
-        return sketch(board, [(int(row), int(col)) for row, col in robots])
+        result = read_result(folder, stored.key)
+        if result[stored.field] is None:
+            return "It gave no placement that lies on the map."
+        robots = [(int(row), int(col)) for row, col in result[stored.field]]
+        return sketch(board, robots, _cells_named(str(fault), result["rules"]))
     except (ValueError, TypeError, LookupError):
-        return "The file with the best placement is missing or damaged."
+        return "The file with the placement is missing or damaged."
+
+
+def _cells_named(fault: str, rules: Row) -> list[Cell]:
+    """The verifier names the cells at fault, or their region."""
+    cells = re.findall(r"\((\d+), (\d+)\)", fault)
+    if region := re.match(r"region (\d+)", fault):
+        cells = rules["regions"][int(region[1]) - 1]["cells"]
+    return [(int(row), int(col)) for row, col in cells]

@@ -1,8 +1,8 @@
-"""The figures of a report. Each has one panel for each set of rules."""
+"""The figures of a report. Each has a panel for each set of rules, or several for many methods."""
 
 import textwrap
-from collections.abc import Callable, Iterable, Mapping
-from itertools import cycle
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -17,23 +17,54 @@ from placebots.study.analysis import lp_gaps
 from placebots.study.comparison import Comparison, shifted_means
 from placebots.study.statistics import Floats, performance_ratios
 
-Looks = Mapping[str, Mapping[str, Any]]  # each method's colour, marker and dashes
+Look = Mapping[str, Any]  # a line's colour, marker and dashes
 
 PANEL = (3.4, 2.5)  # inches of one panel's axes, to suit a journal's column and a phone
 MAX_POINTS = 400  # of one line or one cloud; more cannot be told apart
 MAX_SIZES = 16  # above this, similar sizes are taken together
-VIRTUAL_BEST: dict[str, Any] = {"color": "black", "lw": 5, "alpha": 0.25, "label": "virtual best"}
+LEGEND_LINE = 0.2  # inches
+FORMULATION_LINE = 0.36  # inches
+LOOKS = (
+    (BLUE, "o", "-"),
+    (RED, "s", "--"),
+    (GREEN, "D", "-."),
+    ("#333333", "^", ":"),
+    (ORANGE, "v", "-"),
+    (PINK, "X", "--"),
+)
+BACKGROUND: Look = {"color": "#c8c8c8", "lw": 0.7, "zorder": 1.7, "label": "other methods"}
+VIRTUAL_BEST: Look = {"color": SKY, "lw": 5, "alpha": 0.35, "zorder": 1.8, "label": "virtual best"}
+PROVED_BOARD: Look = {"marker": "o", "color": BLUE, "alpha": 0.6, "label": "to the optimum"}
+OPEN_BOARD: Look = {"marker": "D", "color": RED, "mfc": "none", "label": "to the best known"}
 
 
-def looks_of(labels: Iterable[str]) -> Looks:
-    """The three cycles' lengths share no factor, so many methods stay apart, in grey too."""
-    colours = cycle([BLUE, RED, GREEN, ORANGE, PINK, SKY, "#555555"])
-    markers = cycle("osD^v")
-    dashes = cycle(["-", "--", "-.", ":"])
-    return {
-        label: {"color": colour, "marker": marker, "ls": dash, "ms": 4, "lw": 1.4, "label": label}
-        for label, colour, marker, dash in zip(labels, colours, markers, dashes, strict=False)
-    }
+@dataclass(frozen=True)
+class Panel:
+    """A set of rules, with the methods that stand out. The others are drawn in grey."""
+
+    comparison: Comparison
+    looks: Mapping[str, Look]
+
+    def look(self, label: str) -> Look:
+        return self.looks.get(label, BACKGROUND)
+
+
+def groups_of(runs: pd.DataFrame) -> list[dict[str, Look]]:
+    """The methods, in groups that can be told apart. Those of one formulation stay together."""
+    groups: list[list[str]] = [[]]
+    for labels in runs.groupby("formulation", sort=False)["label"].unique():
+        for start in range(0, len(labels), len(LOOKS)):
+            alike = list(labels[start : start + len(LOOKS)])
+            if len(groups[-1]) + len(alike) > len(LOOKS):
+                groups.append([])
+            groups[-1] += alike
+    return [
+        {
+            label: {"color": colour, "marker": mark, "ls": dash, "ms": 4, "lw": 1.4, "label": label}
+            for label, (colour, mark, dash) in zip(group, LOOKS, strict=False)
+        }
+        for group in groups
+    ]
 
 
 def _finishing_times(comparison: Comparison) -> pd.DataFrame:
@@ -55,35 +86,36 @@ def _mark_every(points: int) -> int:
     return max(1, points // 6)
 
 
-def _profile(axes: Axes, comparison: Comparison, looks: Looks) -> None:
-    times = _finishing_times(comparison)
+def _profile(axes: Axes, panel: Panel) -> None:
+    times = _finishing_times(panel.comparison)
     ratios = performance_ratios(times.to_numpy())
     end = 1.5 * ratios[np.isfinite(ratios)].max(initial=2)
     for label, column in zip(times.columns, ratios.T, strict=True):
         factors, counts = _ascending(column)
         shares = np.array([0, *counts, counts.max(initial=0)]) / len(times)
         marks = slice(1, None, _mark_every(len(factors)))
-        axes.step([1, *factors, end], shares, where="post", markevery=marks, **looks[label])
+        axes.step([1, *factors, end], shares, where="post", markevery=marks, **panel.look(label))
     axes.set(xscale="log", xlabel="within this factor of the fastest method")
     axes.set(ylim=(-0.02, 1.02), ylabel="runs solved")
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     _plain_log_ticks(axes.xaxis)
 
 
-def _cactus(axes: Axes, comparison: Comparison, looks: Looks) -> None:
-    times = _finishing_times(comparison)
+def _cactus(axes: Axes, panel: Panel) -> None:
+    times = _finishing_times(panel.comparison)
     for label in times.columns:
         seconds, counts = _ascending(times[label].to_numpy())
-        axes.plot(counts, seconds, markevery=_mark_every(len(counts)), **looks[label])
+        axes.plot(counts, seconds, markevery=_mark_every(len(counts)), **panel.look(label))
     seconds, counts = _ascending(times.min(axis=1).to_numpy())
-    axes.plot(counts, seconds, zorder=1.8, **VIRTUAL_BEST)
+    axes.plot(counts, seconds, **VIRTUAL_BEST)
     axes.set(xlim=(0, 1.04 * len(times)), xlabel=f"runs solved, of {len(times):,}")
     axes.set(yscale="log", ylabel="seconds allowed for each")
     axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
     _plain_log_ticks(axes.yaxis)
 
 
-def _scaling(axes: Axes, comparison: Comparison, looks: Looks) -> None:
+def _scaling(axes: Axes, panel: Panel) -> None:
+    comparison = panel.comparison
     runs = comparison.ranked_runs
     cells = (runs["rows"] * runs["cols"]).clip(lower=1)
     if cells.nunique() > MAX_SIZES:
@@ -92,34 +124,57 @@ def _scaling(axes: Axes, comparison: Comparison, looks: Looks) -> None:
     for label in comparison.ranked:
         own = by_method.get_group(label)
         means = shifted_means(own, ["cells"], "charged", comparison.shift)
-        quartiles = own.groupby("cells")["charged"].quantile([0.25, 0.75]).unstack()
-        colour = looks[label]["color"]
-        axes.plot(means.index, means, **looks[label])
-        axes.vlines(means.index, quartiles[0.25], quartiles[0.75], colour, lw=5, alpha=0.3)
+        axes.plot(means.index, means, **panel.look(label))
+        if look := panel.looks.get(label):
+            by_size = own.groupby("cells")
+            low, high = (by_size["charged"].quantile(share) for share in (0.25, 0.75))
+            axes.vlines(means.index, low, high, look["color"], lw=5, alpha=0.3)
+            charged = means[~by_size["counts"].all()]
+            hollow = {"ls": "", "ms": 5, "mfc": "white", "zorder": 3, "label": None}
+            axes.plot(charged.index, charged, **{**look, **hollow})
+    if not runs["counts"].all():
+        axes.plot([], [], "o", color="black", mfc="white", ms=5, label="has a charged run")
     axes.set(xscale="log", xlabel="cells", yscale="log", ylabel="seconds: mean and quartiles")
     _plain_log_ticks(axes.xaxis, least=1)
     _plain_log_ticks(axes.yaxis)
 
 
-def _gaps(axes: Axes, comparison: Comparison, _: Looks) -> None:
-    gaps = {name: percents for name, percents in lp_gaps(comparison).items() if len(percents)}
-    for row, percents in enumerate(gaps.values()):
-        dots, _counts = _ascending(percents.to_numpy())
-        heights = row + np.random.default_rng(0).uniform(-0.28, 0.28, len(dots))
-        axes.plot(dots, heights, "o", color=BLUE, alpha=0.6, ms=4)
-        axes.vlines(percents.mean(), row - 0.38, row + 0.38, "black")
-    axes.set_yticks(range(len(gaps)), [textwrap.fill(name, 14) for name in gaps])
-    axes.set_ylim(len(gaps) - 0.4, -0.6)
+def _strips(axes: Axes, comparison: Comparison, column: str, least: float = -np.inf) -> Floats:
+    """A row of dots for each formulation, with a bar at their mean. It returns all the figures."""
+    known = {name: own.dropna(subset=column) for name, own in lp_gaps(comparison).items()}
+    known = {name: own for name, own in known.items() if len(own)}
+    scatter = np.random.default_rng(0)
+    for row, own in enumerate(known.values()):
+        for is_open, boards in own.groupby(own["lp_gap"].isna()):
+            dots, _ = _ascending(boards[column].clip(lower=least).to_numpy())
+            heights = row + scatter.uniform(-0.28, 0.28, len(dots))
+            axes.plot(dots, heights, ls="", ms=4, **(OPEN_BOARD if is_open else PROVED_BOARD))
+        axes.vlines(max(own[column].mean(), least), row - 0.38, row + 0.38, "black")
+    axes.set_yticks(range(len(known)), [textwrap.fill(name, 16) for name in known], size=9)
+    axes.set_ylim(len(known) - 0.4, -0.6)
+    return np.concatenate([own[column] for own in known.values()])
 
+
+def _closed(axes: Axes, panel: Panel) -> None:
+    comparison = panel.comparison
+    percents = _strips(axes, comparison, "gap_closed", least=-100)
+    if percents.min() < -100:
+        axes.set_xticks([-100, -50, 0, 50, 100], ["≤ −100", "−50", "0", "50", "100"])
+    axes.set_xlim(min(max(percents.min(), -100), 0) - 6, max(percents.max(), 100) + 6)
+    axes.set_xlabel(textwrap.fill(f"% closed of the LP gap of {comparison.gap_baseline}", 44))
+
+
+def _gaps(axes: Axes, panel: Panel) -> None:
+    percents = _strips(axes, panel.comparison, "lp_gap_best")
     # Linear up to 1% and logarithmic above, so that 0%, 3% and 7% all show beside 150%.
-    end = 1.3 * max(10, *(percents.max() for percents in gaps.values()))
+    end = 1.3 * max(10, percents.max())
     axes.set_xscale("symlog", linthresh=1, linscale=0.3)
     ticks = [step * 10**power for power in range(16) for step in _steps(end)]
     axes.set_xticks([0, *(tick for tick in ticks if tick <= end)])
     axes.xaxis.set_major_formatter("{x:,.0f}")
     axes.xaxis.set_minor_locator(NullLocator())
-    start = 1.3 * min(-0.25, *(percents.min() for percents in gaps.values()))  # a wrong model's
-    axes.set(xlim=(start, end), xlabel="LP gap in % of the optimum")
+    start = 1.3 * min(-0.25, percents.min())  # a wrong model's
+    axes.set(xlim=(start, end), xlabel="LP gap in %")
 
 
 def _steps(span: float) -> tuple[int, ...]:
@@ -141,63 +196,78 @@ def _plain_log_ticks(axis: Axis, least: float = 0) -> None:
     axis.set_minor_locator(NullLocator())
 
 
-PLOTS: dict[str, Callable[[Axes, Comparison, Looks], None]] = {
+PLOTS: dict[str, Callable[[Axes, Panel], None]] = {
     "profile": _profile,
     "cactus": _cactus,
     "scaling": _scaling,
     "gaps": _gaps,
+    "closed": _closed,
 }
+OF_FORMULATIONS = ("gaps", "closed")  # the others have a line for each method
 
 
 def why_empty(name: str, comparison: Comparison) -> str | None:
-    """What a panel lacks, if it has nothing to show."""
-    if name == "gaps":
-        has_gap = comparison.runs["lp_gap"].notna().any()
-        return None if has_gap else "no LP bound with a proved optimum"
-    return None if comparison.best else "no ranked method solved a board"
+    """What a figure lacks under these rules, if it has nothing to show."""
+    runs = comparison.runs
+    if name not in OF_FORMULATIONS:
+        return None if comparison.best else "no ranked method solved a board"
+    if runs["lp_gap_best"].isna().all():
+        return "no board has both an LP bound and a legal placement"
+    if name == "closed" and runs["gap_closed"].isna().all():
+        return f"{comparison.gap_baseline} has no gap to close"
+    if name == "closed" and runs.dropna(subset="gap_closed")["formulation"].nunique() < 2:
+        return f"no formulation has a bound to set against that of {comparison.gap_baseline}"
+    return None
+
+
+def panels_of(name: str, comparison: Comparison, groups: list[dict[str, Look]]) -> Iterator[Panel]:
+    if name in OF_FORMULATIONS:
+        yield Panel(comparison, {})
+        return
+    for looks in groups:
+        if not looks.keys().isdisjoint(comparison.ranked):
+            yield Panel(comparison, looks)
 
 
 @style
-def plot(name: str, comparisons: list[Comparison], looks: Looks) -> dict[str, bytes]:
-    """The figure as SVG and as PDF, by their suffixes."""
-    across = min(2, len(comparisons))
-    down = (len(comparisons) + 1) // 2
+def plot(name: str, panels: list[Panel], suffixes: tuple[str, ...]) -> dict[str, bytes]:
+    """Two panels across. Their places are fixed: a layout engine would draw them many times."""
     width, height = PANEL
-    gap = 1.3 if name == "gaps" else 1.0  # inches between panels, for labels and titles
-    page = Figure((across * (width + gap) - gap, down * (height + gap) - gap))
-    # Fixed places: a layout engine would draw everything several times over.
-    grid = page.add_gridspec(
-        down, across, left=0, right=1, bottom=0, top=1, wspace=gap / width, hspace=gap / height
-    )
-    for number, comparison in enumerate(comparisons):
-        axes = page.add_subplot(grid[divmod(number, across)])
-        axes.set_title(textwrap.fill(comparison.rules, 44), size=10, y=1)
-        if lack := why_empty(name, comparison):
-            axes.set(xticks=[], yticks=[])
-            axes.text(0.5, 0.5, lack, ha="center", transform=axes.transAxes)
-        else:
+    if name in OF_FORMULATIONS:
+        rows = max(len(lp_gaps(panel.comparison)) for panel in panels)
+        height = FORMULATION_LINE * max(rows, 4)
+    page = Figure((width, height))  # one panel; the file is cut to all that is drawn
+    step_across = 1 + (1.5 if name in OF_FORMULATIONS else 1.0) / width
+    bottom = 0.0
+    for first in range(0, len(panels), 2):
+        legend_lines = 0
+        for place, panel in enumerate(panels[first : first + 2]):
+            axes = page.add_axes((place * step_across, bottom, 1, 1))
+            axes.set_title(textwrap.fill(panel.comparison.rules, 44), size=10, y=1)
             axes.grid(color="#e5e5e5")
             axes.set_axisbelow(True)
-            PLOTS[name](axes, comparison, looks)
-    if name != "gaps":
-        _add_legend(page, across)
-    return {suffix: render(page, suffix) for suffix in (".svg", ".pdf")}
+            PLOTS[name](axes, panel)
+            legend_lines = max(legend_lines, _add_legend(axes, panel, -0.55 / height))
+        bottom -= 1 + (1.2 + LEGEND_LINE * legend_lines) / height
+    return {suffix: render(page, suffix) for suffix in suffixes}
 
 
-def _add_legend(page: Figure, panels_across: int) -> None:
-    """Below the panels. A long name is wrapped, since a cut could make two alike."""
-    lines = {str(line.get_label()): line for axes in page.axes for line in axes.lines}
-    if not lines:
-        return
-    columns_per_panel = 2 if max(map(len, lines)) <= 20 else 1
-    page.legend(
-        lines.values(),
-        [textwrap.fill(label, 42) for label in lines],
+def _add_legend(axes: Axes, panel: Panel, top: float) -> int:
+    """Below the panel; it returns its number of lines. A cut could make two names alike."""
+    drawn = {str(line.get_label()): line for line in axes.lines}
+    drawn = {label: line for label, line in drawn.items() if not label.startswith("_child")}
+    labels = list(dict.fromkeys([*(label for label in panel.looks if label in drawn), *drawn]))
+    columns = 2 if max(map(len, labels)) <= 20 else 1
+    wrapped = [textwrap.fill(label, 42) for label in labels]
+    axes.legend(
+        [drawn[label] for label in labels],
+        wrapped,
         loc="upper center",
-        bbox_to_anchor=(0.47, -0.5 / page.get_figheight()),
-        ncols=panels_across * columns_per_panel,
+        bbox_to_anchor=(0.45, top),
+        ncols=columns,
         frameon=False,
         fontsize=9,
         handlelength=3,
         columnspacing=1,
     )
+    return -(-sum(label.count("\n") + 1 for label in wrapped) // columns)

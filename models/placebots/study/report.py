@@ -1,6 +1,7 @@
 """A study's report: web pages, tables and figures as files, and a summary for the terminal."""
 
-from collections.abc import Iterator
+import shlex
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import get_args
@@ -16,7 +17,7 @@ from placebots.study.keys import Timing
 from placebots.study.latex import latex
 from placebots.study.layout import TABLES, TERMINAL_SUMMARY, Part, Table
 from placebots.study.records import Manifest
-from placebots.study.store import PAGES, REPORT, read_manifest
+from placebots.study.store import PAGES, REPORT, add_readme, read_manifest
 from placebots.study.table import load_runs
 from placebots.values.defaults import SHIFT
 from placebots.values.errors import InputError, positive, unknown
@@ -26,14 +27,19 @@ MAX_PANELS = 8  # sets of rules that get figures
 MAX_ROWS = 500  # of a table in print, and on the page apart from the table of boards
 MAX_TERMINAL_ROWS = 20
 
+FIGURE_KINDS = (".svg", ".pdf")
+
 RowsByRules = dict[Comparison, list[Row]]  # without the rules that have no row
 
 
 @dataclass(frozen=True)
-class Panel:
+class Drawn:
+    """A figure under one set of rules."""
+
     rules: str
-    stem: str  # of its files
-    svg: bytes
+    stem: str = ""  # of its files
+    panels: Sequence[bytes] = ()  # as SVG, for the page, where they stack on a phone
+    why_not: str | None = None
 
 
 def report(
@@ -73,14 +79,14 @@ def report(
     """
     folder = Path(folder)
     shift = positive("the shift", shift)
-    stored = load_runs(folder)
-    manifest = _overridden(read_manifest(folder), list(stored["method"].unique()), time, baseline)
+    stored = load_runs(folder, baseline=baseline)
+    manifest = _overridden(read_manifest(folder), time, baseline)
     runs = scored(stored, manifest)
     compared = comparisons(runs, manifest, shift)
 
     rows = {name: _rows(table, compared) for name, table in TABLES.items()}
     files = {"tables/runs.csv": _csv(stored)} | dict(_table_files(rows))
-    figure_files, panels = _figures(runs, compared[:MAX_PANELS])
+    figure_files, figures = _figures(runs, compared[:MAX_PANELS])
     files |= figure_files
 
     title = manifest.title or "placebots study"
@@ -95,6 +101,7 @@ def report(
     warnings = headlines.warnings(runs, compared, manifest)
     scope = headlines.scope(runs)
     timing = headlines.timing(manifest, shift)
+    options = {"--shift": shift != SHIFT and shift, "--time": time, "--baseline": baseline}
     files[REPORT] = pages.front_page(  # last, so that it links to nothing that is not written
         runs,
         listed,
@@ -104,12 +111,14 @@ def report(
         warnings=warnings,
         timing=timing,
         tables=parts,
-        panels=panels,
+        figures=figures,
         undrawn=len(compared[MAX_PANELS:]),
         node_shift=NODE_SHIFT,
         manifest=manifest,
+        commands=_commands(folder, manifest, options),
     )
     _write(folder, files)
+    add_readme(folder, manifest)
 
     paragraphs = [
         *(f"Warning: {warning}" for warning in warnings),
@@ -122,15 +131,18 @@ def report(
     return "\n\n".join(paragraphs)
 
 
-def _overridden(
-    manifest: Manifest, methods: list[str], time: str | None, baseline: str | None
-) -> Manifest:
+def _overridden(manifest: Manifest, time: str | None, baseline: str | None) -> Manifest:
     if time is not None and time not in get_args(Timing):
         raise unknown("time", time, get_args(Timing))
-    if baseline is not None and baseline not in methods:
-        raise unknown("baseline", baseline, methods)
     chosen = {"time": time or manifest.time, "baseline": baseline or manifest.baseline}
     return manifest.model_copy(update=chosen)
+
+
+def _commands(folder: Path, manifest: Manifest, options: Mapping[str, object]) -> list[str]:
+    """Those that make this very report, and check what it rests on."""
+    given = [word for name, value in options.items() if value for word in (name, str(value))]
+    report = shlex.join(["placebots", "report", str(folder), *given])
+    return [manifest.command, report, shlex.join(["placebots", "check", str(folder)])]
 
 
 def _rows(table: Table, compared: list[Comparison]) -> RowsByRules:
@@ -164,32 +176,41 @@ def _csv(table: pd.DataFrame) -> bytes:
 
 def _figures(
     runs: pd.DataFrame, compared: list[Comparison]
-) -> tuple[dict[str, bytes], dict[str, list[Panel]]]:
-    """The files of each figure, and its panels for the page, where they stack on a phone."""
-    looks = plots.looks_of(runs["label"].unique())
+) -> tuple[dict[str, bytes], dict[str, list[Drawn]]]:
+    """The files of each figure, and what the page shows of it. An empty figure has no file."""
+    groups = plots.groups_of(runs)
     files = {}
-    panels: dict[str, list[Panel]] = {}
-    for name in plots.PLOTS:
-        for suffix, data in plots.plot(name, compared, looks).items():
-            files[f"figures/{name}{suffix}"] = data
-        panels[name] = []
+
+    def add(name: str, stem: str, panels: list[plots.Panel]) -> None:
+        for suffix, data in plots.plot(name, panels, FIGURE_KINDS).items():
+            files[stem + suffix] = data
+
+    figures: dict[str, list[Drawn]] = {name: [] for name in plots.PLOTS}
+    for name, drawn in figures.items():
+        all_panels = []
         for number, comparison in enumerate(compared, 1):
-            if plots.why_empty(name, comparison):
+            if lack := plots.why_empty(name, comparison):
+                drawn.append(Drawn(comparison.rules, why_not=lack))
                 continue
-            stem = f"figures/{name}"
-            if len(compared) > 1:
-                stem += f"-{number}"
-                for suffix, data in plots.plot(name, [comparison], looks).items():
-                    files[stem + suffix] = data
-            panels[name].append(Panel(comparison.rules, stem, files[f"{stem}.svg"]))
-    return files, panels
+            panels = list(plots.panels_of(name, comparison, groups))
+            all_panels += panels
+            stem = f"figures/{name}-{number}" if len(compared) > 1 else f"figures/{name}"
+            add(name, stem, panels)
+            apart = [files[f"{stem}.svg"]]
+            if len(panels) > 1:
+                apart = [plots.plot(name, [panel], (".svg",))[".svg"] for panel in panels]
+            drawn.append(Drawn(comparison.rules, stem, apart))
+        if all_panels and len(compared) > 1:
+            add(name, f"figures/{name}", all_panels)
+    return files, figures
 
 
 def _write(folder: Path, files: dict[str, bytes]) -> None:
     """Write the files, and then remove those of an earlier report that this one does not have."""
     ours = [f"{PAGES}/boards-*.html"]
     ours += [f"tables/{name}{suffix}" for name in TABLES for suffix in (".csv", ".tex")]
-    ours += [f"figures/{name}-[0-9]{suffix}" for name in plots.PLOTS for suffix in (".svg", ".pdf")]
+    stems = [f"figures/{name}{number}" for name in plots.PLOTS for number in ("", "-[0-9]")]
+    ours += [stem + suffix for stem in stems for suffix in FIGURE_KINDS]
     try:
         for name, data in files.items():
             (folder / name).parent.mkdir(exist_ok=True)

@@ -25,9 +25,10 @@ class Sketch:
     png: str  # in base 64
     is_detailed: bool
     robots: Sequence[Cell]
+    faults: Sequence[Cell]
 
 
-def sketch(board: Board, placement: Sequence[Cell]) -> Sketch:
+def sketch(board: Board, placement: Sequence[Cell], faults: Sequence[Cell] = ()) -> Sketch:
     grid = as_grid(board).copy()
     is_detailed = max(grid.shape) <= MAX_DETAILED
     if placement and not is_detailed:
@@ -42,4 +43,4 @@ def sketch(board: Board, placement: Sequence[Cell]) -> Sketch:
     file = io.BytesIO()
     image.save(file, "PNG")
     png = base64.b64encode(file.getvalue()).decode()
-    return Sketch(board, png, is_detailed, placement if is_detailed else ())
+    return Sketch(board, png, is_detailed, placement if is_detailed else (), faults)

@@ -7,6 +7,7 @@ import fcntl
 import hashlib
 import json
 import os
+import textwrap
 from collections.abc import Iterator
 from contextlib import contextmanager
 from io import FileIO
@@ -23,10 +24,26 @@ from placebots.values.result import SCHEMA
 
 RUNS = "runs.jsonl"
 MANIFEST = "study.json"
+README = "README.md"
 REPORT = "report.html"
 PAGES = "report-pages"
 WRITTEN = (MANIFEST, REPORT, PAGES, "boards", "proofs", "earlier", "tables", "figures")
 RESUMABLE = "Finished runs are kept, and the same command resumes"
+
+# All that can change a run's outcome, apart from the machine.
+IDENTITY = (
+    *("method", "source", "board", "rules", "profile", "seed", "time_limit", "memory_limit"),
+    *("versions", "threads", "params"),
+)
+
+
+def digest(data: object) -> str:
+    return hashlib.sha256(json.dumps(data, sort_keys=True).encode()).hexdigest()
+
+
+def key_of(run: Record) -> str:
+    """Older runs lack the last fields, and so do their keys."""
+    return digest({name: run[name] for name in IDENTITY if name in run})[:32]
 
 
 def board_file(digest: str) -> str:
@@ -46,6 +63,13 @@ def read_result(folder: Path, key: str) -> Record:
     return result
 
 
+def parse_run(line: Line) -> Record:
+    record: Record = json.loads(line.text)
+    check_schema(record)
+    validated(Run, record)
+    return record
+
+
 def read_runs(folder: Path) -> tuple[list[Record], Line | None]:
     """The runs, and the last line if it is torn."""
     text = load(folder / RUNS)
@@ -54,9 +78,7 @@ def read_runs(folder: Path) -> tuple[list[Record], Line | None]:
     remedy = "If you delete the line, bench does that run again"
     for line in lines:
         try:
-            record = json.loads(line.text)
-            check_schema(record)
-            validated(Run, record)
+            record = parse_run(line)
         except json.JSONDecodeError as error:
             # After a power cut, a file may end in zero bytes.
             if line is lines[-1] and line.text.lstrip().startswith(("{", "\0")):
@@ -78,6 +100,14 @@ def read_manifest(folder: Path) -> Manifest:
         return validated(Manifest, record)
     except ValueError as error:
         raise InputError(f"{text.name}: {error}; running bench again rewrites it") from None
+
+
+def add_readme(folder: Path, manifest: Manifest) -> None:
+    """One that is there may be the user's own, or edited, so it stays."""
+    if not os.path.lexists(folder / README):
+        text = (Path(__file__).parent / "templates" / README).read_text(encoding="utf-8")
+        command = textwrap.indent(manifest.command, "    ")
+        save(folder / README, text.replace("{command}", command).encode(errors="replace"))
 
 
 class Store:

@@ -8,10 +8,10 @@ from pathlib import Path
 import pandas as pd
 
 from placebots.formats.text import StrPath
-from placebots.lab.compare import lp_gap
+from placebots.lab.compare import gap_closed, lp_gap
 from placebots.study.records import Record, rules_name, without_weights
 from placebots.study.store import read_manifest, read_runs
-from placebots.values.errors import InputError
+from placebots.values.errors import InputError, unknown
 from placebots.values.goals import GOALS, Goal
 from placebots.values.status import Status
 
@@ -24,11 +24,13 @@ FIRST_COLUMNS = """
 """.split()  # noqa: SIM905
 NUMBERS = (
     *("value", "bound", "lp_bound", "lp_gap", "solver_bound", "nodes"),
-    *("better_value", "best_value", "best_bound", "gap"),
+    *("better_value", "best_value", "best_bound", "gap", "lp_gap_best", "gap_closed"),
 )
 
 
-def load_runs(folder: StrPath, *, superseded: bool = False) -> pd.DataFrame:
+def load_runs(
+    folder: StrPath, *, superseded: bool = False, baseline: str | None = None
+) -> pd.DataFrame:
     r"""Read the runs of a study, as `bench` last saw it.
 
     Parameters
@@ -37,6 +39,9 @@ def load_runs(folder: StrPath, *, superseded: bool = False) -> pd.DataFrame:
         The folder that `bench` wrote.
     superseded : bool
         Whether to add the runs that were done again or are no longer in the study.
+    baseline : str, optional
+        The method whose LP gap ``gap_closed`` is a share of, in place of the study's ``baseline``.
+        If that has no LP bound under a set of rules, the first formulation serves there.
 
     Returns
     -------
@@ -45,7 +50,8 @@ def load_runs(folder: StrPath, *, superseded: bool = False) -> pd.DataFrame:
         solve, and ``instance`` stands for a board with its rules. ``best_value`` and
         ``best_bound`` are the best value and proved bound known for the instance, and ``gap``
         is the run's distance from that bound, as a share of it. ``refuted`` marks an unproved
-        claim that another run's placement shows to be false.
+        claim that another run's placement shows to be false. ``lp_gap`` is measured to a proved
+        optimum, and ``lp_gap_best`` and ``gap_closed`` to ``best_value``.
 
     Raises
     ------
@@ -63,7 +69,8 @@ def load_runs(folder: StrPath, *, superseded: bool = False) -> pd.DataFrame:
     0  open 2×2  optimal    2.0
     1  open 3×3  optimal    3.0
     """
-    order = {key: place for place, key in enumerate(read_manifest(Path(folder)).runs)}
+    manifest = read_manifest(Path(folder))
+    order = {key: place for place, key in enumerate(manifest.runs)}
     runs, _ = read_runs(Path(folder))
     latest = {run["key"]: run for run in runs if run["key"] in order}
 
@@ -77,11 +84,14 @@ def load_runs(folder: StrPath, *, superseded: bool = False) -> pd.DataFrame:
             by_instance[row["instance"]].append((run, row))
     if not rows:
         raise InputError(f"{folder} holds no finished run yet")
+    if baseline is not None and baseline not in (methods := {row["method"] for row in rows}):
+        raise unknown("baseline", baseline, sorted(methods))
 
+    baselines = _gap_baselines(rows, baseline or manifest.baseline)
     for pairs in by_instance.values():
-        first_run, _ = pairs[0]
+        first_run, first_row = pairs[0]
         goal = GOALS[without_weights(first_run["rules"]).goal]
-        _add_gaps([row for _, row in pairs], goal)
+        _add_gaps([row for _, row in pairs], goal, baselines.get(first_row["rules"]))
     table = pd.DataFrame(rows).astype(dict.fromkeys(NUMBERS, float))
     return table.reindex(columns=list(dict.fromkeys([*FIRST_COLUMNS, *table.columns])))
 
@@ -104,7 +114,17 @@ def _flat(run: Record) -> Record:
     }
 
 
-def _add_gaps(rows: list[Record], goal: Goal) -> None:
+def _gap_baselines(rows: list[Record], baseline: str | None) -> dict[str, str]:
+    """For each set of rules, the method whose LP gap the others may close."""
+    found: dict[str, str] = {}
+    for row in rows:
+        is_relaxed = row["lp_bound"] is not None and not row["superseded"]
+        if is_relaxed and (row["rules"] not in found or row["method"] == baseline):
+            found[row["rules"]] = row["method"]
+    return found
+
+
+def _add_gaps(rows: list[Record], goal: Goal, baseline: str | None) -> None:
     """Set each run on one instance against all that is known of that instance."""
     # Only a legal placement has a value, and only a checked certificate gives a bound.
     values = [row[key] for row in rows for key in ("value", "better_value") if row[key] is not None]
@@ -116,6 +136,8 @@ def _add_gaps(rows: list[Record], goal: Goal) -> None:
         best_value = max(values, default=None)
         best_bound = min(bounds, default=None)
     optimum = best_value if best_value == best_bound else None
+    relaxed = (row for row in rows if row["method"] == baseline and not row["superseded"])
+    start = next((row["lp_bound"] for row in relaxed if row["lp_bound"] is not None), None)
 
     for row in rows:
         row["lp_gap"] = lp_gap(row["lp_bound"], optimum, goal.sense)
@@ -123,6 +145,9 @@ def _add_gaps(rows: list[Record], goal: Goal) -> None:
         row["best_bound"] = best_bound
         row["gap"] = lp_gap(row["value"], best_bound, -goal.sense)
         row["refuted"] = best_value is not None and _is_refuted(row, best_value)
+        row["lp_gap_best"] = lp_gap(row["lp_bound"], best_value, goal.sense)
+        row["gap_closed"] = gap_closed(row["lp_bound"], start, best_value, goal.sense)
+        row["gap_baseline"] = baseline
 
 
 def _is_refuted(row: Record, best_value: float) -> bool:

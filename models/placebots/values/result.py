@@ -28,6 +28,7 @@ MODEL_FIELDS = (
     "nodes",
 )
 CUT_FIELDS = ("rounds", "cuts", "lp_bound_before")
+GAP_FIELDS = ("lp_gap_best", "gap_closed")
 
 
 def _pairs(cells: Cells | None) -> list[list[int]] | None:
@@ -60,6 +61,9 @@ class Result:
         The time to `build`, to `solve`, and to `verify`, which includes finding the certificate.
     variables, constraints, nonzeros, lp_bound, lp_gap, solver_bound, nodes
         The model's and the solver's own figures. They are not proved.
+    lp_gap_best, gap_closed
+        From `compare`: the LP gap to the best placement that any method found, and the share of
+        the first formulation's gap that this one closes. They need no proved optimum.
     rounds, cuts, lp_bound_before
         Of a formulation with `separate`: how often it cut the LP's point off, the rows that it
         added, and the LP bound without them.
@@ -91,6 +95,8 @@ class Result:
     nonzeros: int | None = field(default=None, repr=False)
     lp_bound: float | None = field(default=None, repr=False)
     lp_gap: float | None = field(default=None, repr=False)
+    lp_gap_best: float | None = field(default=None, repr=False)
+    gap_closed: float | None = field(default=None, repr=False)
     solver_bound: float | None = field(default=None, repr=False)
     nodes: int | None = field(default=None, repr=False)
     rounds: int | None = field(default=None, repr=False)
@@ -159,7 +165,9 @@ class Result:
             stored["unit"] = self.board.frame.unit
             stored["positions"] = None if self.positions is None else [*map(list, self.positions)]
         if model:
-            stored |= {name: getattr(self, name) for name in (*MODEL_FIELDS, *CUT_FIELDS)}
+            stored |= {
+                name: getattr(self, name) for name in (*MODEL_FIELDS, *CUT_FIELDS, *GAP_FIELDS)
+            }
         return stored
 
     def plot(self, ax: "Axes | None" = None, *, beams: bool = True) -> "Axes":

@@ -1,16 +1,22 @@
 // Every table sorts by a click on a heading. A long one also gets a filter and pages.
 const PAGE_ROWS = 25;
+const PAPER_WIDTH = 660; // pixels
 const byName = new Intl.Collator("en", { numeric: true });
 
 function element(tag, properties) {
   return Object.assign(document.createElement(tag), properties);
 }
 
+// Few keyboards have the sign ×.
+function plain(text) {
+  return text.toLowerCase().replaceAll("×", "x");
+}
+
 // A row without a number in the column goes last, in either direction.
 function sorted(rows, heading, direction) {
   const keyed = rows.map((row) => {
     const text = row.cells[heading.cellIndex].textContent;
-    return { row, text, number: text.startsWith("<") ? 0 : parseFloat(text.replaceAll(",", "")) };
+    return { row, text, number: text.startsWith("<") ? 0 : parseFloat(text.replace(/[,†]/g, "")) };
   });
   if (heading.classList.contains("number")) {
     keyed.sort((a, b) => isNaN(a.number) - isNaN(b.number) || direction * (a.number - b.number));
@@ -30,14 +36,15 @@ function enliven(table) {
   let rows = [...body.rows];
 
   function mentions(row, wanted) {
-    return [...row.cells].some((cell) => cell.textContent.toLowerCase().includes(wanted));
+    return [...row.cells].some((cell) => plain(cell.textContent).includes(wanted));
   }
 
   function show(start) {
-    const wanted = filter.value.trim().toLowerCase();
+    const wanted = plain(filter.value.trim());
     const matches = wanted ? rows.filter((row) => mentions(row, wanted)) : rows;
     const end = Math.min(start + PAGE_ROWS, matches.length);
-    body.replaceChildren(...matches.slice(start, end));
+    const visible = new Set(matches.slice(start, end));
+    for (const row of rows) row.classList.toggle("off", !visible.has(row));
     position.textContent = end ? `${start + 1} to ${end} of ${matches.length}` : "No row matches";
     back.disabled = start === 0;
     forth.disabled = end === matches.length;
@@ -52,6 +59,7 @@ function enliven(table) {
       headings.forEach((other) => other.removeAttribute("aria-sort"));
       heading.ariaSort = ascending ? "ascending" : "descending";
       rows = sorted(rows, heading, ascending ? 1 : -1);
+      for (const row of rows) body.append(row);
       show(0);
     };
   }
@@ -63,6 +71,25 @@ function enliven(table) {
     filter.oninput = () => show(0);
     show(0);
   }
+  table.classList.add("live");
 }
 
-document.querySelectorAll("table").forEach(enliven);
+// Say so whenever a table is wider than its place.
+function watchWidth(table) {
+  const scroller = table.parentElement;
+  const textContent = "This table has more columns: scroll it sideways ↔";
+  scroller.before(element("p", { className: "note sideways", textContent }));
+  new ResizeObserver(() => {
+    scroller.parentElement.classList.toggle("wide", table.offsetWidth > scroller.offsetWidth + 1);
+  }).observe(scroller);
+  addEventListener("beforeprint", () => {
+    table.classList.add("measured");
+    table.style.setProperty("--fit", Math.min(1, PAPER_WIDTH / table.offsetWidth));
+    table.classList.remove("measured");
+  });
+}
+
+for (const table of document.querySelectorAll("table")) {
+  enliven(table);
+  watchWidth(table);
+}

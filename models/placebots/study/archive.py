@@ -1,0 +1,237 @@
+"""Checking a study's folder again, as a referee would: from its files alone, with no solver."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache, partial
+from pathlib import Path
+from typing import Any
+
+from placebots.formats.saved import check_schema
+from placebots.formats.text import StrPath, load
+from placebots.study.records import Record
+from placebots.study.store import (
+    RUNS,
+    board_file,
+    key_of,
+    parse_run,
+    proof_file,
+    read_board,
+    read_manifest,
+    read_result,
+)
+from placebots.values.board import Board
+from placebots.values.errors import InputError, positive
+from placebots.values.numbers import exact, to_json
+from placebots.values.result import SCHEMA
+from placebots.values.rules import Rules
+from placebots.values.status import PROVED_STATUSES, Status
+from placebots.verifier import OutOfTime, Rejected, Verdict, placement_value, recheck
+from placebots.verifier.refusals import brief
+
+
+@dataclass(frozen=True)
+class RunFault:
+    """A run of a study that `check_study` could not confirm.
+
+    Attributes
+    ----------
+    kind
+        `differs`, `missing` or `damaged`; or `undecided`, if the time limit ended its check.
+    key
+        The run's key. None if its line cannot be read.
+    run
+        Its method, board and seed, as far as they are known.
+    reason
+        What is the matter.
+    """
+
+    kind: str
+    key: str | None
+    run: str
+    reason: str
+
+    def __str__(self) -> str:
+        return f"{self.kind}: {self.run}: {self.reason}"
+
+
+@dataclass(frozen=True)
+class CheckedStudy:
+    """What `check_study` found. It is true if there is no fault.
+
+    Attributes
+    ----------
+    confirmed
+        How many runs state just what their proofs show. A wrong answer that is recorded as wrong
+        is among them.
+    proved
+        How many of those are proved optimal or infeasible.
+    superseded
+        How many runs are in the folder but no longer in the study. They are checked too.
+    faults
+        One for each run that is not confirmed.
+    """
+
+    confirmed: int
+    proved: int
+    superseded: int
+    faults: tuple[RunFault, ...]
+
+    def __bool__(self) -> bool:
+        return not self.faults
+
+    def to_dict(self) -> dict[str, Any]:
+        """As `check --json` prints it."""
+        return {"schema": SCHEMA, **vars(self), "faults": [vars(each) for each in self.faults]}
+
+
+class _Unconfirmed(Exception):
+    """With the kind of fault, and the reason."""
+
+
+def check_study(
+    folder: StrPath,
+    *,
+    time_limit: float | None = None,
+    progress: Callable[[int, int], object] = lambda *_: None,
+) -> CheckedStudy:
+    r"""Replay every proof of a study, and confirm that `runs.jsonl` states what they show.
+
+    No solver is used. No proof covers times, nodes or LP bounds: those are only compared between
+    a run's line and its stored result.
+
+    Parameters
+    ----------
+    folder : path
+        The folder that `bench` wrote. Nothing in it is changed.
+    time_limit : float, optional
+        Seconds for each proof.
+    progress : callable, optional
+        Called as ``progress(done, total)`` before each run is checked.
+
+    Returns
+    -------
+    CheckedStudy
+
+    Raises
+    ------
+    InputError
+        If the folder holds no study.
+
+    Examples
+    --------
+    >>> text = 'methods = ["matching"]\ngenerate = {family = "open", sizes = [2, 3]}'
+    >>> _ = pathlib.Path("study.toml").write_text(text)
+    >>> _ = placebots.bench("study.toml", "results")
+    >>> placebots.check_study("results")
+    CheckedStudy(confirmed=2, proved=2, superseded=0, faults=())
+    """
+    folder = Path(folder)
+    if time_limit is not None:
+        time_limit = positive("the time limit", time_limit)
+    planned = read_manifest(folder).runs
+    runs, faults = _read_lines(folder)
+    for key in planned:
+        if key not in runs:
+            faults.append(RunFault("missing", key, f"run {brief(key)}", f"{RUNS} lacks it"))
+
+    board_of = lru_cache(1)(partial(_board, folder))  # a board's runs stand together
+    statuses = []
+    for done, (key, run) in enumerate(runs.items()):
+        progress(done, len(runs))
+        try:
+            _confirm(run, board_of(run["board"]), _result(folder, key), time_limit)
+        except _Unconfirmed as error:
+            kind, reason = error.args
+            name = f"{run['method']!r} on {run['name']!r} with seed {run['seed']} ({key})"
+            faults.append(RunFault(kind, key, name, reason))
+        else:
+            statuses.append(run["status"])
+    proved = sum(status in PROVED_STATUSES for status in statuses)
+    return CheckedStudy(len(statuses), proved, len(runs.keys() - set(planned)), tuple(faults))
+
+
+def _read_lines(folder: Path) -> tuple[dict[str, Record], list[RunFault]]:
+    """Of a run that was done again, only the last line has its proof."""
+    runs = {}
+    faults = []
+    for line in load(folder / RUNS).lines(""):
+        try:
+            run = parse_run(line)
+        except (ValueError, RecursionError) as error:
+            faults.append(RunFault("damaged", None, f"{RUNS}, line {line.number}", str(error)))
+        else:
+            runs[run["key"]] = run
+    return runs, faults
+
+
+def _board(folder: Path, digest: str) -> Board:
+    name = board_file(digest)
+    if not (folder / name).exists():
+        raise _Unconfirmed("missing", f"there is no {name}")
+    try:
+        board = read_board(folder, digest)
+    except InputError as error:
+        raise _Unconfirmed("damaged", str(error)) from None
+    if board.sha256 != digest:
+        raise _Unconfirmed("damaged", f"{name} holds another map")
+    return board
+
+
+def _result(folder: Path, key: str) -> Record:
+    name = proof_file(key)
+    if not (folder / name).exists():
+        raise _Unconfirmed("missing", f"there is no {name}")
+    try:
+        result = read_result(folder, key)
+        check_schema(result)
+    except (ValueError, RecursionError) as error:
+        raise _Unconfirmed("damaged", f"{name} cannot be read: {error}") from None
+    return result
+
+
+def _confirm(run: Record, board: Board, result: Record, time_limit: float | None) -> None:
+    try:
+        rules, verdict = _replayed(board, result, time_limit)
+        better = _value(board, rules, result.get("better"))
+    except Rejected as error:
+        raise _Unconfirmed("damaged", f"its proof does not hold: {error}") from None
+    except OutOfTime:
+        raise _Unconfirmed("undecided", "the time limit ended the check of its proof") from None
+
+    shown = result | {"rows": board.rows, "cols": board.cols, "better_value": better}
+    shown |= {name: result.get(name) for name in ("rules", "claimed", "value", "bound")}
+    # That a run crashed cannot be replayed. It claims nothing, unless it has a bound.
+    is_crash = result.get("status") == Status.ERROR and verdict.certificate is None
+    shown["status"] = Status.ERROR.value if is_crash else verdict.status.value
+    for name in sorted(run.keys() & shown.keys() - {"params"}, key=list(run).index):
+        if run[name] != shown[name]:
+            difference = f"{name} {brief(run[name])}, but its proof shows {brief(shown[name])}"
+            raise _Unconfirmed("differs", f"{RUNS} states the {difference}")
+    if key_of(run) != run["key"]:
+        raise _Unconfirmed("differs", "its settings and versions are not those of its key")
+
+
+def _replayed(board: Board, result: Record, time_limit: float | None) -> tuple[Rules, Verdict]:
+    """The verdict is `invalid` if the method was wrong. If the record is, this raises Rejected."""
+    deadline = None if time_limit is None else time.monotonic() + time_limit
+    if "placements" in result:
+        raise Rejected("it is a count")
+    is_illegal = result.get("status") == Status.INVALID and result.get("value") is None
+    rest = result | {"placement": None} if is_illegal else result
+    rules, verdict = recheck(board, rest, None, deadline)
+    if verdict.status == Status.INVALID and verdict.better is None:
+        raise Rejected(verdict.reason)
+    if result.get("certificate") is not None and verdict.certificate is None:
+        raise OutOfTime
+    if not is_illegal:
+        return rules, verdict
+    try:
+        placement_value(board, rules, result.get("placement"))
+    except Rejected:
+        return rules, Verdict(Status.INVALID)
+    raise Rejected("the placement that it calls illegal is legal")
+
+
+def _value(board: Board, rules: Rules, placement: object) -> float | None:
+    return None if placement is None else to_json(exact(placement_value(board, rules, placement)))
