@@ -3,7 +3,6 @@
 runs.jsonl only grows, by one flushed line per run. Other files appear whole, by a rename.
 """
 
-import fcntl
 import hashlib
 import json
 import os
@@ -168,6 +167,8 @@ def open_store(folder: Path) -> Iterator[Store]:
 
 def _locked_log(folder: Path) -> FileIO:
     """The file of runs, locked until it is closed or its holder dies."""
+    import fcntl  # reading a study needs no POSIX
+
     if os.path.lexists(folder) and not os.path.isdir(folder):
         raise InputError(f"{folder} is a file, and a study needs a folder; choose another --out")
     taken = [name for name in WRITTEN if os.path.exists(folder / name)]
