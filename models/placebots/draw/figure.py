@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from math import ceil
+from math import ceil, sqrt
 from textwrap import fill, shorten
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ from matplotlib.figure import Figure
 
 from placebots.draw import Key, maps, proof, render, style
 from placebots.draw.graph import graph
+from placebots.draw.plan import Plan, is_plan
 from placebots.formats.captions import doubt, placement_in_words
 from placebots.formats.text import PICTURES, StrPath, save, suffix
 from placebots.reduction.grounds import Grounds, grounds_of
@@ -25,6 +26,8 @@ from placebots.values.rules import PLAIN
 MAX_REASON = 160  # characters in a title
 MAX_INCHES = 10.0
 MIN_SLOT = 3.0  # inches for a panel, however narrow, so that its title fits
+MAX_VIEWS = 24  # sensors that each get a small picture
+VIEW_INCHES = 1.9  # about the side of one
 GAP = 0.7  # inches between two panels
 # Rough widths in inches, by which text is broken into lines.
 TITLE_LETTER = 0.085
@@ -36,42 +39,43 @@ class _Panel(NamedTuple):
     title: str
     size: tuple[float, float]  # in inches
     draw: Callable[[Axes], Key]
+    foot: float = 3  # lines of text between the axes and the legend
 
 
 @style
 def plot(result: Result, axes: Axes | None, beams: bool) -> Axes:
     """On the caller's axes, or else on a new pyplot figure."""
+    panel = _result_panel(result, beams, MAX_INCHES)
     if axes is None:
         from matplotlib import pyplot
 
-        width, height = _map_size(result.board, MAX_INCHES)
+        width, height = panel.size
         _, axes = pyplot.subplots(figsize=(max(width, 4) + 1, height + 1.5), layout="constrained")
     if not isinstance(axes, Axes):
         raise InputError(f"ax must be one Matplotlib Axes, not {type(axes).__name__}")
-    key = _placement_panel(axes, result, beams)
+    key = panel.draw(axes)
     inches = max(axes.bbox.width / axes.figure.dpi, MIN_SLOT / 2)
-    _title(axes, _headline(result), inches)
-    _legend(axes, key, inches)
+    _title(axes, panel.title, inches)
+    _legend(axes, key, inches, panel.foot)
     return axes
 
 
 @style
 def save_result(result: Result, path: StrPath, beams: bool) -> None:
     kind = suffix(path, PICTURES)
-    draw = partial(_placement_panel, result=result, beams=beams)
-    page = _side_by_side([_Panel(_headline(result), _map_size(result.board, MAX_INCHES), draw)])
+    plan = Plan(result) if is_plan(result) else None
+    page = _side_by_side([_result_panel(result, beams, MAX_INCHES, plan)])
+    if plan is not None and plan.has_views and result.rules.is_sensor:
+        _add_views(page, plan)
     save(path, render(page, kind, dpi=150 if maps.side(result.board) <= 500 else 200))
 
 
 @style
 def thumbnail(board: Board, result: Result | None = None) -> bytes:
-    size = _map_size(board, maps.INCHES)
     if result is None:
-        panel = _Panel("", size, partial(_board_panel, board=board))
+        panel = _Panel("", _map_size(board, maps.INCHES), partial(_board_panel, board=board))
     else:
-        panel = _Panel(
-            _headline(result), size, partial(_placement_panel, result=result, beams=True)
-        )
+        panel = _result_panel(result, True, 1.5 * maps.INCHES if is_plan(result) else maps.INCHES)
     return render(_side_by_side([panel]), ".png", dpi=80)
 
 
@@ -85,8 +89,7 @@ def explanation(problem: Problem, result: Result, kind: str, beams: bool) -> byt
     if result.placement is None and proof_title:
         proof_title = f"{_headline(result)}\n{proof_title}"
     else:
-        draw = partial(_placement_panel, result=result, beams=beams)
-        panels.append(_Panel(_headline(result), map_size, draw))
+        panels.append(_result_panel(result, beams, 0.6 * MAX_INCHES))
     if proof_title:
         draw = partial(_proof_panel, problem=problem, result=result, grounds=grounds)
         panels.append(_Panel(proof_title, map_size, draw))
@@ -95,6 +98,36 @@ def explanation(problem: Problem, result: Result, kind: str, beams: bool) -> byt
         draw = partial(graph, problem=problem, placement=result.placement, grounds=grounds)
         panels.append(_Panel("The graph, with robots as edges", size, draw))
     return render(_side_by_side(panels), kind)
+
+
+def _result_panel(
+    result: Result, beams: bool, most_inches: float, plan: Plan | None = None
+) -> _Panel:
+    if not is_plan(result):
+        draw = partial(_placement_panel, result=result, beams=beams)
+        return _Panel(_headline(result), _map_size(result.board, most_inches), draw)
+    plan = plan or Plan(result)
+    size = _size(plan.backdrop.height, plan.backdrop.width, most_inches)
+    return _Panel(_headline(result), size, partial(plan.draw, beams=beams), foot=4)
+
+
+def _add_views(page: Figure, plan: Plan) -> None:
+    """Below the legend, a small copy of the plan for each sensor."""
+    if not 1 < len(plan.robots) <= MAX_VIEWS:
+        return
+    page_width, page_height = page.get_size_inches()
+    shape = plan.backdrop.height / plan.backdrop.width
+    most_across = max(2, ceil(page_width * sqrt(shape) / VIEW_INCHES))
+    across = ceil(len(plan.robots) / ceil(len(plan.robots) / most_across))
+    width = min(1 / across, 1.5 * VIEW_INCHES / sqrt(shape) / page_width)
+    height = width * shape * page_width / page_height
+    top = page.get_tightbbox().y0 / page_height - 0.4 / page_height
+    page.text(0.5, top, "All that each sensor sees", ha="center", va="bottom", size=10)
+    for robot in range(len(plan.robots)):
+        line, place = divmod(robot, across)
+        left = 0.5 + (place - across / 2 + 0.02) * width
+        axes = page.add_axes((left, top - (line + 1) * height, 0.96 * width, 0.96 * height))
+        plan.draw_view(axes, robot)
 
 
 def _board_panel(axes: Axes, board: Board) -> Key:
@@ -108,6 +141,7 @@ def _placement_panel(axes: Axes, result: Result, beams: bool) -> Key:
     if result.placement is not None and problem.goal.needs_watchers:
         key = [entry for entry in key if entry.get_label() != "open"]  # now watched, or not
         key += maps.watched(axes, problem, result.placement)
+    key += maps.sites_and_demands(axes, problem) + maps.unmet(axes, result)
     maps.weights(axes, problem)
     return key + maps.robots(axes, problem, result.placement or result.board.pins, beams)
 
@@ -152,10 +186,14 @@ def _proof_title(problem: Problem, grounds: Grounds) -> str | None:
 
 
 def _map_size(board: Board, most_inches: float) -> tuple[float, float]:
+    return _size(board.rows, board.cols, most_inches)
+
+
+def _size(rows: int, cols: int, most_inches: float) -> tuple[float, float]:
     """A larger map gets a larger picture, up to a limit."""
-    longer = float(np.clip(maps.side(board) / 5, maps.INCHES, most_inches))
-    cell = longer / maps.side(board)
-    return board.cols * cell, board.rows * cell
+    side = max(rows, cols, 4)
+    cell = float(np.clip(side / 5, maps.INCHES, most_inches)) / side
+    return cols * cell, rows * cell
 
 
 def _side_by_side(panels: Sequence[_Panel]) -> Figure:
@@ -176,7 +214,7 @@ def _side_by_side(panels: Sequence[_Panel]) -> Figure:
         _title(axes, f"({letter}) {panel.title}" if len(panels) > 1 else panel.title, slot)
         left += slot + GAP
     whole = page.add_axes((0, 0, 1, 1), frame_on=False, xticks=[], yticks=[])
-    _legend(whole, key, page_width)
+    _legend(whole, key, page_width, max(panel.foot for panel in panels))
     return page
 
 
@@ -185,7 +223,7 @@ def _title(axes: Axes, text: str, inches: float) -> None:
     axes.set_title("\n".join(fill(line, letters) for line in text.splitlines()), size=11)
 
 
-def _legend(axes: Axes, key: Key, inches: float) -> None:
+def _legend(axes: Axes, key: Key, inches: float, foot: float) -> None:
     """Below the axes, with each label once, in as few lines as fit."""
     entries = {str(entry.get_label()): entry for entry in key}
     if not entries:
@@ -195,7 +233,7 @@ def _legend(axes: Axes, key: Key, inches: float) -> None:
         handles=list(entries.values()),
         loc="upper center",
         bbox_to_anchor=(0.5, 0),
-        borderaxespad=3,
+        borderaxespad=foot,
         ncols=ceil(len(entries) / lines),
         frameon=False,
         fontsize=9,

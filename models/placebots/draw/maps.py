@@ -20,10 +20,19 @@ from placebots.reduction.arrays import Array
 from placebots.reduction.problem import Problem
 from placebots.values.board import GRASS, WALL, Board, Cell, Cells
 from placebots.values.regions import Region
+from placebots.values.result import Result
+from placebots.values.tables import by_index
 from placebots.verifier.lasers import landings, opposite
 from placebots.verifier.placement import watched_cells
 
-SHADES = {"open": "white", "grass": "#b4d3a2", "wall": "#707070", "watched": "#ffde85"}
+SHADES = {
+    "open": "white",
+    "grass": "#b4d3a2",
+    "wall": "#707070",
+    "watched": "#ffde85",
+    "need not be watched": "#c8c8c8a0",
+}
+SITE = "#00441b"
 REGION = "#6a3d9a"
 INCHES = 4.0  # of a small map's longer side
 
@@ -42,9 +51,10 @@ def side(board: Board) -> int:
     return max(board.rows, board.cols, 4)
 
 
-def cell_width(axes: Axes, board: Board) -> float:
+def cell_width(axes: Axes) -> float:
     """In points, so that marks suit axes of any size."""
-    pixels = min(axes.bbox.width / board.cols, axes.bbox.height / board.rows)
+    view = axes.viewLim
+    pixels = min(axes.bbox.width / abs(view.width), axes.bbox.height / abs(view.height))
     return float(pixels * 72 / axes.figure.dpi)
 
 
@@ -57,10 +67,10 @@ def marks(axes: Axes, cells: Sequence[Cell] | Array, width: float | Array, **loo
 def ground(axes: Axes, board: Board) -> Key:
     """Open cells, grass, walls and clues."""
     grid = as_grid(board)
-    _paint(axes, board, {"grass": grid == GRASS, "wall": grid == WALL})
+    _paint_masks(axes, board, {"grass": grid == GRASS, "wall": grid == WALL})
     axes.set_autoscale_on(False)
     _number_the_sides(axes, board)
-    width = cell_width(axes, board)
+    width = cell_width(axes)
     if side(board) <= DETAILED:
         axes.hlines(np.arange(board.rows) + 0.5, -0.5, board.cols, "#bbbbbb", lw=0.5)
         axes.vlines(np.arange(board.cols) + 0.5, -0.5, board.rows, "#bbbbbb", lw=0.5)
@@ -72,28 +82,36 @@ def ground(axes: Axes, board: Board) -> Key:
         for (row, col), number in board.clues:
             axes.text(col, row, str(number), font, ha="center", va="center_baseline", zorder=6)
     present = {"open": board.open_cells, "grass": GRASS in board.cells, "wall": WALL in board.cells}
-    return [_shade(name) for name in present if present[name]]
+    return [shade(name) for name in present if present[name]]
 
 
-def _shade(name: str) -> Patch:
+def shade(name: str) -> Patch:
     return Patch(facecolor=SHADES[name], edgecolor="#888888", label=name)
 
 
-def _paint(axes: Axes, board: Board, masks: dict[str, Array]) -> None:
-    """Shade the cells of each mask, and leave the others as they are."""
-    every = ceil(side(board) / SAMPLED)
-    samples = [mask[::every, ::every] for mask in masks.values()]
-    shades = np.select(samples, range(1, len(masks) + 1)).astype(np.uint8)
-    is_blended = cell_width(axes, board) * every < FINEST  # or thin walls would vanish
-    axes.imshow(
-        shades,
-        cmap=ListedColormap([(1, 1, 1, 0), *(SHADES[name] for name in masks)]),
+def _paint_masks(axes: Axes, board: Board, masks: dict[str, Array]) -> None:
+    shades = np.zeros((board.rows, board.cols), np.uint8)
+    for number, mask in enumerate(masks.values(), 1):
+        shades[mask] = number
+    extent = -0.5, board.cols - 0.5, board.rows - 0.5, -0.5
+    paint(axes, shades, [SHADES[name] for name in masks], extent)
+
+
+def paint(
+    axes: Axes, shades: Array, colours: list[str], extent: tuple[float, float, float, float]
+) -> None:
+    """Shade 1 is the first of the colours, and 0 leaves a cell as it is."""
+    every = ceil(max(shades.shape) / SAMPLED)
+    image = axes.imshow(
+        shades[::every, ::every].astype(np.uint8),
+        cmap=ListedColormap([(1, 1, 1, 0), *colours]),
         vmin=0,
-        vmax=len(masks),
-        interpolation="hanning" if is_blended else "none",
-        interpolation_stage="rgba" if is_blended else "data",
-        extent=(-0.5, board.cols - 0.5, board.rows - 0.5, -0.5),
+        vmax=len(colours),
+        extent=extent,
     )
+    is_blended = cell_width(axes) * every < FINEST  # or thin walls would vanish
+    image.set_interpolation("hanning" if is_blended else "none")
+    image.set_interpolation_stage("rgba" if is_blended else "data")
 
 
 def _number_the_sides(axes: Axes, board: Board) -> None:
@@ -114,7 +132,7 @@ def wrapping(axes: Axes, problem: Problem) -> Key:
 def weights(axes: Axes, problem: Problem) -> None:
     if problem.rules.weights is None or side(problem.board) > LABELLED:
         return
-    width = cell_width(axes, problem.board)
+    width = cell_width(axes)
     plate = {"facecolor": "white", "linewidth": 0, "pad": 0.5}
     for (row, col), weight in problem.weights.items():
         text = brief(weight)
@@ -127,7 +145,7 @@ def regions(axes: Axes, problem: Problem) -> Key:
     drawn = [region for region in problem.rules.regions or () if region.cells]
     if not drawn:
         return []
-    width = cell_width(axes, problem.board)
+    width = cell_width(axes)
     outlines = [stroke for region in drawn for stroke in _outline(region.cells)]
     look: dict[str, Any] = {"color": REGION, "linewidth": np.clip(width / 12, 1, 2.5)}
     axes.add_collection(
@@ -161,21 +179,52 @@ def _limits(region: Region) -> str:
     return f"={region.min}" if region.min == region.max else f"{region.min}–{region.max}"
 
 
+def sites_and_demands(axes: Axes, problem: Problem) -> Key:
+    """A dot on each site, and a shade on each open cell that need not be watched."""
+    board, rules = problem.board, problem.rules
+    width = cell_width(axes)
+    key = []
+    if rules.sites is not None:
+        marks(axes, np.argwhere(rules.sites), max(1, 0.2 * width), c=SITE, linewidths=0, zorder=3)
+        key.append(entry("site", color=SITE, marker=".", linewidth=0))
+    if rules.demand is not None and 0 in problem.demands.values():
+        is_spared = np.zeros((board.rows, board.cols), bool)
+        is_spared[tuple(np.transpose([c for c, need in problem.demands.items() if not need]))] = (
+            True
+        )
+        _paint_masks(axes, board, {"need not be watched": is_spared})
+        key.append(shade("need not be watched"))
+    return key
+
+
+def unmet(axes: Axes, result: Result) -> Key:
+    """The cells at fault, large enough to be found on any map."""
+    if not result.unmet:
+        return []
+    width = max(5, 0.8 * cell_width(axes))
+    marks(axes, result.unmet, width, c=RED, marker="X", ec="white", lw=width / 16, zorder=8)
+    label = f"too few sites see it ({len(result.unmet):,})"
+    return [entry(label, color=RED, marker="X", ms=8, linewidth=0)]
+
+
 def watched(axes: Axes, problem: Problem, placement: Sequence[Cell]) -> Key:
     """Shade the open cells that a robot holds or hits, and cross out the others."""
     board = problem.board
     cells = watched_cells(board, problem.rules, Cells.of(placement, board.cols))
     is_watched = np.zeros((board.rows, board.cols), bool)
     is_watched.flat[np.asarray(cells.indexes)] = True
-    _paint(axes, board, {"watched": is_watched})
-    key: Key = [_shade("watched")] if len(cells) else []
-    if len(cells) < board.open_cells and side(board) <= DETAILED:
-        unwatched = [cell for cell in problem.cells if not is_watched[cell]]
-        width = cell_width(axes, board)
+    _paint_masks(axes, board, {"watched": is_watched})
+    key: Key = [shade("watched")] if len(cells) else []
+    wanted = len(board.cells) - by_index(problem.rules.demand, board).count(0)
+    if len(cells) < wanted and side(board) <= DETAILED:
+        unwatched = [
+            cell for cell, need in problem.demands.items() if need and not is_watched[cell]
+        ]
+        width = cell_width(axes)
         thickness = min(1.2, width / 14)
         marks(axes, unwatched, 0.28 * width, c="#555555", marker="x", linewidths=thickness)
         key.append(entry("not watched", color="#555555", marker="x", linewidth=0))
-    elif len(cells) < board.open_cells:
+    elif len(cells) < wanted:
         key.append(Patch(facecolor=SHADES["open"], edgecolor="#888888", label="not watched"))
     return key
 
@@ -183,7 +232,7 @@ def watched(axes: Axes, problem: Problem, placement: Sequence[Cell]) -> Key:
 def beams(axes: Axes, problem: Problem, placement: Sequence[Cell]) -> Key:
     """A line for each laser. One that jumps is dotted, with a ring wherever it lands."""
     board, rules = problem.board, problem.rules
-    if side(board) > BEAMED:
+    if side(board) > BEAMED or rules.is_sensor:
         return []
     lines: list[Stroke] = []
     jumps: list[Stroke] = []
@@ -197,7 +246,7 @@ def beams(axes: Axes, problem: Problem, placement: Sequence[Cell]) -> Key:
                 landed.update(path)
             elif path:
                 lines += strokes([robot, *path], step)
-    width = cell_width(axes, board)
+    width = cell_width(axes)
     thickness = min(2.5, 0.4 * width / len(steps))  # many beams must leave the board in view
     key = []
     if lines:
@@ -219,7 +268,7 @@ def robots(
     key = beams(axes, problem, placement) if lasers else []
     every = ceil(len(placement) / MAX_ROBOTS) or 1
     width = _robot_width(axes, board, len(placement), share)
-    word = robot_word(board) if every == 1 else f"{robot_word(board)} (1 in {every} shown)"
+    word = robot_word(board, problem.rules) + (f" (1 in {every} shown)" if every > 1 else "")
     face, edge = ("#fffdf0", "black") if board.clues else ("black", "white")
     pins = set(board.pins)
     free = [cell for cell in placement[::every] if cell not in pins]
@@ -234,7 +283,7 @@ def robots(
 
 def _robot_width(axes: Axes, board: Board, count: int, share: float) -> float:
     """On a large map, as far beyond their cells as leaves room between them."""
-    width = cell_width(axes, board)
+    width = cell_width(axes)
     spacing = width * sqrt(board.open_cells / max(count, 1))
     if side(board) <= DETAILED:
         return share * width

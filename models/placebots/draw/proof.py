@@ -54,7 +54,7 @@ def all_blocks(axes: Axes, problem: Problem, grounds: Grounds) -> Key:
     board = problem.board
     if maps.side(board) > maps.DETAILED:
         return []
-    width = maps.cell_width(axes, board)
+    width = maps.cell_width(axes)
     _lines(axes, problem, problem.blocks, [min(1.2, width / 16)] * len(problem.blocks), alpha=1)
     if maps.side(board) <= maps.LABELLED:
         priced = grounds.block_prices
@@ -71,7 +71,7 @@ def _name(axes: Axes, problem: Problem, block: Block, name: str, is_bold: bool) 
         col - 0.3 * right,
         row - 0.3 * down,
         name,
-        size=min(9, maps.cell_width(axes, problem.board) / 4.2),
+        size=min(9, maps.cell_width(axes) / 4.2),
         weight="bold" if is_bold else "normal",
         ha="center",
         va="center",
@@ -97,7 +97,7 @@ def _priced_blocks(axes: Axes, problem: Problem, priced: Sequence[Fact], label: 
     share = 0.6 if maps.side(board) > maps.DETAILED else 0.3
     if any(map(is_jump, problem.rules.directions.values())):
         share /= 2.5  # such bars cross cells that are not theirs
-    widths = share * maps.cell_width(axes, board) * _boldness(priced)
+    widths = share * maps.cell_width(axes) * _boldness(priced)
     blocks = [problem.blocks[fact.number] for fact in priced]
     _lines(axes, problem, blocks, widths.tolist(), alpha=0.75)
     return [entry(label, color=BLUE, linewidth=7, alpha=0.75)]
@@ -131,7 +131,7 @@ def _cliques(axes: Axes, problem: Problem, priced: Sequence[Fact]) -> Key:
     """A polygon for each, with a dot on each of its cells."""
     if not priced:
         return []
-    width = maps.cell_width(axes, problem.board)
+    width = maps.cell_width(axes)
     shapes = [
         (polygon, boldness)
         for fact, boldness in zip(priced, _boldness(priced), strict=True)
@@ -163,7 +163,7 @@ def _polygons(problem: Problem, cells: Sequence[Cell]) -> list[Array]:
 def _cells(axes: Axes, problem: Problem, priced: Sequence[Fact]) -> Key:
     if not priced:
         return []
-    largest = max(3, 0.5 * maps.cell_width(axes, problem.board))
+    largest = max(3, 0.5 * maps.cell_width(axes))
     cells = [fact.cells[0] for fact in priced]
     widths = largest * _boldness(priced)
     maps.marks(axes, cells, widths, c=BLUE, marker="D", ec="white", linewidths=0.3, zorder=4)
@@ -173,7 +173,7 @@ def _cells(axes: Axes, problem: Problem, priced: Sequence[Fact]) -> Key:
 def _clues(axes: Axes, problem: Problem, priced: Sequence[Fact]) -> Key:
     if not priced:
         return []
-    width = maps.cell_width(axes, problem.board)
+    width = maps.cell_width(axes)
     cells = [fact.cells[0] for fact in priced]
     maps.marks(axes, cells, 0.8 * width, c="black", ec=ORANGE, linewidths=width / 14, zorder=4)
     return [

@@ -9,13 +9,17 @@ from placebots.values.errors import counted
 from placebots.values.goals import GOALS
 from placebots.values.numbers import Number, exact
 from placebots.values.result import Result
+from placebots.values.rules import PLAIN, Rules
 from placebots.values.status import Status
+from placebots.values.tables import by_index
 
 MAX_FIGURE = 6  # characters of a number that is still written in full
 
 
-def robot_word(board: Board) -> str:
+def robot_word(board: Board, rules: Rules = PLAIN) -> str:
     """A board with clues is a Light Up puzzle."""
+    if rules.is_sensor:
+        return "sensor"
     return "lamp" if board.clues else "robot"
 
 
@@ -35,7 +39,7 @@ def placement_in_words(result: Result) -> str:
         return "No placement is legal"
     if result.placement is None:
         return "No placement found"
-    robots = counted(len(result.placement), robot_word(result.board))
+    robots = counted(len(result.placement), robot_word(result.board, result.rules))
     if result.value is None:
         return robots
     is_weighted = result.rules.weights is not None
@@ -43,6 +47,9 @@ def placement_in_words(result: Result) -> str:
         return f"{robots} of weight {_grouped(result.value)}" if is_weighted else robots
     if is_weighted:
         return f"{robots} watching a weight of {_grouped(result.value)}"
+    if result.rules.demand is not None:
+        wanted = len(result.board.cells) - by_index(result.rules.demand, result.board).count(0)
+        return f"{robots} meeting the demand of {result.value:,} of {counted(wanted, 'cell')}"
     return f"{robots} watching {result.value:,} of {counted(result.board.open_cells, 'open cell')}"
 
 

@@ -3,14 +3,17 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain, compress, repeat
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 from placebots.values.board import Board, Cell, Cells
 from placebots.values.certificate import Certificate
+from placebots.values.goals import GOALS
 from placebots.values.numbers import Number, to_json
 from placebots.values.rules import Rules
 from placebots.values.status import PROVED_STATUSES, Status
+from placebots.values.tables import by_index
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -130,6 +133,28 @@ class Result:
         return None if self.placement is None else tuple(map(self.board.position, self.placement))
 
     @cached_property
+    def share(self) -> float | None:
+        """Under the goal `cover`, the value as a share of what watching every cell would give."""
+        if self.value is None or not GOALS[self.rules.goal].counts_watched_cells:
+            return None
+        weights = repeat(1) if self.rules.weights is None else chain(*self.rules.weights)
+        whole = sum(compress(weights, by_index(self.rules.demand, self.board)))
+        return float(self.value) / float(whole) if whole else 1.0
+
+    @cached_property
+    def unmet(self) -> tuple[Cell, ...]:
+        """The cells at fault in an `infeasible` result: fewer sites see each than it demands."""
+        rules = self.rules
+        if self.status != Status.INFEASIBLE or not GOALS[rules.goal].watches_every_cell:
+            return ()
+        if rules.sites is None and rules.highest_demand <= 1:  # each cell can watch itself
+            return ()
+        from placebots.reduction.problem import Problem
+        from placebots.reduction.watching import unmeetable_cells
+
+        return tuple(unmeetable_cells(Problem(self.board, rules)))
+
+    @cached_property
     def better(self) -> tuple[Cell, ...] | None:
         """A legal placement that beats this one, if one turned up."""
         return None if self._better is None else tuple(sorted(self._better))
@@ -164,6 +189,8 @@ class Result:
         if self.board.frame is not None:
             stored["unit"] = self.board.frame.unit
             stored["positions"] = None if self.positions is None else [*map(list, self.positions)]
+        if self.unmet:
+            stored["unmet"] = [*map(list, self.unmet)]
         if model:
             stored |= {
                 name: getattr(self, name) for name in (*MODEL_FIELDS, *CUT_FIELDS, *GAP_FIELDS)
