@@ -265,6 +265,17 @@ def test_rules_and_weights():
     assert set(placebots.load_runs("out")["rules"]) == {"piece queen", "weights w.txt"}
 
 
+def test_runs_under_other_tables_are_kept_apart():
+    write("study/all.txt", "1 1\n1 1")
+    write("study/one.txt", "0 0\n0 1")
+    sensor = 'piece = "sensor", goal = "dominate", reach = 1.2'
+    tables = ["demand = 0", 'sites = "one.txt"', 'demand = "all.txt"', 'demand = "one.txt"']
+    more = f"rules = [{', '.join(f'{{{sensor}, {table}}}' for table in tables)}]"
+    placebots.bench(study(["branch-and-cut"], more, [2]), "out")
+    assert [run["value"] for run in lines()] == [0, None, 2, 1]
+    assert len(set(placebots.load_runs("out")["rules"])) == 4
+
+
 @pytest.mark.parametrize(
     ("more", "message"),
     [

@@ -9,6 +9,7 @@ from placebots.formats.dialects import DEFAULT
 from placebots.study.validation import validated
 from placebots.values.defaults import COMPARE_LIMIT
 from placebots.values.errors import InputError
+from placebots.values.rules import TABLES
 
 SCHEMA = 1
 
@@ -28,10 +29,10 @@ Timing = Literal["proved", "solver"]
 
 
 class RulesTable(BaseModel, extra="forbid"):
-    """The arguments of `Rules`, which has their defaults. `weights` names a file."""
+    """The arguments of `Rules`, which has their defaults. The tables are named files."""
 
     piece: str | None = None
-    reach: int | None = None
+    reach: Any = None  # a float would turn a laser's 2 into 2.0
     per_block: int | None = None
     weights: str | None = None
     goal: str | None = None
@@ -39,6 +40,13 @@ class RulesTable(BaseModel, extra="forbid"):
     wrap: bool | None = None
     budget: int | None = None
     regions: AnyNumberOf[dict[str, Any]] | None = None
+    demand: Any = None  # a whole number, or a file
+    sites: str | None = None
+
+    @property
+    def files(self) -> dict[str, str]:
+        given = {name: getattr(self, name) for name in TABLES}
+        return {name: file for name, file in given.items() if isinstance(file, str)}
 
 
 class GenerateTable(BaseModel, extra="forbid"):

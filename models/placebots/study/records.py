@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, Field, field_validator
 
 from placebots.study.keys import Timing
-from placebots.values.rules import Rules
+from placebots.values.rules import TABLES, Rules
 
 Record = dict[str, Any]  # a run or a result, as JSON holds it
 
@@ -65,6 +65,8 @@ class Run(BaseModel):
     cols: Annotated[int, Field(ge=0)]
     rules: dict[str, Any]
     weights_file: str | None
+    demand_file: str | None = None
+    sites_file: str | None = None
 
     status: str
     claimed: str
@@ -91,24 +93,22 @@ class Run(BaseModel):
     @classmethod
     def _are_rules(cls, stored: Record) -> Record:
         try:
-            without_weights(stored)
+            without_tables(stored)
         except TypeError:
             raise ValueError("this placebots does not know these rules") from None
         return stored
 
 
-def without_weights(stored: Record) -> Rules:
-    """Stored rules with their weights emptied, since those differ from board to board."""
-    if "weights" in stored:
-        stored = stored | {"weights": []}
-    return Rules(**stored)
+def without_tables(stored: Record) -> Rules:
+    """Stored rules with their tables emptied, since those differ from board to board."""
+    return Rules(**stored | {name: [] for name in TABLES if isinstance(stored.get(name), list)})
 
 
-def rules_name(stored: Record, weights_file: str | None) -> str:
+def rules_name(run: Record) -> str:
     """Runs whose rules have the same name are compared with each other."""
-    name = str(without_weights(stored))
-    if weights_file:
-        name += f" {weights_file}"
+    stored = run["rules"]
+    files = filter(None, (run.get(f"{table}_file") for table in ("demand", "sites", "weights")))
+    name = " ".join([str(without_tables(stored)), *files])
     if "regions" in stored:  # the words only count them
         name += f" [{hashlib.sha256(json.dumps(stored['regions']).encode()).hexdigest()[:6]}]"
     return name

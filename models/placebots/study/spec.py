@@ -2,8 +2,8 @@
 
 import glob
 import os
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from placebots.families import SEEDED, generate
@@ -40,7 +40,12 @@ class Instance:
     family: str
     board: Board
     rules: Rules
-    weights_file: str | None
+    files: Mapping[str, str] = field(hash=False)  # of those rules that are tables
+
+    @property
+    def file_fields(self) -> dict[str, str | None]:
+        """As a run stores them."""
+        return {"weights_file": None} | {f"{name}_file": file for name, file in self.files.items()}
 
     def problem(self) -> Problem:
         """A fresh one, since a problem keeps all that it works out."""
@@ -200,13 +205,13 @@ def _generated(keys: StudyFile) -> Iterator[Batch]:
 
 def _instances(batch: Batch, folder: Path) -> Iterator[Instance]:
     for table in batch.rules:
-        unweighted = Rules(**table.model_dump(exclude={"weights"}, exclude_none=True))
-        weights = None if table.weights is None else folder / table.weights
-        each_rules = rules_for(batch.boards, unweighted, weights)
+        common = Rules(**table.model_dump(exclude=set(table.files), exclude_none=True))
+        paths = {name: folder / file for name, file in table.files.items()}
+        each_rules = rules_for(batch.boards, common, **paths)
         for number, (board, rules) in enumerate(zip(batch.boards, each_rules, strict=True), 1):
             name = f"{batch.name} #{number}" if len(batch.boards) > 1 else batch.name
             try:
                 checked = checked_rules(rules, board)
             except InputError as error:
                 raise InputError(f"{name}: {error}") from None
-            yield Instance(name, batch.family, board, checked, table.weights)
+            yield Instance(name, batch.family, board, checked, table.files)

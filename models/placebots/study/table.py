@@ -9,7 +9,7 @@ import pandas as pd
 
 from placebots.formats.text import StrPath
 from placebots.lab.compare import gap_closed, lp_gap
-from placebots.study.records import Record, rules_name, without_weights
+from placebots.study.records import Record, rules_name, without_tables
 from placebots.study.store import read_manifest, read_runs
 from placebots.values.errors import InputError, unknown
 from placebots.values.goals import GOALS, Goal
@@ -90,7 +90,7 @@ def load_runs(
     baselines = _gap_baselines(rows, baseline or manifest.baseline)
     for pairs in by_instance.values():
         first_run, first_row = pairs[0]
-        goal = GOALS[without_weights(first_run["rules"]).goal]
+        goal = GOALS[without_tables(first_run["rules"]).goal]
         _add_gaps([row for _, row in pairs], goal, baselines.get(first_row["rules"]))
     table = pd.DataFrame(rows).astype(dict.fromkeys(NUMBERS, float))
     return table.reindex(columns=list(dict.fromkeys([*FIRST_COLUMNS, *table.columns])))
@@ -101,7 +101,7 @@ def _flat(run: Record) -> Record:
     phases = run["seconds"]
     instance = json.dumps([run["board"], run["rules"]])
     return run | {
-        "rules": rules_name(run["rules"], run["weights_file"]),
+        "rules": rules_name(run),
         "instance": hashlib.sha256(instance.encode()).hexdigest()[:16],
         "machine": "; ".join(f"{name} {value}" for name, value in run["machine"].items()),
         "versions": "; ".join(f"{name} {version}" for name, version in run["versions"].items()),

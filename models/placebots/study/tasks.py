@@ -87,7 +87,7 @@ def plan(study: Study, versions: Mapping[str, str]) -> tuple[list[Task], list[Le
             raise InputError(f"{instance.name}: {error}") from None
         for method, settings in study.methods.items():
             if reason := admission.misfit(method, problem):
-                rules = rules_name(instance.rules.to_dict(), instance.weights_file)
+                rules = rules_name({"rules": instance.rules.to_dict(), **instance.file_fields})
                 omission = LeftOut(method=method.name, rules=rules, reason=reason)
                 left_out[method.name, rules] = omission
                 continue
@@ -127,7 +127,7 @@ def perform(task: Task, known: Knowledge | None) -> Finished:
         **task.identity,
         "name": task.instance.name,
         "family": task.instance.family,
-        "weights_file": task.instance.weights_file,
+        **task.instance.file_fields,
         "rows": problem.board.rows,
         "cols": problem.board.cols,
         "machine": environment.machine(),
