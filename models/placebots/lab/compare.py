@@ -276,6 +276,13 @@ def lp_gap(bound: float | None, optimum: Number | float | None, sense: int) -> f
     return round(sense * (bound - float(optimum)) / (abs(float(optimum)) or 1), 9) + 0.0
 
 
+def is_beaten(bound: float | None, value: Number | float | None, sense: int) -> bool:
+    """Whether a legal placement's value is better than the LP bound, so that the model is wrong."""
+    if bound is None or value is None:
+        return False
+    return sense * (float(value) - bound) > LP_NOISE * (abs(float(value)) or 1)
+
+
 def gap_closed(
     bound: float | None, baseline: float | None, best: Number | float | None, sense: int
 ) -> float | None:
@@ -308,10 +315,11 @@ def _with_gaps(problem: Problem, results: list[Result], notes: list[str]) -> Com
         to_best = lp_gap(result.lp_bound, best, sense)
         closed = gap_closed(result.lp_bound, baseline, best, sense)
         comparison.append(replace(result, lp_gap=gap, lp_gap_best=to_best, gap_closed=closed))
-        if gap is not None and gap < -LP_NOISE:
+        if is_beaten(result.lp_bound, best, sense):
+            beating = "the optimum," if optimum is not None else "a legal placement of value"
             notes.append(
                 f"{result.method} is wrong: its LP bound of {shown(result.lp_bound)} "
-                f"rules out the optimum, {plain(optimum)}"
+                f"rules out {beating} {plain(best)}"
             )
     if any(map(_is_open, comparison)):
         notes.append(f"* no optimum is proved, so gaps are to the best value found, {plain(best)}")

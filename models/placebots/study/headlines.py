@@ -118,6 +118,13 @@ def timing(manifest: Manifest, shift: float) -> list[str]:
 
 def warnings(runs: pd.DataFrame, comparisons: list[Comparison], manifest: Manifest) -> list[str]:
     found = []
+    for method, own in runs[runs["lp_bound_beaten"]].groupby("method", sort=False):
+        first = own.iloc[0]
+        found.append(
+            f"{method} is wrong: on {counted(own['instance'].nunique(), 'board')}, its LP bound "
+            f"rules out a legal placement. On {first['name']} the bound is {first['lp_bound']:g}, "
+            f"and the placement's value {first['best_value']:g}."
+        )
     if (machines := runs["machine"].nunique()) > 1:
         found.append(f"the runs come from {machines} different machines, so times may not compare.")
     if len(runs) < len(manifest.runs):

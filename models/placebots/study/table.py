@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from placebots.formats.text import StrPath
-from placebots.lab.compare import gap_closed, lp_gap
+from placebots.lab.compare import gap_closed, is_beaten, lp_gap
 from placebots.study.records import Record, rules_name, without_tables
 from placebots.study.store import read_manifest, read_runs
 from placebots.values.errors import InputError, unknown
@@ -148,6 +148,7 @@ def _add_gaps(rows: list[Record], goal: Goal, baseline: str | None) -> None:
         row["lp_gap_best"] = lp_gap(row["lp_bound"], best_value, goal.sense)
         row["gap_closed"] = gap_closed(row["lp_bound"], start, best_value, goal.sense)
         row["gap_baseline"] = baseline
+        row["lp_bound_beaten"] = is_beaten(row["lp_bound"], best_value, goal.sense)
 
 
 def _is_refuted(row: Record, best_value: float) -> bool:
