@@ -5,10 +5,10 @@ from pathlib import Path
 import placebots
 from placebots import Rules
 from placebots.lab.compare import _with_gaps
+from placebots.study import headlines
+from placebots.study.store import read_manifest
 from placebots.values.result import Result
-from support import board, write
-
-LONELY = "def formulate(lp, x, problem):\n    lp += sum(x.values()) <= 1\n"
+from support import board
 
 
 def test_by_compare():
@@ -22,11 +22,15 @@ def test_by_compare():
     assert flag == "lonely is wrong: its LP bound of 1.5 rules out a legal placement of value 2"
 
 
-def test_by_a_study():
-    write("lonely.py", LONELY)
-    methods = 'methods = ["lonely.py:glop", "blocks:glop"]'
-    write("study.toml", f'{methods}\ngenerate = {{family = "open", sizes = [2]}}')
-    placebots.bench("study.toml", "results")
-    runs = placebots.load_runs("results")
-    assert list(runs.loc[runs["lp_bound_beaten"], "method"]) == ["lonely.py:glop"]
-    assert "lonely.py:glop is wrong: on 1 board" in Path("results/report.html").read_text()
+def test_by_a_study(store):
+    unproved = {"status": "feasible", "claimed": "feasible", "bound": 12}
+    store(
+        [
+            ("lonely", "a", 1, unproved, {"value": 9, "lp_bound": 9.5}),
+            ("right", "a", 1, unproved, {"lp_bound": 10}),
+        ]
+    )
+    runs = placebots.load_runs("out")
+    assert runs["lp_bound_beaten"].tolist() == [True, False]
+    (warning,) = headlines.warnings(runs, [], read_manifest(Path("out")))
+    assert warning.startswith("lonely is wrong: on 1 board, its LP bound rules out a legal")
