@@ -24,8 +24,8 @@ class _ForgivingCache(FunctionCache):  # type: ignore[misc]
             super().save_overload(signature, code)
 
 
-def cached_jit(function: Callable[..., T]) -> Callable[..., T]:
-    compiled = numba.njit(function, nogil=True)
+def cached_jit(function: Callable[..., T], **options: object) -> Callable[..., T]:
+    compiled = numba.njit(function, nogil=True, **options)
     with suppress(RuntimeError):  # neither the install folder nor the user's cache can be written
         compiled._cache = _ForgivingCache(function)
     return compiled  # type: ignore[no-any-return]

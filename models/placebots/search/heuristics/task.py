@@ -1,0 +1,73 @@
+"""What a heuristic is given."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from placebots.reduction.arrays import Array
+from placebots.search.effort import Effort
+from placebots.search.heuristics.layout import Layout
+from placebots.search.heuristics.state import TOLERANCE, State, new_state
+
+# A heuristic is a generator. After each turn it yields robots that may be the best so far, or None.
+Turns = Iterator[Array | None]
+
+SECONDS_PER_WORK = 1e-8  # a state counts the entries that its loops read
+GROWTH = 2  # of one cooling's length over the last
+
+
+@dataclass
+class Task:
+    layout: Layout
+    effort: Effort
+    random: np.random.Generator
+    robots: Array | None = None  # the best placement
+    gain: float = -math.inf  # its gain, in the layout's unit
+    relaxed: Array | None = None  # the robots of the latest LP point
+
+    @cached_property
+    def turn(self) -> int:
+        """The work of one turn: short, but long beside checking what it found."""
+        layout = self.layout
+        return 30_000 + 4 * (len(layout.groups_of.item) + len(layout.needs_of.item))
+
+    @cached_property
+    def fine(self) -> float:
+        """More than any one robot gains."""
+        layout = self.layout
+        rewards = np.concatenate([[0], np.cumsum(layout.reward[layout.needs_of.item])])
+        by_source = np.diff(rewards[layout.needs_of.start]).max(initial=0)
+        sources = 1 + np.diff(layout.groups_of.start).max(initial=0)
+        return float(2 * np.abs(layout.gain).max(initial=1) + sources * by_source)
+
+    def new_state(self, hard_weight: float, penalty: float) -> State:
+        layout = self.layout
+        weight = np.where(layout.reward > 0, layout.reward / layout.demand, hard_weight)
+        return new_state(layout, weight, penalty, int(self.random.integers(2**48)))
+
+    def harvest(self, state: State) -> Array | None:
+        """Count the state's work, and give its best placement if that is the best of all."""
+        self.effort.work += SECONDS_PER_WORK * state.totals.work
+        state.totals.work = 0
+        return state.best if state.totals.best > self.gain + TOLERANCE else None
+
+    def coolings(self, first: float) -> Iterator[Iterator[float]]:
+        """Ever longer ones. Each gives, for each of its turns, how far it has come, up to 1."""
+        turns = max(first / self.turn, 4)
+        while True:
+            left = self.effort.seconds_left
+            fitting = left / 2 / (self.turn * SECONDS_PER_WORK)
+            yield self._cooling(max(4, fitting) if turns > fitting / 4 else turns, left)
+            turns *= GROWTH
+
+    def _cooling(self, turns: float, seconds: float) -> Iterator[float]:
+        """It hurries where it would otherwise still be warm at the deadline."""
+        progress = 0.0
+        while progress < 1:
+            yield progress
+            progress += 1 / turns
+            if 0 < seconds < math.inf:
+                progress = max(progress, (1 - self.effort.seconds_left / seconds) / 0.8)

@@ -1,0 +1,113 @@
+"""The best placement known for a system, and the heuristics that take turns to improve it."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+
+from placebots.reduction.arrays import Array
+from placebots.search.effort import Effort
+from placebots.search.heuristics import HEURISTICS
+from placebots.search.heuristics.annealing import anneal
+from placebots.search.heuristics.layout import layout_of
+from placebots.search.heuristics.relocation import relocate
+from placebots.search.heuristics.state import move_to
+from placebots.search.heuristics.task import Task, Turns
+from placebots.search.parameters import Parameters
+from placebots.search.system import NO_PLACEMENT, Bound, System
+
+TURN_WORK = 2e-5  # of any turn, besides what it counts
+WANDER_WORK = 10_000  # between two looks at the placement
+SHAKE = 0.3  # a temperature
+
+
+class Incumbent:
+    def __init__(self, system: System, parameters: Parameters, effort: Effort, seed: int) -> None:
+        self.system = system
+        self.point: Array | None = None
+        self.value: Bound = NO_PLACEMENT
+        self._effort = effort
+        self._seed = seed
+        # The heuristics that have not ended, and each one's work over its share.
+        self._spent = {name: 0.0 for name in HEURISTICS if parameters.uses_heuristic(name)}
+        self._turns: dict[str, Turns] = {}
+
+    @cached_property
+    def _task(self) -> Task:
+        return Task(layout_of(self.system), self._effort, np.random.default_rng(self._seed))
+
+    def offer(self, robots: Array) -> bool:
+        """Keep these robots if they are legal and better."""
+        point = self.system.completed(robots)
+        if point is None or (value := self.system.value(point)) <= self.value:
+            return False
+        self.point, self.value = point, value
+        return True
+
+    def start(self) -> None:
+        """Find a first placement quickly, where that is easy."""
+        if self.system.cells == 0 and self._spent:
+            self.offer(np.zeros(0, bool))
+            self._spent.clear()
+        if "greedy" in self._spent and "greedy" not in self._turns:
+            self._take_turn("greedy")
+
+    def improve(self, work: float, enough: Bound, relaxed: Array | None = None) -> None:
+        """Go on for about this much work, or until the value is `enough`.
+
+        `relaxed` is a point of the LP. It guides this call and later ones.
+        """
+        effort = self._effort
+        until = effort.work + work
+        self.start()
+        if relaxed is not None and self._spent:
+            self._task.relaxed = relaxed[: self.system.cells].copy()
+        while self.value < enough and effort.work < until and not effort.is_out_of_time:
+            names = [name for name in self._spent if HEURISTICS[name].suits(self._task)]
+            if not names:
+                return
+            self._take_turn(min(names, key=self._spent.__getitem__))
+
+    def _take_turn(self, name: str) -> None:
+        task, effort = self._task, self._effort
+        if self.point is not None and task.gain < (gain := self.value / self.system.mean_gain):
+            task.robots, task.gain = self.point[: self.system.cells] > 0, gain
+        if name not in self._turns:
+            self._turns[name] = HEURISTICS[name].turns(task)
+        before = effort.work
+        effort.work += TURN_WORK
+        with effort.call(name) as tally:
+            try:
+                robots = next(self._turns[name])
+            except StopIteration:
+                tally.calls -= 1
+                del self._spent[name]
+                return
+            tally.successes += robots is not None and self.offer(robots)
+        self._spent[name] += (effort.work - before) / HEURISTICS[name].share
+
+    def wander(self) -> Iterator[Array | None]:
+        """Endless small moves from the best placement, which must exist.
+
+        After each few it yields the robots if they are legal and gain as much, and else None.
+        """
+        assert self.point is not None
+        while self.system.cells == 0:
+            yield None
+        task, layout = self._task, self._task.layout
+        watches = len(layout.demand) > 0 and not layout.robots_gain
+        move = relocate if watches else anneal
+        state = task.new_state(task.fine, penalty=task.fine * watches)
+        robots = self.point[: self.system.cells] > 0
+        move_to(layout, state, robots)
+        while True:
+            for temperature in (SHAKE * (task.random.random() < 0.5), 0.0, 0.0):
+                state.totals.work = 0
+                move(layout, state, temperature, WANDER_WORK)
+            point = self.system.completed(state.present)
+            if point is not None and self.system.value(point) == self.value:
+                robots = state.present
+                yield robots
+            else:
+                move_to(layout, state, robots)
+                yield None
