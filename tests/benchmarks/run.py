@@ -14,6 +14,7 @@ from chessboards import chessboards
 from lp_libraries import lp_libraries
 from many_maps import many_maps
 from peers import PEERS, ortools_flow, textbook_pulp
+from PIL import Image
 from proofs import exact_scip, hard_queens, queens, variants
 from real_maps import puzzles, real_cover, real_growth, real_guards, real_queens
 from tables import heading, row, shown
@@ -151,10 +152,21 @@ def files():
                 row(work, shown(seconds), f"{peak / 1e6:.0f} MB", rate)
 
 
+def images():
+    heading("9000×9000 pixels", "time", "peak", "bytes per pixel")
+    office = Image.open(Path(__file__).parents[2] / "instances" / "floor-plan.png")
+    with tempfile.TemporaryDirectory() as folder:
+        for kind, mode in {"grey": "L", "colour": "RGB", "colour with alpha": "RGBA"}.items():
+            path = f"{folder}/plan.png"
+            office.convert(mode).resize((9000, 9000), Image.Resampling.NEAREST).save(path)
+            seconds, peak = process("solve", path, "--cell", "30", repeats=1)
+            row(f"PNG, {kind}", shown(seconds), f"{peak / 1e6:.0f} MB", f"{peak / 9000**2:.1f}")
+
+
 SECTIONS = {
     section.__name__: section
     for section in (
-        *(engine, growth, maxflow, cbc, kuhn, files, many_maps),
+        *(engine, growth, maxflow, cbc, kuhn, files, many_maps, images),
         *(queens, hard_queens, exact_scip, variants, lp_libraries, chessboards),
         *(real_queens, real_guards, real_cover, real_growth, puzzles),
     )

@@ -4,6 +4,7 @@ import io
 import math
 import struct
 import warnings
+import zlib
 from pathlib import Path
 
 import numpy as np
@@ -181,6 +182,16 @@ def test_strips_make_up_the_image_that_pillow_decodes(mode, monkeypatch):
     (strips,) = pixels.read_pages("smooth.png", 1, lambda page: list(page.strips))
     assert len(strips) == 8
     assert np.array_equal(np.concatenate(strips), whole)
+
+
+def test_a_png_that_says_after_its_pixels_that_it_is_turned():
+    exif = Image.Exif()
+    exif[0x0112] = 3  # upside down
+    data = Path(image("plan.png", [[(0, 0, 0), (255, 255, 255)]])).read_bytes()
+    chunk = b"eXIf" + exif.tobytes()[6:]
+    chunk = struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk))
+    Path("plan.png").write_bytes(data[:-12] + chunk + data[-12:])
+    assert placebots.read("plan.png") == [board("o#")]
 
 
 def test_a_damaged_colour_png_is_never_read_as_another_plan():

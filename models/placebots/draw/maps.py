@@ -33,6 +33,7 @@ SHADES = {
     "need not be watched": "#c8c8c8a0",
 }
 SITE = "#00441b"
+SLASH = (2, 0, -45)  # as a marker: a polygon of two corners, turned
 REGION = "#6a3d9a"
 INCHES = 4.0  # of a small map's longer side
 
@@ -180,13 +181,17 @@ def _limits(region: Region) -> str:
 
 
 def sites_and_demands(axes: Axes, problem: Problem) -> Key:
-    """A dot on each site, and a shade on each open cell that need not be watched."""
+    """The sites or the other open cells, whichever are fewer; and the cells of no demand."""
     board, rules = problem.board, problem.rules
     width = cell_width(axes)
     key = []
-    if rules.sites is not None:
-        marks(axes, np.argwhere(rules.sites), max(1, 0.2 * width), c=SITE, linewidths=0, zorder=3)
+    if rules.sites is not None and 2 * len(problem.sites) <= board.open_cells:
+        marks(axes, problem.sites, max(2, 0.2 * width), c=SITE, linewidths=0, zorder=3)
         key.append(entry("site", color=SITE, marker=".", linewidth=0))
+    elif rules.sites is not None:
+        barred = [(row, col) for row, col in problem.cells if not rules.sites[row][col]]
+        marks(axes, barred, 0.6 * width, c=SITE, marker=SLASH, lw=min(0.6, width / 10), zorder=3)
+        key.append(entry("no site", color=SITE, marker=SLASH, linewidth=0))
     if rules.demand is not None and 0 in problem.demands.values():
         is_spared = np.zeros((board.rows, board.cols), bool)
         is_spared[tuple(np.transpose([c for c, need in problem.demands.items() if not need]))] = (

@@ -140,11 +140,11 @@ def _is_plain_colour_png(file: BinaryIO, page: Image.Image) -> bool:
         return False
     if [tile.args for tile in page.tile] != [page.mode] or "bbox" in page.info:  # type: ignore[attr-defined]
         return False  # it has 16 bits, or is an animation
-    # A turned image is needed whole. Only the base class tells without decoding it, and it
-    # does not know what follows the pixels.
-    is_turned = Image.Image.getexif(page).get(ExifTags.Base.Orientation, 1) != 1
-    may_be_turned = "exif" not in page.info and b"eXIf" in dict(_png_chunks(file))
-    return not is_turned and not may_be_turned
+    # A turned image is needed whole. Only the base class tells that without decoding it, and it
+    # would miss what follows the pixels.
+    if "exif" not in page.info and b"eXIf" in dict(_png_chunks(file)):
+        return False
+    return bool(Image.Image.getexif(page).get(ExifTags.Base.Orientation, 1) == 1)
 
 
 def _png_chunks(file: BinaryIO) -> Iterator[tuple[bytes, int]]:

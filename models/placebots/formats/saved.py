@@ -47,8 +47,9 @@ def recorded_reading(record: Saved) -> Reading:
     try:
         reading = Reading(**stored)
         dialect_for(reading.format, reading.symbols)
-    except (TypeError, InputError):
-        raise InputError(f"the result's reading is malformed: {_brief(stored)}") from None
+    except (TypeError, InputError) as error:
+        cause = error if isinstance(error, InputError) else _brief(stored)
+        raise InputError(f"the result's reading is malformed: {cause}") from None
     return reading
 
 
