@@ -119,3 +119,9 @@ def test_a_blank_line_inside_a_bare_map_is_pointed_out():
     assert ran.stderr.startswith("note: two, line 3: a blank line was passed over")
     assert "To give several cases, put their number on the first line" in ran.stderr
     assert cli("solve", write("one", "\noo\noo\n\n")).stderr == ""
+
+
+def test_what_a_spreadsheet_puts_above_the_rows():
+    assert str(Board.parse("sep=;\no;*\n#;o")) == "o*\n#o"
+    with pytest.raises(InputError, match=r"line 1: .*if this line is a title, delete it"):
+        Board.parse("Ground floor;\no;*\n#;o")

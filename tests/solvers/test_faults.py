@@ -2,10 +2,13 @@
 
 import os
 import signal
+from functools import cache
 from pathlib import Path
 
+import pulp
 import pytest
 
+from placebots.solvers import Settings, SolverError, cbc
 from support import SAMPLE, cli, eventually, gone, objects, pid_in, program, spawn
 
 ANSWER = """import re, sys
@@ -83,3 +86,21 @@ def test_nothing_remains_of_a_hanging_cbc(tmp_path, stop):
             "optimal",
             "optimal",
         ]
+
+
+@pytest.mark.parametrize("bundled", [b"\xcf\xfa\xed\xfe for another CPU", b"#!/bin/sh\nexit 127"])
+def test_where_the_bundled_cbc_cannot_run(monkeypatch, capsys, bundled):
+    real = pulp.apis.coin_api.pulp_cbc_path
+    Path(program("foreign", "")).write_bytes(bundled)
+    monkeypatch.setattr(pulp.apis.coin_api, "pulp_cbc_path", os.path.abspath("foreign"))
+    monkeypatch.setattr(cbc, "_usual_program", cache(cbc._usual_program.__wrapped__))
+    monkeypatch.setenv("PATH", os.getcwd())
+    lp = pulp.LpProblem("least")
+    lp += (x := lp.add_variable("x", 0, 9, "Integer"))
+    lp += 2 * x >= 5
+    with pytest.raises(SolverError, match=r"no cbc on PATH.*brew install cbc"):
+        cbc.run("cbc", lp, Settings())
+    os.symlink(real, "cbc")
+    cbc._usual_program.cache_clear()
+    assert cbc.run("cbc", lp, Settings()).values == {"x": 3}
+    assert f"so {os.path.abspath('cbc')} is used" in capsys.readouterr().err

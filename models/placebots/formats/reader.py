@@ -29,6 +29,8 @@ class Reader:
         self.text = text
         self.dialect = dialect
         self.lines = deque(text.lines(dialect.blank if blank is None else blank))
+        if self.lines and re.fullmatch("sep=.?", self.lines[0].trimmed()):  # a hint for Excel
+            self.lines.popleft()
         self.last: Line | None = None
         self.doubts: list[str] = []  # to warn of, if this reading is the one that is kept
 
@@ -107,7 +109,12 @@ class Reader:
 
     def bare_grid(self, rows: int) -> Board:
         """A map without a header, which is as wide as its first row."""
-        first = read_row(self.take("a row").text, self.dialect)
+        try:
+            first = read_row(self.take("a row").text, self.dialect)
+        except InputError as error:
+            if not any(map(self.is_row, islice(self.lines, 5))):
+                raise
+            raise InputError(f"{error}; if this line is a title, delete it") from None
         cols = len(first.cells)
         check_size(1, cols)
         found = [first.cells]

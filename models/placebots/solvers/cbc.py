@@ -1,4 +1,4 @@
-"""CBC: the program that ships with PuLP, or the one that PLACEBOTS_CBC names.
+"""CBC: the program that ships with PuLP, or else one on PATH, or the one that PLACEBOTS_CBC names.
 
 It is called directly: on the block model, PuLP's own exchange of files takes as long as CBC does.
 """
@@ -10,6 +10,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
@@ -41,10 +42,28 @@ COMPLAINT = re.compile(r"Possible options[^;]*|valid range is.*|illegal for \w+ 
 
 
 def program() -> str:
-    wanted = os.environ.get("PLACEBOTS_CBC") or pulp.apis.coin_api.pulp_cbc_path
+    wanted = os.environ.get("PLACEBOTS_CBC") or _usual_program()
+    if wanted is None:
+        raise SolverError(
+            "the CBC that ships with PuLP cannot run on this machine, and there is no cbc on PATH; "
+            "get one with `brew install cbc`, `apt install coinor-cbc` or "
+            "`conda install -c conda-forge coin-or-cbc`, or use a method such as blocks:highs"
+        )
     if (found := shutil.which(wanted)) is None:
         raise SolverError(f"CBC is missing: {wanted} is no program (PLACEBOTS_CBC sets its path)")
     return os.path.abspath(found)
+
+
+@cache
+def _usual_program() -> str | None:
+    """PuLP's program for macOS is built for Intel, which Apple silicon runs only with Rosetta."""
+    bundled: str = pulp.apis.coin_api.pulp_cbc_path
+    with suppress(SolverError), tempfile.TemporaryDirectory() as folder:
+        if call([bundled, "-quit"], Path(folder), echo=False)[0] == 0:
+            return bundled
+    if found := shutil.which("cbc"):
+        print(f"note: PuLP's CBC cannot run on this machine, so {found} is used", file=sys.stderr)
+    return found
 
 
 def version(_: str) -> str:
@@ -160,3 +179,7 @@ def _parameters(path: str) -> list[tuple[str, str]]:
     sections = re.findall(r"^(?!Actions).* parameters:\n((?: .*\n)+)", listing, re.MULTILINE)
     names = re.findall(r"(\w+)(?:\((\S+)\))?", " ".join(sections))
     return [(short.lower(), short + rest) for short, rest in names]
+
+
+if not os.environ.get("PLACEBOTS_CBC"):
+    _usual_program()  # while the solver is loaded, so that it costs no timed run anything

@@ -1,7 +1,6 @@
 """One run of the program under test. It happens in a worker, which leaves no process behind."""
 
 import os
-import resource
 import signal
 import subprocess
 import sys
@@ -79,6 +78,8 @@ def _poll(process: subprocess.Popen[bytes], memory_limit: float | None) -> bool:
         return False
     if not ended:
         return _resident(process.pid) > memory_limit * MIB
+    import resource  # Windows has none
+
     # The system's record catches a peak between two polls. But a process starts as a copy of
     # ours, so the record is the program's own only where it is above ours.
     is_its_own = usage.ru_maxrss > resource.getrusage(resource.RUSAGE_SELF).ru_maxrss

@@ -35,6 +35,13 @@ class Limits:
     isolated: bool = False  # in a fork of the worker, so that it leaves no state behind
 
 
+def require_posix() -> None:
+    if sys.platform == "win32" or not hasattr(os, "fork"):
+        raise InputError(
+            "this needs a worker process of a kind that Windows lacks, so run placebots under WSL"
+        )
+
+
 def ending(code: int) -> str:
     """An exit status in words."""
     with suppress(ValueError):
@@ -63,6 +70,7 @@ class Worker:
     """The owner's end of two processes: a keeper, and under it a server that runs the tasks."""
 
     def __init__(self) -> None:
+        require_posix()
         self.channel, their_channel = Pipe()
         # The keeper cleans up when this pipe closes, which even a SIGKILL of ours brings about.
         their_lifeline, lifeline = os.pipe()
@@ -170,4 +178,5 @@ def _forget() -> None:
     _idle.clear()
 
 
-os.register_at_fork(after_in_child=_forget)
+if hasattr(os, "register_at_fork"):  # Windows has none
+    os.register_at_fork(after_in_child=_forget)
