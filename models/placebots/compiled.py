@@ -66,17 +66,6 @@ def kernel(function: Callable[P, R]) -> Callable[P, R]:
     return run
 
 
-def hot_kernel(function: Callable[P, R]) -> Callable[P, R]:
-    """A kernel that is always compiled, since it runs long even on a small board."""
-
-    @wraps(function)
-    def run(*args: P.args, **kwargs: P.kwargs) -> R:
-        compiled: Callable[P, R] = _compile(function)
-        return compiled(*args, **kwargs)
-
-    return run
-
-
 @cache
 def _compile(function: Callable[..., Any]) -> Any:
     import numba

@@ -10,9 +10,11 @@ import oracle
 import placebots
 from placebots import Problem, Rules
 from placebots.prover.cheap import Cheap
-from placebots.prover.first_order import FirstOrder
+from placebots.prover.rows import system_of
 from placebots.reduction.program import Program
-from placebots.reduction.system import whole_system
+from placebots.search.effort import Effort
+from placebots.search.first_order import FirstOrder
+from placebots.search.pool import Pool
 from placebots.values.goals import GOALS
 from placebots.verifier import placement_value, proved_bound, read_certificate
 from support import any_problem, board, cli, spawn, write
@@ -41,8 +43,10 @@ def test_the_first_placement_is_legal_and_the_first_bound_is_what_it_says():
 )
 def test_first_order_multipliers_reach_the_lp_bound(rules, relaxation):
     """On an open 6×6 board a rook watches 11 cells, and the same share of one on each is best."""
-    approximate = FirstOrder(whole_system(Program(Problem(board(["o" * 6] * 6), rules))))
-    approximate.advance(float("inf"))
+    system = system_of(Program(Problem(board(["o" * 6] * 6), rules)))
+    approximate = FirstOrder(Pool(system), Effort())
+    while not approximate.has_converged:
+        approximate.advance()
     assert approximate.bound == pytest.approx(relaxation, abs=0.01)
 
 

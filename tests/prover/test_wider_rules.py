@@ -101,7 +101,8 @@ def test_separate_parts_cost_the_sum_of_their_trees():
     rooms = board(["#".join(["ooooo"] * 12)] * 5)
     result = placebots.solve(rooms, rules=Rules(goal="guard"))
     assert (result.status, result.value) == ("optimal", 60)
-    assert sum("part" in lemma for lemma in result.certificate["lemmas"]) == 12
+    lemmas = result.certificate["lemmas"]
+    assert sum("part" in lemma and "family" not in lemma for lemma in lemmas) == 12
 
 
 def test_infeasible_is_proved_stored_and_exits_with_0():

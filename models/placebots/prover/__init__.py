@@ -39,6 +39,6 @@ def first_proof(problem: Problem) -> Proof:
 
 def load_search() -> None:
     """Import and compile all that a search may need, by doing each part on a small board."""
-    from placebots.prover.search import rehearse
+    from placebots.prover.rehearsal import rehearse
 
     rehearse()

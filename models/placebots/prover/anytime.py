@@ -1,12 +1,15 @@
 """The prover beyond flow: a cheap answer at once, then better ones until the deadline."""
 
+import math
 import time
 from collections.abc import Iterator
+from dataclasses import astuple
 from fractions import Fraction
 
 from placebots.prover.cheap import Cheap
 from placebots.prover.request import NO_PLACEMENT, Bound, Request
 from placebots.reduction.problem import Problem
+from placebots.search.effort import Effort
 from placebots.values.board import Cells
 from placebots.values.certificate import NO_PRICES, Certificate
 from placebots.values.claim import Proof, Standing
@@ -16,55 +19,68 @@ PATIENCE = 20
 
 
 def branch_and_cut(problem: Problem, request: Request) -> Iterator[Standing]:
+    parameters = request.parameters
+    effort = Effort(request.deadline, math.inf if parameters.nodes is None else parameters.nodes)
+
+    def standing(
+        certificate: Certificate | None, robots: Cells | None, value: Bound, bound: Bound
+    ) -> Standing:
+        figures = _in_weights(problem, value), _in_weights(problem, bound)
+        tallies = {name: astuple(tally) for name, tally in effort.tallies.items() if tally.calls}
+        return Standing(Proof(certificate, robots), *figures, bound <= value, effort.nodes, tallies)
+
     cheap = Cheap(problem)
-    given = NO_PLACEMENT if request.placement is None else cheap.value(request.placement)
     robots = request.placement
-    value = given
-    if (first := cheap.placement()) is not None and (first_value := cheap.value(first)) > value:
-        robots = first
-        value = first_value
-    yield _standing(problem, NO_PRICES, robots, value, None)
-    bound: Bound
-    bound, certificate = cheap.bound()
+    value = given = NO_PLACEMENT if robots is None else cheap.value(robots)
+    first = cheap.placement() if parameters.heuristics != frozenset() else None
+    if first is not None and not parameters.bare and (first_value := cheap.value(first)) > value:
+        robots, value = first, first_value
+    bound: Bound = math.inf
+    yield standing(NO_PRICES, robots, value, bound)
+    if not parameters.bare:
+        bound, certificate = cheap.bound()
+        yield standing(certificate, robots, value, bound)
     del cheap
-    yield _standing(problem, certificate, robots, value, bound)
-    if bound <= value or time.monotonic() > request.deadline:
+    if bound <= value or effort.is_out_of_time:
         return
 
-    from placebots.prover.search import Search
+    from placebots.prover.rows import system_of
+    from placebots.prover.writing import certificate_of
+    from placebots.reduction.program import Program
+    from placebots.search.whole import Search
 
-    search = Search(problem, robots, bound, request.seed)
-    written: Bound = bound
+    program = Program(problem)
+    search = Search(system_of(program), parameters, effort, request.seed, known_bound=bound)
+    if robots is not None:
+        search.incumbent.offer(program.robots_of(robots))
+
+    def placement() -> Cells | None:
+        point = search.incumbent.point
+        return None if point is None else program.placement(point)
+
+    written = bound
     due = 0.0
-    for _ in search.steps(request.deadline):
+    for _ in search.steps():
         if request.stop_if_beaten and search.value > given:
             break
         new = None
         reached = search.bound  # which goes through every part
-        if search.value < reached < written and time.monotonic() > due:
+        # Under a node limit only the end is written, since the clock must not decide which stays.
+        is_due = time.monotonic() > due and (parameters.nodes is None or effort.deadline < math.inf)
+        if search.value < reached < written and is_due:
             began = time.monotonic()
-            written, new = search.certificate()
+            state = search.state()
+            written, new = state.bound, certificate_of(program, state)
             due = time.monotonic() + PATIENCE * (time.monotonic() - began) + 0.5
         if new is not None or (search.value, reached) != (value, bound):
             value, bound = search.value, reached
-            yield _standing(problem, new, search.placement(), value, bound, search.nodes)
+            yield standing(new, placement(), value, bound)
     new = None
     if search.bound < written:
-        written, new = search.certificate()
-    yield _standing(problem, new, search.placement(), search.value, written, search.nodes)
+        state = search.state()
+        written, new = state.bound, certificate_of(program, state)
+    yield standing(new, placement(), search.value, written)
 
 
-def _standing(
-    problem: Problem,
-    certificate: Certificate | None,
-    robots: Cells | None,
-    value: Bound,
-    bound: Bound | None,
-    nodes: int = 0,
-) -> Standing:
-    def in_weights(gain: Bound | None) -> Fraction | None:
-        return None if gain is None or gain == NO_PLACEMENT else int(gain) * problem.gains.unit
-
-    finished = bound is not None and bound <= value
-    proof = Proof(certificate, robots)
-    return Standing(proof, in_weights(value), in_weights(bound), finished, nodes)
+def _in_weights(problem: Problem, gain: Bound) -> Fraction | None:
+    return None if gain in (NO_PLACEMENT, math.inf) else int(gain) * problem.gains.unit

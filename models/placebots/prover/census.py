@@ -8,25 +8,26 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
 
-from placebots.prover.incumbent import Incumbent, annealer_for
-from placebots.prover.pacing import TURN
-from placebots.prover.pool import Cuts
-from placebots.prover.request import NO_PLACEMENT, Bound
-from placebots.prover.tree import Node, Tree
-from placebots.prover.writing import Writer, refutation
+from placebots.prover.rows import row_name, system_of
+from placebots.prover.writing import certificate_of
 from placebots.reduction.arrays import Array
 from placebots.reduction.problem import Problem
 from placebots.reduction.program import Program
-from placebots.reduction.system import System, whole_system
+from placebots.search.effort import Effort
+from placebots.search.families import FAMILIES
+from placebots.search.incumbent import Incumbent
+from placebots.search.parameters import Parameters
+from placebots.search.pool import NO_CUTS, Cuts, cuts_from
+from placebots.search.proof import Given
+from placebots.search.separation import Family, Query, When
+from placebots.search.system import NO_PLACEMENT, Bound
+from placebots.search.tree import Tree
 from placebots.values.board import Cells
-from placebots.values.certificate import Lemma, Lemmas, Row
+from placebots.values.certificate import Contradiction, Lemmas, Row
 
-WANDER_STEPS = 2000  # of annealing, between two looks at the placement
-SHAKE = 0.3  # a temperature
-NO_LOSS = 1e-9  # one at which no worse placement is taken
 WANDER_PATIENCE = 20  # looks that find nothing new
+REPORT_SECONDS = 0.25
 
 
 @dataclass(frozen=True)
@@ -38,19 +39,32 @@ class Found:
 
 
 class _Register:
-    """The placements met so far, each with its number."""
+    """The placements met so far that are better than `worse`, each with its number."""
 
-    def __init__(self, system: System) -> None:
-        self.system = system
+    def __init__(self, program: Program) -> None:
+        self.program = program
+        self.worse: Bound = NO_PLACEMENT
         self.numbers: dict[Cells, int] = {}
         self._unreported: list[Cells] = []
 
     def enter(self, robots: Array) -> int:
-        placement = self.system.program.placement(robots)
+        placement = self.program.placement(robots)
         if placement not in self.numbers:
             self.numbers[placement] = len(self.numbers)
             self._unreported.append(placement)
         return self.numbers[placement]
+
+    def others(self, query: Query) -> Cuts:
+        """The family of rows that each forbid one placement."""
+        system = query.system
+        robots = np.rint(query.point[: system.cells])
+        if np.abs(query.point[: system.cells] - robots).max() > 1e-6:
+            return NO_CUTS
+        if (point := system.completed(robots)) is None or system.value(point) <= self.worse:
+            return NO_CUTS
+        origin = Given(Row("other", self.enter(robots)))
+        row = np.arange(system.cells), 2 * robots - 1, int(robots.sum()) - 1, origin
+        return cuts_from([row], system.variables)
 
     def report(self, certificate: Lemmas | None = None) -> Found:
         found = Found(self._unreported, certificate)
@@ -58,91 +72,47 @@ class _Register:
         return found
 
 
-class _Census(Tree):
-    def __init__(self, register: _Register, worse: Bound, most: int) -> None:
-        super().__init__(Incumbent(register.system, 0))
-        self._register = register
-        self._worse = worse
-        self._most = most
-
-    @property
-    def enough(self) -> Bound:
-        return self._worse
-
-    @property
-    def must_stop(self) -> bool:
-        return len(self._register.numbers) > self._most
-
-    def _search_near(self, point: Array, deadline: float) -> None:
-        """No placement is sought: the tree meets them all."""
-
-    def _meet(self, node: Node, point: Array) -> bool:
-        robots = point[: self.system.cells]
-        if _gain(self.system, robots) <= self._worse:
-            self._price_strictly(node, point)
-            return False
-        name = Row("other", self._register.enter(robots))
-        row = np.zeros((1, self.system.variables), np.int64)
-        row[0, : len(robots)] = 2 * robots - 1
-        limit = np.array([robots.sum() - 1], np.int64)
-        self.separator.add_for_now(Cuts(sparse.csr_array(row), limit, lambda _: name))
-        return True
-
-
 def take_census(
     problem: Problem, best: Cells | None, most: int, deadline: float
 ) -> Iterator[Found]:
     """The placements as good as `best`, or else all legal ones. It stops at more than `most`."""
-    system = whole_system(Program(problem))
-    register = _Register(system)
+    program = Program(problem)
+    system = system_of(program)
+    register = _Register(program)
+    effort = Effort(deadline)
     if (row := system.impossible_row) is not None:
-        yield Found([], refutation(row))
+        yield Found([], Lemmas([row_name(program, row)], [Contradiction([(0, 1)], [])]))
         return
-    if not system.variables:
+    if not system.cells:
         register.enter(np.zeros(0))
-        yield register.report(refutation(Row("other", 0)))
+        yield register.report(Lemmas([Row("other", 0)], [Contradiction([(0, 1)], [])]))
         return
-    worse: Bound = NO_PLACEMENT
     if best is not None:
-        worse = _wander(register, system.program.robots_of(best), most, deadline) - 1
+        known = Incumbent(system, Parameters(), effort, 0)
+        known.offer(program.robots_of(best))
+        register.worse = known.value - 1
+        register.enter(program.robots_of(best))
+        _wander(register, known, most, effort)
         yield register.report()
-        if len(register.numbers) > most or time.monotonic() > deadline:
-            return
-    tree = _Census(register, worse, most)
-    while not (tree.finished or tree.must_stop) and time.monotonic() < deadline:
-        yield register.report()
-        tree.advance(time.monotonic() + TURN, deadline)
-    if not tree.finished:
-        yield register.report()
-        return
-    lemmas: list[Lemma] = []
-    nodes = Writer(lemmas, tree.pool).tree(tree.root, worse)
-    yield register.report(Lemmas(lemmas, nodes))
+    families = {"others": Family(register.others, When.ALWAYS, is_forgotten=True), **FAMILIES}
+    incumbent = Incumbent(system, Parameters(bare=True), effort, 0)
+    tree = Tree(incumbent, families, effort, floor=register.worse)
+    due = 0.0
+    while tree.can_go_on and len(register.numbers) <= most:
+        if time.monotonic() > due:
+            yield register.report()
+            due = time.monotonic() + REPORT_SECONDS
+        tree.step()
+    yield register.report(certificate_of(program, tree.state()) if tree.finished else None)
 
 
-def _wander(register: _Register, robots: Array, most: int, deadline: float) -> int:
-    """Enter what small moves reach from these robots, and return their gain.
-
-    Where there are too many placements to list, this shows it far sooner than the tree would.
-    """
-    system = register.system
-    gain = _gain(system, robots)
-    register.enter(robots)
-    annealer = annealer_for(system, 0)
-    annealer.restart(np.flatnonzero(robots))
+def _wander(register: _Register, known: Incumbent, most: int, effort: Effort) -> None:
+    """Where there are too many placements to list, small moves show it far sooner than a tree."""
     idle = 0
-    while idle < WANDER_PATIENCE and len(register.numbers) <= most and time.monotonic() < deadline:
-        if idle:
-            annealer.anneal(WANDER_STEPS // 4, SHAKE)
-        annealer.anneal(WANDER_STEPS, NO_LOSS)
-        known = len(register.numbers)
-        present = annealer.present()
-        if _gain(system, present) == gain:
-            register.enter(present)
-        idle = idle + 1 if len(register.numbers) == known else 0
-    return int(gain)
-
-
-def _gain(system: System, robots: Array) -> Bound:
-    point = system.completed(robots)
-    return NO_PLACEMENT if point is None else system.value(point)
+    for robots in known.wander():
+        count = len(register.numbers)
+        if robots is not None:
+            register.enter(robots)
+        idle = idle + 1 if len(register.numbers) == count else 0
+        if idle == WANDER_PATIENCE or len(register.numbers) > most or effort.is_out_of_time:
+            return

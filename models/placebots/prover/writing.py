@@ -1,13 +1,24 @@
-"""From searches to a certificate that holds only the lemmas that the proof uses."""
+"""From a search's state to a certificate that holds only the lemmas that the proof uses."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Sequence
 
-from placebots.prover.duality import CONTRADICTION, Priced
-from placebots.prover.pool import CliqueOf, HalfOf, Pool, entries
-from placebots.prover.request import Bound
-from placebots.prover.tree import Node as SearchNode
+from placebots.prover.rows import row_name
 from placebots.reduction.arrays import Array
-from placebots.reduction.system import System
+from placebots.reduction.program import Program
+from placebots.search.pool import Pool
+from placebots.search.proof import (
+    CONTRADICTION,
+    Argued,
+    CliqueOf,
+    Fork,
+    Given,
+    HalfOf,
+    Priced,
+    Searched,
+    State,
+    Step,
+)
+from placebots.search.system import NO_PLACEMENT
 from placebots.values.certificate import (
     Clique,
     Contradiction,
@@ -16,99 +27,114 @@ from placebots.values.certificate import (
     Lemmas,
     Node,
     Pairs,
+    Part,
     Rounding,
     Row,
     Split,
 )
 
 
-class Writer:
-    """Writes one pool's rows into a list of lemmas, each when it is first cited."""
+def certificate_of(program: Program, state: State) -> Lemmas:
+    book = _Book(program.problem.board.cols)
+    writer = _Writer(book, state.pool, program.keys, lambda row: book.add(row_name(program, row)))
+    parts = state.parts
+    decisive = [part for part in parts if part.state.bound == NO_PLACEMENT]
+    if len(parts) == 1 and len(parts[0].piece.columns) == program.variables:
+        decisive = list(parts)
+    if decisive:
+        return Lemmas(book.lemmas, writer.inside(decisive[0]).nodes(decisive[0].state.steps))
+    nodes = writer.nodes(state.steps)
+    if parts:
+        (rest,) = nodes
+        assert isinstance(rest, Leaf)
+        prices = [(book.add(writer.part(part)), rest.denominator) for part in parts]
+        nodes = [Leaf([*rest.prices, *prices], [], rest.denominator)]
+    return Lemmas(book.lemmas, nodes)
 
-    def __init__(self, lemmas: list[Lemma], pool: Pool) -> None:
-        self.lemmas = lemmas
-        self.pool = pool
-        self.keys = pool.system.program.keys[pool.system.columns]
+
+class _Book:
+    """The certificate's lemmas so far."""
+
+    def __init__(self, cols: int) -> None:
+        self.cols = cols
+        self.lemmas: list[Lemma] = []
+        self._number_of_row: dict[Row, int] = {}
+
+    def add(self, lemma: Lemma) -> int:
+        number = len(self.lemmas)
+        if isinstance(lemma, Row):
+            number = self._number_of_row.setdefault(lemma, number)
+        if number == len(self.lemmas):
+            self.lemmas.append(lemma)
+        return number
+
+
+class _Writer:
+    """Writes one pool's rows into the book, each when it is first cited."""
+
+    def __init__(self, book: _Book, pool: Pool, keys: Array, own: Callable[[int], int]) -> None:
+        self._book = book
+        self._pool = pool
+        self._keys = keys  # how the certificate names each variable
+        self._write_own = own
         self._number_of_row: dict[int, int] = {}
-        self._number_of_upper: dict[int, int] = {}
 
-    def objective(self) -> Pairs:
-        gains = self.pool.system.gains
-        return list(zip(self.keys[gains != 0].tolist(), gains[gains != 0].tolist(), strict=True))
+    def inside(self, lemma: Searched) -> "_Writer":
+        rows, keys = lemma.piece.rows, self._keys[lemma.piece.columns]
+        return _Writer(
+            self._book, lemma.state.pool, keys, lambda row: self._numbers([int(rows[row])])[0]
+        )
 
-    def tree(self, root: SearchNode, bound: Bound) -> list[Node]:
-        """The tree in preorder, cut off wherever a node's own prices reach the bound."""
-        return [
-            self._split(node) if is_split else self.leaf(node.leaf)
-            for node, is_split in _needed_nodes(root, bound)
-        ]
+    def part(self, lemma: Searched) -> Part:
+        gains = lemma.piece.system.gains
+        form = self._form(lemma.piece.columns[gains != 0], gains[gains != 0])
+        return Part(form, self.inside(lemma).nodes(lemma.state.steps), lemma.family)
 
-    def leaf(self, leaf: Priced) -> Leaf | Contradiction:
-        prices = list(zip(self._numbers(leaf.rows), leaf.prices.tolist(), strict=True))
+    def nodes(self, steps: Sequence[Step]) -> list[Node]:
+        return [self._split(step) if isinstance(step, Fork) else self._leaf(step) for step in steps]
+
+    def _form(self, variables: Array, coefficients: Array) -> Pairs:
+        return list(zip(self._keys[variables].tolist(), coefficients.tolist(), strict=True))
+
+    def _split(self, fork: Fork) -> Split:
+        return Split([(key, 1) for key in self._keys[fork.variables].tolist()], fork.at)
+
+    def _leaf(self, leaf: Priced) -> Leaf | Contradiction:
+        prices = list(zip(self._numbers(leaf.rows.tolist()), leaf.prices.tolist(), strict=True))
         if leaf.denominator == CONTRADICTION:
             return Contradiction(prices, leaf.assumed)
         return Leaf(prices, leaf.assumed, leaf.denominator)
 
-    def _split(self, node: SearchNode) -> Split:
-        keys = self.keys[_variables_of(self.pool.system, node.column)]
-        return Split([(key, 1) for key in keys.tolist()], node.at)
-
-    def _numbers(self, rows: Array) -> list[int]:
+    def _numbers(self, rows: list[int]) -> list[int]:
         known = self._number_of_row
         # A cut cites only earlier rows, so the pool's order is one in which they can be checked.
-        missing = set(rows.tolist()) - known.keys()
+        missing = {row for row in rows if row not in known}
         unread = list(missing)
         while unread:
-            if (row := unread.pop()) >= self.pool.own_rows:
-                origin = self.pool.origin(row)
-                cited = origin.rows.tolist() if isinstance(origin, HalfOf) else []
-                new = {each for each in cited if each not in known and each not in missing}
+            if isinstance(origin := self._pool.origins.get(unread.pop()), HalfOf):
+                new = {row for row in origin.rows.tolist() if row not in known} - missing
                 missing |= new
                 unread += new
         for row in sorted(missing):
-            known[row] = self._append(self._lemma(row))
-        return [known[row] for row in rows.tolist()]
+            if row not in known:
+                is_own = row < self._pool.own_rows
+                known[row] = self._write_own(row) if is_own else self._book.add(self._cut(row))
+        return [known[row] for row in rows]
 
-    def _lemma(self, row: int) -> Lemma:
-        origin = self.pool.origin(row)
-        if isinstance(origin, CliqueOf):
-            cols = self.pool.system.program.problem.board.cols
-            return Clique(
-                [divmod(key, cols) for key in sorted(self.keys[origin.variables].tolist())]
-            )
-        if isinstance(origin, HalfOf):
-            cited = [self._number_of_row[each] for each in origin.rows.tolist()]
-            cited += map(self._upper, self.keys[origin.uppers].tolist())
-            return Rounding([(number, 1) for number in cited], 2)
-        return origin
-
-    def _upper(self, key: int) -> int:
-        if key not in self._number_of_upper:
-            self._number_of_upper[key] = self._append(Row("upper", key))
-        return self._number_of_upper[key]
-
-    def _append(self, lemma: Lemma) -> int:
-        self.lemmas.append(lemma)
-        return len(self.lemmas) - 1
-
-
-def refutation(row: Row) -> Lemmas:
-    """The proof that nothing is legal, from one row that reads 0 ≤ -1 or worse."""
-    return Lemmas([row], [Contradiction([(0, 1)], [])])
-
-
-def _needed_nodes(root: SearchNode, bound: Bound) -> Iterator[tuple[SearchNode, bool]]:
-    """In preorder, each with whether its split is needed too."""
-    stack = [root]
-    while stack:
-        node = stack.pop()
-        is_split = bool(node.children) and node.leaf.bound > bound
-        yield node, is_split
-        if is_split:
-            stack += reversed(node.children)
-
-
-def _variables_of(system: System, column: int) -> Array | list[int]:
-    if column < system.variables:
-        return [column]
-    return entries(system.blocks, column - system.variables)
+    def _cut(self, row: int) -> Lemma:
+        match origin := self._pool.origins[row]:
+            case Given(Row() | Clique() as name):
+                return name
+            case CliqueOf(variables):
+                keys = sorted(self._keys[variables].tolist())
+                return Clique([divmod(key, self._book.cols) for key in keys])
+            case HalfOf(rows, uppers):
+                cited = self._numbers(rows.tolist())
+                cited += [self._book.add(Row("upper", key)) for key in self._keys[uppers].tolist()]
+                return Rounding([(number, 1) for number in cited], 2)
+            case Searched():
+                return self.part(origin)
+            case Argued(family, steps):
+                form = self._pool.system.spelled_out(self._pool.matrix[[row]])
+                return Part(self._form(form.indices, form.data), self.nodes(steps()), family)
+        raise RuntimeError("a leaf cites a row that is not proved")

@@ -1,8 +1,10 @@
 """What a search is given: rows over variables of 0s and 1s, and the gains to maximise."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -11,6 +13,8 @@ from placebots.reduction.arrays import Array, Matrix
 # A bound on the gain: a whole number, or minus infinity where no point is legal.
 Bound = int | float
 NO_PLACEMENT = -math.inf
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -43,6 +47,31 @@ class System:
         """The mean size of the gains that are not 0, as a unit for tolerances and temperatures."""
         gains = self.gains.astype(float)
         return float(np.abs(gains[gains != 0]).mean()) if gains.any() else 1.0
+
+    @property
+    def impossible_row(self) -> int | None:
+        """One that asks for robots, and has no variable."""
+        is_impossible = (np.diff(self.matrix.indptr) == 0) & (self.limits < 0)
+        return int(is_impossible.argmax()) if is_impossible.any() else None
+
+    @cached_property
+    def budget_rows(self) -> Array:
+        """The rows that allow only so many robots in all."""
+        is_full = np.diff(self.matrix.indptr) == self.cells
+        rows = np.flatnonzero(is_full & (self.limits >= 0) & (self.limits < self.cells))
+        rows = rows[(self.matrix[rows][:, : self.cells] == 1).sum(axis=1) == self.cells]
+        return rows
+
+    @cached_property
+    def _derived(self) -> dict[object, Any]:
+        return {}
+
+    def once(self, derive: Callable[["System"], T]) -> T:
+        """`derive(self)`, which is worked out on the first call and then kept."""
+        if derive not in self._derived:
+            self._derived[derive] = derive(self)
+        derived: T = self._derived[derive]
+        return derived
 
     def with_sums(self, point: Array) -> Array:
         """A value for each column of the matrix."""

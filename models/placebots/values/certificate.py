@@ -98,9 +98,11 @@ class Part:
 
     form: Pairs
     nodes: Sequence[Node]
+    family: str = ""  # who proposed it: a label for explanations, on which nothing rests
 
     def to_json(self) -> Json:
-        return {"part": _lists(self.form), "nodes": [node.to_json() for node in self.nodes]}
+        stored = {"part": _lists(self.form), "nodes": [node.to_json() for node in self.nodes]}
+        return stored | ({"family": self.family} if self.family else {})
 
 
 @dataclass(frozen=True, slots=True)

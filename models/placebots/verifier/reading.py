@@ -91,6 +91,8 @@ def read_certificate(board: Board, data: object, deadline: float | None = None) 
                 return Rounding(_pairs(prices), _denominator(denominator))
             case {"part": form, "nodes": nodes, **rest} if not rest:
                 return Part(_pairs(form), each(_node, nodes))
+            case {"part": form, "nodes": nodes, "family": str(family), **rest} if not rest:
+                return Part(_pairs(form), each(_node, nodes), family)
             case {"define": variable, "form": form, "at_least": least, **rest} if not rest:
                 return Definition(_whole(variable), _pairs(form), _whole(least))
         raise Rejected(f"{brief(step)} is not a row, a clique, a rounding, a part or a definition")

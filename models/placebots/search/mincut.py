@@ -5,12 +5,35 @@ The flow along each conflict is the price of its row.
 
 import numpy as np
 from ortools.graph.python import max_flow
+from scipy import sparse
+from scipy.sparse import csgraph
 
-from placebots.prover.duality import Multipliers
 from placebots.reduction.arrays import Array
-from placebots.reduction.system import System
+from placebots.search.duality import Multipliers
+from placebots.search.system import System
 
 MAX_TOTAL = 2**40  # of the gains, so that a double holds each flow exactly
+
+
+def two_sides(system: System) -> Array | None:
+    """A side for each variable, if every row forbids just one pair with a cell on either side."""
+    matrix, count = system.matrix, system.variables
+    only_pairs = (np.diff(matrix.indptr) == 2).all() and (matrix.data == 1).all()
+    if system.sums or not only_pairs or (system.limits != 1).any():
+        return None
+    if np.abs(system.gains).sum() >= MAX_TOTAL:
+        return None
+    one, other = matrix.indices.reshape(-1, 2).T
+    if (system.pinned[one] & system.pinned[other]).any():  # no cut shows that nothing is legal
+        return None
+    # Join each cell to its neighbours' twins. An odd cycle then joins a cell to its own twin.
+    ends = np.concatenate([one, other]), np.concatenate([other, one]) + count
+    twins = sparse.coo_array((np.ones(matrix.nnz, np.int8), ends), (2 * count, 2 * count))
+    _, labels = csgraph.connected_components(twins, directed=False)
+    if (labels[:count] == labels[count:]).any():
+        return None
+    sides: Array = labels[:count] < labels[count:]
+    return sides
 
 
 def solve_by_cut(system: System, on_first_side: Array) -> tuple[Array, Multipliers]:

@@ -1,0 +1,44 @@
+"""Each compiled loop of the search, run once on a small board, so that none compiles later."""
+
+import numpy as np
+
+from placebots.prover.rows import system_of
+from placebots.reduction.problem import Problem
+from placebots.reduction.program import Program
+from placebots.search.duality import Multipliers
+from placebots.search.effort import Effort
+from placebots.search.families import FAMILIES
+from placebots.search.first_order import FirstOrder
+from placebots.search.incumbent import Incumbent
+from placebots.search.parameters import Parameters
+from placebots.search.separation import Query
+from placebots.search.tree import Tree
+from placebots.values.board import Board
+from placebots.values.rules import Rules
+
+QUEENS = Board(3, 3, b"*ooo*oooo")
+ROOM = Board(15, 15, b"o" * 225)  # large enough for tiles
+PROBLEMS = (
+    (QUEENS, Rules("queen")),
+    (QUEENS, Rules("queen", goal="cover", budget=1)),
+    (ROOM, Rules(goal="guard")),
+)
+
+
+def rehearse() -> None:
+    for board, rules in PROBLEMS:
+        system = system_of(Program(Problem(board, rules)))
+        effort = Effort()
+        incumbent = Incumbent(system, Parameters(), effort, 0)
+        tree = Tree(incumbent, {}, effort)
+        pool = tree.pool
+        FirstOrder(pool, effort).advance()
+        if board is QUEENS:
+            tree.lp.solve(-np.inf)
+            tree.branching.choose(np.full(system.matrix.shape[1], 0.5), 0.0, -np.inf)
+        point = np.zeros(system.matrix.shape[1])
+        point[:1] = 0.005
+        incumbent.improve(0.002, np.inf, point)
+        multipliers = Multipliers(np.array([pool.own_rows - 1]), np.ones(1))
+        for family in FAMILIES.values():
+            family.find(Query(pool, point, multipliers, effort, np.random.default_rng(0), 0))

@@ -1,0 +1,71 @@
+"""Where to split: by pseudocosts, which strong branching starts."""
+
+import math
+
+import numpy as np
+
+from placebots.reduction.arrays import Array
+from placebots.search.relaxation import Relaxation
+from placebots.verifier.jit import cached_jit
+
+FRACTIONAL = 1e-6
+
+
+class Branching:
+    """How far the LP's value has fallen, per unit, when a column was pushed down or up."""
+
+    def __init__(self, lp: Relaxation) -> None:
+        self.lp = lp
+        system = lp.pool.system
+        self._total = np.zeros((2, len(lp.box.lower)))
+        self._times = np.zeros((2, len(lp.box.lower)))
+        # A split on a block's sum says far more than one on a cell. A sum of one cell is that cell.
+        lengths = np.diff(system.blocks.indptr)[: system.sums]
+        self._rank = np.concatenate([np.ones(system.variables), 2.0 * (lengths > 1)])
+
+    def record(self, column: int, side: int, moved: float, fall: float) -> None:
+        self._total[side, column] += max(fall, 0) / max(moved, FRACTIONAL)
+        self._times[side, column] += 1
+
+    def choose(self, point: Array, objective: float, cutoff: float) -> int | None:
+        """A column whose value is fractional, if there is one."""
+        most, reliable = self.lp.probes
+        columns, falls = _candidates(point, self._rank, self._total, self._times)
+        if not len(columns):
+            return None
+        best = np.argsort(-falls[0] * falls[1], kind="stable")[:most]
+        columns, falls = columns[best], falls[:, best]
+        if len(unsure := (self._times[:, columns].min(axis=0) < reliable).nonzero()[0]):
+            probed = columns[unsure]
+            gap = objective - cutoff if math.isfinite(cutoff) else self.lp.scale
+            found = (objective - self.lp.probe(probed, point[probed], cutoff)).clip(1e-6, gap)
+            above = point[probed] % 1
+            self._total[:, probed] += found / (above, 1 - above)
+            self._times[:, probed] += 1
+            falls[:, unsure] = found
+        return int(columns[(falls[0] * falls[1]).argmax()])
+
+
+@cached_jit
+def _candidates(point: Array, rank: Array, total: Array, times: Array) -> tuple[Array, Array]:
+    """The fractional columns of the highest rank, and the fall to expect on each side."""
+    columns = np.empty(len(point), np.int64)
+    count, highest = 0, 1.0
+    for column in range(len(point)):
+        if FRACTIONAL < point[column] % 1 < 1 - FRACTIONAL and rank[column] >= highest:
+            if rank[column] > highest:
+                count, highest = 0, rank[column]
+            columns[count] = column
+            count += 1
+    falls = np.empty((2, count))
+    for side in range(2):
+        all_falls = all_times = 1e-3
+        for column in range(len(point)):
+            all_falls += total[side, column]
+            all_times += times[side, column]
+        for place in range(count):
+            column = columns[place]
+            seen = times[side, column]
+            rate = total[side, column] / seen if seen else all_falls / all_times
+            falls[side, place] = max(rate * abs(side - point[column] % 1), 1e-6)
+    return columns[:count], falls

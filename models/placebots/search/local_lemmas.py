@@ -1,0 +1,85 @@
+"""Local lemmas: an inequality on a small piece of the system, proved by a tree of its own."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+from hashlib import blake2b
+
+import numpy as np
+
+from placebots.reduction.arrays import Array
+from placebots.search.effort import Effort
+from placebots.search.incumbent import Incumbent
+from placebots.search.parameters import Parameters
+from placebots.search.pieces import piece_of
+from placebots.search.pool import Pool
+from placebots.search.proof import Piece, Searched
+from placebots.search.separation import Family
+from placebots.search.system import NO_PLACEMENT, Bound, System
+from placebots.search.tree import Tree
+
+MOST_NODES = 2000
+
+
+def bound_piece(
+    family: str,
+    pool: Pool,
+    piece: Piece,
+    effort: Effort,
+    families: Mapping[str, Family],
+    claimed: Bound = NO_PLACEMENT,
+    futile: float = math.inf,
+    most_nodes: int = MOST_NODES,
+) -> Searched:
+    """Bound the piece's gains as low as the nodes allow, but no lower than `claimed`.
+
+    It gives up once it has a point with a gain of `futile`. Equal pieces are searched once.
+    """
+    key = _digest(piece.system), claimed, most_nodes
+    known = pool.system.once(_searched).get(key)
+    if known is None or not _settles(known, claimed, futile):
+        own = Effort(effort.deadline, most_nodes)
+        incumbent = Incumbent(piece.system, Parameters(bare=True), own, 0)
+        tree = Tree(incumbent, families, own, floor=claimed)
+        while tree.can_go_on and tree.incumbent.value < futile:
+            tree.step()
+        effort.work += own.work
+        known = Searched(family, piece, tree.state(), tree.terms)
+        pool.system.once(_searched)[key] = known
+    return replace(known, family=family, piece=piece)
+
+
+def piece_around(pool: Pool, variables: Array, coefficients: Array) -> Piece:
+    """The system's rows that bear on these variables even if all others are 0."""
+    system = pool.system
+    gains = np.zeros(system.variables, coefficients.dtype)
+    gains[variables] = coefficients
+    is_outside = np.ones(system.variables)
+    is_outside[variables] = 0
+    outside, inside = system.with_sums(is_outside), system.with_sums(1 - is_outside)
+    lowering, sizes = system.once(_signs)
+    rows = np.flatnonzero((lowering @ outside == 0) & (sizes @ inside > 0))
+    columns = np.sort(variables)
+    return piece_of(pool, rows, columns, gains[columns])
+
+
+def _signs(system: System) -> tuple[Array, Array]:
+    return (system.matrix < 0).astype(float), abs(system.matrix).astype(float)
+
+
+def _searched(system: System) -> dict[object, Searched]:
+    return {}
+
+
+def _settles(known: Searched, claimed: Bound, futile: float) -> bool:
+    """Searching again would bring nothing, unless that search gave up too soon for this use."""
+    point = known.state.point
+    value = NO_PLACEMENT if point is None else known.piece.system.value(point)
+    return known.state.bound <= max(value, claimed) or value >= futile
+
+
+def _digest(system: System) -> bytes:
+    matrix, blocks = system.matrix, system.blocks
+    arrays = matrix.indptr, matrix.indices, matrix.data, blocks.indptr, blocks.indices
+    numbers = system.gains, system.pinned, system.limits, system.block_row, *arrays
+    return blake2b(repr([each.tolist() for each in numbers]).encode()).digest()

@@ -1,0 +1,212 @@
+"""What a tree asks of an LP solver, and HiGHS as one, kept warm from node to node."""
+
+import math
+from enum import IntEnum
+from typing import Protocol
+
+import highspy
+import numpy as np
+from scipy import sparse
+
+from placebots.reduction.arrays import Array, Matrix
+from placebots.search.duality import Box, Multipliers, root_box
+from placebots.search.effort import Effort
+from placebots.search.pool import Pool
+from placebots.search.system import System
+
+# Gains are scaled down only until the median and the largest are this small, which leaves the
+# least of them as far above HiGHS's tolerances as can be.
+MEDIAN_COST, LARGEST_COST = 1e3, 1e10
+OPTIONS = {
+    "output_flag": False,
+    "presolve": "off",
+    "solver": "simplex",
+    "simplex_scale_strategy": 0,
+}
+PROBE_PIVOTS = 60
+WORK_AT_ONCE = 0.5
+
+
+class End(IntEnum):
+    OPTIMAL = 0
+    BELOW_CUTOFF = 1
+    INFEASIBLE = 2
+    STOPPED = 3  # by time or pivots; the multipliers still give a bound
+    FAILED = 4
+
+
+class HoldsRows(Protocol):
+    """An LP with some of a pool's rows."""
+
+    pool: Pool
+    rows: Array
+
+    def add_rows(self, rows: Array) -> None: ...
+
+    def drop_rows(self, is_dropped: Array) -> None: ...
+
+
+class Relaxation(HoldsRows, Protocol):
+    """Where blocks have sums, a block's row is the upper end of its sum's range."""
+
+    box: Box
+    scale: float  # a gain of this size is 1 to the solver
+    objective: float
+    probes: tuple[int, int]  # the most columns to probe at a node, and how often each in all
+
+    def move_to(self, box: Box) -> None: ...
+
+    def solve(self, cutoff: float) -> End:
+        """It stops as soon as the objective is below `cutoff`, and else now and then."""
+
+    def solution(self) -> tuple[Array, Multipliers]: ...
+
+    def ray(self) -> Multipliers:
+        """After an infeasible end, the multipliers that show it."""
+
+    def probe(self, columns: Array, values: Array, cutoff: float) -> Array:
+        """The objectives after a few pivots with each column below its value, and above."""
+
+    def start_afresh(self) -> None: ...
+
+
+def first_rows(pool: Pool) -> Array:
+    own = np.arange(pool.own_rows)
+    return np.setdiff1d(own, pool.system.block_row) if pool.system.sums else own
+
+
+def sum_equations(system: System) -> Matrix:
+    """For each block, its robots less its sum, which is 0."""
+    return sparse.hstack([system.blocks, -sparse.eye_array(system.sums)], format="csr")
+
+
+_ENDS = {
+    highspy.HighsModelStatus.kOptimal: End.OPTIMAL,
+    highspy.HighsModelStatus.kObjectiveBound: End.BELOW_CUTOFF,
+    highspy.HighsModelStatus.kInfeasible: End.INFEASIBLE,
+    highspy.HighsModelStatus.kTimeLimit: End.STOPPED,
+    highspy.HighsModelStatus.kIterationLimit: End.STOPPED,
+}
+
+
+class Highs:
+    """It holds the equation of each block's sum, and then the pool's rows in `rows`."""
+
+    probes = 4, 1
+
+    def __init__(self, pool: Pool, effort: Effort) -> None:
+        self.pool = pool
+        self._effort = effort
+        system = pool.system
+        self._sums = system.sums
+        self.box = root_box(system)
+        gains = np.concatenate([system.gains.astype(float), np.zeros(self._sums)])
+        sizes = np.abs(gains[gains != 0]) if gains.any() else np.ones(1)
+        self.scale = max(1.0, np.median(sizes) / MEDIAN_COST, sizes.max() / LARGEST_COST)
+        self.objective = math.inf
+        self._costs = -gains / self.scale
+        self._highs = highspy.Highs()
+        for option, value in OPTIONS.items():
+            self._highs.setOptionValue(option, value)
+        self._highs.addVars(len(gains), self.box.lower, self.box.upper)
+        self._set_costs(self._costs)
+        if self._sums:
+            self._add(sum_equations(system), np.zeros(self._sums), np.zeros(self._sums))
+        self.rows = np.zeros(0, np.int64)
+        self.add_rows(first_rows(pool))
+
+    def _add(self, matrix: Matrix, lower: Array, upper: Array) -> None:
+        parts = matrix.indptr[:-1], matrix.indices, matrix.data.astype(float)
+        self._highs.addRows(len(lower), lower, upper, matrix.nnz, *parts)
+
+    def _set_costs(self, costs: Array) -> None:
+        self._highs.changeColsCost(len(costs), np.arange(len(costs)), costs)
+
+    def add_rows(self, rows: Array) -> None:
+        matrix = self.pool.matrix[rows]
+        sizes = self.pool.sizes[rows]
+        matrix.data = matrix.data / np.repeat(sizes, np.diff(matrix.indptr))
+        self._add(matrix, np.full(len(rows), -math.inf), self.pool.limits[rows] / sizes)
+        self.rows = np.concatenate([self.rows, rows])
+
+    def drop_rows(self, is_dropped: Array) -> None:
+        places = np.flatnonzero(is_dropped) + self._sums
+        self._highs.deleteRows(len(places), places)
+        self.rows = self.rows[~is_dropped]
+
+    def move_to(self, box: Box) -> None:
+        changed = np.flatnonzero((box.lower != self.box.lower) | (box.upper != self.box.upper))
+        self._highs.changeColsBounds(len(changed), changed, box.lower[changed], box.upper[changed])
+        self.box = box
+
+    def solve(self, cutoff: float) -> End:
+        end = self._run(cutoff, max(1000, int(WORK_AT_ONCE / self._work_of_pivot())))
+        self.objective = self._objective()
+        return end
+
+    def _work_of_pivot(self) -> float:
+        return float(1e-5 + 1e-8 * len(self._costs) + 3e-9 * self._highs.getNumNz())
+
+    def _run(self, cutoff: float, pivots: int) -> End:
+        highs = self._highs
+        seconds = max(self._effort.seconds_left, 0.001)
+        highs.setOptionValue("time_limit", highs.getRunTime() + seconds)
+        highs.setOptionValue("objective_bound", -cutoff / self.scale)
+        highs.setOptionValue("simplex_iteration_limit", pivots)
+        highs.run()
+        done = max(highs.getInfoValue("simplex_iteration_count")[1], 0)
+        self._effort.work += (done + 10) * self._work_of_pivot()
+        return _ENDS.get(highs.getModelStatus(), End.FAILED)
+
+    def _objective(self) -> float:
+        return -float(self._highs.getObjectiveValue()) * self.scale
+
+    def probe(self, columns: Array, values: Array, cutoff: float) -> Array:
+        objectives = np.zeros((2, len(columns)))
+        for place, column in enumerate(columns.tolist()):
+            lower, upper = self.box.lower[column], self.box.upper[column]
+            at = math.floor(values[place])
+            for side, ends in enumerate([(lower, at), (at + 1, upper)]):
+                self._highs.changeColBounds(column, *ends)
+                end = self._run(cutoff, PROBE_PIVOTS)
+                objectives[side, place] = -math.inf if end == End.INFEASIBLE else self._objective()
+            self._highs.changeColBounds(column, lower, upper)
+        return objectives
+
+    def start_afresh(self) -> None:
+        self._highs.clearSolver()
+
+    def solution(self) -> tuple[Array, Multipliers]:
+        solution = self._highs.getSolution()
+        duals = np.array(solution.row_dual) * -self.scale
+        on_sums = np.zeros(0)
+        if self._sums:
+            on_sums = np.array(solution.col_dual[-self._sums :]) * -self.scale
+        return np.array(solution.col_value), self._multipliers(duals, on_sums)
+
+    def ray(self) -> Multipliers:
+        ray = -np.array(self._highs.getDualRay()[2])
+        ray /= np.abs(ray).max(initial=0) or 1
+        found = self._multipliers(ray, np.zeros(0))
+        if not self._sums or len(ray) < self._sums:
+            return found
+        charged = (found.values @ self.pool.matrix[self.rows])[-self._sums :]
+        return found._replace(on_sums=ray[: self._sums] - charged)
+
+    def strict_multipliers(self, point: Array) -> Multipliers | None:
+        """With gains of more digits than a double, rounding errors can keep a whole point open.
+
+        Multipliers that prove it best for slightly hostile gains have a margin that hides them.
+        """
+        hostile = np.where(point > 0, -1e-5, 1e-5)
+        hostile[self.pool.system.variables :] = 0
+        self._set_costs(self._costs - hostile)
+        found = self.solution()[1] if self.solve(-math.inf) == End.OPTIMAL else None
+        self._set_costs(self._costs)
+        return found
+
+    def _multipliers(self, duals: Array, on_sums: Array) -> Multipliers:
+        is_whole = len(duals) == self._sums + len(self.rows)
+        if not (is_whole and np.isfinite(duals).all() and np.isfinite(on_sums).all()):
+            return Multipliers(self.rows, np.zeros(len(self.rows)))
+        return Multipliers(self.rows, duals[self._sums :] / self.pool.sizes[self.rows], on_sums)

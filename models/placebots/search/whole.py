@@ -1,0 +1,251 @@
+"""The search of a whole system: it shares the work out, and joins placements and proofs."""
+
+import math
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+
+from placebots.reduction.arrays import Array
+from placebots.search import duality, mincut
+from placebots.search.approximation import approximate
+from placebots.search.duality import NO_MULTIPLIERS, Multipliers
+from placebots.search.effort import Effort
+from placebots.search.families import FAMILIES
+from placebots.search.first_order import FirstOrder
+from placebots.search.incumbent import Incumbent
+from placebots.search.parameters import Parameters
+from placebots.search.pieces import Parts
+from placebots.search.pool import Pool
+from placebots.search.proof import CONTRADICTION, Piece, Priced, Searched, State
+from placebots.search.separation import Family, When
+from placebots.search.system import NO_PLACEMENT, Bound, System
+from placebots.search.tree import Tree
+
+SMALL = 2_000  # variables; a larger system first gets approximate multipliers
+MAX_SIMPLEX = 25_000  # variables of a part that gets a tree
+TURN = 0.1  # work between two pauses
+FIRST_LOOK = 2e-5  # work of the first local search in a small part, for each cell
+SMALL_SHARE = 0.15  # of such a part's work, for local search
+SECONDS_PER_TERM = 1e-6  # to write, send and check a certificate
+MAX_SHARP = 2**44  # a larger sum of doubles may be off by whole gains
+
+
+class _Part:
+    """A tree, and for a small part the local search that goes with it."""
+
+    def __init__(self, piece: Piece, tree: Tree, searches: bool) -> None:
+        self.piece = piece
+        self.tree = tree
+        self._credit = FIRST_LOOK * piece.system.cells if searches else -math.inf
+        self._next_search = self._credit
+
+    def advance(self, work: float) -> None:
+        tree, effort = self.tree, self.tree.effort
+        until = effort.work + work
+        while tree.can_go_on and effort.work < until:
+            before = effort.work
+            tree.step()
+            self._credit += SMALL_SHARE * (effort.work - before)
+            if self._credit >= self._next_search > 0 and tree.can_go_on:
+                tree.incumbent.improve(self._credit, tree.bound, tree.relaxed)
+                self._credit = 0
+                self._next_search = min(1.25 * self._next_search, TURN)
+
+
+class Search:
+    """`own_families` are the caller's. They speak of the whole system, so it stays in one part."""
+
+    def __init__(
+        self,
+        system: System,
+        parameters: Parameters,
+        effort: Effort,
+        seed: int = 0,
+        own_families: Mapping[str, Family] | None = None,
+        known_bound: Bound = math.inf,
+    ) -> None:
+        self.system = system
+        self.parameters = parameters
+        self.effort = effort
+        self.seed = seed
+        self.families = dict(own_families or {})
+        self._is_plain = not self.families and not parameters.bare
+        self.pool = Pool(system)
+        self.parts = Parts(self.pool, splits=not self.families)
+        self.families |= {name: FAMILIES[name] for name in FAMILIES if parameters.uses_family(name)}
+        self.incumbent = Incumbent(system, parameters, effort, seed)
+        self.started: dict[int, _Part] = {}
+        self._known_bound = known_bound
+        self._refutation: Priced | None = None  # a leaf which shows that nothing is legal
+        if (row := system.impossible_row) is not None:
+            one = np.ones(1, np.int64)
+            self._refutation = Priced(row * one, one, [], CONTRADICTION, NO_PLACEMENT)
+        self._take(NO_MULTIPLIERS)
+
+    @property
+    def value(self) -> Bound:
+        return self.incumbent.value
+
+    @property
+    def bound(self) -> Bound:
+        """What the search can prove, as nearly as floating point tells."""
+        parts = self._parts_in_proof()
+        bounds = [part.tree.bound for part in parts.values()]
+        if NO_PLACEMENT in bounds or self._refutation is not None:
+            return NO_PLACEMENT
+        rest = np.delete(self._part_bounds, list(parts)).sum()
+        margin = 1e-3 if abs(rest) < MAX_SHARP else 1e-9 * abs(rest)
+        return min(self._known_bound, sum(bounds) + math.floor(rest + margin))
+
+    def steps(self) -> Iterator[None]:
+        """Work until all is proved or the effort is spent, and pause now and then."""
+        effort, deadline = self.effort, self.effort.deadline
+        for _ in self._work():
+            self._join()
+            yield
+            effort.deadline = deadline - SECONDS_PER_TERM * self._terms()
+            if self.bound <= self.value or effort.is_out_of_time:
+                return
+
+    def _work(self) -> Iterator[None]:
+        if self._refutation is not None:
+            return
+        if self._is_plain and (sides := mincut.two_sides(self.system)) is not None:
+            robots, multipliers = mincut.solve_by_cut(self.system, sides)
+            self.incumbent.offer(robots)
+            self._take(multipliers)
+            return
+        self.incumbent.start()
+        yield
+        if self.system.variables <= SMALL:
+            yield from self._grow_trees(0, SMALL)
+        else:
+            yield from self._by_turns([self._bound_large_parts(), self._grow_trees(0, SMALL)])
+
+    def _by_turns(self, provers: list[Iterator[None]]) -> Iterator[None]:
+        """Local search gets as much work as the others together."""
+        effort = self.effort
+        spent = dict.fromkeys(provers, 0.0)
+        credit = 0.0
+        while spent:
+            prover = min(spent, key=spent.__getitem__)
+            before = effort.work
+            if next(prover, "ended") == "ended":
+                del spent[prover]
+                continue
+            spent[prover] += effort.work - before
+            credit += effort.work - before
+            yield
+            while credit > TURN:
+                self.incumbent.improve(TURN, self.bound)
+                credit -= TURN
+                yield
+        before = -math.inf
+        while effort.most_nodes == math.inf and effort.work > before:
+            before = effort.work
+            self.incumbent.improve(TURN, self.bound)
+            yield
+
+    def _bound_large_parts(self) -> Iterator[None]:
+        largest = self.parts.sizes.max()
+        if self._is_plain or largest > MAX_SIMPLEX:
+            lp = FirstOrder(self.pool, self.effort)
+            last = When.STALLED if largest > SMALL else When.ALWAYS
+            due = 0.0
+            for _ in approximate(lp, self.families, self.effort, self.seed, last):
+                if self.effort.work > due or lp.has_converged:
+                    due = self.effort.work + TURN
+                    self._take(lp.best)
+                    if lp.is_infeasible:
+                        ray = lp.best._replace(values=lp.best.values / lp.best.values.max())
+                        box = duality.root_box(self.system)
+                        self._refutation = duality.contradiction(self.pool, box, ray)
+                    yield
+        yield from self._grow_trees(SMALL, MAX_SIMPLEX)
+
+    def _grow_trees(self, above: int, most: int) -> Iterator[None]:
+        """Give turns to the parts of such sizes, the smallest first, until all are finished."""
+        sizes = self.parts.sizes
+        labels = np.argsort(sizes, kind="stable")
+        waiting = labels[(above < sizes[labels]) & (sizes[labels] <= most)].tolist()
+        due = self.effort.work + TURN
+        while waiting:
+            for label in waiting:
+                part = self.started.get(label) or self._start(label)
+                if (point := self.incumbent.point) is not None:
+                    part.tree.incumbent.offer(point[part.piece.columns[: part.piece.system.cells]])
+                part.advance(TURN)
+                is_over = part.tree.bound == NO_PLACEMENT or self.effort.is_out_of_time
+                if self.effort.work > due or is_over:
+                    yield
+                    due = self.effort.work + TURN
+            waiting = [label for label in waiting if self.started[label].tree.can_go_on]
+        yield
+
+    def _start(self, label: int) -> _Part:
+        """A large part's LP starts with the cuts that the first-order method has come to use."""
+        is_small = self.parts.sizes[label] <= SMALL
+        rows, values, _ = NO_MULTIPLIERS if is_small else self._multipliers
+        piece = self.parts.part(label, rows[(values > 0) & (rows >= self.pool.own_rows)])
+        incumbent = Incumbent(piece.system, self.parameters, self.effort, self.seed)
+        tree = Tree(incumbent, self.families, self.effort, self.seed)
+        self.started[label] = _Part(piece, tree, is_small)
+        return self.started[label]
+
+    def _join(self) -> None:
+        """Take the best placement of each part."""
+        known = self.incumbent.point
+        point = np.zeros(self.system.variables, np.int64) if known is None else known.copy()
+        is_new = False
+        for part in self.started.values():
+            own, columns = part.tree.incumbent, part.piece.columns
+            known_value = NO_PLACEMENT if known is None else own.system.value(known[columns])
+            if own.point is not None and own.value > known_value:
+                point[columns] = own.point
+                is_new = True
+        if is_new or known is None:
+            self.incumbent.offer(point[: self.system.cells])
+
+    def _take(self, multipliers: Multipliers) -> None:
+        """Keep these multipliers of the whole system, and what they prove for each part."""
+        system, parts = self.system, self.parts
+        rows, values, _ = self._multipliers = multipliers
+        left = system.gains.astype(float) - self.pool.charge(rows, values)
+        kept = np.where(system.pinned, left, left.clip(0))
+        paid = np.bincount(parts.of_rows(rows), values * self.pool.limits[rows], parts.count)
+        self._part_bounds: Array = paid + np.bincount(parts.of_variable, kept, parts.count)
+        used = rows[values > 0]
+        self._terms_of_rest = 20 * len(used) + self.pool.terms_of_lemmas(used)
+
+    def _parts_in_proof(self) -> dict[int, _Part]:
+        return {
+            label: part
+            for label, part in self.started.items()
+            if part.tree.finished or part.tree.bound <= self._part_bounds[label]
+        }
+
+    def _terms(self) -> int:
+        trees = [part.tree for part in self.started.values()]
+        in_lemmas = sum(tree.pool.terms_of_lemmas(tree.root.leaf.rows) for tree in trees)
+        return self._terms_of_rest + in_lemmas + sum(tree.terms for tree in trees)
+
+    def state(self) -> State:
+        """Each tree is a lemma about its part. One leaf adds them up, and prices the rest."""
+        point = self.incumbent.point
+        if self._refutation is not None:
+            return State(point, self.pool, [self._refutation], NO_PLACEMENT)
+        parts = self._parts_in_proof()
+        lemmas = [Searched("", part.piece, part.tree.state()) for part in parts.values()]
+        rest = self._leaf_without(list(parts))
+        bound = rest.bound + sum(lemma.state.bound for lemma in lemmas)
+        return State(point, self.pool, [rest], bound, lemmas)
+
+    def _leaf_without(self, labels: list[int]) -> Priced:
+        """The multipliers' bound on all other parts."""
+        rows, values, _ = self._multipliers
+        values = np.where(np.isin(self.parts.of_rows(rows), labels), 0, values)
+        box = duality.root_box(self.system)
+        left_out = np.flatnonzero(np.isin(self.parts.of_variable, labels))
+        box.lower[left_out] = box.upper[left_out] = 0
+        slack = math.inf if (values == np.rint(values)).all() else 0.01
+        return duality.priced(self.pool, box, Multipliers(rows, values), slack).leaf
