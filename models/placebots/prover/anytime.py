@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator
 from dataclasses import astuple
 from fractions import Fraction
+from typing import TYPE_CHECKING
 
 from placebots.prover.cheap import Cheap
 from placebots.prover.request import NO_PLACEMENT, Bound, Request
@@ -14,11 +15,16 @@ from placebots.values.board import Cells
 from placebots.values.certificate import NO_PRICES, Certificate
 from placebots.values.claim import Proof, Standing
 
+if TYPE_CHECKING:
+    from placebots.prover.offered import Offered
+
 # Writing a certificate out takes time from the search, so it waits this many times as long.
 PATIENCE = 20
 
 
-def branch_and_cut(problem: Problem, request: Request) -> Iterator[Standing]:
+def branch_and_cut(
+    problem: Problem, request: Request, offered: "Offered | None" = None
+) -> Iterator[Standing]:
     parameters = request.parameters
     effort = Effort(request.deadline, math.inf if parameters.nodes is None else parameters.nodes)
 
@@ -49,8 +55,10 @@ def branch_and_cut(problem: Problem, request: Request) -> Iterator[Standing]:
     from placebots.reduction.program import Program
     from placebots.search.whole import Search
 
-    program = Program(problem)
+    program = Program(problem) if offered is None else offered.program
     search = Search(system_of(program), parameters, effort, request.seed, known_bound=bound)
+    if offered is not None:
+        search.families_of_part = offered.families
     if robots is not None:
         search.incumbent.offer(program.robots_of(robots))
 

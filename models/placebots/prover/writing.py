@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 from placebots.prover.rows import row_name
 from placebots.reduction.arrays import Array
+from placebots.reduction.defining import DefiningProgram
 from placebots.reduction.program import Program
 from placebots.search.pool import Pool
 from placebots.search.proof import (
@@ -22,6 +23,7 @@ from placebots.search.system import NO_PLACEMENT
 from placebots.values.certificate import (
     Clique,
     Contradiction,
+    Definition,
     Leaf,
     Lemma,
     Lemmas,
@@ -36,6 +38,8 @@ from placebots.values.certificate import (
 
 def certificate_of(program: Program, state: State) -> Lemmas:
     book = _Book(program.problem.board.cols)
+    for definition in program.definitions if isinstance(program, DefiningProgram) else ():
+        book.define(definition)
     writer = _Writer(book, state.pool, program.keys, lambda row: book.add(row_name(program, row)))
     parts = state.parts
     decisive = [part for part in parts if part.state.bound == NO_PLACEMENT]
@@ -67,6 +71,10 @@ class _Book:
         if number == len(self.lemmas):
             self.lemmas.append(lemma)
         return number
+
+    def define(self, definition: Definition) -> None:
+        """The lemma itself is the first of its variable's two rows."""
+        self._number_of_row[Row("define", definition.variable)] = self.add(definition)
 
 
 class _Writer:

@@ -22,8 +22,8 @@ class System:
     """Maximise `gains · v` with `matrix · (v, sums) ≤ limits` and `v ≥ pinned`.
 
     The first `cells` variables are chosen freely: they are the robots. Each later one follows from
-    them, and is 1 where its rows allow it. `sums` are `blocks · v`, the forms worth splitting on.
-    The matrix has a column for every sum, or for none.
+    those before it, and is 1 where the rows that end with it allow that. `sums` are `blocks · v`,
+    the forms worth splitting on. The matrix has a column for every sum, or for none.
     """
 
     gains: Array  # int64, or Python's integers where those would overflow
@@ -84,22 +84,29 @@ class System:
         return (matrix[:, : self.variables] + matrix[:, self.variables :] @ self.blocks).tocsr()
 
     @cached_property
-    def _following(self) -> Matrix:
-        return self.matrix[:, self.cells : self.variables].tocoo()
+    def _barring(self) -> tuple[Array, Array, Array]:
+        """Each row whose last following variable is positive there, that variable, and its size."""
+        following = self.matrix[:, self.cells : self.variables].sorted_indices()
+        rows = np.flatnonzero(np.diff(following.indptr))
+        last = following.indptr[rows + 1] - 1
+        bars = following.data[last] > 0
+        return rows[bars], self.cells + following.indices[last[bars]], following.data[last[bars]]
 
     def completed(self, robots: Array) -> Array | None:
         """The values of all variables for these robots, or None if they break a row."""
         point = np.zeros(self.variables, np.int64)
         point[: self.cells] = robots
-        if self.variables > self.cells:
+        slack = self.limits - self.matrix @ self.with_sums(point)
+        while self.variables > self.cells:  # one variable may follow from another
+            rows, variables, sizes = self._barring
+            later = point.copy()
+            later[self.cells :] = 1
+            later[variables[sizes * (1 - point[variables]) > slack[rows]]] = 0
+            if (later == point).all():
+                break
+            point = later
             slack = self.limits - self.matrix @ self.with_sums(point)
-            entries = self._following
-            point[self.cells :] = 1
-            is_barred = (entries.data > 0) & (entries.data > slack[entries.row])
-            point[self.cells + entries.col[is_barred]] = 0
-        if (self.matrix @ self.with_sums(point) > self.limits).any() or (point < self.pinned).any():
-            return None
-        return point
+        return None if (slack < 0).any() or (point < self.pinned).any() else point
 
     def value(self, point: Array) -> int:
         return int(self.gains[point > 0].sum())

@@ -1,7 +1,7 @@
 """The search of a whole system: it shares the work out, and joins placements and proofs."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 
 import numpy as np
 
@@ -53,7 +53,10 @@ class _Part:
 
 
 class Search:
-    """`own_families` are the caller's. They speak of the whole system, so it stays in one part."""
+    """`own_families` are the caller's. They speak of the whole system, so it stays in one part.
+
+    Set `families_of_part` to give further ones to the tree of each part.
+    """
 
     def __init__(
         self,
@@ -76,6 +79,7 @@ class Search:
         self.incumbent = Incumbent(system, parameters, effort, seed)
         self.started: dict[int, _Part] = {}
         self._known_bound = known_bound
+        self.families_of_part: Callable[[Piece], Mapping[str, Family]] = lambda part: {}
         self._refutation: Priced | None = None  # a leaf which shows that nothing is legal
         if (row := system.impossible_row) is not None:
             one = np.ones(1, np.int64)
@@ -188,7 +192,8 @@ class Search:
         rows, values, _ = NO_MULTIPLIERS if is_small else self._multipliers
         piece = self.parts.part(label, rows[(values > 0) & (rows >= self.pool.own_rows)])
         incumbent = Incumbent(piece.system, self.parameters, self.effort, self.seed)
-        tree = Tree(incumbent, self.families, self.effort, self.seed)
+        families = {**self.families_of_part(piece), **self.families}
+        tree = Tree(incumbent, families, self.effort, self.seed)
         self.started[label] = _Part(piece, tree, is_small)
         return self.started[label]
 
