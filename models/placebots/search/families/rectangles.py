@@ -20,6 +20,7 @@ from placebots.search.system import System
 from placebots.verifier.jit import cached_jit
 
 MIN_VIOLATION = 0.01  # as a share of a · b
+HEAVY = 1.5  # a block with so many robots is left out
 SEEDS = 2.0  # in one round, for each block
 REPEATS = 2  # how many of a round's rectangles may hold a crossing before it seeds no more
 
@@ -49,10 +50,10 @@ def rectangles(query: Query) -> Cuts | None:
         return None
     loads = query.point[system.variables :].astype(float)
     robots = np.append(query.point[: system.variables], 0.0)[crossings.cell]
-    # A rectangle is violated only by robots that serve both of its sides.
-    is_light = np.maximum(loads[crossings.block], loads[crossings.other]) < 1 - MIN_VIOLATION
-    seeds = np.flatnonzero(is_light & (robots > 1e-4) & (crossings.block < crossings.other))
-    seeds = seeds[np.argsort(random.exponential(size=len(seeds)) / robots[seeds])]
+    # A violated rectangle has a block on each side that holds less than one robot.
+    lack = 1 - np.maximum(loads[crossings.block], loads[crossings.other])
+    seeds = np.flatnonzero((lack > MIN_VIOLATION) & (crossings.block < crossings.other))
+    seeds = seeds[np.argsort(random.exponential(size=len(seeds)) / (lack + robots)[seeds])]
     times_held = np.zeros(len(system.limits), np.int64)
     place = np.full(system.sums, -1)
     found = {}
@@ -130,7 +131,7 @@ def _grid_around(crossings: _Crossings, loads: Array, seed: int, place: Array) -
         blocks[count] = ends[side]
         count += 1
         for block in other[start[ends[1 - side]] : start[ends[1 - side] + 1]]:
-            if block != ends[side] and loads[block] < 1:
+            if block != ends[side] and loads[block] < HEAVY:
                 blocks[count] = block
                 count += 1
     for at in range(first, count):
