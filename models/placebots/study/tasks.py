@@ -1,8 +1,6 @@
 """One run of a study: what identifies it, and performing it."""
 
 import errno
-import hashlib
-import json
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -21,14 +19,15 @@ from placebots.study import environment
 from placebots.study.knowledge import Knowledge, better_value
 from placebots.study.records import LeftOut, Record, rules_name
 from placebots.study.spec import IN_A_STUDY, Instance, Study
+from placebots.study.store import digest, key_of
 from placebots.values.claim import Claim
 from placebots.values.errors import InputError
 from placebots.values.numbers import to_json
-from placebots.values.result import Result
+from placebots.values.result import GAP_FIELDS, Result
 from placebots.values.status import Status
 from placebots.verifier import Verdict
 
-NOT_IN_A_LINE = ("case", "placement", "better", "certificate", "lp_gap")
+NOT_IN_A_LINE = ("case", "placement", "better", "certificate", "lp_gap", *GAP_FIELDS)
 
 
 @dataclass(frozen=True)
@@ -40,7 +39,7 @@ class Task:
 
     @cached_property
     def identity(self) -> Record:
-        """All that can change the outcome, apart from the machine."""
+        """All that can change the outcome, apart from the machine: the fields of `IDENTITY`."""
         return {
             "method": self.method.name,
             "source": _source_digest(self.method),
@@ -57,7 +56,7 @@ class Task:
 
     @cached_property
     def key(self) -> str:
-        return _digest(self.identity)[:32]
+        return key_of(self.identity)
 
 
 class Finished(NamedTuple):
@@ -65,14 +64,10 @@ class Finished(NamedTuple):
     result: Record  # whole, with its placement and certificate
 
 
-def _digest(data: object) -> str:
-    return hashlib.sha256(json.dumps(data, sort_keys=True).encode()).hexdigest()
-
-
 def _source_digest(method: Method) -> str | None:
     if method.plugin is None:
         return None
-    return _digest([method.plugin.payload, *(text for _, text in method.plugin.neighbours)])
+    return digest([method.plugin.payload, *(text for _, text in method.plugin.neighbours)])
 
 
 def plan(study: Study, versions: Mapping[str, str]) -> tuple[list[Task], list[LeftOut]]:
