@@ -63,6 +63,7 @@ nav:
       - Explain and draw an answer: explain.md
       - Change the rules: variants.md
       - Place sensors on a floor plan: real-maps.md
+      - Run a long search: long-searches.md
       - Count, and solve Light Up: counting.md
       - Write your own method: own-methods.md
       - Audit and relax a model: audit-and-relax.md

@@ -4,6 +4,7 @@ import json
 import os
 import random
 import re
+import signal
 import subprocess
 import sys
 import time
@@ -36,8 +37,14 @@ def cli(*words, input=None):
     return CliRunner().invoke(app, list(map(str, words)), input=input, catch_exceptions=False)
 
 
+def _heed_ctrl_c():
+    """Under `nohup pytest &` it is ignored, and children would inherit that."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
 def spawn(*words, **options):
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    pipes["preexec_fn"] = _heed_ctrl_c
     return subprocess.Popen([COMMAND, *map(str, words)], text=True, **pipes | options)
 
 

@@ -12,9 +12,14 @@ Profile = Annotated[
 ]
 Param = Annotated[
     list[str] | None,
-    Option(metavar="NAME=VALUE", help="A solver's own parameter; repeat it for several."),
+    Option(metavar="NAME=VALUE", help="A parameter of a solver or of the search. Repeatable."),
 ]
-Log = Annotated[bool, Option("--log", help="Stream a solver's log to standard error.")]
+Log = Annotated[
+    bool, Option("--log", help="Stream the log of a solver or of the search to standard error.")
+]
+Scheduler = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Share the search out on this Dask cluster.")
+]
 
 
 def as_params(words: list[str] | None) -> dict[str, str] | None:

@@ -107,10 +107,22 @@ for module, use in COMMANDS.items():
 
 
 def main() -> None:
-    for stop in (signal.SIGTERM, signal.SIGHUP):  # by an exit, which stops the workers first
+    received: list[int] = []
+
+    def interrupt(number: int, _: object) -> None:
+        """As Ctrl-C does, but only once: a batch system may send its signal twice."""
+        received.append(number)
+        if len(received) == 1:
+            raise KeyboardInterrupt
+
+    for stop in {signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)}:  # Windows has one
         if signal.getsignal(stop) != signal.SIG_IGN:
-            signal.signal(stop, lambda number, _: sys.exit(128 + number))
+            signal.signal(stop, interrupt)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # we use none, and idle ones spin
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    app(prog_name="placebots")
+    try:
+        app(prog_name="placebots")
+    finally:
+        if received:
+            sys.exit(128 + received[0])

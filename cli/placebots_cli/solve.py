@@ -5,7 +5,7 @@ from typer import Option
 
 import placebots
 from placebots import InputError, Interrupted, Result, Writer
-from placebots_cli.control import Log, Param, Profile, as_params
+from placebots_cli.control import Log, Param, Profile, Scheduler, as_params
 from placebots_cli.options import (
     Case,
     File,
@@ -47,6 +47,14 @@ def solve(
     profile: Profile = None,
     param: Param = None,
     log: Log = False,
+    checkpoint: Annotated[
+        str | None, Option(metavar="FILE", help="Keep the best result so far in this file.")
+    ] = None,
+    resume: Annotated[
+        str | None,
+        Option(metavar="SAVED", help="Go on from a saved result, a drawing or a solution file."),
+    ] = None,
+    scheduler: Scheduler = None,
 ) -> int:
     """Find the best placement, and prove that it is the best.
 
@@ -58,11 +66,13 @@ def solve(
     """
     for name in out or ():
         check_picture_name(name, ".csv")
-        for given in [file, *source.tables.values()]:
+    for name in filter(None, [*(out or ()), checkpoint]):
+        for given in filter(None, [file, source.rules, *source.tables.values()]):
             if os.path.exists(name) and os.path.exists(given) and os.path.samefile(name, given):
-                raise InputError(f"{name}: --out would write over a file that is read")
-    cases, time_limit = source.cases_within(file, time_limit)
-    cases = selected(cases, case)
+                option = "--checkpoint" if name == checkpoint else "--out"
+                raise InputError(f"{name}: {option} would write over a file that is read")
+    every, time_limit = source.cases_within(file, time_limit)
+    cases = selected(every, case)
     if out and len(cases) > 1:
         note(f"the picture shows case 1 of {len(cases)}; --case picks another")
 
@@ -81,9 +91,9 @@ def solve(
         def watch(standing: placebots.Progress) -> None:
             progress.doing = _in_words(standing)
 
-        with naming_the_file(cases):
+        with naming_the_file(every):
             results = placebots.solve_each(
-                [each.problem for each in cases],
+                [each.problem for each in every],
                 method,
                 time_limit=time_limit,
                 seed=seed,
@@ -92,6 +102,10 @@ def solve(
                 params=as_params(param),
                 log=log,
                 progress=watch,
+                resume=resume,
+                checkpoint=checkpoint,
+                scheduler=scheduler,
+                case=case,
             )
         for each in cases:
             progress.doing = f"solving case {each.number}"
@@ -107,7 +121,10 @@ def solve(
 
 def _in_words(standing: placebots.Progress) -> str:
     gap = "-" if standing.gap is None else f"{standing.gap:.1%}"
-    return f"value {plain(standing.value)}, bound {plain(standing.bound)}, gap {gap}"
+    words = f"value {plain(standing.value)}, bound {plain(standing.bound)}, gap {gap}"
+    if standing.open_leaves is None or standing.proof_size is None:
+        return words
+    return f"{words}, open leaves {standing.open_leaves:,}, proof {standing.proof_size:,} terms"
 
 
 def _print(case: Case, result: Result, writer: Writer, json: bool, show: bool) -> None:

@@ -10,6 +10,7 @@ import pytest
 
 from placebots import Board, Rules
 from placebots.values.board import OPEN, Cells
+from placebots.values.workload import LARGE
 from placebots.verifier import fast, lasers, walkers
 
 
@@ -59,7 +60,7 @@ def test_the_two_walkers_find_the_same_crowded_block():
 
 
 def test_a_large_board_is_walked_by_compiled_code():
-    large = Board(1, walkers.LARGE, b"o" * walkers.LARGE)
+    large = Board(1, LARGE, b"o" * LARGE)
     assert walkers.walker_for(large) is fast
 
 

@@ -9,7 +9,7 @@ from placebots.formats.answers import StatedAnswer, parse_answers
 from placebots.formats.dialects import DEFAULT, Dialect, dialect_for
 from placebots.formats.drawings import Drawing, parse_drawings
 from placebots.formats.maps import read
-from placebots.formats.saved import Saved, parse_saved, recorded_reading
+from placebots.formats.saved import FalseSummary, Saved, parse_saved, recorded_reading
 from placebots.formats.solutions import Solution, is_solution, parse_solution
 from placebots.formats.text import StrPath, Text, load, warn
 from placebots.values.board import Board
@@ -102,6 +102,38 @@ def read_with_answers(
         raise InputError(f"{text.name}: {error}") from None
     boards = read(maps, **asdict(chosen))
     return boards, _answers(text, saved, boards, dialect_for(chosen.format, chosen.symbols), case)
+
+
+def read_starts(
+    path: StrPath, boards: Sequence[Board], case: int | None, only: bool = False
+) -> dict[int, list[Given]]:
+    """The answers to go on from, by case. With `only`, none may be for a map that is not here.
+
+    A saved result goes to the map that it names, so some cases may have none.
+    """
+    text = load(path)
+    dialect = dialect_for(boards[0].reading.format, boards[0].reading.symbols)
+    saved = _saved(text, dialect)
+    if saved is None:
+        answers = _answers(text, None, boards, dialect, case if is_solution(text) else None)
+        return {number: [answer] for number, answer in answers}
+    cases = {board.sha256: number for number, board in reversed(list(enumerate(boards, 1)))}
+    found: dict[int, list[Given]] = {}
+    for number, record in saved:
+        if isinstance(record, FalseSummary):
+            raise InputError(f"{text.name}: {record.reason}")
+        digest = str(record.get("board"))
+        if 1 <= number <= len(boards) and boards[number - 1].sha256 == digest:
+            found.setdefault(number, []).append(record)
+        elif digest in cases:
+            found.setdefault(cases[digest], []).append(record)
+        elif only:
+            raise InputError(f"{text.name}: the result of case {number} belongs to another map")
+    if not found or (case is not None and case not in found):
+        reading = recorded_reading(saved[0][1]) if saved else boards[0].reading
+        hint = "" if reading == boards[0].reading else f", or to this one read with {reading}"
+        raise InputError(f"{text.name}: the result belongs to another map{hint}")
+    return found
 
 
 def _saved(text: Text, dialect: Dialect) -> list[tuple[int, Saved]] | None:

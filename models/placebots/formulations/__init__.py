@@ -9,7 +9,6 @@ from placebots.reduction.sizes import (
     count_memberships,
     count_nonzeros,
     count_pairs,
-    lines_meet_once,
 )
 from placebots.reduction.structure import Shape
 from placebots.values.rules import Rules
@@ -41,8 +40,6 @@ class Formulation:
         """Why it cannot state the problem, if it cannot."""
         if self.forbids_pairs and problem.rules.per_block > 1:
             return "it forbids any two robots that see each other"
-        if self.writes_goal and problem.rules.highest_demand > 1 and not lines_meet_once(problem):
-            return "it would count a robot twice that shares two blocks with a cell"
         return None if self.needs is None else problem.structure.obstacles.get(self.needs)
 
 
@@ -51,9 +48,8 @@ def _twice_the_pairs(problem: Problem) -> int:
 
 
 def _compact_nonzeros(problem: Problem) -> int:
-    if problem.goal.needs_watchers:
-        return 2 * count_memberships(problem) + problem.board.open_cells
-    return count_memberships(problem)
+    goal_rows = count_nonzeros(problem, through_blocks=True)
+    return count_memberships(problem) + goal_rows + (problem.board.open_cells if goal_rows else 0)
 
 
 def _forbids_hits(problem: Problem) -> bool:

@@ -1,11 +1,12 @@
 """The formulations. Each says that no robot hits another; model.py has done the rest."""
 
-from collections.abc import Iterable, Mapping
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
 
 import pulp
 
 from placebots.formulations.rectangles import separate_rectangles
-from placebots.reduction.problem import Problem
+from placebots.reduction.problem import Problem, fresh
 from placebots.values.board import Cell
 
 Variables = Mapping[Cell, pulp.LpVariable]
@@ -53,21 +54,42 @@ def cliques(lp: pulp.LpProblem, x: Variables, problem: Problem) -> None:
 
 
 def compact(lp: pulp.LpProblem, x: Variables, problem: Problem, watched: Watched) -> None:
-    """y counts the robots in a block. A cell is watched by its robot, or by another in a block."""
-    sums: dict[Cell, list[pulp.LpVariable]] = {cell: [] for cell in problem.cells}
+    """y counts the robots in a block, and the goal's rows go through those sums."""
+    sites = set(problem.sites)
+    sums = []
     for block in problem.lines:
-        if len(block) == 1:
-            continue
-        room = problem.rules.per_block if problem.goal.forbids_hits else len(block)
-        y = lp.add_variable(f"y_{block.name}", 0, room, pulp.LpInteger)
-        lp += robots(x, block) == y, block.name
-        for cell in block:
-            sums[cell].append(y)
-    for (row, col), wanted in watched.items():
-        watchers = dict.fromkeys(sums[row, col], 1)
-        if len(watchers) != 1:  # each y counts the cell's own robot, which should count once
-            watchers[x[row, col]] = 1 - len(watchers)
-        lp += pulp.LpAffineExpression(watchers) >= wanted, f"watch_{row}_{col}"
+        y = x[block[0]]
+        if len(block) > 1:
+            room = problem.rules.per_block if problem.goal.forbids_hits else len(block)
+            y = lp.add_variable(f"y_{block.name}", 0, room, pulp.LpInteger)
+            lp += robots(x, block) == y, block.name
+        if not sites.isdisjoint(block):
+            sums.append(y)
+    for (row, col), watchers in _watchers(problem, [x[cell] for cell in problem.sites], sums):
+        lp += watchers >= watched[row, col], f"watch_{row}_{col}"
+
+
+def _watchers(
+    problem: Problem, on_sites: list[pulp.LpVariable], sums: list[pulp.LpVariable]
+) -> Iterator[tuple[Cell, pulp.LpAffineExpression]]:
+    """For each cell that the goal wants watched, the reduction's count of its watchers."""
+    if not problem.goal.needs_watchers:
+        return
+    from placebots.reduction.program import Program
+
+    program = Program(fresh(problem))
+    direct, through = program.watchers(program.demanding)
+    parts = [(direct, on_sites)] if through is None else [(through, sums), (direct, on_sites)]
+    terms: list[Counter[pulp.LpVariable]] = [Counter() for _ in program.demanding]
+    for matrix, variables in parts:
+        entries = matrix.tocoo()
+        for row, column, times in zip(
+            *(each.tolist() for each in (*entries.coords, entries.data)), strict=True
+        ):
+            terms[row][variables[column]] += times
+    for at, counts in zip(program.demanding.tolist(), terms, strict=True):
+        nonzeros = [(variable, times) for variable, times in counts.items() if times]
+        yield divmod(at, problem.board.cols), pulp.LpAffineExpression(nonzeros)
 
 
 def rectangles(lp: pulp.LpProblem, x: Variables, problem: Problem, watched: Watched) -> None:

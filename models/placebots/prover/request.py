@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from placebots.search.parameters import Parameters
 from placebots.values.board import Cells
+from placebots.values.certificate import Certificate
 
 # A bound on the gain: a whole number, or minus infinity where no placement is legal.
 Bound = int | float
@@ -18,3 +19,7 @@ class Request:
     stop_if_beaten: bool = False
     seed: int = 0
     parameters: Parameters = field(default_factory=Parameters)
+    earlier: Certificate | None = None  # a checked one, whose lemmas and open leaves to go on from
+    keeps: bool = False  # give a certificate now and then, even if its bound is no better
+    threads: int = 1
+    scheduler: str | None = None  # the address of a Dask cluster

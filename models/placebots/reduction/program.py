@@ -126,7 +126,7 @@ class Program:
 
     def rows_at(self, cells: Array) -> Rows:
         """The goal's rows for these cells, each of which has a demand."""
-        direct, through = self._watchers(cells)
+        direct, through = self.watchers(cells)
         if through is not None:
             through = -through
         demands = self.watching.demand[cells]
@@ -137,7 +137,7 @@ class Program:
         limits = np.zeros(len(cells), np.int64)  # demand · watched ≤ watchers
         return Rows("watched", cells, True, (watched - direct).tocsr(), limits, through)
 
-    def _watchers(self, cells: Array) -> tuple[Matrix, Matrix | None]:
+    def watchers(self, cells: Array) -> tuple[Matrix, Matrix | None]:
         """For each of the cells, the robots that hold or hit it: directly, and through blocks."""
         watching = self.watching
         if self.problem.rules.is_sensor:

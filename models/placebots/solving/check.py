@@ -115,14 +115,15 @@ def _invalid(problem: Problem, method: str, reason: str) -> Result:
 
 def _check_claim(problem: Problem, claim: Claim, options: Options) -> Result:
     with Supervisor(problem, options) as supervisor:
+        supervisor.load(PLACEMENT)
         return result_of(supervisor, PLACEMENT.name, claim)
 
 
 def _check_drawing(problem: Problem, drawing: Drawing, claimed: Status, options: Options) -> Result:
     if drawing.board is None:
         return _check_claim(problem, Claim(Status.INFEASIBLE), options)
-    if difference := _difference(problem.board, drawing.board):
-        return _invalid(problem, PLACEMENT.name, f"the drawing is of another map: {difference}")
+    if reason := fault_in_drawing(problem.board, drawing.board):
+        return _invalid(problem, PLACEMENT.name, reason)
     claim = Claim(claimed if drawing.stated is None else Status.OPTIMAL, drawing.board.pins)
     result = _check_claim(problem, claim, options)
     if drawing.stated is None or result.status == Status.INVALID:
@@ -132,34 +133,22 @@ def _check_drawing(problem: Problem, drawing: Drawing, claimed: Status, options:
     return result
 
 
-def _check_solution(problem: Problem, solution: Solution, options: Options) -> Result:
-    """A file with no status may not mean the claim that is read into it, so the reason says so."""
-    result = _check_values(problem, solution, options)
-    if result.status != Status.INVALID or solution.has_status:
-        return result
-    if result.better is not None:
-        hint = "The file holds no status, so it is taken to claim an optimum"
-    elif solution.is_cbc_csv:
-        hint = "CBC's CSV holds no status, and is written for an infeasible model too"
-        if _check_claim(problem, Claim(Status.INFEASIBLE), options).status == Status.INFEASIBLE:
-            hint += "; it is proved that this one is infeasible"
-    else:
-        return result
-    return replace(result, reason=f"{result.reason}. {hint}")
-
-
-def _check_values(problem: Problem, solution: Solution, options: Options) -> Result:
-    board = problem.board
+def fault_in_solution(board: Board, solution: Solution) -> str | None:
     for (row, col), value in solution.values.items():
         if (
             row >= board.rows
             or col >= board.cols
             or board.cells[row * board.cols + col] not in (OPEN, PIN)
         ):
-            reason = f"x_{row}_{col} is no open cell, so the solution is of another map"
-            return _invalid(problem, PLACEMENT.name, reason)
+            return f"x_{row}_{col} is no open cell, so the solution is of another map"
         if not is_binary(value):
-            return _invalid(problem, PLACEMENT.name, f"x_{row}_{col} is {value:.9g}, not 0 or 1")
+            return f"x_{row}_{col} is {value:.9g}, not 0 or 1"
+    return None
+
+
+def _check_solution(problem: Problem, solution: Solution, options: Options) -> Result:
+    if reason := fault_in_solution(problem.board, solution):
+        return _invalid(problem, PLACEMENT.name, reason)
     claim = Claim(solution.claimed, reason="the solver found no solution")
     if solution.claimed in (Status.OPTIMAL, Status.FEASIBLE):
         claim = Claim(solution.claimed, solution.robots)
@@ -168,6 +157,11 @@ def _check_values(problem: Problem, solution: Solution, options: Options) -> Res
         reason = f"the file gives the objective as {solution.objective:.9g}, not {result.value}"
         return replace(result, status=Status.INVALID, reason=f"{reason}; are the rules the same?")
     return result
+
+
+def fault_in_drawing(board: Board, drawing: Board) -> str | None:
+    difference = _difference(board, drawing)
+    return difference and f"the drawing is of another map: {difference}"
 
 
 def _difference(board: Board, drawing: Board) -> str | None:

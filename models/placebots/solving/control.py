@@ -55,8 +55,9 @@ def note_unused(
         f"the profile {options.profile}": options.profile not in (None, "default"),
         "a parameter": bool(control.params),
         "the log": control.log,
+        "the scheduler": options.scheduler is not None,
     }
-    seed, threads, profile, *_ = unused
+    seed, threads, profile, *_, scheduler = unused
     names: dict[str, None] = {}
     for problem, methods in cases if any(unused.values()) else ():
         for method in methods:
@@ -65,8 +66,9 @@ def note_unused(
                 names[f"{method.name}, which needs no search under these rules"] = None
                 continue
             if method.engine is not None:
-                is_untuned = method.searches and options.profile == "tuned"
-                read = [option for option in unused if option != profile or not is_untuned]
+                read = [option for option in unused if option != scheduler or method.searches]
+                if method.searches and options.profile == "tuned":
+                    read.remove(profile)
             elif method.plugin is not None:
                 read = [seed, threads]
             unused |= dict.fromkeys(read, False)

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field, replace
 
 from placebots.reduction.problem import Problem
 from placebots.solvers import PROFILES
-from placebots.values.errors import positive, unknown, whole
+from placebots.values.claim import Proof
+from placebots.values.errors import InputError, positive, unknown, whole
 
 # Seconds of search for a certificate when no time limit is given.
 PROOF_BUDGET = 60.0
@@ -34,6 +35,9 @@ class Options:
     timed: bool = False  # all that it needs is loaded before the clock starts
     isolated: bool = False  # in a process of its own, and with the proof timed apart
     workload: int = 0  # the cells of all the runs that it is one of
+    scheduler: str | None = None  # the address of a Dask cluster, for a search
+    start: Proof | None = field(default=None, compare=False)  # a checked one, to go on from
+    keeps: bool = False  # there is a checkpoint
 
     def __post_init__(self) -> None:
         if self.time_limit is not None and not isinstance(self.time_limit, _Usual):
@@ -42,6 +46,8 @@ class Options:
             positive("the memory limit", self.memory_limit)
         if self.profile is not None and self.profile not in PROFILES:
             raise unknown("profile", self.profile, PROFILES)
+        if not isinstance(self.scheduler, str | None):
+            raise InputError(f"the scheduler is an address, as text, not {self.scheduler!r}")
         if self.seed is not None:
             object.__setattr__(self, "seed", whole("the seed", self.seed, 0))
         if not isinstance(self.threads, _Usual):

@@ -33,12 +33,14 @@ def plan(
     choose: Callable[[Problem], list[Method]],
     options: Options,
     control: Control,
+    first: int = 1,
 ) -> list[Case]:
+    """`first` is the number by which a refusal names the first problem."""
     for given in problems:
         if not isinstance(given, Problem):
             raise InputError(f"expected a Problem(board, rules), not {type(given).__name__}")
     admitted = []
-    for number, given in enumerate(problems, 1):
+    for number, given in enumerate(problems, first):
         try:
             rules = checked_rules(given.rules, given.board)
             problem = Problem(given.board, rules)

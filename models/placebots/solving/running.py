@@ -6,13 +6,14 @@ from collections.abc import Sequence
 from placebots.reduction.problem import Problem
 from placebots.reduction.structure import Shape
 from placebots.solving.catalog import Method
-from placebots.solving.following import Watcher
+from placebots.solving.following import Follower, best_of
 from placebots.solving.options import Options
 from placebots.solving.supervised import Supervisor
 from placebots.values.board import Cells
 from placebots.values.claim import Claim, Proof
 from placebots.values.numbers import exact
 from placebots.values.result import Interrupted, Result
+from placebots.values.status import Status
 from placebots.verifier import Verdict, decide
 
 
@@ -21,10 +22,10 @@ def run(
     method: Method,
     options: Options,
     known: Proof | None = None,
-    watcher: Watcher | None = None,
+    follower: Follower | None = None,
 ) -> Result:
     """`known` is a finished proof for this problem, which spares the search for another."""
-    with Supervisor(problem, options, watcher) as supervisor:
+    with Supervisor(problem, options, follower) as supervisor:
         supervisor.load(method)
         return result_of(supervisor, method.name, supervisor.claim(method), known)
 
@@ -53,6 +54,9 @@ def result_of(
     verdict = decide(
         problem.board, problem.rules, claim, prove, deadline, supervisor.follower.verdict
     )
+    start = supervisor.follower.verdict if supervisor.options.start else None
+    if start is not None and verdict.status in (Status.FEASIBLE, Status.UNKNOWN):
+        verdict = best_of(problem, [verdict, start])
     result = as_result(problem, name, claim, verdict, time.perf_counter() - began)
     if supervisor.interrupted:
         raise Interrupted(result)

@@ -7,6 +7,7 @@ import time
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from importlib import import_module
+from typing import cast
 
 from placebots.formats.tables import aligned
 from placebots.prover import prove
@@ -15,7 +16,8 @@ from placebots.reduction.problem import Problem
 from placebots.search.parameters import Parameters
 from placebots.solving.catalog import SEARCH, Method
 from placebots.solving.options import Clock, Options
-from placebots.values.claim import Claim, Standing
+from placebots.values.certificate import Certificate
+from placebots.values.claim import Claim, Proof, Standing
 from placebots.values.errors import InputError, counted, unknown, whole
 from placebots.values.status import Status
 
@@ -58,7 +60,17 @@ def request_for(method: Method, options: Options, clock: Clock) -> Request:
     # A node limit takes the place of the default time limit, so that the run can be repeated.
     is_fixed_work = parameters.nodes is not None and clock.limit is None
     deadline = math.inf if is_fixed_work else clock.stop_search
-    return Request(deadline=deadline, seed=options.seed or 0, parameters=parameters)
+    start = options.start or Proof()
+    return Request(
+        placement=start.rival,
+        earlier=cast("Certificate | None", start.certificate),
+        deadline=deadline,
+        seed=options.seed or 0,
+        parameters=parameters,
+        keeps=options.keeps,
+        threads=options.threads,
+        scheduler=options.scheduler,
+    )
 
 
 def by_search(problem: Problem, method: Method, options: Options, clock: Clock) -> Iterator[Claim]:

@@ -1,18 +1,24 @@
 """The public ways to run one method, and to prove its answer."""
 
 from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING
 
+from placebots.formats.text import StrPath
 from placebots.reduction.problem import Problem
 from placebots.solving.admission import default_method
 from placebots.solving.catalog import MethodSpec, resolve
 from placebots.solving.control import Control, Params
-from placebots.solving.following import Watcher
+from placebots.solving.following import Follower, Watcher
 from placebots.solving.options import ONE_THREAD, Options
-from placebots.solving.planning import only_case, plan
+from placebots.solving.planning import Case, only_case, plan
 from placebots.solving.running import run
 from placebots.values.board import Board
+from placebots.values.errors import whole
 from placebots.values.result import Progress, Result
 from placebots.values.rules import Rules, checked_rules
+
+if TYPE_CHECKING:
+    from placebots.solving.resuming import Resume
 
 
 def solve(
@@ -27,6 +33,9 @@ def solve(
     params: Params | None = None,
     log: bool = False,
     progress: Callable[[Progress], object] | None = None,
+    resume: "Resume | None" = None,
+    checkpoint: StrPath | None = None,
+    scheduler: str | None = None,
 ) -> Result:
     """Find the best placement, and prove that it is the best.
 
@@ -45,7 +54,7 @@ def solve(
     seed
         Seeds the method, and permutes a model's rows and columns.
     threads
-        For a solver.
+        For a solver, or for `branch-and-cut`.
     profile
         A solver's settings: `default`, `bare` or `tuned`. By default the fastest. Under `bare`,
         `branch-and-cut` uses no cuts, no heuristics and no first bounds.
@@ -55,7 +64,17 @@ def solve(
     log
         Stream a solver's log to standard error, or the search's with its statistics.
     progress
-        Called with a `Progress` whenever a search improves its value or its bound.
+        Called with a `Progress` whenever a search improves its value or its bound, and now and
+        then between.
+    resume
+        What to go on from: a `Result` of this map and these rules, its stored dict, a placement,
+        or a file that `check` takes. The verifier checks it first, outside the time limit. The
+        value and the bound never get worse.
+    checkpoint
+        A file that always holds the best result so far. It may be the file of `resume`, which
+        then need not exist.
+    scheduler
+        The address of a Dask cluster, whose workers share the search of `branch-and-cut`.
 
     Returns
     -------
@@ -77,9 +96,22 @@ def solve(
     ('optimal', 16)
     """
     problems = [Problem(board, checked_rules(rules, board))]
-    options = Options(time_limit, profile, seed, threads)
     with only_case():
-        return next(_results(problems, method, options, Control(params, log), progress))
+        (result,) = solve_each(
+            problems,
+            method,
+            time_limit=time_limit,
+            seed=seed,
+            threads=threads,
+            profile=profile,
+            params=params,
+            log=log,
+            progress=progress,
+            resume=resume,
+            checkpoint=checkpoint,
+            scheduler=scheduler,
+        )
+    return result
 
 
 def solve_each(
@@ -93,6 +125,10 @@ def solve_each(
     params: Params | None = None,
     log: bool = False,
     progress: Callable[[Progress], object] | None = None,
+    resume: "Resume | None" = None,
+    checkpoint: StrPath | None = None,
+    scheduler: str | None = None,
+    case: int | None = None,
 ) -> Iterator[Result]:
     """`solve` several problems in turn, once all of them are found fit to run.
 
@@ -104,8 +140,12 @@ def solve_each(
     problems
         Each is a `Problem(board, rules)`. Its `time_limit`, `seed` and `threads` count where
         this call gives none.
-    method, time_limit, seed, threads, profile, params, log, progress
+    method, time_limit, seed, threads, profile, params, log, progress, scheduler
         As for `solve`. The time limit is for each problem.
+    resume, checkpoint
+        As for `solve`. The files have an answer for each problem.
+    case
+        Solve only this problem, from 1.
 
     Returns
     -------
@@ -124,17 +164,23 @@ def solve_each(
     >>> [result.value for result in placebots.solve_each(problems)]
     [3, 5]
     """
-    options = Options(time_limit, profile, seed, threads)
-    return _results(problems, method, options, Control(params, log), progress)
-
-
-def _results(
-    problems: Sequence[Problem],
-    method: MethodSpec | None,
-    options: Options,
-    control: Control,
-    watcher: Watcher | None,
-) -> Iterator[Result]:
+    options = Options(time_limit, profile, seed, threads, scheduler=scheduler)
     named = None if method is None else resolve(method)
-    cases = plan(problems, lambda problem: [named or default_method(problem)], options, control)
-    return (run(case.problem(), case.methods[0], case.options, watcher=watcher) for case in cases)
+    first = 1 if case is None else whole("the case", case, 1, len(problems))
+    cases = plan(
+        problems if case is None else [problems[first - 1]],
+        lambda problem: [named or default_method(problem)],
+        options,
+        Control(params, log),
+        first,
+    )
+    if cases and (resume is not None or checkpoint is not None):
+        from placebots.solving.keeping import kept_runs
+
+        return kept_runs(problems, cases, case, progress, resume, checkpoint)
+    return (_result(each, progress) for each in cases)
+
+
+def _result(case: Case, watcher: Watcher | None) -> Result:
+    problem = case.problem()
+    return run(problem, case.methods[0], case.options, follower=Follower(problem, watcher))

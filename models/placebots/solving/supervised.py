@@ -15,7 +15,7 @@ from placebots.reduction.problem import Problem, fresh
 from placebots.reduction.structure import Shape
 from placebots.solving.attempt import attempt
 from placebots.solving.catalog import Method, resolve
-from placebots.solving.following import Follower, Watcher
+from placebots.solving.following import Follower
 from placebots.solving.options import Clock, Options
 from placebots.values.board import Cells
 from placebots.values.claim import Claim, Proof
@@ -32,11 +32,13 @@ T = TypeVar("T")
 class Supervisor(ExitStack):
     """Use it in a `with`, which gives its worker back. It starts one only if the run needs it."""
 
-    def __init__(self, problem: Problem, options: Options, watcher: Watcher | None = None) -> None:
+    def __init__(
+        self, problem: Problem, options: Options, follower: Follower | None = None
+    ) -> None:
         super().__init__()
         self.problem = problem
         self.options = options
-        self.follower = Follower(problem, watcher)
+        self.follower = follower or Follower(problem)
         self.clock = Clock(options.time_limit)
         self.killed = False
         self.interrupted = False
@@ -117,7 +119,7 @@ class Supervisor(ExitStack):
             kill = self.clock.kill_method
             for claim in self.stream(attempt, method, options, self.clock, kill=kill):
                 if claim.standing is not None:
-                    self.follower.follow(claim.standing, self.clock)
+                    self.follower.follow(claim.standing, self.clock, claim)
             return claim
         except Overdue:
             reason = f"stopped at the time limit of {self.options.time_limit:g} s"
@@ -125,7 +127,7 @@ class Supervisor(ExitStack):
         except Crashed as error:
             claim = replace(claim, claimed=Status.ERROR, reason=str(error))
         except KeyboardInterrupt:
-            if claim.standing is None:  # there is nothing to show
+            if claim.standing is None and self.follower.verdict is None:  # there is nothing to show
                 raise
             self.interrupted = True
         spent = time.monotonic() - began - claim.seconds.get("build", 0)
@@ -133,7 +135,7 @@ class Supervisor(ExitStack):
 
     def proof(self, claim: Claim, placement: Cells | None) -> Proof:
         """A proof about the claim's placement, which is legal, or about its lack of one."""
-        if claim.standing is not None:
+        if claim.standing is not None or self.interrupted:
             return self.follower.unchecked()
         if self.options.isolated:  # a study compares solvers, so a slow one keeps its proof's time
             self.clock = Clock(self.options.time_limit)

@@ -28,6 +28,8 @@ class Standing:
     bound: Fraction | None = None
     finished: bool = False
     nodes: int | None = None  # of its trees, beyond their roots
+    open_leaves: int | None = None
+    proof_size: int | None = None  # about how many terms its certificate has
     # For each family of cuts and each heuristic: its calls, successes and seconds.
     statistics: Mapping[str, tuple[int, int, float]] = field(default_factory=dict)
 

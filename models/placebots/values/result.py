@@ -280,6 +280,9 @@ class Progress:
         The best value found, and the best bound; None until there is one.
     seconds
         Since the run began.
+    open_leaves, proof_size
+        How many leaves of the tree may still hold a better placement, and about how many terms
+        the certificate has; None until there is a tree.
 
     Examples
     --------
@@ -290,6 +293,8 @@ class Progress:
     value: Number | None
     bound: Number | None
     seconds: float
+    open_leaves: int | None = None
+    proof_size: int | None = None
 
     @property
     def gap(self) -> float | None:

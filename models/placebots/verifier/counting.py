@@ -7,12 +7,12 @@ from placebots.values.board import Board, Cells
 from placebots.values.count import Count
 from placebots.values.numbers import exact
 from placebots.values.rules import Rules
+from placebots.values.workload import workload
 from placebots.verifier.bounds import proved_bound
 from placebots.verifier.placement import placement_value, sense
 from placebots.verifier.reading import read_certificate
 from placebots.verifier.refusals import Rejected
 from placebots.verifier.symmetry import representatives
-from placebots.verifier.walkers import LARGE
 
 
 def check_count(
@@ -27,9 +27,8 @@ def check_count(
 
     `witnesses` are legal placements of any value, which may show that there are several.
     """
-    if len(placements) * len(board.cells) >= LARGE:
-        import numba  # noqa: F401  (the compiled walker serves once this is loaded)
-    values = {placement_value(board, rules, placement) for placement in placements}
+    with workload(len(placements) * len(board.cells)):
+        values = {placement_value(board, rules, placement) for placement in placements}
     if len(values) > 1:
         raise Rejected("the placements differ in value")
     if _different(placements) < len(placements):

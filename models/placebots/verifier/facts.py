@@ -68,7 +68,7 @@ class Facts:
     def _whole_gains(self) -> tuple[Terms, Fraction]:
         """The weights as the smallest whole numbers to maximise, and the value of a gain of 1."""
         sign = sense(self.rules)
-        cells = [at for at, symbol in enumerate(self.board.cells) if symbol not in lasers.NOT_OPEN]
+        cells = [at for at, symbol in enumerate(self.board.cells) if symbol in lasers.OPEN_CELLS]
         if (table := self.rules.weights) is None:
             return dict.fromkeys(cells, sign), Fraction(sign)
         cols = self.board.cols
@@ -105,7 +105,7 @@ class Facts:
         if rules.goal not in ("most", "guard") or rules.per_block > 1:
             raise Rejected(f"a clique proves nothing under {rules}")
         members = lasers.indexes(board, cells)
-        if closed := [at for at in members if board.cells[at] in lasers.NOT_OPEN]:
+        if closed := [at for at in members if board.cells[at] not in lasers.OPEN_CELLS]:
             raise Rejected(f"a clique holds {divmod(min(closed), board.cols)}, which is not open")
         for at in members:
             check_time(deadline)
@@ -129,7 +129,7 @@ class Facts:
 
     def _row_at_cell(self, kind: str, at: int) -> Inequality | None:
         board, rules = self.board, self.rules
-        if board.cells[at] in lasers.NOT_OPEN:
+        if board.cells[at] not in lasers.OPEN_CELLS:
             return None
         if (step := rules.directions.get(kind)) and rules.goal in ("most", "guard"):
             return self._at_most([at, *lasers.hits(board, rules, at, step)], rules.per_block)

@@ -10,7 +10,7 @@ import numpy as np
 from numba import uint32, uintp
 from numpy.typing import NDArray
 
-from placebots.values.board import GRASS, WALL, Board, Cell, Cells
+from placebots.values.board import OPEN, PIN, WALL, Board, Cell, Cells
 from placebots.values.pieces import Step
 from placebots.values.rules import Rules
 from placebots.verifier.jit import cached_jit
@@ -100,7 +100,7 @@ def first_misplaced(board: Board, robots: Cells, marks: bytearray) -> Cell | Non
 def _first_misplaced(cells: Array, robots: Array, marks: Array) -> int:
     for robot in robots:
         at = uintp(robot)
-        if cells[at] == WALL or cells[at] == GRASS or marks[at]:
+        if not (cells[at] == OPEN or cells[at] == PIN) or marks[at]:
             return int(robot)
         marks[at] = 1
     return -1
@@ -190,4 +190,4 @@ def first_unmarked(board: Board, marks: bytearray) -> Cell | None:
 @cached_jit
 def _find_unmarked(cells: Array, marks: Array, unmarked: Array) -> None:
     for at in range(len(cells)):
-        unmarked[at] = (marks[at] == 0) & (cells[at] != WALL) & (cells[at] != GRASS)
+        unmarked[at] = (marks[at] == 0) & ((cells[at] == OPEN) | (cells[at] == PIN))

@@ -5,11 +5,11 @@ A cell is its index `row * cols + col` here. `marks` has a byte for each cell of
 
 from collections.abc import Iterable, Iterator
 
-from placebots.values.board import GRASS, WALL, Board, Cell, Cells
+from placebots.values.board import OPEN, PIN, WALL, Board, Cell, Cells
 from placebots.values.pieces import Step
 from placebots.values.rules import Rules
 
-NOT_OPEN = (WALL, GRASS)
+OPEN_CELLS = (OPEN, PIN)
 
 
 def indexes(board: Board, cells: Iterable[Cell]) -> set[int]:
@@ -47,7 +47,7 @@ def landings(board: Board, rules: Rules, start: Cell, step: Step) -> Iterator[Ce
 
 def hits(board: Board, rules: Rules, start: int, step: Step) -> list[int]:
     """The open cells that a laser hits."""
-    return [at for at in laser(board, rules, start, step) if board.cells[at] != GRASS]
+    return [at for at in laser(board, rules, start, step) if board.cells[at] in OPEN_CELLS]
 
 
 def line_through(board: Board, rules: Rules, start: int, step: Step) -> set[int]:
@@ -81,7 +81,7 @@ def all_on_board(board: Board, cells: Cells) -> bool:
 def first_misplaced(board: Board, robots: Cells, marks: bytearray) -> Cell | None:
     """Mark the robots, up to one that stands on a wall, on grass or on another robot."""
     for at in robots.indexes:
-        if board.cells[at] in NOT_OPEN or marks[at]:
+        if board.cells[at] not in OPEN_CELLS or marks[at]:
             return divmod(at, board.cols)
         marks[at] = 1
     return None
@@ -127,6 +127,6 @@ def mark_lasers(board: Board, rules: Rules, sources: Cells, step: Step, marks: b
 def first_unmarked(board: Board, marks: bytearray) -> Cell | None:
     """An open cell that has no mark."""
     for at, symbol in enumerate(board.cells):
-        if symbol not in NOT_OPEN and not marks[at]:
+        if symbol in OPEN_CELLS and not marks[at]:
             return divmod(at, board.cols)
     return None

@@ -37,7 +37,7 @@ def watched_cells(board: Board, rules: Rules, robots: Cells) -> Cells:
         demands = sight.demands_met(board, rules, robots)
         return Cells.at((at for at, is_met in demands.items() if is_met), board.cols)
     marks = mark_watched(board, rules, robots)
-    marked = (at for at, mark in enumerate(marks) if mark and board.cells[at] != GRASS)
+    marked = (at for at, mark in enumerate(marks) if mark and board.cells[at] in lasers.OPEN_CELLS)
     return Cells.at(marked, board.cols)
 
 

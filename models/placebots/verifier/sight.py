@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Collection
 from functools import cache
 
-from placebots.values.board import GRASS, WALL, Board, Cells
+from placebots.values.board import OPEN, PIN, WALL, Board, Cells
 from placebots.values.rules import Rules
 from placebots.values.tables import by_index
 from placebots.verifier import lasers
@@ -55,7 +55,7 @@ def seen_cells(cells: bytes, cols: int, start: int, squared_reach: int) -> list[
                     is_free = cells[at] != WALL and down * down + right * right <= squared_reach
                     from_left = led_to[right] = is_free and (from_left or led_to[right])
                     is_own = (down > 0 or row_step > 0) and (right > 0 or col_step > 0)
-                    is_candidate = from_left and is_own and cells[at] != GRASS
+                    is_candidate = from_left and is_own and (cells[at] == OPEN or cells[at] == PIN)
                     if is_candidate and is_clear(down, right, row_step, col_step):
                         seen.append(at)
                 if True not in led_to:

@@ -56,7 +56,7 @@ def _contents(board: Board, rules: Rules) -> list[object]:
 
 
 def _open(board: Board, cells: Iterable[int]) -> frozenset[int]:
-    return frozenset(at for at in cells if board.cells[at] not in lasers.NOT_OPEN)
+    return frozenset(at for at in cells if board.cells[at] in lasers.OPEN_CELLS)
 
 
 def _motions(rows: int, cols: int) -> Iterator[Motion]:

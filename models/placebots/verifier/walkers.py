@@ -1,16 +1,13 @@
 """The choice between the reference walker and the compiled one."""
 
-import sys
 from functools import cache
 from typing import Protocol
 
 from placebots.values.board import Board, Cell, Cells
 from placebots.values.pieces import Step
 from placebots.values.rules import Rules
+from placebots.values.workload import is_large
 from placebots.verifier import lasers
-
-# The reference takes about as long on this many cells as loading numba does.
-LARGE = 200_000
 
 
 class Walker(Protocol):
@@ -29,7 +26,7 @@ class Walker(Protocol):
 
 
 def compiling_pays(board: Board) -> bool:
-    return len(board.cells) >= LARGE or "numba" in sys.modules
+    return is_large(len(board.cells))
 
 
 def walker_for(board: Board) -> Walker:

@@ -1,0 +1,112 @@
+"""Long runs: going on from a saved answer, and keeping the best one so far in a file."""
+
+import json
+import os
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from placebots.formats.text import StrPath, name_of, save, warn
+from placebots.reduction.problem import Problem
+from placebots.solving.following import Follower, Pace, Watcher
+from placebots.solving.planning import Case
+from placebots.solving.resuming import Resume, answers_in, start_from
+from placebots.solving.running import as_result, run
+from placebots.values.claim import Claim, Proof
+from placebots.values.errors import InputError
+from placebots.values.result import Result
+from placebots.values.status import PROVED_STATUSES, Status
+from placebots.verifier import Verdict
+
+
+def kept_runs(
+    problems: Sequence[Problem],
+    cases: Sequence[Case],
+    picked: int | None,
+    watcher: Watcher | None,
+    resume: Resume | None,
+    checkpoint: StrPath | None,
+) -> Iterator[Result]:
+    """The runs of `cases`, which are all the problems or the one that is picked."""
+    numbered = dict(enumerate(cases, picked or 1))
+    answers = answers_in(resume, problems, picked, checkpoint)
+    file = None if checkpoint is None else Checkpoint(checkpoint, problems, answers)
+    starts = {n: start_from(n, case, answers[n]) for n, case in numbered.items() if n in answers}
+
+    def result_of(number: int, case: Case) -> Result:
+        problem, (method,), start = case.problem(), case.methods, starts.pop(number, None)
+        if start is not None and start.status in PROVED_STATUSES:
+            return as_result(problem, method.name, Claim(start.status), start, 0.0)
+
+        def keep(claim: Claim, verdict: Verdict) -> None:
+            if file is not None:
+                file.keep(number, as_result(problem, method.name, claim, verdict, 0.0))
+
+        proof = None if start is None else Proof(start.certificate, start.placement)
+        options = replace(case.options, start=proof, keeps=file is not None)
+        follower = Follower(problem, watcher, keep if file else None, start)
+        return run(problem, method, options, follower=follower)
+
+    def results() -> Iterator[Result]:
+        for number, case in numbered.items():
+            try:
+                result = result_of(number, case)
+            except KeyboardInterrupt as stop:
+                if file is not None:
+                    file.keep(number, getattr(stop, "result", None), at_once=True)
+                raise
+            if file is not None:
+                file.keep(number, result, at_once=case is cases[-1])
+            yield result
+
+    return results()
+
+
+class Checkpoint:
+    """A file as `solve --json` prints it, with a line for every case, even one not yet begun."""
+
+    def __init__(
+        self, path: StrPath, problems: Sequence[Problem], answers: Mapping[int, list[Any]]
+    ) -> None:
+        name = name_of(path)
+        folder = os.path.dirname(os.path.realpath(name))
+        if path == "-" or (os.path.exists(name) and not os.path.isfile(name)):
+            raise InputError(f"{name}: a checkpoint must be an ordinary file")
+        if not os.path.isdir(folder) or not os.access(folder, os.W_OK):
+            raise InputError(f"{name}: there is no folder {folder} that can be written")
+        self._path = path
+        self._pace = Pace()
+        self._has_failed = False
+        self._news: dict[int, Result] = {}
+        self._lines: dict[int, str] = {}
+        for number, problem in enumerate(problems, 1):
+            saved = [each for each in answers.get(number, ()) if isinstance(each, dict)]
+            self._lines[number] = _lines(saved or [_not_begun(problem).to_dict()], number)
+
+    def keep(self, number: int, result: Result | None, *, at_once: bool = False) -> None:
+        """Write the file if that is due. A failed run leaves the last good result in it."""
+        if result is not None and result.status not in (Status.INVALID, Status.ERROR):
+            self._news[number] = result
+        if not self._news or not (at_once or self._pace.is_due):
+            return
+        began = time.monotonic()
+        self._lines |= {case: _lines([each.to_dict()], case) for case, each in self._news.items()}
+        try:
+            save(self._path, "".join(self._lines.values()).encode())
+        except InputError as error:
+            if not self._has_failed:
+                warn(f"the checkpoint stays as it was, and the run goes on: {error}")
+            self._has_failed = True
+        else:
+            self._news.clear()
+            self._has_failed = False
+        self._pace.spent_since(began)
+
+
+def _lines(records: Sequence[dict[str, Any]], case: int) -> str:
+    return "".join(json.dumps(record | {"case": case}) + "\n" for record in records)
+
+
+def _not_begun(problem: Problem) -> Result:
+    return as_result(problem, "none", Claim(), Verdict(Status.UNKNOWN, "not begun"), 0.0)
