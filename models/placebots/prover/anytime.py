@@ -50,13 +50,22 @@ def branch_and_cut(
     if bound <= value or effort.is_out_of_time:
         return
 
+    from placebots.prover.missing_rows import MissingRows, SensorProgram
     from placebots.prover.rows import system_of
     from placebots.prover.writing import certificate_of
     from placebots.reduction.program import Program
     from placebots.search.whole import Search
 
-    program = Program(problem) if offered is None else offered.program
-    search = Search(system_of(program), parameters, effort, request.seed, known_bound=bound)
+    missing = None
+    if offered is not None:
+        program: Program = offered.program
+    elif problem.rules.is_sensor:
+        program = SensorProgram(problem)
+        missing = MissingRows(program, effort) if program.lacks_rows else None
+    else:
+        program = Program(problem)
+    system = system_of(program)
+    search = Search(system, parameters, effort, request.seed, known_bound=bound, missing=missing)
     if offered is not None:
         search.families_of_part = offered.families
     if robots is not None:

@@ -13,6 +13,7 @@ from placebots.search.heuristics.layout import layout_of
 from placebots.search.heuristics.relocation import relocate
 from placebots.search.heuristics.state import move_to
 from placebots.search.heuristics.task import Task, Turns
+from placebots.search.lazy import Lazy
 from placebots.search.parameters import Parameters
 from placebots.search.system import NO_PLACEMENT, Bound, System
 
@@ -22,8 +23,16 @@ SHAKE = 0.3  # a temperature
 
 
 class Incumbent:
-    def __init__(self, system: System, parameters: Parameters, effort: Effort, seed: int) -> None:
+    def __init__(
+        self,
+        system: System,
+        parameters: Parameters,
+        effort: Effort,
+        seed: int,
+        lazy: Lazy | None = None,
+    ) -> None:
         self.system = system
+        self._lazy = lazy
         self.point: Array | None = None
         self.value: Bound = NO_PLACEMENT
         self._effort = effort
@@ -34,11 +43,17 @@ class Incumbent:
 
     @cached_property
     def _task(self) -> Task:
-        return Task(layout_of(self.system), self._effort, np.random.default_rng(self._seed))
+        return Task(layout_of(self._known), self._effort, np.random.default_rng(self._seed))
+
+    @property
+    def _known(self) -> System:
+        return self.system if self._lazy is None else self._lazy.system
 
     def offer(self, robots: Array) -> bool:
         """Keep these robots if they are legal and better."""
         point = self.system.completed(robots)
+        if point is not None and self._lazy is not None and self.system.value(point) > self.value:
+            point = self._lazy.missing.completed(robots)
         if point is None or (value := self.system.value(point)) <= self.value:
             return False
         self.point, self.value = point, value
@@ -84,7 +99,21 @@ class Incumbent:
                 del self._spent[name]
                 return
             tally.successes += robots is not None and self.offer(robots)
+        if robots is not None and self._lazy is not None:
+            self._learn_from(robots, self._lazy)
         self._spent[name] += (effort.work - before) / HEURISTICS[name].share
+
+    def _learn_from(self, robots: Array, lazy: Lazy) -> None:
+        """If they break rows that the heuristics did not know, those start again with more."""
+        if (point := lazy.system.completed(robots)) is not None:
+            if not len(lazy.violated_by(point).limits):
+                return
+        task = self._task
+        self._task = Task(layout_of(lazy.system), self._effort, task.random, relaxed=task.relaxed)
+        self._task.robots = robots
+        self._task.gain = self.value / self.system.mean_gain
+        self._turns = {name: turns for name, turns in self._turns.items() if name == "greedy"}
+        self._effort.work += 2e-3 + 6e-8 * lazy.system.matrix.nnz
 
     def wander(self) -> Iterator[Array | None]:
         """Endless small moves from the best placement, which must exist.

@@ -13,6 +13,7 @@ from placebots.search.effort import Effort
 from placebots.search.families import FAMILIES
 from placebots.search.first_order import FirstOrder
 from placebots.search.incumbent import Incumbent
+from placebots.search.lazy import Lazy, Missing
 from placebots.search.parameters import Parameters
 from placebots.search.pieces import Parts
 from placebots.search.pool import Pool
@@ -54,6 +55,7 @@ class _Part:
 
 class Search:
     """`own_families` are the caller's. They speak of the whole system, so it stays in one part.
+    So does a system with `missing` rows.
 
     Set `families_of_part` to give further ones to the tree of each part.
     """
@@ -66,17 +68,22 @@ class Search:
         seed: int = 0,
         own_families: Mapping[str, Family] | None = None,
         known_bound: Bound = math.inf,
+        missing: Missing | None = None,
     ) -> None:
         self.system = system
         self.parameters = parameters
         self.effort = effort
         self.seed = seed
         self.families = dict(own_families or {})
+        self._lazy = None
+        if missing is not None:
+            self._lazy = Lazy(system, missing)
+            self.families[missing.name] = self._lazy.family
         self._is_plain = not self.families and not parameters.bare
         self.pool = Pool(system)
         self.parts = Parts(self.pool, splits=not self.families)
         self.families |= {name: FAMILIES[name] for name in FAMILIES if parameters.uses_family(name)}
-        self.incumbent = Incumbent(system, parameters, effort, seed)
+        self.incumbent = Incumbent(system, parameters, effort, seed, self._lazy)
         self.started: dict[int, _Part] = {}
         self._known_bound = known_bound
         self.families_of_part: Callable[[Piece], Mapping[str, Family]] = lambda part: {}
@@ -191,7 +198,7 @@ class Search:
         is_small = self.parts.sizes[label] <= SMALL
         rows, values, _ = NO_MULTIPLIERS if is_small else self._multipliers
         piece = self.parts.part(label, rows[(values > 0) & (rows >= self.pool.own_rows)])
-        incumbent = Incumbent(piece.system, self.parameters, self.effort, self.seed)
+        incumbent = Incumbent(piece.system, self.parameters, self.effort, self.seed, self._lazy)
         families = {**self.families_of_part(piece), **self.families}
         tree = Tree(incumbent, families, self.effort, self.seed)
         self.started[label] = _Part(piece, tree, is_small)

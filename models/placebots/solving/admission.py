@@ -31,7 +31,8 @@ def oversize(method: Method, problem: Problem) -> str | None:
         limit = method.algorithm.max_cells
     if (cells := len(problem.board.cells)) > limit:
         return f"the map has {cells:,} cells, and the limit is {limit:,}"
-    if Shape.FLOW in problem.structure:
+    is_lazy = problem.rules.is_sensor and method.name != "count"  # which lists every row
+    if Shape.FLOW in problem.structure or is_lazy:
         return None
     nonzeros = sizes.count_memberships(problem) + sizes.count_nonzeros(problem, through_blocks=True)
     if nonzeros > MAX_PROVER_NONZEROS:

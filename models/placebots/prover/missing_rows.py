@@ -1,0 +1,168 @@
+"""The rows of sensors, found as a point violates them. Few of a map's rows are ever needed."""
+
+from functools import cached_property
+
+import numpy as np
+from scipy import ndimage, sparse
+
+from placebots.reduction.arrays import Array, Matrix
+from placebots.reduction.problem import Problem
+from placebots.reduction.program import Program, Rows
+from placebots.reduction.sizes import count_pairs
+from placebots.search.effort import Effort
+from placebots.search.pool import NO_CUTS, Cuts
+from placebots.search.proof import Given
+
+# Where most rows of a kind have a part in the proof, they are listed if the map is small.
+MOST_PAIRS_FOR_CLIQUES, MOST_PAIRS_FOR_COVER = 200_000, 1_000_000
+MIN_VIOLATION = 1e-4
+# A call looks at about so many cells to rank the candidates, and gives so many nonzeros.
+MOST_LOOKED_AT = 20_000_000
+MOST_NONZEROS = 500_000
+WORK_OF_CALL, WORK_OF_LOOK, WORK_OF_CELL = 3e-4, 5e-6, 8e-9
+
+
+class SensorProgram(Program):
+    """Without the rows that `MissingRows` finds."""
+
+    def __init__(self, problem: Problem) -> None:
+        super().__init__(problem)
+        goal, pairs = problem.goal, count_pairs(problem)
+        self.lacks_hit_rows = goal.forbids_hits and pairs > MOST_PAIRS_FOR_CLIQUES
+        self.lacks_goal_rows = goal.watches_every_cell or (
+            goal.counts_watched_cells and pairs > MOST_PAIRS_FOR_COVER
+        )
+        self.lacks_rows = self.lacks_hit_rows or self.lacks_goal_rows
+
+    @cached_property
+    def blocks_by_direction(self) -> dict[str, Matrix]:
+        return {"sight": self.incidence([])} if self.lacks_hit_rows else super().blocks_by_direction
+
+    @cached_property
+    def goal_rows(self) -> list[Rows]:
+        return [] if self.lacks_goal_rows else super().goal_rows
+
+
+class MissingRows:
+    """A cell is `row * cols + col` here."""
+
+    name = "sight"
+
+    def __init__(self, program: SensorProgram, effort: Effort) -> None:
+        self.program = program
+        self.watching = program.watching
+        self._effort = effort
+        self._watchers = np.full(len(self.watching.demand), np.inf)  # of a cell, once counted
+
+    def violated_by(self, point: Array) -> Cuts:
+        program = self.program
+        robots, load = self._robots_and_load(point)
+        found = []
+        if program.lacks_hit_rows and (cliques := self._crowded_cliques(robots, load)):
+            matrix = program.incidence([np.searchsorted(program.indexes, each) for each in cliques])
+            numbers = np.arange(len(cliques))
+            found.append(Rows("sight", numbers, False, matrix, np.ones_like(numbers)))
+        if program.lacks_goal_rows:
+            wanted = self.watching.demand.astype(float)
+            if program.problem.goal.counts_watched_cells:
+                wanted[program.demanding] *= point[program.cells :]
+            if len(cells := self._neglected_cells(wanted - load)):
+                found.append(program.rows_at(cells))
+        if not found:
+            return NO_CUTS
+        names = [program.name(rows, number) for rows in found for number in range(len(rows.limits))]
+        matrix = sparse.vstack([rows.direct for rows in found], format="csr")
+        limits = np.concatenate([rows.limits for rows in found])
+        self._effort.work += WORK_OF_CALL + 4 * WORK_OF_CELL * matrix.nnz
+        return Cuts(matrix, limits, list(map(Given, names)).__getitem__)
+
+    def completed(self, robots: Array) -> Array | None:
+        program, goal = self.program, self.program.problem.goal
+        standing, load = self._robots_and_load(robots)
+        is_met = (load >= self.watching.demand)[program.demanding]
+        if goal.forbids_hits and (load[standing > 0] > 1).any():
+            return None
+        if goal.counts_watched_cells:
+            return np.concatenate([robots, is_met]).astype(np.int64)
+        return robots.astype(np.int64) if is_met.all() or not goal.watches_every_cell else None
+
+    def _robots_and_load(self, point: Array) -> tuple[Array, Array]:
+        """For each cell, how much of a robot stands on it, and how much holds or hits it."""
+        robots = np.zeros(len(self._watchers))
+        robots[self.program.indexes] = point[: self.program.cells]
+        load = np.zeros(len(robots))
+        for robot in np.flatnonzero(robots > 1e-7).tolist():
+            load[self._seen_from(robot)] += robots[robot]
+        self._effort.work += WORK_OF_CELL * len(load)
+        return robots, load
+
+    def _seen_from(self, cell: int) -> Array:
+        seen = self.watching.seen_from(cell)
+        self._effort.work += WORK_OF_LOOK + WORK_OF_CELL * len(seen)
+        return seen
+
+    def _neglected_cells(self, shortfall: Array) -> Array:
+        """Those with the fewest watchers first, since their rows come nearest to implying others.
+
+        Where every cell must be watched, one row speaks for all the cells that its cell sees.
+        """
+        cells = self._most_enclosed_first[shortfall[self._most_enclosed_first] > MIN_VIOLATION]
+        self._count_watchers(cells[np.isinf(self._watchers[cells])])
+        is_spoken_for = np.zeros(len(shortfall), bool)
+        chosen, nonzeros = [], 0
+        for cell in cells[np.argsort(self._watchers[cells] / shortfall[cells], stable=True)]:
+            if is_spoken_for[cell]:
+                continue
+            chosen.append(cell)
+            seen = self._seen_from(cell)
+            is_spoken_for[seen] = self.program.problem.goal.watches_every_cell
+            if (nonzeros := nonzeros + len(seen)) > MOST_NONZEROS:
+                break
+        return np.array(chosen, np.int64)
+
+    @cached_property
+    def _most_enclosed_first(self) -> Array:
+        board = self.program.problem.board
+        walls = board.to_arrays()[0].astype(np.int32)
+        around = ndimage.convolve(walls, np.ones((3, 3), np.int32), mode="constant", cval=1)
+        cells = np.random.default_rng(0).permutation(self.program.demanding)
+        return cells[np.argsort(-around.ravel()[cells], stable=True)]
+
+    def _count_watchers(self, cells: Array) -> None:
+        looked_at = 0
+        for cell in cells.tolist():
+            seen = self._seen_from(cell)
+            self._watchers[cell] = np.count_nonzero(self.watching.is_site[seen])
+            if (looked_at := looked_at + len(seen) + 1000) > MOST_LOOKED_AT:
+                return
+
+    def _crowded_cliques(self, robots: Array, load: Array) -> list[Array]:
+        """Each is grown from a cell that no earlier one holds, by the heaviest cells first."""
+        seeds = np.flatnonzero((robots > 1e-7) & (load > 1 + MIN_VIOLATION))
+        is_held = np.zeros(len(robots), bool)
+        cliques: list[Array] = []
+        stop_at = self._effort.work + WORK_OF_CELL * MOST_LOOKED_AT
+        for seed in seeds[np.lexsort((load[seeds], -robots[seeds].round(6)))].tolist():
+            if cliques and self._effort.work > stop_at:
+                break
+            if not is_held[seed] and len(clique := self._clique_around(seed, robots)):
+                is_held[clique] = True
+                cliques.append(clique)
+        return cliques
+
+    def _clique_around(self, seed: int, robots: Array) -> Array:
+        """Empty if the clique holds one robot at most. Near cells make for a large one."""
+        joining = self.watching.watchers_of(seed)
+        cols = self.program.problem.board.cols
+        distance = np.hypot(joining // cols - seed // cols, joining % cols - seed % cols)
+        joining = joining[np.lexsort((distance, -robots[joining].round(6)))]
+        joining = joining[joining != seed]
+        members, total = [seed], robots[seed]
+        is_seen = np.zeros(len(robots), bool)
+        while len(joining) and (total > 1 + MIN_VIOLATION or robots[joining[0]] > 1e-7):
+            members.append(member := joining[0])
+            total += robots[member]
+            is_seen[joining] = False
+            is_seen[self._seen_from(member)] = True
+            joining = joining[1:][is_seen[joining[1:]]]
+        return np.sort(members if total > 1 + MIN_VIOLATION else [])
