@@ -37,7 +37,7 @@ class Branching:
         columns, falls = columns[best], falls[:, best]
         if len(unsure := (self._times[:, columns].min(axis=0) < reliable).nonzero()[0]):
             probed = columns[unsure]
-            gap = objective - cutoff if math.isfinite(cutoff) else self.lp.scale
+            gap = objective - cutoff if math.isfinite(cutoff) else self.lp.pool.system.mean_gain
             found = (objective - self.lp.probe(probed, point[probed], cutoff)).clip(1e-6, gap)
             above = point[probed] % 1
             self._total[:, probed] += found / (above, 1 - above)

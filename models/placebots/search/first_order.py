@@ -78,6 +78,9 @@ class FirstOrder:
         self._duals = np.delete(self._duals, self.pool.system.sums + np.flatnonzero(is_dropped))
         self._is_built = False
 
+    def loose_rows(self) -> Array:
+        return self._duals[self.pool.system.sums :] <= 0
+
     @property
     def multipliers(self) -> Multipliers:
         values = self._duals[self.pool.system.sums :] / self.pool.sizes[self.rows]

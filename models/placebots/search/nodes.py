@@ -1,11 +1,14 @@
 """The nodes of a tree, the ranges that hold at each, and the tree as a list of steps."""
 
+import heapq
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import count
 
 from placebots.search.duality import Box
 from placebots.search.proof import Fork, Priced, Step
-from placebots.search.system import Bound
+from placebots.search.system import NO_PLACEMENT, Bound
 
 
 @dataclass(slots=True)
@@ -63,3 +66,39 @@ def steps_of(root: Node, bound: Bound) -> list[Step]:
         else:
             steps.append(node.leaf)
     return steps
+
+
+class Waiting:
+    """The open nodes. The newest is next, unless another's bound is `step` or more weaker.
+
+    So the LP moves little, and yet a search that is cut short has proved nearly the most it could.
+    """
+
+    def __init__(self, step: float) -> None:
+        self._step = step
+        self._newest: list[tuple[Bound, Node]] = []  # each with the weakest bound up to it
+        self._older: list[tuple[Bound, int, Node]] = []  # a heap
+        self._order = count()
+
+    def __iter__(self) -> Iterator[Node]:
+        return (entry[-1] for entry in [*self._older, *self._newest])
+
+    def __len__(self) -> int:
+        return len(self._older) + len(self._newest)
+
+    @property
+    def bound(self) -> Bound:
+        older = -self._older[0][0] if self._older else NO_PLACEMENT
+        return max(older, self._newest[-1][0]) if self._newest else older
+
+    def push(self, node: Node) -> None:
+        before = self._newest[-1][0] if self._newest else NO_PLACEMENT
+        self._newest.append((max(before, node.leaf.bound), node))
+
+    def pop(self) -> Node:
+        if self._newest and self.bound - self._newest[-1][1].leaf.bound < self._step:
+            return self._newest.pop()[1]
+        for _, node in self._newest:
+            heapq.heappush(self._older, (-node.leaf.bound, -next(self._order), node))
+        self._newest.clear()
+        return heapq.heappop(self._older)[2]

@@ -1,22 +1,19 @@
 """When more cuts are worth looking for. A gap is how far the LP's value must fall to close."""
 
-import math
-
 from placebots.search.separation import When
 
 MOST_ROUNDS = 60
 STALL_ROUNDS = 3
 STALL_SHARE = 0.03  # of the gap, which that many rounds of cuts must close together
-WIDE_GAP = 4  # mean gains: a narrower one is sooner closed by splits than by costly cuts
-NODE_SHARE = 0.01  # of another node's gap, which its one round must close
-MAX_INTERVAL = 50  # nodes between two looks for new cuts
+FIRST_ROUNDS = 5  # at other nodes, to learn what a round brings
+MEMORY = 50
+MOST_LEVELS = 8  # of a subtree, that a guess at its size may trust
 
 
 class RootRounds:
     """Cheap cuts until they stall, then costly ones until those do."""
 
-    def __init__(self, mean_gain: float) -> None:
-        self._wide = WIDE_GAP * mean_gain
+    def __init__(self) -> None:
         self._objectives: list[float] = []
         self.when: When | None = When.ROOT
 
@@ -25,34 +22,56 @@ class RootRounds:
         objectives.append(objective)
         if len(objectives) > STALL_ROUNDS:
             progress = objectives[-1 - STALL_ROUNDS] - objective
-            if len(objectives) > MOST_ROUNDS or progress < STALL_SHARE * gap:
-                self.give_up(gap)
+            if len(objectives) > MOST_ROUNDS or progress <= STALL_SHARE * gap:
+                self.give_up()
 
-    def give_up(self, gap: float) -> None:
-        self.when = When.STALLED if self.when == When.ROOT and gap > self._wide else None
+    def give_up(self) -> None:
+        self.when = When.STALLED if self.when == When.ROOT else None
         del self._objectives[:-1]
 
 
-class NodeRounds:
-    """Look for new cuts less often while they move the bound little."""
+class _Mean:
+    """Of the latest observations, mostly."""
 
     def __init__(self) -> None:
-        self._interval = 1
-        self._nodes_since_cuts = 0
-        self._before_cuts = math.inf
+        self.value = 0.0
+        self.count = 0
 
-    def when(self, objective: float) -> When:
-        self._nodes_since_cuts += 1
-        if self._nodes_since_cuts < self._interval:
-            return When.ALWAYS
-        self._nodes_since_cuts = 0
-        self._before_cuts = objective
+    def add(self, observed: float) -> None:
+        self.count += 1
+        self.value += (observed - self.value) / min(self.count, MEMORY)
+
+
+class NodeRounds:
+    """New cuts are sought where they should save more work than they take.
+
+    If each split lowers the LP's value by f, a node with the gap g has 2^(g / f) nodes below it.
+    """
+
+    def __init__(self) -> None:
+        self._fall_of_split, self._work_of_node = _Mean(), _Mean()
+        self._fall_of_cuts, self._work_of_cuts = _Mean(), _Mean()
+        self._began: tuple[float, float] | None = None  # the objective and the work, at a round
+
+    def note_node(self, fall: float, work: float) -> None:
+        self._fall_of_split.add(fall)
+        self._work_of_node.add(work)
+
+    def when(self, objective: float, gap: float, work: float) -> When:
+        if self._fall_of_cuts.count >= FIRST_ROUNDS:
+            fall = max(self._fall_of_split.value, 1e-3 * gap, 1e-9)
+            below = self._work_of_node.value * 2 ** min(gap / fall, MOST_LEVELS)
+            saved = below * (1 - 2 ** (-self._fall_of_cuts.value / fall))
+            if saved < self._work_of_cuts.value:
+                return When.ALWAYS
+        self._began = objective, work
         return When.SOME_NODES
 
-    def note(self, objective: float, gap: float) -> None:
-        if self._nodes_since_cuts > 0:
-            return
-        if self._before_cuts - objective > NODE_SHARE * gap:
-            self._interval = max(1, self._interval // 2)
-        else:
-            self._interval = min(self._interval + 1, MAX_INTERVAL)
+    def note_cuts(self, objective: float, work: float) -> float:
+        """Returns the work of the round, if one has just ended."""
+        if self._began is None:
+            return 0.0
+        (before, began), self._began = self._began, None
+        self._fall_of_cuts.add(max(before - objective, 0))
+        self._work_of_cuts.add(work - began)
+        return work - began

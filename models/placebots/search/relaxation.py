@@ -23,6 +23,7 @@ OPTIONS = {
     "solver": "simplex",
     "simplex_scale_strategy": 0,
 }
+MANY_ROWS, ROWS_PER_SUM = 1500, 2.2
 PROBE_PIVOTS = 60
 WORK_AT_ONCE = 0.5
 
@@ -45,6 +46,9 @@ class HoldsRows(Protocol):
 
     def drop_rows(self, is_dropped: Array) -> None: ...
 
+    def loose_rows(self) -> Array:
+        """Which rows could go with no change to the solution or to the basis."""
+
 
 class Relaxation(HoldsRows, Protocol):
     """Where blocks have sums, a block's row is the upper end of its sum's range."""
@@ -52,7 +56,7 @@ class Relaxation(HoldsRows, Protocol):
     box: Box
     scale: float  # a gain of this size is 1 to the solver
     objective: float
-    probes: tuple[int, int]  # the most columns to probe at a node, and how often each in all
+    probes: tuple[int, float]  # the most columns to probe at a node, and how often each in all
 
     def move_to(self, box: Box) -> None: ...
 
@@ -68,6 +72,12 @@ class Relaxation(HoldsRows, Protocol):
         """The objectives after a few pivots with each column below its value, and above."""
 
     def start_afresh(self) -> None: ...
+
+
+def has_many_rows(system: System) -> bool:
+    """So many, for its sums, that most are idle at any point. An LP then drops those too."""
+    rows = len(system.limits)
+    return rows > MANY_ROWS or (system.sums > 0 and rows > ROWS_PER_SUM * system.sums)
 
 
 def first_rows(pool: Pool) -> Array:
@@ -92,7 +102,7 @@ _ENDS = {
 class Highs:
     """It holds the equation of each block's sum, and then the pool's rows in `rows`."""
 
-    probes = 4, 1
+    probes: tuple[int, float] = 4, 1
 
     def __init__(self, pool: Pool, effort: Effort) -> None:
         self.pool = pool
@@ -133,6 +143,12 @@ class Highs:
         places = np.flatnonzero(is_dropped) + self._sums
         self._highs.deleteRows(len(places), places)
         self.rows = self.rows[~is_dropped]
+
+    def loose_rows(self) -> Array:
+        basic = self._highs.getBasicVariables()[1]
+        is_basic = np.zeros(self._sums + len(self.rows), bool)
+        is_basic[-1 - basic[basic < 0]] = True
+        return is_basic[self._sums :]
 
     def move_to(self, box: Box) -> None:
         changed = np.flatnonzero((box.lower != self.box.lower) | (box.upper != self.box.upper))

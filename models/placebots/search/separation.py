@@ -12,13 +12,14 @@ from placebots.search.duality import Multipliers
 from placebots.search.effort import Effort
 from placebots.search.pool import Cuts, Pool
 from placebots.search.proof import Proposed, Searched
-from placebots.search.relaxation import HoldsRows
+from placebots.search.relaxation import HoldsRows, has_many_rows
 from placebots.search.system import System
 
 MIN_VIOLATION = 0.05  # of a row that was dropped, for each unit of its largest coefficient
+ROWS_AT_ONCE = 200
 IDLE_ROUNDS = 2
+TIGHT_SHARE = 0.34  # of a round, for an idle row that is tight
 MIN_DROPPED = 10  # dropping rows costs HiGHS a new factorisation
-MANY_ROWS = 1500  # with more of its own, an LP drops those too while they are idle
 
 
 class When(IntEnum):
@@ -63,7 +64,7 @@ class Separator:
         self._effort = effort
         self._random = np.random.default_rng(seed)
         self._passing: set[int] = set()
-        self._kept = self.pool.own_rows if len(lp.rows) <= MANY_ROWS else 0
+        self._kept = 0 if has_many_rows(self.pool.system) else self.pool.own_rows
         self._idle = np.zeros(len(lp.rows), np.int64)
 
     @property
@@ -81,7 +82,13 @@ class Separator:
             is_whole = np.abs(point - np.rint(point)).max() < 1e-6
             is_violated = slack < (-1e-6 if is_whole else -MIN_VIOLATION)
             is_violated[self.lp.rows] = False
-            rows.append(is_violated.nonzero()[0])
+            violated = is_violated.nonzero()[0]
+            if len(violated) > (most := ROWS_AT_ONCE + pool.system.sums // 2):
+                urgency = slack[violated] * self._random.uniform(1, 2, len(violated))
+                violated = violated[np.argsort(urgency)[:most]]
+            rows.append(violated)
+            if len(violated) == most:  # such a point is not worth a new cut
+                when = When.ALWAYS
             self._effort.work += 2e-5 + 2e-9 * pool.matrix.nnz
         found = 0
         for name, family in list(self.families.items()):
@@ -92,7 +99,7 @@ class Separator:
         added = np.concatenate(rows)
         if len(added):
             if slack is not None:
-                self._drop_idle(slack[self.lp.rows], multipliers)
+                self._drop_idle(slack[self.lp.rows])
             self.lp.add_rows(added)
             self._idle = np.concatenate([self._idle, np.zeros(len(added), np.int64)])
         return len(added) > 0
@@ -112,9 +119,9 @@ class Separator:
             self._passing.update(rows.tolist())
         return rows
 
-    def _drop_idle(self, slack: Array, multipliers: Multipliers) -> None:
-        is_idle = (slack > 1e-6) & (multipliers.values <= 0) & (self.lp.rows >= self._kept)
-        self._idle = np.where(is_idle, self._idle + 1, 0)
+    def _drop_idle(self, slack: Array) -> None:
+        is_idle = self.lp.loose_rows() & (self.lp.rows >= self._kept)
+        self._idle = np.where(is_idle, self._idle + np.where(slack > 1e-6, 1, TIGHT_SHARE), 0)
         if (is_dropped := self._idle >= IDLE_ROUNDS).sum() > MIN_DROPPED:
             self.drop(is_dropped)
 

@@ -18,7 +18,7 @@ from placebots.search.relaxation import End, first_rows
 from placebots.search.system import System
 from placebots.verifier.jit import cached_jit
 
-MAX_ENTRIES = 100_000
+MAX_ENTRIES = 150_000
 MAX_GAIN = 10_000  # larger ones need a solver with more care for rounding errors
 PERTURBATION = 1e-7  # of the mean gain: equal gains would make the method stall
 FEASIBLE, PIVOT, DUAL = 1e-7, 1e-7, 1e-10  # tolerances
@@ -42,13 +42,14 @@ class _Table(NamedTuple):
 
 
 def fits(system: System) -> bool:
-    entries = (len(system.limits) + system.sums) * system.variables
+    rows = min(len(system.limits), 2 * system.sums or math.inf)  # the others will be dropped
+    entries = (rows + system.sums) * system.variables
     return 0 < entries <= MAX_ENTRIES and np.abs(system.gains).max() <= MAX_GAIN
 
 
 class Tableau:
     scale = 1.0
-    probes = 8, 8
+    probes: tuple[int, float] = 6, math.inf
 
     def __init__(self, pool: Pool, effort: Effort) -> None:
         self.pool = pool
@@ -116,6 +117,11 @@ class Tableau:
             norms[stays],
         )
 
+    def loose_rows(self) -> Array:
+        is_basic = np.zeros(len(self._state.value), bool)
+        is_basic[self._state.basic] = True
+        return is_basic[len(self.box.lower) :]
+
     def move_to(self, box: Box) -> None:
         self.box = box
         self._state.lower[: len(box.lower)] = box.lower
@@ -131,7 +137,7 @@ class Tableau:
         return End.FAILED if end == End.STOPPED else End(end)
 
     def _count(self, pivots: int) -> None:
-        self._effort.work += 1e-4 + pivots * (1e-6 + 3e-10 * self._state.table.size)
+        self._effort.work += 1e-4 + pivots * (1.5e-6 + 4e-10 * self._state.table.size)
 
     def probe(self, columns: Array, values: Array, cutoff: float) -> Array:
         objectives = np.zeros((2, len(columns)))

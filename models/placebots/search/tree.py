@@ -1,9 +1,7 @@
 """Branch and cut on one system. Every node keeps whole prices, so the tree is always a proof."""
 
-import heapq
 import math
 from collections.abc import Mapping
-from itertools import count
 
 import numpy as np
 
@@ -13,7 +11,7 @@ from placebots.search.branching import FRACTIONAL, Branching
 from placebots.search.duality import NO_MULTIPLIERS, Multipliers, Pricing
 from placebots.search.effort import Effort
 from placebots.search.incumbent import Incumbent
-from placebots.search.nodes import Node, box_of, steps_of
+from placebots.search.nodes import Node, Waiting, box_of, steps_of
 from placebots.search.pacing import NodeRounds, RootRounds
 from placebots.search.pool import Pool
 from placebots.search.proof import Fork, Priced, State
@@ -51,16 +49,15 @@ class Tree:
         self.relaxed: Array | None = None  # the LP's latest point
         self.terms = 0  # about how many the verifier will add up for the leaves
         self._root_box = self.lp.box
-        self._root_rounds = RootRounds(system.mean_gain)
+        self._root_rounds = RootRounds()
         self._node_rounds = NodeRounds()
         self._proves_at = effort.work + UNPROVED_WORK
-        self._order = count()
-        # Weakest bound first, so that a search cut short has proved the most; then newest first.
-        self._waiting: list[tuple[Bound, int, Node]] = []
+        self._waiting = Waiting(system.mean_gain)
         self._node = self.root  # where the LP is
         self._rounds = 0  # of cuts there
         self._failures = 0  # of the LP solver there
         self._is_out_of_nodes = False
+        self._work_before = 0.0  # the present node, not counting rounds of cuts
         effort.work += 2e-3
 
     @property
@@ -70,8 +67,7 @@ class Tree:
 
     @property
     def bound(self) -> Bound:
-        weakest = -self._waiting[0][0] if self._waiting else NO_PLACEMENT
-        return max(self.enough, weakest, self._node.leaf.bound)
+        return max(self.enough, self._waiting.bound, self._node.leaf.bound)
 
     @property
     def finished(self) -> bool:
@@ -87,10 +83,13 @@ class Tree:
 
     def step(self) -> None:
         """Solve one LP, and then close its node, cut its point off or split."""
-        while self._node.leaf.bound <= self.enough:
+        node, enough = self._node, self.enough
+        while node.leaf.bound <= enough:
             if not self._waiting:
                 return
-            self._enter(heapq.heappop(self._waiting)[2])
+            node = self._waiting.pop()
+        if node is not self._node:
+            self._enter(node)
         self.effort.work += WORK_OF_NODE
         if (solved := self._solve()) is None:
             return
@@ -158,12 +157,16 @@ class Tree:
             self._node.leaf = leaf
 
     def _learn(self, objective: float) -> None:
-        node, parent = self._node, self._node.parent
+        node, parent, work = self._node, self._node.parent, self.effort.work
+        objective = max(objective, self._cutoff)
+        self._work_before += self._node_rounds.note_cuts(objective, work)
         if parent and parent.fork and node.objective == math.inf:
-            fall = parent.objective - max(objective, self._cutoff)
+            fall = parent.objective - objective
             if parent.fork.column >= 0 and math.isfinite(fall):
                 moved = abs(parent.fork.at + node.side - parent.value)
                 self.branching.record(parent.fork.column, node.side, moved, fall)
+                self._node_rounds.note_node(fall, work - self._work_before)
+                self._work_before = work
         node.objective = objective
 
     def _meet(self, point: Array, multipliers: Multipliers, is_priced: bool) -> None:
@@ -184,22 +187,22 @@ class Tree:
     def _cut(self, point: Array, multipliers: Multipliers) -> bool:
         """Add violated rows, if that still pays at this node."""
         objective, separator = self.lp.objective, self.separator
-        gap = objective - self._cutoff if self.enough > NO_PLACEMENT else self.lp.scale
+        gap = objective - self._cutoff if self.enough > NO_PLACEMENT else self.system.mean_gain
         if self._node is self.root:
             rounds = self._root_rounds
             rounds.note(objective, gap)
             while rounds.when is not None:
                 if separator.cut_off(point, multipliers, rounds.when):
                     return True
-                rounds.give_up(gap)
+                rounds.give_up()
             return separator.cut_off(point, multipliers, When.ALWAYS)
         self._rounds += 1
         is_first = self._rounds == 1
-        when = self._node_rounds.when(objective) if is_first else When.ALWAYS
+        when = self._node_rounds.when(objective, gap, self.effort.work) if is_first else When.ALWAYS
         looks = is_first or (self._rounds < MOST_NODE_ROUNDS and separator.lacks_own_rows)
         if looks and separator.cut_off(point, multipliers, when):
             return True
-        self._node_rounds.note(objective, gap)
+        self._work_before += self._node_rounds.note_cuts(objective, self.effort.work)
         return False
 
     def _split(self, point: Array, pricing: Pricing) -> None:
@@ -207,6 +210,8 @@ class Tree:
             self._is_out_of_nodes = True
             return
         objective = self.lp.objective
+        if self._node is self.root:
+            self._work_before = self.effort.work
         if self.enough > NO_PLACEMENT:
             self._rule_out(pricing)
         column = self.branching.choose(point, objective, self._cutoff)
@@ -249,5 +254,5 @@ class Tree:
         if column >= system.variables:
             variables = entries(system.blocks, column - system.variables)
         lower, upper = node.split(Fork(variables, math.floor(value), column), value)
-        heapq.heappush(self._waiting, (-node.leaf.bound, -next(self._order), lower))
+        self._waiting.push(lower)
         self._enter(upper)

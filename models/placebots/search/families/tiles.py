@@ -10,130 +10,158 @@ from typing import NamedTuple
 import numpy as np
 
 from placebots.reduction.arrays import Array, Matrix
+from placebots.search.families.rectangles import rectangles
 from placebots.search.kernels import Sparse, sparse_rows
-from placebots.search.local_lemmas import bound_piece
+from placebots.search.local_lemmas import bound_piece, rows_around
 from placebots.search.pieces import piece_of
 from placebots.search.pool import Cuts, cuts_from
-from placebots.search.proof import Piece
-from placebots.search.separation import Query
+from placebots.search.proof import Piece, Proposed, Searched
+from placebots.search.separation import Family, Query, When
 from placebots.search.system import NO_PLACEMENT, System
 from placebots.verifier.jit import cached_jit
 
-FEWEST_ROWS, MOST_ROWS = 12, 72
-MOST_COLUMNS = 600
+SIZES = (72, 200, 500)  # the most rows of a tile; a larger size is tried when the last fails
+COLUMNS_PER_ROW = 8  # at most, for each row that the size allows
+LONGEST_ROW = 150
 MIN_TILES = 3  # a system too small for so many is better split
-LARGEST_COEFFICIENT = 24
+MIN_COHESION = 0.6  # the share of a row's neighbours that are in its tile, on average
+MEMBERSHIP = 0.7  # the share of a cut that must lie in a tile, to count to it
+LARGEST_COEFFICIENT = 120
 MIN_VIOLATION = 0.02  # as a share of that
-WORK_AT_ONCE = 4.0
+ENOUGH = 0.5  # violation in one round, likewise
+EASY = 100  # about so many splits in a tile, and no larger ones are tried
+WORK_AT_ONCE, WORK_OF_TILE = 4.0, 1.0
+INNER = {"rectangles": Family(rectangles, When.ROOT)}
 
 
 class _Links(NamedTuple):
     """The short rows, and their columns: sums where the rows have those, and else variables."""
 
+    matrix: Matrix
     columns: Sparse  # of each row
     rows: Sparse  # of each column
 
 
 def tiles(query: Query) -> Cuts | None:
-    pool, system, effort = query.pool, query.system, query.effort
+    system, effort = query.system, query.effort
     links = system.once(_links)
-    if np.count_nonzero(np.diff(links.columns.start)) < MIN_TILES * MOST_ROWS:
+    linked = np.count_nonzero(np.diff(links.columns.start))
+    if not (sizes := [size for size in SIZES if MIN_TILES * size <= linked]):
         return None
     shares = _Shares(query)
     cuts = []
+    violation = 0.0
     until = effort.work + WORK_AT_ONCE
-    for rows in _tiling(query, links):
-        if effort.work > until or effort.is_out_of_time:
+    for size in sizes:
+        hardest = 0.0
+        for rows in _tiling(query, links, size):
+            if effort.work > until or effort.is_out_of_time:
+                break
+            effort.work += 1e-3 + 2e-8 * query.pool.matrix.nnz
+            if (piece := shares.piece(rows, size * COLUMNS_PER_ROW)) is None:
+                continue
+            form = piece.system.gains
+            reached = form @ query.point[piece.columns]
+            futile = reached - MIN_VIOLATION * LARGEST_COEFFICIENT
+            lemma = bound_piece(
+                "tiles", query.pool, piece, effort, INNER, futile=futile, most_work=WORK_OF_TILE
+            )
+            hardest = max(hardest, lemma.terms / len(form))
+            if (bound := lemma.state.bound) == NO_PLACEMENT:
+                return cuts_from([(form[:0], form[:0], -1, lemma)], system.variables)
+            if bound < futile:
+                cuts.append((piece.columns[form != 0], form[form != 0], int(bound), lemma))
+                violation += (reached - bound) / LARGEST_COEFFICIENT
+        if violation > ENOUGH or hardest > EASY:
             break
-        if (piece := shares.piece(rows)) is None:
-            continue
-        form = piece.system.gains
-        futile = form @ query.point[piece.columns] - MIN_VIOLATION * LARGEST_COEFFICIENT
-        lemma = bound_piece("tiles", pool, piece, effort, {}, futile=futile)
-        if lemma.state.bound == NO_PLACEMENT:
-            cuts.append((piece.columns[:0], form[:0], -1, lemma))
-        elif lemma.state.bound < futile:
-            cuts.append((piece.columns[form != 0], form[form != 0], int(lemma.state.bound), lemma))
     return cuts_from(cuts, system.variables)
 
 
 class _Shares:
+    """The multipliers' account of the gains, from which each tile takes its form."""
+
     def __init__(self, query: Query) -> None:
-        self.query = query
-        pool, system = query.pool, query.system
+        self.pool = pool = query.pool
+        system = query.system
         rows, values, _ = query.multipliers
         self.values: Array = np.bincount(rows, values.clip(0), len(pool.limits))
         self.reduced = system.gains.astype(float) - pool.charge(rows, values.clip(0))
-        # What the multipliers leave of a gain is shared as they share it, or else evenly.
-        self.weights = self.values.copy()
-        self.weights[: pool.own_rows] += 0.01 * system.mean_gain
-        self.weights[system.block_row[system.block_row >= 0][: system.sums]] = 0
         self.cuts = pool.own_rows + np.flatnonzero(self.values[pool.own_rows :])
         self.cut_rows = system.spelled_out(pool.matrix[self.cuts])
         self.cut_sizes = abs(self.cut_rows)
-        self.all_weights = self.weights[self.cuts] @ self.cut_sizes
-        self.all_weights += np.abs(
-            pool.charge(np.arange(pool.own_rows), self.weights[: pool.own_rows])
-        )
+        # What the multipliers leave of a gain is shared as they share it, or else evenly.
+        self.weights = self.values[: pool.own_rows] + 0.01 * system.mean_gain
+        self.weights[system.block_row[: system.sums][system.block_row[: system.sums] >= 0]] = 0
+        self.all_weights = np.abs(pool.charge(np.arange(pool.own_rows), self.weights))
+        self.all_weights += self.values[self.cuts] @ self.cut_sizes
 
-    def piece(self, rows: Array) -> Piece | None:
-        """The tile with its share as gains. Cuts that lie mostly in it count towards that."""
-        pool, system, point = self.query.pool, self.query.system, self.query.point
-        own: Matrix = system.spelled_out(pool.matrix[rows])
-        columns = np.unique(own.indices)
-        self.query.effort.work += 1e-3
-        if len(columns) > MOST_COLUMNS or np.abs(point[columns] % 1 - 0.5).min() > 0.49:
+    def piece(self, tile: Array, most_columns: int) -> Piece | None:
+        """The variables of the tile and of the cuts that lie mostly in it, and all their rows."""
+        pool, system = self.pool, self.pool.system
+        is_inside = np.zeros(system.variables, bool)
+        is_inside[system.spelled_out(pool.matrix[tile]).indices] = True
+        belongs = self.cut_sizes @ is_inside > MEMBERSHIP * self.cut_sizes.sum(axis=1)
+        is_inside[self.cut_rows[belongs].indices] = True
+        if len(columns := np.flatnonzero(is_inside)) > most_columns:
             return None
-        is_inside = np.zeros(system.variables)
-        is_inside[columns] = 1
-        belongs = self.cut_sizes @ is_inside > 0.6 * self.cut_sizes.sum(axis=1)
+        rows = rows_around(system, columns)
+        own = system.spelled_out(pool.matrix[rows])
+        is_whole = abs(own) @ ~is_inside == 0
         cut_values = self.values[self.cuts] * belongs
-        form = (self.values[rows] @ own + cut_values @ self.cut_rows)[columns]
-        weights = (self.weights[rows] @ abs(own) + cut_values @ self.cut_sizes)[columns]
-        form += self.reduced[columns] * (weights / self.all_weights[columns].clip(1e-9)).clip(0, 1)
+        form = (self.values[rows] * is_whole) @ own + cut_values @ self.cut_rows
+        weights = (self.weights[rows] * is_whole) @ abs(own) + cut_values @ self.cut_sizes
+        form = (form + self.reduced * (weights / self.all_weights.clip(1e-9)).clip(0, 1))[columns]
         if not (largest := np.abs(form).max()):
             return None
         gains = np.rint(form * LARGEST_COEFFICIENT / largest).astype(np.int64)
-        sums = pool.matrix[rows].indices - system.variables
-        limiting = system.block_row[sums[sums >= 0]]
-        return piece_of(pool, np.union1d(rows, limiting[limiting >= 0]), columns, gains)
+        # The tile starts from the cuts in it, but for those whose proofs are long.
+        cuts = self.cuts[belongs].tolist()
+        cited = [cut for cut in cuts if not isinstance(pool.origins[cut], Searched | Proposed)]
+        return piece_of(pool, np.append(rows, cited).astype(np.int64), columns, gains)
 
 
 def _links(system: System) -> _Links:
     matrix = system.matrix
     if system.sums:
         matrix = matrix[:, system.variables :]
-    is_short = np.diff(system.matrix.indptr) <= (8 if system.sums else MOST_COLUMNS // 4)
+    is_short = np.diff(system.matrix.indptr) <= (8 if system.sums else LONGEST_ROW)
     matrix = (matrix * is_short[:, None]).tocsr()
     matrix.eliminate_zeros()
-    return _Links(sparse_rows(matrix), sparse_rows(matrix.T.tocsr()))
+    return _Links(abs(matrix).sign(), sparse_rows(matrix), sparse_rows(matrix.T.tocsr()))
 
 
-def _tiling(query: Query, links: _Links) -> Iterator[Array]:
-    """Tiles that share no row, each grown from a row that has a multiplier."""
-    rows, values, _ = query.multipliers
+def _tiling(query: Query, links: _Links, size: int) -> Iterator[Array]:
+    """Tiles that share no row, each grown from a row whose columns are far from whole."""
+    values = query.point[-(len(links.rows.start) - 1) :]
+    distance = np.abs(values - np.rint(values))
+    weights = links.matrix @ distance
+    seeds = np.flatnonzero(weights > 0.02)
+    seeds = seeds[np.argsort(query.random.exponential(size=len(seeds)) / weights[seeds] ** 2)]
     is_free = np.diff(links.columns.start) > 0
-    seeds = query.random.permutation(rows[(values > 0) & (rows < len(is_free))])
+    is_tried = ~is_free
     for seed in seeds.tolist():
-        if is_free[seed]:
-            tile = _grow(links, seed, is_free)
-            is_free[tile] = False
-            if len(tile) >= FEWEST_ROWS:
+        if not is_tried[seed]:
+            tile, cohesion = _grow(links.columns, links.rows, seed, is_free, size)
+            query.effort.work += 2e-6 * size
+            is_tried[tile] = True
+            if cohesion >= MIN_COHESION:
+                is_free[tile] = False
                 yield np.sort(tile)
 
 
 @cached_jit
-def _grow(links: _Links, seed: int, is_free: Array) -> Array:
+def _grow(
+    columns: Sparse, rows: Sparse, seed: int, is_free: Array, most: int
+) -> tuple[Array, float]:
     """Add the row that shares most with the tile, and stop where least was shared with the rest."""
-    columns, rows = links
     affinity = np.zeros(len(is_free))  # the share of each row's neighbours that are in the tile
     is_in = np.zeros(len(is_free), np.bool_)
     near = np.empty(len(is_free), np.int64)
-    tile = np.empty(MOST_ROWS, np.int64)
+    tile = np.empty(most, np.int64)
     near_count = size = best_size = 0
     inner = best = 0.0
     row = seed
-    while row >= 0 and size < MOST_ROWS:
+    while row >= 0 and size < most:
         tile[size] = row
         size += 1
         is_in[row] = True
@@ -147,10 +175,10 @@ def _grow(links: _Links, seed: int, is_free: Array) -> Array:
                         near_count += 1
                     links_of_other = columns.start[other + 1] - columns.start[other]
                     affinity[other] += 1 / ((len(sharing) - 1) * links_of_other)
-        if size <= FEWEST_ROWS or inner / size > best:
+        if size <= most // 4 or inner / size > best:
             best, best_size = inner / size, size
         row = -1
         for other in near[:near_count]:
             if not is_in[other] and (row < 0 or affinity[other] > affinity[row]):
                 row = other
-    return tile[:best_size]
+    return tile[:best_size], best
