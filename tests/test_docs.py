@@ -17,7 +17,7 @@ import yaml
 import placebots
 from placebots.solving.loading import NOTE as COMPILING
 from placebots_cli.main import app
-from support import COMMAND, ROOT, write
+from support import COMMAND, ROOT, cli, write
 
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
 BLOCK = re.compile(r"(?:(?:<!-- file: |\*\*`)(\S+?)(?: -->|`\*\*)\n)?```(\w+)\n(.*?)```", re.DOTALL)
@@ -28,21 +28,38 @@ def timeless(text):
     return re.sub(r"\d+\.\d+ m?s\b", "TIME", text)
 
 
+def in_shell(command, given=None):
+    path = os.pathsep.join([str(pathlib.Path(COMMAND).parent), os.environ["PATH"]])
+    done = subprocess.run(
+        f"{{ {command}; }} 2>&1",
+        shell=True,
+        input=given,
+        capture_output=True,
+        text=True,
+        env=os.environ | {"PATH": path},
+    )
+    return done.returncode, done.stdout
+
+
+def run_command(command):
+    """Ours run in this process, whose worker has loaded the solvers, unless they need a shell."""
+    ours = re.fullmatch(r"placebots ([-\w ./:=,]+?)( [>|] .*)?", command)
+    if ours is None or "--log" in command:  # a solver writes its log past Python
+        return in_shell(command)
+    ran = cli(*ours[1].split())
+    if ours[2] is None:
+        return ran.exit_code, ran.output
+    code, shown = in_shell(f"cat {ours[2]}", ran.stdout)
+    return code or ran.exit_code, ran.stderr + shown
+
+
 def run_console(text):
     """A command must exit with 0, unless `echo $?` follows it and shows its code."""
-    path = os.pathsep.join([str(pathlib.Path(COMMAND).parent), os.environ["PATH"]])
     unshown_code = 0
     for step in re.split(r"^\$ ", text, flags=re.MULTILINE)[1:]:
         command, _, wanted = step.partition("\n")
         assert unshown_code == 0 or command == "echo $?", f"exit {unshown_code} in:\n{text}"
-        done = subprocess.run(
-            f"(exit {unshown_code}); {{ {command}; }} 2>&1",
-            shell=True,
-            capture_output=True,
-            env=os.environ | {"PATH": path},
-        )
-        unshown_code = done.returncode
-        shown = done.stdout.decode()
+        unshown_code, shown = run_command(command.replace("$?", str(unshown_code)))
         shown = re.sub(r"^\d+ s: .*\n", "", shown, flags=re.MULTILINE)  # progress on a slow day
         shown = shown.replace(f"{COMPILING}\n", "")
         assert doctest.OutputChecker().check_output(timeless(wanted), timeless(shown), FLAGS), shown
