@@ -57,6 +57,7 @@ nav:
   - Tutorials:
       - First steps: index.md
       - A better model for queens: tutorial.md
+      - A new inequality, from LP to proof: tutorial-rooms.md
       - A tour in a notebook: tour.md
   - How to:
       - Check your own solution: check-your-solution.md

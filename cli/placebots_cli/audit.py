@@ -3,7 +3,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 import placebots
-from placebots_cli.options import FORMULATION_HELP, Json, Source
+from placebots_cli.options import FORMULATION_HELP, CaseNumber, Json, Source
 from placebots_cli.output import PROVED, UNDECIDED, WRONG, note, say, say_json
 from placebots_cli.pictures import Picture, check_picture_name
 from placebots_cli.progress import Progress
@@ -12,11 +12,16 @@ from placebots_cli.progress import Progress
 def audit(
     formulation: Annotated[str, Argument(metavar="FORMULATION", help=FORMULATION_HELP)],
     source: Source,
+    on: Annotated[
+        str | None, Option(metavar="MAP", help="Prove or refute each of its rows on this map.")
+    ] = None,
+    case: CaseNumber = None,
     against: Annotated[
         str | None, Option(metavar="F", help="Also compare the LP bound with this formulation's.")
     ] = None,
     budget_seconds: Annotated[
-        float | None, Option(metavar="S", help="How long to search; by default 10.")
+        float | None,
+        Option(metavar="S", help="How long to search; by default 10, or 60 with --on."),
     ] = None,
     seed: Annotated[int, Option(metavar="S", help="Picks the larger boards.")] = 0,
     out: Picture = None,
@@ -31,6 +36,9 @@ def audit(
     Example: placebots audit pairwise --piece queen --against cliques
     """
     check_picture_name(out)
+    if on is None and case is not None:
+        raise placebots.InputError("--case picks one of the maps of --on")
+    chosen = None if on is None else source.one_case(on, case)
     with Progress() as progress:
 
         def watch(so_far: "placebots.Audit") -> None:
@@ -38,11 +46,12 @@ def audit(
 
         found = placebots.audit(
             formulation,
-            rules=source.rules_for(None)[0],
+            rules=source.rules_for(None)[0] if chosen is None else chosen.rules,
             against=against,
             budget_seconds=budget_seconds,
             seed=seed,
             progress=watch,
+            on=None if chosen is None else chosen.board,
         )
     if json:
         say_json(found.to_dict())

@@ -18,7 +18,7 @@ from placebots_cli.options import (
     naming_the_file,
     selected,
 )
-from placebots_cli.output import exit_code, note, say, say_json, trouble
+from placebots_cli.output import exit_code, note, own_rows, say, say_json, trouble
 from placebots_cli.progress import Progress
 
 if TYPE_CHECKING:
@@ -80,7 +80,8 @@ def compare(
                 settings = [f"profile {profile}", *(param or ()), f"time limit {time_limit:g} s"]
                 _print_table(chosen, results, settings)
             odd = [each for each in results if not each.proved and not each.timed_out]
-            for text in [*results.notes, *(trouble(each, source.writer) for each in odd)]:
+            remarks = [text for each in results for text in own_rows(each)]
+            for text in [*results.notes, *remarks, *(trouble(each, source.writer) for each in odd)]:
                 (note if csv or json else say)(f"case {chosen.number}: {text}")
             faults |= {result.status for result in results} & {Status.INVALID, Status.ERROR}
             progress.done += 1

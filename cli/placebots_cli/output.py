@@ -56,6 +56,17 @@ def trouble(result: Result, writer: Writer) -> str:
     return text
 
 
+def own_rows(result: Result) -> list[str]:
+    """What became of a formulation's rows. After another solver, only if that is any news."""
+    rows = result.own_rows
+    formulation, _, solver = result.method.rpartition(":")
+    if rows is None or not (
+        solver == "branch-and-cut" or rows.used or rows.refuted or rows.failure
+    ):
+        return []
+    return [f"rows of {formulation}: {rows}"]
+
+
 def _what_is_known(result: Result) -> Iterator[str]:
     if result.claimed in PROVED_STATUSES:
         yield f"Its own claim is {result.claimed}."

@@ -18,7 +18,7 @@ from placebots_cli.options import (
     naming_the_file,
     selected,
 )
-from placebots_cli.output import exit_code, note, plain, say, say_json, trouble
+from placebots_cli.output import exit_code, note, own_rows, plain, say, say_json, trouble
 from placebots_cli.pictures import Beams, check_picture_name
 from placebots_cli.progress import Progress
 
@@ -132,5 +132,7 @@ def _print(case: Case, result: Result, writer: Writer, json: bool, show: bool) -
         say_json(result.to_dict(case.number))
     else:
         say(writer.output(result, case.number, show=show))
+    for text in own_rows(result):
+        note(f"case {case.number}: {text}")
     if not result.proved:
         note(f"case {case.number}: {trouble(result, writer)}")

@@ -26,6 +26,7 @@ from placebots_cli.output import (
     duration,
     exit_code,
     note,
+    own_rows,
     plain,
     say,
     say_json,
@@ -92,7 +93,8 @@ def verify(
             faults = [trouble(each, source.writer) for each in agreement.results if not each.proved]
             if agreement.differs:
                 faults.append(f"{expect} differs: {agreement.differs}")
-            notes += [f"{place}: {text}" for text in faults]
+            remarks = [text for each in agreement.results for text in own_rows(each)]
+            notes += [f"{place}: {text}" for text in remarks + faults]
             codes[_code(agreement)] += 1
             if agreement.value is None:
                 infeasible += 1

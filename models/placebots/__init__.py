@@ -26,6 +26,7 @@ from placebots.values.answer import Answer
 from placebots.values.board import Board
 from placebots.values.count import CheckedCount, Count
 from placebots.values.errors import CaseError, InputError
+from placebots.values.own_rows import OwnRows
 from placebots.values.result import SCHEMA, Agreement, Interrupted, Progress, Result
 from placebots.values.rules import Rules
 from placebots.values.status import Status
@@ -102,6 +103,7 @@ __all__ = [
     "InputWarning",
     "Interrupted",
     "Missing",
+    "OwnRows",
     "Problem",
     "Progress",
     "Relaxation",

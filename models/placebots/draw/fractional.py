@@ -76,7 +76,7 @@ def inequality(
         _labels(main, side, near)
     main.set_title("The LP's point", size=10)
     for axes, (heading, coefficients) in zip(others, panels.items(), strict=True):
-        _mark(axes, list(coefficients))
+        mark(axes, list(coefficients))
         for (row, col), each in coefficients.items():
             axes.text(col, row, str(each), size=min(14, 110 / side), **CENTRED)
         axes.set_title(heading, size=10)
@@ -121,7 +121,7 @@ def _labels(axes: Axes, side: float, point: Mapping[Cell, float]) -> None:
 
 def _clique(axes: Axes, board: Board, point: Mapping[Cell, float], cells: Sequence[Cell]) -> None:
     maps.ground(axes, board)
-    _mark(axes, cells)
+    mark(axes, cells)
     _discs(axes, {cell: point[cell] for cell in cells})
     if maps.side(board) <= MAX_LABELLED_SIDE:
         axes.set(xticks=[], yticks=[])
@@ -129,7 +129,7 @@ def _clique(axes: Axes, board: Board, point: Mapping[Cell, float], cells: Sequen
         _zoom(axes, board, cells)
 
 
-def _mark(axes: Axes, cells: Sequence[Cell]) -> None:
+def mark(axes: Axes, cells: Sequence[Cell]) -> None:
     squares = [Rectangle((col - 0.5, row - 0.5), 1, 1) for row, col in cells]
     axes.add_collection(PatchCollection(squares, fc=(ORANGE, 0.45), ec=RED, lw=1.2, zorder=3))
 

@@ -107,7 +107,7 @@ FORMULATIONS = {
         _compact_nonzeros,
         needs=Shape.NETWORK,
         writes_goal=True,
-        is_distinct=lambda problem: False,
+        is_distinct=lambda problem: problem.goal.watches_every_cell,
     ),
 }
 

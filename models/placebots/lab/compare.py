@@ -9,7 +9,7 @@ from placebots.formulations import FORMULATIONS
 from placebots.lab.display import html_table, shown
 from placebots.reduction.problem import Problem
 from placebots.solving.admission import applicable, oversize
-from placebots.solving.catalog import Method, MethodSpec, resolve_all
+from placebots.solving.catalog import SEARCH, Method, MethodSpec, resolve_all
 from placebots.solving.control import Control, Params
 from placebots.solving.options import ONE_THREAD, Options, UsualFloat
 from placebots.solving.planning import Case, only_case, plan
@@ -51,7 +51,8 @@ class Comparison(list[Result]):
     def _table(self) -> list[list[str]]:
         has_cuts = any(result.rounds is not None for result in self)
         closes = sum(result.gap_closed is not None for result in self) > 1
-        rows = [_entries(result, has_cuts, closes) for result in self]
+        proves = any(result.method.endswith(f":{SEARCH}") for result in self)
+        rows = [_entries(result, has_cuts, closes, proves) for result in self]
         return [list(rows[0]), *(list(row.values()) for row in rows)] if rows else [["method"]]
 
     def __str__(self) -> str:
@@ -75,10 +76,11 @@ def _record(case: int, result: Result) -> dict[str, object]:
         **{name: getattr(result, name) for name in CUT_FIELDS},
         "params": " ".join(f"{name}={value}" for name, value in result.params.items()),
         **{name: getattr(result, name) for name in GAP_FIELDS},
+        "proof_steps": result.proof_steps,
     }
 
 
-def _entries(result: Result, has_cuts: bool, closes: bool) -> dict[str, str]:
+def _entries(result: Result, has_cuts: bool, closes: bool, proves: bool) -> dict[str, str]:
     entries = {
         "method": result.method,
         "variables": shown(result.variables),
@@ -95,8 +97,11 @@ def _entries(result: Result, has_cuts: bool, closes: bool) -> dict[str, str]:
         entries["LP gap"] = f"*{_percent(result.lp_gap_best)}"
     if closes:
         entries["gap closed"] = _percent(result.gap_closed)
+    entries["value"] = plain(result.value)
+    if proves:
+        entries["proved bound"] = plain(result.bound)
+        entries["proof steps"] = shown(result.proof_steps)
     return entries | {
-        "value": plain(result.value),
         "solver bound": shown(result.solver_bound),
         "nodes": shown(result.nodes),
         "build": duration(result.seconds["build"]),

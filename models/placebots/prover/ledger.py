@@ -40,7 +40,7 @@ class Ledger:
         self.system = system = system_of(program)
         self.matrix: Matrix = sparse.csr_array((0, system.variables), dtype=np.int64)
         self.limits = np.zeros(0, np.int64)
-        self.norms = np.zeros(0)
+        self.sizes = np.zeros(0)  # each row's largest coefficient
         self.fates = np.zeros(0, np.int64)
         self.legal: Array | None = None  # the latest point that was met
         self._pool = Pool(system)
@@ -75,7 +75,8 @@ class Ledger:
         is_proved = _is_plain(self.system, matrix, limits)
         self.matrix = sparse.vstack([self.matrix, matrix], format="csr")
         self.limits = np.concatenate([self.limits, limits])
-        self.norms = np.concatenate([self.norms, np.sqrt(matrix.power(2).sum(axis=1)).clip(1)])
+        sizes = [max(map(abs, each.terms.values()), default=1) for each in new]
+        self.sizes = np.concatenate([self.sizes, sizes])
         self.fates = np.concatenate([self.fates, np.where(is_proved, Fate.PROVED, Fate.UNTRIED)])
 
     def meet(self, robots: Array) -> None:

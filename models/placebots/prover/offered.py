@@ -18,6 +18,7 @@ from placebots.reduction.program import Program
 from placebots.search.effort import Effort
 from placebots.search.pool import Cuts
 from placebots.search.proof import CONTRADICTION, Piece, Priced, Proposed, Searched
+from placebots.search.separation import MIN_VIOLATION as POOL_VIOLATION
 from placebots.search.separation import Family, Query, When
 from placebots.values.certificate import NO_PRICES, Certificate, Definition
 from placebots.values.claim import Proof, Standing
@@ -28,7 +29,8 @@ if TYPE_CHECKING:
 
 NODES = 2_000  # for the proof of a row that has a multiplier
 WASTED_SHARE = 0.25  # of the work, for rows that turn out false or too hard
-MIN_VIOLATION = 1e-5  # per unit norm
+MIN_VIOLATION = 1e-4  # for each unit of a row's largest coefficient
+BARE_ROUNDS = 100  # so that a bare root reaches the formulation's own LP bound
 LEAST_ROWS_IN_A_ROUND = 100
 # After the search, the rows that it had no use for get a short look.
 LAST_NODES, LAST_WORK = 100, 1.0
@@ -62,6 +64,7 @@ class Offered:
         self.offer = offer
         self.wasted = 0.0
         self._proposals = offer.formulated(Program(problem))
+        self.root_rounds = 0  # of `separate` in each part, that are made whether they pay or not
         self._may_start_again = True
         self._start()
 
@@ -88,8 +91,7 @@ class Offered:
 
     def families(self, part: Piece) -> dict[str, Family]:
         door = _Door(self, part)
-        families = {"formulate": Family(door.violated, When.ALWAYS)}
-        return families | {"separate": Family(door.separated)}
+        return {"separate": Family(door.separated), "own rows": Family(door.violated, When.ALWAYS)}
 
     def summary(self, certificate: Certificate | None) -> OwnRows:
         return replace(self.ledger.summary(certificate), failure=self.offer.failure)
@@ -97,6 +99,7 @@ class Offered:
     def standings(self, first: Standing, request: Request, decides_all: bool) -> Iterator[Standing]:
         """`first`, then those of a search if one is needed, with what has become of the rows."""
         certificate = None
+        self.root_rounds = BARE_ROUNDS if request.parameters.bare else 0
         for standing in chain([first], () if first.finished else self._search(request)):
             certificate = standing.proof.certificate or certificate
             if (robots := standing.proof.rival) is not None:
@@ -127,35 +130,56 @@ class _Door:
         self.offered = offered
         self.ledger = offered.ledger
         self.part = part
-        self._is_out = np.zeros(0, bool)  # for each row: it is given already, or lies elsewhere
+        self._is_here = np.zeros(0, bool)  # for each row of the ledger
+        self._is_given = np.zeros(0, bool)
+        self._separated_at: Array | None = None
+        self._nodes_at_root: int | None = None
+        self._rounds = 0
 
     def separated(self, query: Query) -> Cuts | None:
         if not self.offered.offer.separates:
             return None
+        self._separated_at = query.point
         self.offered.separate(self._whole_point(query))
         query.effort.work += 1e-5 * self.ledger.system.variables
-        return self.violated(query)
+        return self._waiting_rows(query)
 
-    def violated(self, query: Query) -> Cuts:
+    def violated(self, query: Query) -> Cuts | None:
+        if self._nodes_at_root is None:
+            self._nodes_at_root = query.effort.nodes
+        self._rounds += 1
+        is_due = self._is_thorough(query) and query.point is not self._separated_at
+        if is_due and self.offered.offer.separates:
+            return self.separated(query)
+        return self._waiting_rows(query)
+
+    def _waiting_rows(self, query: Query) -> Cuts:
         ledger, columns = self.ledger, self.part.columns
-        if len(self._is_out) < len(ledger.limits):
-            new = ledger.matrix[len(self._is_out) :]
-            lies_elsewhere = np.diff(new[:, columns].indptr) < np.diff(new.indptr)
-            self._is_out = np.concatenate([self._is_out, lies_elsewhere])
+        if len(self._is_here) < len(ledger.limits):
+            new = ledger.matrix[len(self._is_here) :]
+            is_here = np.diff(new[:, columns].indptr) == np.diff(new.indptr)
+            self._is_here = np.concatenate([self._is_here, is_here])
+            self._is_given = np.concatenate([self._is_given, np.zeros(len(is_here), bool)])
         query.effort.work += 2e-5 + 2e-9 * ledger.matrix.nnz
-        efficacy = (ledger.matrix @ self._whole_point(query) - ledger.limits) / ledger.norms
-        is_wanted = (efficacy > MIN_VIOLATION) & ~self._is_out & (ledger.fates <= Fate.PROVED)
+        violation = (ledger.matrix @ self._whole_point(query) - ledger.limits) / ledger.sizes
+        is_wanted = (violation > MIN_VIOLATION) & self._is_here & (ledger.fates <= Fate.PROVED)
+        # The pool brings back a row that was dropped, but not for a slight violation.
+        is_wanted &= ~self._is_given | (self._is_thorough(query) & (violation < POOL_VIOLATION))
         if self._has_wasted_enough(query.effort):
             is_wanted[:] = False
         rows = np.flatnonzero(is_wanted)
-        rows = rows[np.argsort(-efficacy[rows], kind="stable")]
+        rows = rows[np.argsort(-violation[rows], kind="stable")]
         rows = rows[: max(LEAST_ROWS_IN_A_ROUND, len(columns) // 4)]
-        self._is_out[rows] = True
+        self._is_given[rows] = True
 
         def origin(at: int) -> Proposed:
             return Proposed(partial(self._prove, int(rows[at]), query.effort))
 
         return Cuts(ledger.matrix[rows][:, columns], ledger.limits[rows], origin)
+
+    def _is_thorough(self, query: Query) -> bool:
+        is_at_root = query.effort.nodes == self._nodes_at_root
+        return is_at_root and self._rounds <= self.offered.root_rounds
 
     def _has_wasted_enough(self, effort: Effort) -> bool:
         return self.offered.wasted > 1 + WASTED_SHARE * effort.work

@@ -1,4 +1,4 @@
-"""Is a stranger's inequality true? Ever wider pieces around it are searched for a proof or a point."""
+"""Deciding any inequality: ever wider pieces around it are searched for a proof or a point."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -19,6 +19,7 @@ from placebots.search.system import System
 FAMILY = "own"
 MOST_WIDENINGS = 3
 MOST_VARIABLES = 2_000  # of a widened piece
+FEW_NODES = 60
 USUAL_NONZEROS = 2_000  # a piece with more gets fewer nodes
 
 
@@ -44,12 +45,7 @@ def decide(
     start = system.pinned.astype(np.int64) if legal is None else legal
 
     def search(piece: Piece) -> Searched:
-        share = min(1, USUAL_NONZEROS / (1 + piece.system.matrix.nnz))
-        families = {name: each for name, each in FAMILIES.items() if each.when < When.STALLED}
-        most = int(share * nodes)
-        # A variable that follows from the robots may have a loss here, so it is free too.
-        piece = piece._replace(system=replace(piece.system, cells=piece.system.variables))
-        return bound_piece(FAMILY, pool, piece, effort, families, row.limit, row.limit + 1, most)
+        return _searched(pool, piece, row.limit, effort, nodes)
 
     def against(lemma: Searched) -> Array | None:
         if lemma.state.point is None:
@@ -67,12 +63,27 @@ def decide(
         lemma = search(piece_around(pool, variables, gains[variables]))
         if lemma.state.bound <= row.limit:
             return lemma
-        found = lemma.state.point
-        if found is None or lemma.piece.system.value(found) <= row.limit:
+        if not _is_beaten(lemma, row.limit):
             return None  # the nodes ran out, and a wider piece would need more
         if (point := against(lemma)) is not None:
             return point
     return None
+
+
+def _searched(pool: Pool, piece: Piece, limit: int, effort: Effort, nodes: int) -> Searched:
+    """Splits alone settle most rows, in a fifth of the time that looking for cuts takes."""
+    # A variable that follows from the robots may have a loss here, so it is free too.
+    piece = piece._replace(system=replace(piece.system, cells=piece.system.variables))
+    most = int(nodes * min(1, USUAL_NONZEROS / (1 + piece.system.matrix.nnz)))
+    lemma = bound_piece(FAMILY, pool, piece, effort, {}, limit, limit + 1, min(most, FEW_NODES))
+    if lemma.state.bound <= limit or _is_beaten(lemma, limit):
+        return lemma
+    families = {name: each for name, each in FAMILIES.items() if each.when < When.STALLED}
+    return bound_piece(FAMILY, pool, piece, effort, families, limit, limit + 1, most + 1)
+
+
+def _is_beaten(lemma: Searched, limit: int) -> bool:
+    return lemma.state.point is not None and lemma.piece.system.value(lemma.state.point) > limit
 
 
 def _ever_wider(system: System, variables: Array) -> Iterator[Array]:

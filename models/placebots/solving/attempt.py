@@ -38,6 +38,10 @@ def attempt(problem: Problem, method: Method, options: Options, clock: Clock) ->
 def _claims(problem: Problem, method: Method, options: Options, clock: Clock) -> Iterator[Claim]:
     if method.algorithm is not None:
         yield from method.algorithm.claims(problem, method, options, clock)
+    elif method.searches:
+        from placebots.solving.offering import by_search_with_rows
+
+        yield from by_search_with_rows(problem, method, options, clock)
     elif method.is_model:
         from placebots.solving.modelling import solve_model
 

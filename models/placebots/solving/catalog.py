@@ -201,10 +201,10 @@ def _named(name: str) -> Method:
 
 @cache
 def _installed(solver: str) -> str:
-    if solver not in SOLVERS:
+    if solver not in (*SOLVERS, SEARCH):
         from placebots.solving.inventory import solvers
 
-        if solver not in (known := solvers()):
+        if solver not in (known := [*solvers(), SEARCH]):
             raise InputError(
                 f"no solver is named {solver!r}; the installed ones are {', '.join(known)}"
             )

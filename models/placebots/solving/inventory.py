@@ -5,7 +5,7 @@ from importlib import metadata
 
 from placebots.formulations import FORMULATIONS
 from placebots.solvers import SOLVERS, SolverError, load
-from placebots.solving.catalog import ALGORITHMS
+from placebots.solving.catalog import ALGORITHMS, SEARCH
 from placebots.version import __version__
 from placebots.worker.owner import Limits, borrow
 
@@ -41,6 +41,6 @@ def methods() -> dict[str, str]:
     """
     versions = {"placebots": __version__, "OR-Tools": metadata.version("ortools")}
     table = {name: f"{each.library} {versions[each.library]}" for name, each in ALGORITHMS.items()}
-    for solver, version in solvers().items():
+    for solver, version in (solvers() | {SEARCH: table[SEARCH]}).items():
         table |= {f"{formulation}:{solver}": version for formulation in FORMULATIONS}
     return table

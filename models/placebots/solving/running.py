@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 
 from placebots.reduction.problem import Problem
 from placebots.reduction.structure import Shape
@@ -58,6 +59,8 @@ def result_of(
     if start is not None and verdict.status in (Status.FEASIBLE, Status.UNKNOWN):
         verdict = best_of(problem, [verdict, start])
     result = as_result(problem, name, claim, verdict, time.perf_counter() - began)
+    if (latest := supervisor.follower.latest) is not None and latest.own_rows is not None:
+        result = replace(result, own_rows=latest.own_rows)
     if supervisor.interrupted:
         raise Interrupted(result)
     return result

@@ -18,7 +18,7 @@ from placebots.solving.catalog import Method, resolve
 from placebots.solving.following import Follower
 from placebots.solving.options import Clock, Options
 from placebots.values.board import Cells
-from placebots.values.claim import Claim, Proof
+from placebots.values.claim import Claim, Proof, Standing
 from placebots.values.status import Status
 from placebots.values.workload import is_large, workload
 from placebots.worker.endings import Crashed, Overdue
@@ -41,6 +41,7 @@ class Supervisor(ExitStack):
         self.follower = follower or Follower(problem)
         self.clock = Clock(options.time_limit)
         self.killed = False
+        self._method: Method | None = None  # that made the latest claim
         self.interrupted = False
         self._cells = max(options.workload, len(problem.board.cells))
         self._is_unlimited = options.time_limit is None and not options.isolated
@@ -110,6 +111,7 @@ class Supervisor(ExitStack):
     def claim(self, method: Method, seconds: float | None = None) -> Claim:
         """`seconds` gives a solver only a part of the time limit."""
         options = replace(self.options, time_limit=seconds) if seconds else self.options
+        self._method = method
         if self._runs_here(method):
             (claim,) = attempt(self.problem, method, options, self.clock)
             return claim
@@ -151,8 +153,9 @@ class Supervisor(ExitStack):
         is_refutable = claim.claimed in (Status.OPTIMAL, Status.INFEASIBLE) and not claim.tolerance
         request = Request(placement, self.clock.stop_search, stop_if_beaten=is_refutable)
         reason = "not proved: the search for a certificate ran out of time"
+        task = self._method, self.options, request
         try:
-            for standing in self.stream(prove, request, kill=kill):
+            for standing in self.stream(_prove, *task, kill=kill):
                 self.follower.follow(standing, self.clock)
         except Overdue:
             pass
@@ -161,6 +164,18 @@ class Supervisor(ExitStack):
         except KeyboardInterrupt:
             self.interrupted = True
         return replace(self.follower.unchecked(), reason=reason)
+
+
+def _prove(
+    problem: Problem, method: Method | None, options: Options, request: Request
+) -> Iterator[Standing]:
+    """A search is offered the rows of a user's formulation."""
+    is_offered = method is not None and method.is_model and method.plugin is not None
+    if method is None or not is_offered or Shape.FLOW in problem.structure:
+        return prove(problem, request)
+    from placebots.solving.offering import prove_with_rows
+
+    return prove_with_rows(problem, method, options, request)
 
 
 def _within(cells: int, task: Callable[..., Iterator[T]], *args: Any) -> Iterator[T]:

@@ -55,7 +55,7 @@ def _cbc_programs() -> Iterator[tuple[str, str]]:
 def relevant(found: Mapping[str, str], method: Method) -> dict[str, str]:
     """Installing another solver must not make this method's runs stale."""
     names = ["placebots", "code", "python", *LIBRARIES]
-    if method.solver is not None:
+    if method.solver is not None and not method.searches:
         names.append(method.solver)
     if (build := f"{method.solver} build") in found:
         names.append(build)

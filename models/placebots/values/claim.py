@@ -7,6 +7,7 @@ from typing import Any
 
 from placebots.values.board import Cells
 from placebots.values.certificate import Certificate, Json
+from placebots.values.own_rows import OwnRows
 from placebots.values.status import Status
 
 
@@ -32,6 +33,7 @@ class Standing:
     proof_size: int | None = None  # about how many terms its certificate has
     # For each family of cuts and each heuristic: its calls, successes and seconds.
     statistics: Mapping[str, tuple[int, int, float]] = field(default_factory=dict)
+    own_rows: OwnRows | None = None
 
 
 @dataclass(frozen=True)

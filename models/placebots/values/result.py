@@ -8,9 +8,10 @@ from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 from placebots.values.board import Board, Cell, Cells
-from placebots.values.certificate import Certificate
+from placebots.values.certificate import Certificate, Lemmas, Part
 from placebots.values.goals import GOALS
 from placebots.values.numbers import Number, to_json
+from placebots.values.own_rows import OwnRows
 from placebots.values.rules import Rules
 from placebots.values.status import PROVED_STATUSES, Status
 from placebots.values.tables import by_index
@@ -72,6 +73,8 @@ class Result:
         added, and the LP bound without them.
     params
         The parameters that the solver was given.
+    own_rows
+        The `OwnRows` that say what the prover made of the formulation's rows, or None.
     shared
         How many cases one run of a solver answered. If it is above 1, the time to `solve` is an
         equal share of that run's.
@@ -107,6 +110,7 @@ class Result:
     lp_bound_before: float | None = field(default=None, repr=False)
     params: Mapping[str, str] = field(default_factory=dict, repr=False, compare=False)
     shared: int = field(default=1, repr=False, compare=False)
+    own_rows: OwnRows | None = field(default=None, repr=False, compare=False)
     # Packed, and unpacked by the properties below only if someone looks.
     _placement: Cells | None = field(default=None, repr=False)
     _better: Cells | None = field(default=None, repr=False)
@@ -164,6 +168,14 @@ class Result:
         """The proof of `bound`, or of `infeasible`, as plain JSON data."""
         return None if self._certificate is None else self._certificate.to_json()
 
+    @property
+    def proof_steps(self) -> int | None:
+        """The lemmas and the nodes of all trees in a certificate of the kind `lemmas`."""
+        if not isinstance(proof := self._certificate, Lemmas):
+            return None
+        in_parts = sum(len(lemma.nodes) for lemma in proof.lemmas if isinstance(lemma, Part))
+        return len(proof.lemmas) + in_parts + len(proof.nodes)
+
     def to_dict(self, case: int = 1, *, model: bool = False) -> dict[str, Any]:
         """The stored form, which `placebots.check` reads. `model` adds compare's fields."""
         stored = {
@@ -185,6 +197,7 @@ class Result:
             "seconds": {phase: round(time, 6) for phase, time in self.seconds.items()},
             "shared": self.shared,
             "params": dict(self.params),
+            "own_rows": self.own_rows and self.own_rows.to_dict(),
         }
         if self.board.frame is not None:
             stored["unit"] = self.board.frame.unit
@@ -195,6 +208,7 @@ class Result:
             stored |= {
                 name: getattr(self, name) for name in (*MODEL_FIELDS, *CUT_FIELDS, *GAP_FIELDS)
             }
+            stored["proof_steps"] = self.proof_steps
         return stored
 
     def plot(self, ax: "Axes | None" = None, *, beams: bool = True) -> "Axes":

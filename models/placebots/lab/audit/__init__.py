@@ -7,11 +7,15 @@ from typing import Any
 
 from placebots.lab.audit.boards import problem_on
 from placebots.lab.audit.report import Audit
+from placebots.reduction.problem import Problem
 from placebots.solving.admission import admit
 from placebots.solving.catalog import Method, resolve_formulation
+from placebots.solving.options import Options
+from placebots.solving.supervised import Supervisor
 from placebots.values.board import Board
 from placebots.values.errors import InputError, positive, whole
-from placebots.values.rules import Rules
+from placebots.values.own_rows import OwnRows
+from placebots.values.rules import Rules, checked_rules
 from placebots.worker.endings import Crashed, Overdue
 from placebots.worker.owner import Limits, borrow
 
@@ -28,6 +32,7 @@ def audit(
     budget_seconds: float | None = None,
     seed: int = 0,
     progress: Callable[[Audit], object] = lambda _: None,
+    on: Board | None = None,
 ) -> Audit:
     """Search for a board on which a model allows an illegal placement or cuts off a legal one.
 
@@ -48,6 +53,9 @@ def audit(
         Picks the larger boards.
     progress
         Called now and then with the audit so far.
+    on
+        A map of your own. In place of that search, each of the formulation's rows on this map is
+        proved, refuted or left undecided, within 60 s by default. See `own_rows` in the result.
 
     Returns
     -------
@@ -74,6 +82,13 @@ def audit(
     seed = whole("the seed", seed, 0)
     budget = BUDGET if budget_seconds is None else positive("the budget", budget_seconds)
     methods = [resolve_formulation(formulation)]
+    if on is not None:
+        if against is not None:
+            raise InputError("an audit on one map takes no formulation to go against; use compare")
+        seconds = PATIENCE if budget_seconds is None else budget
+        return _audit_on(
+            Problem(on, checked_rules(rules, on)), methods[0], Options(seconds, seed=seed)
+        )
     if against is not None:
         methods.append(resolve_formulation(against))
     admit(problem_on(Board(1, 1, b"o"), rules), methods)
@@ -100,3 +115,28 @@ def _search(
     from placebots.lab.audit.search import Search
 
     return Search(report, methods, seed).run(small_deadline, deadline)
+
+
+def _audit_on(problem: Problem, method: Method, options: Options) -> Audit:
+    admit(problem, [method])
+    report = Audit(method.name, problem.rules, board=problem.board, own_rows=OwnRows())
+    try:
+        with Supervisor(problem, options) as supervisor:
+            supervisor.load(method)
+            clock = supervisor.clock
+            task = supervisor.stream(
+                _decide_rows, report, method, options, clock, kill=clock.kill_method
+            )
+            for report in task:  # noqa: B007
+                pass
+    except Overdue:
+        return replace(report, stalled=True)
+    except Crashed as error:
+        raise InputError(f"the audit of {report.formulation} failed: {error}") from None
+    return report
+
+
+def _decide_rows(*task: Any) -> Iterator[Audit]:
+    from placebots.lab.audit.rows import decide_rows
+
+    return decide_rows(*task)

@@ -9,9 +9,11 @@ from placebots.lab.display import html_picture, html_text, shown
 from placebots.reduction.problem import Problem
 from placebots.values.board import PIN, Board, Cell, repaint
 from placebots.values.errors import InputError, counted
+from placebots.values.own_rows import OwnRows
 from placebots.values.result import SCHEMA
 from placebots.values.rules import Rules
 
+MAX_DRAWN = 10_000  # cells of a map in the text
 ALWAYS_TRIED = 6  # cells
 RISKY_M = 1e5  # solvers take a value within 1e-5 or 1e-6 of a whole number for that number
 
@@ -46,6 +48,7 @@ class Finding:
     reason: str
     optimum_lost: bool | None = None
     row: str | None = None
+    cells: tuple[Cell, ...] = field(default=(), repr=False)  # of that row, to mark in a picture
 
     @property
     def map(self) -> list[str]:
@@ -140,6 +143,9 @@ class Audit:
         On how many boards a question could not be settled, and the cause on the first of them.
     largest_m
         The largest ratio seen of a whole variable's coefficient to another one in its row.
+    board, own_rows
+        For an audit `on` one map: that map, and the `OwnRows` that say what became of each row. A
+        refuted row makes the fault `tight`.
 
     Examples
     --------
@@ -165,6 +171,8 @@ class Audit:
     undecided: int = 0
     why_undecided: str | None = None
     largest_m: float = 1.0
+    board: Board | None = field(default=None, repr=False)
+    own_rows: OwnRows | None = None
 
     @property
     def fault(self) -> str | None:
@@ -192,6 +200,7 @@ class Audit:
             **{name: getattr(self, name) for name in (*counts, *doubts)},
             **{name: getattr(self, name) for name in ("against", "stronger", "weaker")},
             "differs": self.differs and self.differs.to_dict(),
+            "own_rows": self.own_rows and self.own_rows.to_dict(),
         }
 
     def save(self, path: StrPath) -> None:
@@ -207,7 +216,7 @@ class Audit:
         first = self.findings[0]
         verb = "allows" if first.fault == "loose" else "cuts off"
         title = f"{first.fault.capitalize()}: {self.formulation} {verb} this"
-        return figure(Problem(first.board, first.rules), first.placement, title, kind)
+        return figure(Problem(first.board, first.rules), first.placement, first.cells, title, kind)
 
     def _repr_html_(self) -> str:
         page = html_text(str(self))
@@ -216,11 +225,23 @@ class Audit:
         return page
 
     def __str__(self) -> str:
+        if self.board is not None:
+            return "\n".join(self._on_one_map(self.board))
         paragraphs = [self._faults()]
         if self.against is not None:
             paragraphs.append(self._comparison())
         paragraphs.append(self._coverage())
         return "\n\n".join("\n".join(lines) for lines in paragraphs)
+
+    def _on_one_map(self, board: Board) -> list[str]:
+        lines = [f"{self.formulation} on {board.rows}×{board.cols}, {self.rules}: {self.own_rows}"]
+        if self.stalled:
+            lines.append("The time ran out in the middle of a step: does the formulation hang?")
+        for finding in self.findings:
+            lines += ["", f"This legal placement violates {finding.row}"]
+            if len(board.cells) <= MAX_DRAWN:
+                lines += _indented(repaint(board, finding.placement, PIN))
+        return [*lines, "", "That does not say whether the model lacks a row."]
 
     def _faults(self) -> list[str]:
         if self.undecided and not self.findings:

@@ -1,0 +1,68 @@
+"""The work of `audit --on`, in a worker: deciding each of a formulation's rows on one map."""
+
+import math
+import time
+from collections.abc import Iterator
+from dataclasses import replace
+
+from placebots.formats.models import row_text
+from placebots.formulations import Stopped
+from placebots.lab.audit.report import Audit, Finding
+from placebots.prover.offered import Offered
+from placebots.reduction.problem import Problem
+from placebots.search.effort import Effort
+from placebots.search.incumbent import Incumbent
+from placebots.search.parameters import Parameters
+from placebots.solving.catalog import Method
+from placebots.solving.offering import Offer
+from placebots.solving.options import Clock, Options
+from placebots.values.errors import InputError
+from placebots.values.own_rows import Refutation
+
+NODES = (20, 400, 8_000, 160_000)  # for each row that is still open, in one pass after another
+LOCAL_SEARCH = 0.1  # work, for a first placement that refutations can start from
+MAX_TEXT = 200  # characters of a row
+
+
+def decide_rows(
+    problem: Problem, report: Audit, method: Method, options: Options, clock: Clock
+) -> Iterator[Audit]:
+    effort = Effort(clock.stop_search)
+    offer = Offer(method, options.shown_with(problem), effort.deadline)
+    offered = Offered(problem, offer)
+    offered.start_with_all_cuts()
+    if offer.failure is not None and f"{Stopped.__name__}:" not in offer.failure:
+        raise InputError(offer.failure)
+    incumbent = Incumbent(offered.ledger.system, Parameters(), effort, options.seed or 0)
+    incumbent.improve(LOCAL_SEARCH, math.inf)
+    if incumbent.point is not None:
+        offered.ledger.meet(incumbent.point[: incumbent.system.cells])
+
+    def so_far() -> Audit:
+        own_rows = offered.summary(None)
+        findings = tuple(_finding(problem, offer, each) for each in own_rows.refutations[:1])
+        is_open = own_rows.undecided > 0 or own_rows.failure is not None
+        return replace(
+            report, own_rows=own_rows, findings=findings, boards=1, undecided=int(is_open)
+        )
+
+    due = 0.0
+    for nodes in NODES:
+        for _ in offered.ledger.decide_the_rest(effort, nodes):
+            if time.monotonic() > due:
+                yield so_far()
+                due = time.monotonic() + 1
+    yield so_far()
+
+
+def _finding(problem: Problem, offer: Offer, refutation: Refutation) -> Finding:
+    name = refutation.rows[0]
+    reason = "the model cuts off this legal placement"
+    finding = Finding("tight", problem.board, problem.rules, refutation.placement, reason, row=name)
+    if offer.model is None or (row := offer.model.named_rows.get(name)) is None:  # or it is a bound
+        return finding
+    text = row_text(row)
+    if len(text) > MAX_TEXT:
+        text = f"{text[: MAX_TEXT // 2].rpartition(' ')[0]} ... {text[-30:].partition(' ')[2]}"
+    cells = tuple(cell for cell, variable in offer.model.x.items() if row.get(variable, 0))
+    return replace(finding, row=f"{name}: {text}", cells=cells)
