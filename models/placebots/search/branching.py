@@ -9,6 +9,8 @@ from placebots.search.relaxation import Relaxation
 from placebots.verifier.jit import cached_jit
 
 FRACTIONAL = 1e-6
+NO_FALL = 1e-5
+BATCHES = 4
 
 
 class Branching:
@@ -33,17 +35,24 @@ class Branching:
         columns, falls = _candidates(point, self._rank, self._total, self._times)
         if not len(columns):
             return None
-        best = np.argsort(-falls[0] * falls[1], kind="stable")[:most]
-        columns, falls = columns[best], falls[:, best]
-        if len(unsure := (self._times[:, columns].min(axis=0) < reliable).nonzero()[0]):
-            probed = columns[unsure]
-            gap = objective - cutoff if math.isfinite(cutoff) else self.lp.pool.system.mean_gain
-            found = (objective - self.lp.probe(probed, point[probed], cutoff)).clip(1e-6, gap)
-            above = point[probed] % 1
-            self._total[:, probed] += found / (above, 1 - above)
-            self._times[:, probed] += 1
-            falls[:, unsure] = found
-        return int(columns[(falls[0] * falls[1]).argmax()])
+        ranking = np.argsort(-falls[0] * falls[1], kind="stable")
+        # A split that moves neither side only doubles the tree, so it pays to look further.
+        for end in range(most, most * BATCHES + 1, most):
+            batch = ranking[end - most : end]
+            if len(unsure := batch[self._times[:, columns[batch]].min(axis=0) < reliable]):
+                falls[:, unsure] = self._probe(columns[unsure], point, objective, cutoff)
+            best = ranking[(falls[0] * falls[1])[ranking[:end]].argmax()]
+            if falls[:, best].min() > NO_FALL or end >= len(ranking):
+                break
+        return int(columns[best])
+
+    def _probe(self, columns: Array, point: Array, objective: float, cutoff: float) -> Array:
+        gap = objective - cutoff if math.isfinite(cutoff) else self.lp.pool.system.mean_gain
+        falls = (objective - self.lp.probe(columns, point[columns], cutoff)).clip(1e-6, gap)
+        above = point[columns] % 1
+        self._total[:, columns] += falls / (above, 1 - above)
+        self._times[:, columns] += 1
+        return falls
 
 
 @cached_jit

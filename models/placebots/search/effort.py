@@ -1,7 +1,7 @@
 """What a search has spent, and when it must stop.
 
-Every choice that a search makes rests on counted work, and only its end on the time. So one seed
-gives one sequence of steps, however busy the machine is.
+A tree's choices rest on counted work, and only its end on the time. So one seed gives one sequence
+of steps, however busy the machine is.
 """
 
 import math

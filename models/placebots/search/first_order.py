@@ -56,6 +56,7 @@ class FirstOrder:
         if system.variables > system.cells:
             self._start_from_weights()
         self._is_built = False
+        self.iterations = 0
         self._iterations = self._since_restart = self._iterations_to_gain = 0
 
     def _start_from_weights(self) -> None:
@@ -132,6 +133,7 @@ class FirstOrder:
             self._build()
         _iterate(self._primal, self._dual, self._weight, self._since_restart)
         self._effort.work += (ITERATIONS + 10) * self._work + 3e-4
+        self.iterations += ITERATIONS
         self._iterations += ITERATIONS
         self._since_restart += ITERATIONS
         self._keep_if_better(self.multipliers.values / self._scale)

@@ -5,6 +5,7 @@ from placebots.search.separation import When
 MOST_ROUNDS = 60
 STALL_ROUNDS = 3
 STALL_SHARE = 0.03  # of the gap, which that many rounds of cuts must close together
+COSTLY_SHARE = 0.1  # of all that costly cuts have gained, which each round of them must gain
 FIRST_ROUNDS = 5  # at other nodes, to learn what a round brings
 MEMORY = 50
 MOST_LEVELS = 8  # of a subtree, that a guess at its size may trust
@@ -20,9 +21,13 @@ class RootRounds:
     def note(self, objective: float, gap: float) -> None:
         objectives = self._objectives
         objectives.append(objective)
-        if len(objectives) > STALL_ROUNDS:
-            progress = objectives[-1 - STALL_ROUNDS] - objective
-            if len(objectives) > MOST_ROUNDS or progress <= STALL_SHARE * gap:
+        rounds = STALL_ROUNDS if self.when == When.ROOT else 1
+        if len(objectives) > rounds:
+            progress = objectives[-1 - rounds] - objective
+            least = STALL_SHARE * gap
+            if self.when == When.STALLED:
+                least = max(least, COSTLY_SHARE * (objectives[0] - objective))
+            if len(objectives) > MOST_ROUNDS or progress <= least:
                 self.give_up()
 
     def give_up(self) -> None:

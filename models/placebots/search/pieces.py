@@ -85,12 +85,10 @@ class Parts:
         labels: Array = self._of_column[matrix.indices[matrix.indptr[rows].clip(0, matrix.nnz - 1)]]
         return labels
 
-    def part(self, label: int, cuts: Array) -> Piece:
-        """With those of the pool's `cuts` that lie in it."""
+    def part(self, label: int) -> Piece:
         (variables, first), (rows, first_row) = self._variables, self._rows
         columns = variables[first[label] : first[label + 1]]
         rows = rows[first_row[label] : first_row[label + 1]]
-        rows = np.concatenate([rows, np.sort(cuts[self.of_rows(cuts) == label])])
         return piece_of(self.pool, rows, columns, self.pool.system.gains[columns])
 
 

@@ -25,7 +25,7 @@ OPTIONS = {
 }
 MANY_ROWS, ROWS_PER_SUM = 1500, 2.2
 PROBE_PIVOTS = 60
-WORK_AT_ONCE = 0.5
+PIVOTS_AT_ONCE = 4000
 
 
 class End(IntEnum):
@@ -127,7 +127,9 @@ class Highs:
 
     def _add(self, matrix: Matrix, lower: Array, upper: Array) -> None:
         parts = matrix.indptr[:-1], matrix.indices, matrix.data.astype(float)
-        self._highs.addRows(len(lower), lower, upper, matrix.nnz, *parts)
+        status = self._highs.addRows(len(lower), lower, upper, matrix.nnz, *parts)
+        if status == highspy.HighsStatus.kError:
+            raise RuntimeError("HiGHS refuses a row")
 
     def _set_costs(self, costs: Array) -> None:
         self._highs.changeColsCost(len(costs), np.arange(len(costs)), costs)
@@ -156,12 +158,9 @@ class Highs:
         self.box = box
 
     def solve(self, cutoff: float) -> End:
-        end = self._run(cutoff, max(1000, int(WORK_AT_ONCE / self._work_of_pivot())))
+        end = self._run(cutoff, PIVOTS_AT_ONCE)
         self.objective = self._objective()
         return end
-
-    def _work_of_pivot(self) -> float:
-        return float(1e-5 + 1e-8 * len(self._costs) + 3e-9 * self._highs.getNumNz())
 
     def _run(self, cutoff: float, pivots: int) -> End:
         highs = self._highs
@@ -171,7 +170,7 @@ class Highs:
         highs.setOptionValue("simplex_iteration_limit", pivots)
         highs.run()
         done = max(highs.getInfoValue("simplex_iteration_count")[1], 0)
-        self._effort.work += (done + 10) * self._work_of_pivot()
+        self._effort.work += 6e-5 * done + 3e-4 + 2e-7 * highs.getNumNz()
         return _ENDS.get(highs.getModelStatus(), End.FAILED)
 
     def _objective(self) -> float:

@@ -21,10 +21,14 @@ from placebots.search.proof import CONTRADICTION, Piece, Priced, Searched, State
 from placebots.search.separation import Family, When
 from placebots.search.system import NO_PLACEMENT, Bound, System
 from placebots.search.tree import Tree
+from placebots.search.turns import Activity, by_turns
 
 SMALL = 2_000  # variables; a larger system first gets approximate multipliers
 MAX_SIMPLEX = 25_000  # variables of a part that gets a tree
 TURN = 0.1  # work between two pauses
+TRIAL = 1.5  # seconds, for which a large tree has a full share even if it is behind
+FAIR_ITERATIONS = 300  # of the first-order method, before it gives way to trees that lead
+MINOR_SHARE = 0.2
 FIRST_LOOK = 2e-5  # work of the first local search in a small part, for each cell
 SMALL_SHARE = 0.15  # of such a part's work, for local search
 SECONDS_PER_TERM = 1e-6  # to write, send and check a certificate
@@ -92,6 +96,8 @@ class Search:
             one = np.ones(1, np.int64)
             self._refutation = Priced(row * one, one, [], CONTRADICTION, NO_PLACEMENT)
         self._take(NO_MULTIPLIERS)
+        self._relaxed = np.zeros(system.variables)  # a guide for the local search
+        self._improved_at = 0.0
 
     @property
     def value(self) -> Bound:
@@ -130,49 +136,63 @@ class Search:
         yield
         if self.system.variables <= SMALL:
             yield from self._grow_trees(0, SMALL)
-        else:
-            yield from self._by_turns([self._bound_large_parts(), self._grow_trees(0, SMALL)])
+            return
+        activities = [
+            Activity(self._grow_trees(0, SMALL), lambda had: 1),
+            Activity(self._approximate(), lambda had: 1),
+            Activity(self._grow_trees(SMALL, MAX_SIMPLEX), self._share_of_large_trees),
+            Activity(self._improve(), self._share_of_local_search, is_needed=False),
+        ]
+        yield from by_turns(activities, self.effort)
 
-    def _by_turns(self, provers: list[Iterator[None]]) -> Iterator[None]:
-        """Local search gets as much work as the others together."""
+    @property
+    def _trees_lead(self) -> bool:
+        """Each large part has a tree that proves as much as the first-order method."""
+        large = np.flatnonzero(self.parts.sizes > SMALL).tolist()
+        return bool(large) and self._parts_in_proof().keys() >= set(large)
+
+    def _share_of_large_trees(self, had: float) -> float:
+        """The simplex method is either far quicker than the first-order one, or far slower."""
+        return 1 if self._trees_lead or had < TRIAL else MINOR_SHARE
+
+    def _share_of_local_search(self, had: float) -> float:
+        is_stale = self.effort.work > 2 * self._improved_at + TURN
+        return 2 * MINOR_SHARE if is_stale and self._trees_lead else 1
+
+    def _improve(self) -> Iterator[None]:
         effort = self.effort
-        spent = dict.fromkeys(provers, 0.0)
-        credit = 0.0
-        while spent:
-            prover = min(spent, key=spent.__getitem__)
-            before = effort.work
-            if next(prover, "ended") == "ended":
-                del spent[prover]
-                continue
-            spent[prover] += effort.work - before
-            credit += effort.work - before
-            yield
-            while credit > TURN:
-                self.incumbent.improve(TURN, self.bound)
-                credit -= TURN
-                yield
-        before = -math.inf
-        while effort.most_nodes == math.inf and effort.work > before:
-            before = effort.work
-            self.incumbent.improve(TURN, self.bound)
+        while True:
+            before, value = effort.work, self.value
+            relaxed = self._relaxed
+            for part in self._parts_in_proof().values():
+                if part.tree.relaxed is not None and not part.tree.finished:
+                    relaxed[part.piece.columns] = part.tree.relaxed[: len(part.piece.columns)]
+            self.incumbent.improve(TURN, self.bound, relaxed if relaxed.any() else None)
+            if self.value > value:
+                self._improved_at = effort.work
+            if effort.work == before:  # no heuristic is left
+                return
             yield
 
-    def _bound_large_parts(self) -> Iterator[None]:
+    def _approximate(self) -> Iterator[None]:
         largest = self.parts.sizes.max()
-        if self._is_plain or largest > MAX_SIMPLEX:
-            lp = FirstOrder(self.pool, self.effort)
-            last = When.STALLED if largest > SMALL else When.ALWAYS
-            due = 0.0
-            for _ in approximate(lp, self.families, self.effort, self.seed, last):
-                if self.effort.work > due or lp.has_converged:
-                    due = self.effort.work + TURN
-                    self._take(lp.best)
-                    if lp.is_infeasible:
-                        ray = lp.best._replace(values=lp.best.values / lp.best.values.max())
-                        box = duality.root_box(self.system)
-                        self._refutation = duality.contradiction(self.pool, box, ray)
-                    yield
-        yield from self._grow_trees(SMALL, MAX_SIMPLEX)
+        if not self._is_plain and largest <= MAX_SIMPLEX:
+            return
+        lp = FirstOrder(self.pool, self.effort)
+        last = When.STALLED if largest > SMALL else When.ALWAYS
+        due = 0.0
+        for _ in approximate(lp, self.families, self.effort, self.seed, last):
+            if self.effort.work > due or lp.has_converged:
+                due = self.effort.work + TURN
+                self._take(lp.best)
+                self._relaxed = lp.point[: self.system.variables].copy()
+                if lp.is_infeasible:
+                    ray = lp.best._replace(values=lp.best.values / lp.best.values.max())
+                    box = duality.root_box(self.system)
+                    self._refutation = duality.contradiction(self.pool, box, ray)
+                yield
+                if self._trees_lead and lp.iterations > FAIR_ITERATIONS:
+                    return
 
     def _grow_trees(self, above: int, most: int) -> Iterator[None]:
         """Give turns to the parts of such sizes, the smallest first, until all are finished."""
@@ -194,14 +214,11 @@ class Search:
         yield
 
     def _start(self, label: int) -> _Part:
-        """A large part's LP starts with the cuts that the first-order method has come to use."""
-        is_small = self.parts.sizes[label] <= SMALL
-        rows, values, _ = NO_MULTIPLIERS if is_small else self._multipliers
-        piece = self.parts.part(label, rows[(values > 0) & (rows >= self.pool.own_rows)])
+        piece = self.parts.part(label)
         incumbent = Incumbent(piece.system, self.parameters, self.effort, self.seed, self._lazy)
         families = {**self.families_of_part(piece), **self.families}
         tree = Tree(incumbent, families, self.effort, self.seed)
-        self.started[label] = _Part(piece, tree, is_small)
+        self.started[label] = _Part(piece, tree, searches=len(piece.columns) <= SMALL)
         return self.started[label]
 
     def _join(self) -> None:

@@ -79,10 +79,14 @@ def _crossings(system: System) -> _Crossings | None:
     direct, through = system.matrix[:, : system.variables], system.matrix[:, system.variables :]
     has_pin = system.blocks @ system.pinned.astype(np.int64)
     is_pair = (np.diff(through.indptr) == 2) & (through.sum(axis=1) == -2) & (system.limits == -1)
-    rows = np.flatnonzero(is_pair & (np.diff(direct.indptr) <= 1) & (through @ has_pin == 0))
+    cells = np.diff(direct.indptr)
+    is_pair &= (cells <= 1) & (direct.sum(axis=1) == cells)
+    rows = np.flatnonzero(is_pair & (through @ has_pin == 0))
     if not len(rows):
         return None
-    one, other = through[rows].indices.reshape(-1, 2).T.astype(np.int64)
+    pairs = np.sort(through[rows].indices.reshape(-1, 2)).astype(np.int64)
+    distinct = np.unique(pairs @ [system.sums, 1], return_index=True)[1]
+    rows, (one, other) = rows[distinct], pairs[distinct].T
     cells = direct[rows] @ np.arange(1, system.variables + 1) - 1
     block, other = np.concatenate([one, other]), np.concatenate([other, one])
     order = np.argsort(block, kind="stable")

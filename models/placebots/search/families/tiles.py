@@ -20,7 +20,7 @@ from placebots.search.separation import Family, Query, When
 from placebots.search.system import NO_PLACEMENT, System
 from placebots.verifier.jit import cached_jit
 
-SIZES = (72, 200, 500)  # the most rows of a tile; a larger size is tried when the last fails
+SIZES = (72, 220)  # the most rows of a tile; a larger size is tried when the last fails
 COLUMNS_PER_ROW = 8  # at most, for each row that the size allows
 LONGEST_ROW = 150
 MIN_TILES = 3  # a system too small for so many is better split
@@ -30,7 +30,9 @@ LARGEST_COEFFICIENT = 120
 MIN_VIOLATION = 0.02  # as a share of that
 ENOUGH = 0.5  # violation in one round, likewise
 EASY = 100  # about so many splits in a tile, and no larger ones are tried
-WORK_AT_ONCE, WORK_OF_TILE = 4.0, 1.0
+WORK_AT_ONCE = 4.0
+PATIENCE = 0.25  # work in a row that finds no cut
+WORK_OF_TILE = 60.0  # over its size: a large tile helps only if it is easy
 INNER = {"rectangles": Family(rectangles, When.ROOT)}
 
 
@@ -52,10 +54,11 @@ def tiles(query: Query) -> Cuts | None:
     cuts = []
     violation = 0.0
     until = effort.work + WORK_AT_ONCE
+    last_found = effort.work
     for size in sizes:
         hardest = 0.0
         for rows in _tiling(query, links, size):
-            if effort.work > until or effort.is_out_of_time:
+            if effort.work > min(until, last_found + PATIENCE) or effort.is_out_of_time:
                 break
             effort.work += 1e-3 + 2e-8 * query.pool.matrix.nnz
             if (piece := shares.piece(rows, size * COLUMNS_PER_ROW)) is None:
@@ -64,13 +67,20 @@ def tiles(query: Query) -> Cuts | None:
             reached = form @ query.point[piece.columns]
             futile = reached - MIN_VIOLATION * LARGEST_COEFFICIENT
             lemma = bound_piece(
-                "tiles", query.pool, piece, effort, INNER, futile=futile, most_work=WORK_OF_TILE
+                "tiles",
+                query.pool,
+                piece,
+                effort,
+                INNER,
+                futile=futile,
+                most_work=WORK_OF_TILE / size,
             )
             hardest = max(hardest, lemma.terms / len(form))
             if (bound := lemma.state.bound) == NO_PLACEMENT:
                 return cuts_from([(form[:0], form[:0], -1, lemma)], system.variables)
             if bound < futile:
                 cuts.append((piece.columns[form != 0], form[form != 0], int(bound), lemma))
+                last_found = effort.work
                 violation += (reached - bound) / LARGEST_COEFFICIENT
         if violation > ENOUGH or hardest > EASY:
             break
