@@ -13,6 +13,7 @@ import numpy as np
 from chessboards import chessboards
 from lp_libraries import lp_libraries
 from many_maps import many_maps
+from own_rows import own_rows
 from peers import PEERS, ortools_flow, textbook_pulp
 from PIL import Image
 from proofs import exact_scip, hard_queens, queens, variants
@@ -167,7 +168,7 @@ SECTIONS = {
     section.__name__: section
     for section in (
         *(engine, growth, maxflow, cbc, kuhn, files, many_maps, images),
-        *(queens, hard_queens, exact_scip, variants, lp_libraries, chessboards),
+        *(queens, hard_queens, exact_scip, variants, own_rows, lp_libraries, chessboards),
         *(real_queens, real_guards, real_cover, real_growth, puzzles),
     )
 }

@@ -75,6 +75,8 @@ class Offer:
         point = {cell: variable.varValue for cell, variable in model.x.items()}
         with self._guard():
             model.separate(model.lp, dict(model.x), point, model.problem)
+            if model.lp.was_given_no_relation:
+                raise ValueError("separate has an `lp += ...` with no <=, == or >=")
         return self._new_proposals()
 
     def separated_on_its_own_lp(self) -> list[Proposal]:
@@ -82,7 +84,7 @@ class Offer:
         assert self.model is not None
         stop = time.monotonic() + self._seconds() / 2
         with self._guard():
-            separated(self.model, self._method.plugin, lambda model: solve_lp(model, stop))
+            separated(self.model, None, lambda model: solve_lp(model, stop))
         return self._new_proposals()
 
     def _seconds(self) -> float:

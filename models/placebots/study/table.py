@@ -22,7 +22,9 @@ FIRST_COLUMNS = """
     key source profile seed time_limit memory_limit versions name family weights_file rows cols
     machine ended superseded instance build_seconds solve_seconds verify_seconds lp_gap
 """.split()  # noqa: SIM905
+OWN_ROWS = ("own_rows_proved", "own_rows_used", "own_rows_refuted", "own_rows_undecided")
 NUMBERS = (
+    *(*OWN_ROWS, "proof_steps"),
     *("value", "bound", "lp_bound", "lp_gap", "solver_bound", "nodes"),
     *("better_value", "best_value", "best_bound", "gap", "lp_gap_best", "gap_closed"),
 )
@@ -108,10 +110,21 @@ def _flat(run: Record) -> Record:
         "seconds": phases["build"] + phases["solve"],
         **{f"{phase}_seconds": seconds for phase, seconds in phases.items()},
         "better_value": run.get("better_value"),
+        **_own_rows(run.get("own_rows")),
+        "proof_steps": run.get("proof_steps"),
         "tolerance": run.get("tolerance", 0.0),
         "threads": run.get("threads", 1),
         "params": ", ".join(f"{name}={value}" for name, value in run.get("params", {}).items()),
     }
+
+
+def _own_rows(own: Record | None) -> Record:
+    if own is None:
+        return dict.fromkeys(["own_rows", *OWN_ROWS])
+    counts = own | {"refuted": len(own["refuted"])}
+    words = [column.removeprefix("own_rows_") for column in OWN_ROWS]
+    text = ", ".join(f"{counts[word]} {word}" for word in words)
+    return {"own_rows": text} | {f"own_rows_{word}": counts[word] for word in words}
 
 
 def _gap_baselines(rows: list[Record], baseline: str | None) -> dict[str, str]:

@@ -86,5 +86,5 @@ class OwnRows:
         counts = f"{len(self.refuted):,} refuted, {self.undecided:,} undecided"
         details = [*map(str, self.refutations[:MAX_REFUTATIONS]), *self.notes]
         if self.failure is not None:
-            details.append(f"The search went on without the formulation's code: {self.failure}")
+            details.append(f"The formulation failed, and gave no more rows: {self.failure}")
         return "\n  ".join([f"{self.proved:,} proved{used}, {counts}", *details])

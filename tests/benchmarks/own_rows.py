@@ -1,0 +1,44 @@
+"""Formulations in the prover under the profile `bare`: a section of run.py."""
+
+from pathlib import Path
+
+from outside import outside_file
+from proofs import QUEENS, random_boards
+from tables import heading, row, shown
+
+import placebots
+from placebots import Problem, Rules
+from placebots.solving.catalog import resolve
+from placebots.solving.options import Options
+from placebots.solving.running import result_of
+from placebots.solving.supervised import Supervisor
+
+ODD_CYCLES = str(Path(__file__).parents[2] / "examples" / "odd_cycles.py")
+
+
+def bare(board, rules, formulation, limit):
+    """The checked result, and the share of the search that went into proving rows."""
+    method = resolve(f"{formulation}:branch-and-cut")
+    with Supervisor(Problem(board, rules), Options(limit, "bare", timed=True)) as supervisor:
+        supervisor.load(method)
+        claim = supervisor.claim(method)
+        result = result_of(supervisor, method.name, claim)
+    *_, seconds = claim.standing.statistics.get("proofs of own rows", [0])
+    return result, seconds / claim.seconds["solve"]
+
+
+def own_rows(limit=60):
+    if path := outside_file("room-64-64-8.map"):
+        (board,) = placebots.read(path)
+        heading("Goal", "LP of `rectangles`", "Proved bound", "Rows used", "Proving rows")
+        for goal in ("guard", "dominate"):
+            rules = Rules(goal=goal)
+            relaxed = placebots.relax(board, "rectangles", rules=rules, time_limit=limit)
+            result, share = bare(board, rules, "rectangles", limit)
+            row(goal, f"{relaxed.lp_bound:.1f}", result.bound, result.own_rows.used, f"{share:.0%}")
+    heading("Queens, 20×20", "Optimum", "Nodes", "Proof steps", "Time", "Proving rows")
+    for number, board in enumerate(random_boards(20, 5), 1):
+        for name, formulation in {"blocks": "blocks", "odd_cycles.py": ODD_CYCLES}.items():
+            result, share = bare(board, QUEENS, formulation, limit)
+            figures = result.nodes, result.proof_steps, shown(result.seconds["solve"])
+            row(f"{number}, `{name}`", result.proved and result.value, *figures, f"{share:.0%}")
