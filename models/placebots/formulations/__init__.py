@@ -16,6 +16,7 @@ from placebots.values.rules import Rules
 MAX_CELLS = 1_000_000
 MAX_NONZEROS = 4_000_000
 ALWAYS_FITS = 400  # cells
+MAX_CELLS_FOR_CLIQUES = 150
 
 
 class Stopped(BaseException):
@@ -130,6 +131,12 @@ def too_large(problem: Problem, name: str) -> str | None:
 def _too_large(problem: Problem, name: str) -> str | None:
     if (cells := len(problem.board.cells)) > MAX_CELLS:
         return f"the map has {cells:,} cells, and the limit for a model is {MAX_CELLS:,}"
+    is_sighted = problem.rules.is_sensor and problem.goal.forbids_hits
+    if name == "cliques" and is_sighted and problem.board.open_cells > MAX_CELLS_FOR_CLIQUES:
+        return (
+            "sensors have exponentially many maximal cliques, "
+            f"so the limit for listing them is {MAX_CELLS_FOR_CLIQUES} open cells"
+        )
     if cells <= ALWAYS_FITS:  # counting would be a tenth of the work on such a map
         return None
     formulation = FORMULATIONS[name]

@@ -79,7 +79,7 @@ class Cheap:
         """The pins, then each cell that has room, the most gainful first. None if that fails."""
         problem, rules = self.problem, self.problem.rules
         if self._by_views is not None:
-            return self._by_views.placement
+            return self._by_views.placement()
         if rules.regions or problem.board.clues:
             return None
         must_watch = problem.goal.watches_every_cell

@@ -3,7 +3,7 @@
 This serves sensors, and any piece under a demand or sites. A cell is `row * cols + col` here.
 """
 
-from functools import cached_property
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -16,12 +16,13 @@ from placebots.values.certificate import NO_PRICES, Contradiction, Leaf, Lemmas,
 
 TRIES = 16  # sites that are compared for each robot
 TRIES_IN_ALL = 400  # and at least so many, shared among the robots of a budget
+MOVES = 100  # of those robots in turn, each to the best of some sites near it
 
 
 class FirstWatchers:
-    def __init__(self, problem: Problem) -> None:
+    def __init__(self, problem: Problem, watching: Watching | None = None) -> None:
         self.problem = problem
-        self.watching = Watching(problem)
+        self.watching = watching or Watching(problem)
         amounts = whole_numbers(problem.gains.amounts)
         self.gain = np.zeros(len(problem.board.cells), amounts.dtype)
         self.gain[problem.indexes] = amounts
@@ -29,12 +30,7 @@ class FirstWatchers:
             self.gain[self.watching.demand == 0] = 0
         self.pins = list(Cells.of(problem.board.pins, problem.board.cols).indexes)
         self.random = np.random.default_rng(0)
-        self.robots: list[int] = []
-        self.lacking = self.watching.demand.copy()  # watchers; negative for a surplus
-        self.is_free = self.watching.is_site.copy()
         self.witnesses: list[int] = []  # the cells for whose sake a robot was placed
-        for pin in self.pins:
-            self._place(pin)
 
     def _place(self, robot: int) -> None:
         seen = self.watching.seen_from(robot)
@@ -42,10 +38,21 @@ class FirstWatchers:
         self.lacking[seen] -= 1
         self.is_free[seen if self.problem.goal.forbids_hits else robot] = False
 
-    @cached_property
-    def placement(self) -> Cells | None:
-        """None if the greedy rule fails."""
+    def _lift(self, robot: int) -> None:
+        self.robots.remove(robot)
+        self.lacking[self.watching.seen_from(robot)] += 1
+        self.is_free[robot] = True
+
+    def placement(self, start: Sequence[int] = ()) -> Cells | None:
+        """The pins, those of `start` that fit, and more by the greedy rule. None if that fails."""
         goal, rules = self.problem.goal, self.problem.rules
+        self.robots: list[int] = []
+        self.lacking = self.watching.demand.copy()  # watchers; negative for a surplus
+        self.is_free = self.watching.is_site.copy()
+        self.witnesses = []
+        for robot in [*self.pins, *start]:
+            if self.is_free[robot]:
+                self._place(robot)
         if goal.watches_every_cell:
             self._watch_all()
         elif goal.counts_watched_cells:
@@ -75,10 +82,8 @@ class FirstWatchers:
             while self.lacking[cell] > 0 and len(sites := sites[self.is_free[sites]]):
                 self._place(max(self._some(sites, TRIES), key=self._served_for_cost))
         for robot in self.robots[len(self.pins) :]:
-            seen = self.watching.seen_from(robot)
-            if self.gain[robot] < 0 and (self.lacking[seen] < 0).all():
-                self.lacking[seen] += 1
-                self.robots.remove(robot)
+            if self.gain[robot] < 0 and (self.lacking[self.watching.seen_from(robot)] < 0).all():
+                self._lift(robot)
 
     def _served_for_cost(self, site: int) -> float:
         served = np.count_nonzero(self.lacking[self.watching.seen_from(site)] > 0)
@@ -97,6 +102,22 @@ class FirstWatchers:
             if not (self.lacking > 0).any():
                 break
             self._place(max(self._some(sites, TRIES + TRIES_IN_ALL // budget), key=progress))
+        for _ in range(MOVES if len(self.robots) > len(self.pins) else 0):
+            robot = self.robots[len(self.pins)]
+            self._lift(robot)
+            near = self._near(robot, 2 ** int(self.random.integers(1, 6)))
+            self._place(max([robot, *self._some(near, TRIES)], key=progress))
+
+    def _near(self, cell: int, steps: int) -> Array:
+        """The free sites in a square around the cell."""
+        cols = self.problem.board.cols
+        top, left = (max(0, middle - steps) for middle in divmod(cell, cols))
+        square = self.is_free.reshape(-1, cols)[
+            top : top + 2 * steps + 1, left : left + 2 * steps + 1
+        ]
+        rows, columns = np.nonzero(square)
+        cells: Array = (top + rows) * cols + left + columns
+        return cells
 
     def _some(self, sites: Array, count: int) -> list[int]:
         if len(sites) > count:
@@ -120,7 +141,9 @@ class FirstWatchers:
         left = np.where(watching.is_site, self.gain, 0)
         if not goal.watches_every_cell:
             return self._most(left), NO_PRICES
-        if self.placement is None and (cell := next(watching.unmeetable(), None)) is not None:
+        if not self.witnesses:
+            self.placement()
+        if (self.lacking > 0).any() and (cell := next(watching.unmeetable(), None)) is not None:
             return NO_PLACEMENT, Lemmas([self._row(cell)], [Contradiction([(0, 1)], [])])
         rows, prices, paid = [], [], 0
         views = [(watching.watchers_of(cell), cell) for cell in self.witnesses]

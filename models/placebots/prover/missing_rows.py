@@ -5,6 +5,7 @@ from functools import cached_property
 import numpy as np
 from scipy import ndimage, sparse
 
+from placebots.prover.first_watchers import FirstWatchers
 from placebots.reduction.arrays import Array, Matrix
 from placebots.reduction.problem import Problem
 from placebots.reduction.program import Program, Rows
@@ -19,7 +20,7 @@ MIN_VIOLATION = 1e-4
 # A call looks at about so many cells to rank the candidates, and gives so many nonzeros.
 MOST_LOOKED_AT = 20_000_000
 MOST_NONZEROS = 500_000
-WORK_OF_CALL, WORK_OF_LOOK, WORK_OF_CELL = 3e-4, 5e-6, 8e-9
+WORK_OF_CALL, WORK_OF_CELL = 3e-4, 8e-9
 
 
 class SensorProgram(Program):
@@ -52,6 +53,7 @@ class MissingRows:
         self.program = program
         self.watching = program.watching
         self._effort = effort
+        self._greedy = FirstWatchers(program.problem, program.watching)
         self._watchers = np.full(len(self.watching.demand), np.inf)  # of a cell, once counted
 
     def violated_by(self, point: Array) -> Cuts:
@@ -73,7 +75,7 @@ class MissingRows:
         names = [program.name(rows, number) for rows in found for number in range(len(rows.limits))]
         matrix = sparse.vstack([rows.direct for rows in found], format="csr")
         limits = np.concatenate([rows.limits for rows in found])
-        self._effort.work += WORK_OF_CALL + 4 * WORK_OF_CELL * matrix.nnz
+        self._count_work(WORK_OF_CALL + 2 * WORK_OF_CELL * matrix.nnz)
         return Cuts(matrix, limits, list(map(Given, names)).__getitem__)
 
     def completed(self, robots: Array) -> Array | None:
@@ -86,20 +88,25 @@ class MissingRows:
             return np.concatenate([robots, is_met]).astype(np.int64)
         return robots.astype(np.int64) if is_met.all() or not goal.watches_every_cell else None
 
+    def mended(self, robots: Array) -> Array | None:
+        start = self.program.indexes[robots > 0].tolist()
+        placement = self._greedy.placement(start)
+        self._count_work(WORK_OF_CALL)
+        return None if placement is None else self.program.robots_of(placement)
+
     def _robots_and_load(self, point: Array) -> tuple[Array, Array]:
         """For each cell, how much of a robot stands on it, and how much holds or hits it."""
         robots = np.zeros(len(self._watchers))
         robots[self.program.indexes] = point[: self.program.cells]
         load = np.zeros(len(robots))
         for robot in np.flatnonzero(robots > 1e-7).tolist():
-            load[self._seen_from(robot)] += robots[robot]
-        self._effort.work += WORK_OF_CELL * len(load)
+            load[self.watching.seen_from(robot)] += robots[robot]
+        self._count_work(WORK_OF_CELL * len(load))
         return robots, load
 
-    def _seen_from(self, cell: int) -> Array:
-        seen = self.watching.seen_from(cell)
-        self._effort.work += WORK_OF_LOOK + WORK_OF_CELL * len(seen)
-        return seen
+    def _count_work(self, besides_looks: float) -> None:
+        self._effort.work += besides_looks + WORK_OF_CELL * self.watching.looked_at
+        self.watching.looked_at = 0
 
     def _neglected_cells(self, shortfall: Array) -> Array:
         """Those with the fewest watchers first, since their rows come nearest to implying others.
@@ -114,7 +121,7 @@ class MissingRows:
             if is_spoken_for[cell]:
                 continue
             chosen.append(cell)
-            seen = self._seen_from(cell)
+            seen = self.watching.seen_from(cell)
             is_spoken_for[seen] = self.program.problem.goal.watches_every_cell
             if (nonzeros := nonzeros + len(seen)) > MOST_NONZEROS:
                 break
@@ -129,11 +136,10 @@ class MissingRows:
         return cells[np.argsort(-around.ravel()[cells], stable=True)]
 
     def _count_watchers(self, cells: Array) -> None:
-        looked_at = 0
         for cell in cells.tolist():
-            seen = self._seen_from(cell)
+            seen = self.watching.seen_from(cell)
             self._watchers[cell] = np.count_nonzero(self.watching.is_site[seen])
-            if (looked_at := looked_at + len(seen) + 1000) > MOST_LOOKED_AT:
+            if self.watching.looked_at > MOST_LOOKED_AT:
                 return
 
     def _crowded_cliques(self, robots: Array, load: Array) -> list[Array]:
@@ -141,9 +147,8 @@ class MissingRows:
         seeds = np.flatnonzero((robots > 1e-7) & (load > 1 + MIN_VIOLATION))
         is_held = np.zeros(len(robots), bool)
         cliques: list[Array] = []
-        stop_at = self._effort.work + WORK_OF_CELL * MOST_LOOKED_AT
         for seed in seeds[np.lexsort((load[seeds], -robots[seeds].round(6)))].tolist():
-            if cliques and self._effort.work > stop_at:
+            if cliques and self.watching.looked_at > MOST_LOOKED_AT:
                 break
             if not is_held[seed] and len(clique := self._clique_around(seed, robots)):
                 is_held[clique] = True
@@ -163,6 +168,6 @@ class MissingRows:
             members.append(member := joining[0])
             total += robots[member]
             is_seen[joining] = False
-            is_seen[self._seen_from(member)] = True
+            is_seen[self.watching.seen_from(member)] = True
             joining = joining[1:][is_seen[joining[1:]]]
         return np.sort(members if total > 1 + MIN_VIOLATION else [])

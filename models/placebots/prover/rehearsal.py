@@ -15,6 +15,7 @@ from placebots.search.separation import Query
 from placebots.search.tree import Tree
 from placebots.values.board import Board
 from placebots.values.rules import Rules
+from placebots.verifier import sight
 
 QUEENS = Board(3, 3, b"*ooo*oooo")
 ROOM = Board(15, 15, b"o" * 225)  # large enough for tiles
@@ -26,6 +27,9 @@ PROBLEMS = (
 
 
 def rehearse() -> None:
+    sensors = Problem(Board(1, sight.SMALL + 1, b"o" * (sight.SMALL + 1)), Rules("sensor"))
+    sensors.sensor_sight.seen_from(0)
+    sight.watched_from(sensors.board, sensors.rules, 0)
     for board, rules in PROBLEMS:
         system = system_of(Program(Problem(board, rules)))
         effort = Effort()

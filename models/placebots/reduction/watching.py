@@ -12,6 +12,8 @@ from placebots.reduction.runs import blocks_of
 from placebots.values.board import Cell
 from placebots.values.tables import by_index
 
+COST_OF_LOOK = 700  # beside its cells
+
 
 class Watching:
     """`demand` and `is_site` have an entry for each cell of the board."""
@@ -21,6 +23,7 @@ class Watching:
         board, rules = problem.board, problem.rules
         self.demand = np.frombuffer(by_index(rules.demand, board), np.uint8).astype(np.int64)
         self.is_site = np.frombuffer(by_index(rules.sites, board), bool)
+        self.looked_at = 0  # the work of sensors' looks, in cells
 
     @cached_property
     def lines(self) -> dict[str, Matrix]:
@@ -47,7 +50,9 @@ class Watching:
     def seen_from(self, cell: int) -> Array:
         """The open cells that a robot on this site holds or hits, each once."""
         if self.problem.rules.is_sensor:
-            return self.problem.sensor_sight.seen_from(cell)
+            seen = self.problem.sensor_sight.seen_from(cell)
+            self.looked_at += COST_OF_LOOK + len(seen)
+            return seen
         lines = [entries(self._all_lines, line) for line in entries(self.lines_at, cell)]
         return np.unique(np.concatenate([[cell], *lines]))
 

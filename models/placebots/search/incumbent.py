@@ -105,9 +105,11 @@ class Incumbent:
 
     def _learn_from(self, robots: Array, lazy: Lazy) -> None:
         """If they break rows that the heuristics did not know, those start again with more."""
-        if (point := lazy.system.completed(robots)) is not None:
-            if not len(lazy.violated_by(point).limits):
-                return
+        point = lazy.system.completed(robots)
+        if point is not None and not len(lazy.violated_by(point).limits):
+            return
+        if (mended := lazy.missing.mended(robots)) is not None:
+            self.offer(mended)
         task = self._task
         self._task = Task(layout_of(lazy.system), self._effort, task.random, relaxed=task.relaxed)
         self._task.robots = robots

@@ -25,6 +25,9 @@ class Missing(Protocol):
     def completed(self, robots: Array) -> Array | None:
         """As `System.completed`, for the missing rows."""
 
+    def mended(self, robots: Array) -> Array | None:
+        """Robots near these that break no missing row, if they are easy to find."""
+
 
 class Lazy:
     """It serves the LPs as a family of cuts, and the local searches as a system that grows."""
