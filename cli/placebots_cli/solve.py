@@ -1,10 +1,12 @@
 import os
-from typing import Annotated
+from dataclasses import replace
+from typing import Annotated, Any
 
 from typer import Option
 
 import placebots
 from placebots import InputError, Interrupted, Result, Writer
+from placebots_cli.budgets import budget_range, report_budgets
 from placebots_cli.control import Log, Param, Profile, Scheduler, as_params
 from placebots_cli.options import (
     Case,
@@ -16,11 +18,14 @@ from placebots_cli.options import (
     Threads,
     TimeLimit,
     naming_the_file,
+    pick_case,
     selected,
 )
-from placebots_cli.output import exit_code, note, own_rows, plain, say, say_json, trouble
+from placebots_cli.output import counted, exit_code, note, own_rows, plain, say, say_json, trouble
 from placebots_cli.pictures import Beams, check_picture_name
 from placebots_cli.progress import Progress
+
+MAX_NAMED = 5  # cells at fault
 
 
 def solve(
@@ -71,10 +76,12 @@ def solve(
             if os.path.exists(name) and os.path.exists(given) and os.path.samefile(name, given):
                 option = "--checkpoint" if name == checkpoint else "--out"
                 raise InputError(f"{name}: {option} would write over a file that is read")
+    if budgets := budget_range(source.budget):
+        source = replace(source, budget=str(budgets[-1]))
     every, time_limit = source.cases_within(file, time_limit)
-    cases = selected(every, case)
+    cases = [pick_case(every, case)] if budgets else selected(every, case)
     if out and len(cases) > 1:
-        note(f"the picture shows case 1 of {len(cases)}; --case picks another")
+        note(f"--out has case 1 of {len(cases)}; --case picks another")
 
     def report(solved: Case, result: Result) -> None:
         _print(solved, result, source.writer, json, show)
@@ -91,22 +98,25 @@ def solve(
         def watch(standing: placebots.Progress) -> None:
             progress.doing = _in_words(standing)
 
+        options: dict[str, Any] = {
+            "time_limit": time_limit,
+            "seed": seed,
+            "threads": threads,
+            "profile": profile,
+            "params": as_params(param),
+            "log": log,
+            "progress": watch,
+            "resume": resume,
+            "checkpoint": checkpoint,
+            "scheduler": scheduler,
+        }
+        if budgets:
+            (only,) = cases
+            results = placebots.sweep(only.board, budgets, method, rules=only.rules, **options)
+            return report_budgets(only, results, source.writer, out or (), json, show)
         with naming_the_file(every):
-            results = placebots.solve_each(
-                [each.problem for each in every],
-                method,
-                time_limit=time_limit,
-                seed=seed,
-                threads=threads,
-                profile=profile,
-                params=as_params(param),
-                log=log,
-                progress=watch,
-                resume=resume,
-                checkpoint=checkpoint,
-                scheduler=scheduler,
-                case=case,
-            )
+            problems = [each.problem for each in every]
+            results = placebots.solve_each(problems, method, case=case, **options)
         for each in cases:
             progress.doing = f"solving case {each.number}"
             try:
@@ -127,6 +137,13 @@ def _in_words(standing: placebots.Progress) -> str:
     return f"{words}, open leaves {standing.open_leaves:,}, proof {standing.proof_size:,} terms"
 
 
+def _unmet_in_words(result: Result) -> str:
+    named = ", ".join(map(str, result.unmet[:MAX_NAMED]))
+    if len(result.unmet) > MAX_NAMED:
+        named += " and more, which --json lists and --out draws"
+    return f"too few sites see {counted(len(result.unmet), 'cell')}: {named}"
+
+
 def _print(case: Case, result: Result, writer: Writer, json: bool, show: bool) -> None:
     if json:
         say_json(result.to_dict(case.number))
@@ -134,5 +151,7 @@ def _print(case: Case, result: Result, writer: Writer, json: bool, show: bool) -
         say(writer.output(result, case.number, show=show))
     for text in own_rows(result):
         note(f"case {case.number}: {text}")
+    if result.unmet:
+        note(f"case {case.number}: {_unmet_in_words(result)}")
     if not result.proved:
         note(f"case {case.number}: {trouble(result, writer)}")

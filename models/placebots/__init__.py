@@ -43,6 +43,7 @@ if TYPE_CHECKING:
     from placebots.lab.export import export
     from placebots.lab.inequality import Missing
     from placebots.lab.relax import Relaxation, Violated, relax
+    from placebots.lab.sweep import save_curve, sweep
     from placebots.solving.inventory import methods
     from placebots.stresstest.search import Failure, Stressed, stress
     from placebots.study.archive import CheckedStudy, RunFault, check_study
@@ -78,7 +79,9 @@ _LAZY = {
     "methods": "solving.inventory",
     "relax": "lab.relax",
     "report": "study.report",
+    "save_curve": "lab.sweep",
     "stress": "stresstest.search",
+    "sweep": "lab.sweep",
 }
 
 __all__ = [
@@ -140,9 +143,11 @@ __all__ = [
     "relax",
     "report",
     "rules_for",
+    "save_curve",
     "solve",
     "solve_each",
     "stress",
+    "sweep",
     "verify",
     "verify_each",
 ]

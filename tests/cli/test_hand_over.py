@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import placebots
-from support import ROOT, cli, objects, write
+from support import ROOT, board, cli, objects, write
 
 OFFICE = ROOT / "instances" / "floor-plan.png"
 ROOMS = "oooo##oo\noooo##oo\n"  # under --cell 2, an area of two cells and a pocket
@@ -74,3 +74,68 @@ def test_the_plan_is_not_written_over():
     shutil.copy(OFFICE, "plan.png")
     assert "would write over" in cli("solve", "plan.png", "--out", "./plan.png").stderr
     assert Path("plan.png").read_bytes() == OFFICE.read_bytes()
+
+
+SENSORS = ["--piece", "sensor", "--goal", "cover"]
+THREE_ROOMS = "oooo#ooo#o"
+
+
+def test_a_reach_in_metres_is_stored_as_cells():
+    corridor = write("map.txt", "o" * 20)
+    options = [*SENSORS, "--budget", 1, "--reach", "0.6m"]
+    saved = cli("solve", corridor, *options, "--scale", 0.1, "--cell", 2, "--json").stdout
+    assert [(each["rules"]["reach"], each["value"]) for each in objects(saved)] == [(3, 7)]
+    assert cli("check", corridor, "-", *options, input=saved).exit_code == 0
+    assert "metres need a scale" in cli("solve", corridor, *options).stderr
+    assert "needs --piece sensor" in cli("solve", corridor, "--reach", "4m", "--scale", 1).stderr
+    assert "such as 8, 6.5 or 4m" in cli("solve", corridor, "--reach", "40cm").stderr
+
+
+def test_the_cells_at_fault_are_named():
+    options = [write("map.txt", THREE_ROOMS), "--piece", "sensor", "--goal", "dominate"]
+    done = cli("solve", *options, "--demand", 4)
+    assert done.stdout == "Case :1\ninfeasible\n"
+    assert "too few sites see 4 cells: (0, 5), (0, 6), (0, 7), (0, 9)\n" in done.stderr
+    assert objects(cli("solve", *options, "--demand", 2, "--json").stdout)[0]["unmet"] == [[0, 9]]
+    assert "too few" not in cli("solve", *options, "--budget", 2).stderr
+
+
+def test_a_range_of_budgets_gives_a_proved_result_for_each():
+    options = [write("map.txt", THREE_ROOMS), *SENSORS, "--budget", "0..3"]
+    done = cli("solve", *options, "--out", "curve.csv", "--out", "curve.svg")
+    assert done.stdout.split()[8:12] == ["1", "4", "50.0%", "optimal"]
+    assert Path("curve.csv").read_text().split()[1:] == [
+        "0,optimal,0,0,0.0",
+        "1,optimal,4,4,0.5",
+        "2,optimal,7,7,0.875",
+        "3,optimal,8,8,1.0",
+    ]
+    assert "87.5%" in Path("curve.svg").read_text()
+    checked = cli("check", "map.txt", "-", input=cli("solve", *options, "--json").stdout)
+    assert checked.stdout.count("is proved optimal") == 4
+
+
+def test_each_budget_starts_from_the_one_before():
+    def lazy(problem):
+        return placebots.Answer([(0, 0)] if problem.rules.budget == 1 else [])
+
+    rules = placebots.Rules(goal="cover", budget=1, weights=[[1, 2, 0, 7]], demand=[[1, 1, 0, 0]])
+    with pytest.warns(placebots.InputWarning, match="kept only if that is better"):
+        results = list(placebots.sweep(board("oo#o"), [2, 1], lazy, rules=rules))
+    assert [(each.placement, each.share) for each in results] == [(((0, 0),), 1)] * 2
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["solve", "--budget", "1..3"], "need the goal cover"),
+        (["solve", *SENSORS, "--budget", "3..1"], "a rising range"),
+        (["solve", *SENSORS, "--budget", "1..999999999"], "1 to 10,000 budgets"),
+        (["solve", *SENSORS, "--budget", "1..3", "--checkpoint", "kept"], "is for one budget"),
+        (["count", *SENSORS, "--budget", "1..3"], "for solve, 1..10"),
+    ],
+)
+def test_a_range_of_budgets_that_is_refused(words, message):
+    done = cli(*words, write("map.txt", THREE_ROOMS))
+    assert (done.exit_code, done.stdout) == (2, "")
+    assert message in done.stderr
