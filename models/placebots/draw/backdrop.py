@@ -101,7 +101,7 @@ def measures(axes: Axes, frame: Frame, reach: float | None) -> None:
     else:
         first, second = frame.position(0, 0), frame.position(1, 1)
         for axis, zero, one in zip((axes.xaxis, axes.yaxis), first, second, strict=True):
-            low, high = sorted(zero + (one - zero) * axis.get_view_interval())
+            low, high = sorted(zero + (one - zero) * end for end in axis.get_view_interval())
             rounded = MaxNLocator(8, steps=[1, 2, 5, 10]).tick_values(low, high)
             shown = [tick for tick in rounded if low <= tick <= high]
             places = [(tick - zero) / (one - zero) for tick in shown]

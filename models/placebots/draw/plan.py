@@ -101,10 +101,10 @@ class Plan:
             nearest[seen[is_nearer]] = distance[is_nearer]
             shades[seen[is_nearer]] = 1 + self._colours[robot]
         is_unwatched = (watchers < demand).reshape(board.rows, board.cols)
-        shades = (shades * (demand > 0)).reshape(board.rows, board.cols)
-        shades[is_unwatched] = len(COLOURS) + 1
+        shown = (shades * (demand > 0)).reshape(board.rows, board.cols)
+        shown[is_unwatched] = len(COLOURS) + 1
         tints = [colour + CLEAR for colour in COLOURS]
-        self.backdrop.tint(axes, shades, [*tints, UNWATCHED + "90"])
+        self.backdrop.tint(axes, shown, [*tints, UNWATCHED + "90"])
 
         word = robot_word(board, self.result.rules)
         key: Key = [Patch(color=tints[0], label=f"watched, in the colour of the nearest {word}")]

@@ -38,7 +38,7 @@ def whole(form: Form) -> tuple[dict[pulp.LpVariable, int], int]:
     scale = math.lcm(*{each.denominator for each in terms.values()})
     scaled = {v: each.numerator * (scale // each.denominator) for v, each in terms.items()}
     divisor = math.gcd(*scaled.values()) or 1
-    doubt = sum(DOUBT * abs(each) for each in form.values() if each.denominator > 1)
+    doubt = sum(abs(DOUBT * each) for each in form.values() if each.denominator > 1)
     limit = (doubt - form.get(None, 0)) * scale // divisor
     return {variable: each // divisor for variable, each in scaled.items()}, limit
 

@@ -132,6 +132,6 @@ def _small(terms: dict[int, int], limit: int) -> tuple[dict[int, int], int]:
         return {}, -1
     terms = {key: max(-excess, min(each, excess)) for key, each in terms.items()}
     limit = _excess(terms, excess)
-    factor = min(Fraction(MAX_COEFFICIENT, max(map(abs, terms.values()))), 1)
+    factor = min(Fraction(MAX_COEFFICIENT, max(map(abs, terms.values()))), Fraction(1))
     rounded = {key: math.floor(each * factor) for key, each in terms.items()}
     return {key: each for key, each in rounded.items() if each}, math.floor(limit * factor + 1e-3)

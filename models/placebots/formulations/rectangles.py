@@ -66,7 +66,7 @@ def _rooms(problem: Problem) -> list[Room]:
 
     # Of the blocks with the same crossings, one stands for all.
     neighbours = {block: frozenset(crossed) for block, crossed in crossing.items()}
-    sides = set()
+    sides: set[frozenset[int]] = set()
     for crossed in set(neighbours.values()):
         kinds = {neighbours[block] for block in crossed}
         sides.update(one & other for one, other in combinations_with_replacement(kinds, 2))

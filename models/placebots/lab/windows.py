@@ -96,4 +96,4 @@ def _listed(matrix: Array, limits: Array, least: list[int]) -> Array:
         slack = np.vstack([slack[at_zero] - costs[0], slack[at_one] - costs[1]])
         points = np.vstack([points[at_zero], points[at_one]])
         points[at_zero.sum() :, variable] = 1
-    return points[(slack >= 0).all(axis=1)].astype(np.float32)
+    return np.array(points[(slack >= 0).all(axis=1)], np.float32)

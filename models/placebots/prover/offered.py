@@ -101,6 +101,7 @@ class Offered:
         certificate = None
         self.root_rounds = BARE_ROUNDS if request.parameters.bare else 0
         for standing in chain([first], () if first.finished else self._search(request)):
+            assert not isinstance(standing.proof.certificate, dict)  # only a stored one is JSON
             certificate = standing.proof.certificate or certificate
             if (robots := standing.proof.rival) is not None:
                 self.ledger.meet(self.program.robots_of(robots))

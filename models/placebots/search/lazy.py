@@ -54,7 +54,7 @@ class Lazy:
     def system(self) -> System:
         """With all rows that were found so far."""
         if self._waiting:
-            parts = [self._system, *self._waiting]
+            parts: list[System | Cuts] = [self._system, *self._waiting]
             matrix = sparse.vstack([part.matrix for part in parts], format="csr")
             limits = np.concatenate([part.limits for part in parts])
             self._system = replace(self._system, matrix=matrix, limits=limits)

@@ -81,7 +81,7 @@ class Waiting:
         self._order = count()
 
     def __iter__(self) -> Iterator[Node]:
-        return (entry[-1] for entry in [*self._older, *self._newest])
+        return iter([entry[-1] for entry in self._older] + [entry[-1] for entry in self._newest])
 
     def __len__(self) -> int:
         return len(self._older) + len(self._newest)

@@ -59,8 +59,8 @@ class System:
         """The rows that allow only so many robots in all."""
         is_full = np.diff(self.matrix.indptr) == self.cells
         rows = np.flatnonzero(is_full & (self.limits >= 0) & (self.limits < self.cells))
-        rows = rows[(self.matrix[rows][:, : self.cells] == 1).sum(axis=1) == self.cells]
-        return rows
+        ones = (self.matrix[rows][:, : self.cells] == 1).sum(axis=1)
+        return np.extract(ones == self.cells, rows)
 
     @cached_property
     def _derived(self) -> dict[object, Any]:

@@ -101,7 +101,8 @@ class Run(BaseModel):
 
 def without_tables(stored: Record) -> Rules:
     """Stored rules with their tables emptied, since those differ from board to board."""
-    return Rules(**stored | {name: [] for name in TABLES if isinstance(stored.get(name), list)})
+    emptied: Record = {name: [] for name in TABLES if isinstance(stored.get(name), list)}
+    return Rules(**stored | emptied)
 
 
 def rules_name(run: Record) -> str:
