@@ -86,3 +86,13 @@ def test_any_problem_is_explained_truly():
             assert optimum <= total < optimum + problem.gains.unit, seed
             priced += bool(grounds.facts)
     assert priced >= 5
+
+
+def test_a_proof_names_its_families_and_draws_their_rooms(tmp_path):
+    """Two open rooms of 4×4 need four rooks each, where the LP has 16/7."""
+    explained = placebots.explain(board(["oooo#oooo"] * 4), rules=Rules(goal="dominate"))
+    text = " ".join(str(explained).split())
+    assert "2 rectangles: all of its rows hold a robot, or all of its columns do" in text
+    assert "rectangle of 16 cells, from (0, 5) to (3, 8)" in text
+    explained.save(tmp_path / "proof.svg")
+    assert "The proof uses 2 rectangles" in (tmp_path / "proof.svg").read_text()

@@ -147,7 +147,7 @@ def regions(axes: Axes, problem: Problem) -> Key:
     if not drawn:
         return []
     width = cell_width(axes)
-    outlines = [stroke for region in drawn for stroke in _outline(region.cells)]
+    outlines = [stroke for region in drawn for stroke in outline(region.cells)]
     look: dict[str, Any] = {"color": REGION, "linewidth": np.clip(width / 12, 1, 2.5)}
     axes.add_collection(
         LineCollection(outlines, capstyle="projecting", zorder=3, clip_on=False, **look)
@@ -162,7 +162,7 @@ def regions(axes: Axes, problem: Problem) -> Key:
     return [entry("region, with its limits", **look)]
 
 
-def _outline(cells: Iterable[Cell]) -> Iterator[Stroke]:
+def outline(cells: Iterable[Cell]) -> Iterator[Stroke]:
     inside = set(cells)
     for row, col in sorted(inside):
         for way in (-1, 1):

@@ -1,7 +1,8 @@
-"""The panel that shows what a proof with no tree rests on. A higher price gives a bolder mark."""
+"""The panel that shows what a proof rests on. A higher price gives a bolder mark."""
 
+from collections import Counter
 from collections.abc import Sequence
-from itertools import cycle, product
+from itertools import chain, cycle, product
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,7 @@ from placebots.values.errors import counted
 from placebots.verifier.lasers import landings
 
 DIRECTION_COLOURS = (BLUE, ORANGE, GREEN, PINK)
+SQUARE = np.array([(-0.5, -0.5), (0.5, -0.5), (0.5, 0.5), (-0.5, 0.5)])
 OVERHANG = 0.36  # of a block beyond the centres of its end cells
 
 # The kinds of fact that have a place on the map, by the word for them.
@@ -29,19 +31,30 @@ DRAWN = {
     "cell": ("guard", "watched"),
     "clue": ("clue-min", "clue-max"),
 }
+# The same for local lemmas, with the colour of their rooms.
+ROOMS = {
+    "rectangle": (("rectangle",), GREEN),
+    "line": (("line",), GREEN),
+    "tile": (("tile",), ORANGE),
+    "other lemma": (("own", "local"), PINK),
+}
 
 
 def contents(grounds: Grounds) -> list[str]:
-    """What the panel would show, such as `3 blocks`. A tree's many cases fit no one picture."""
-    counts = {word: len(grounds.of_kind(*kinds)) for word, kinds in DRAWN.items()}
-    if grounds.splits:
-        return []
+    """What the panel would show, such as `3 blocks`. Of a tree's many cases, only rooms."""
+    counts = {word: len(grounds.of_kind(*kinds)) for word, (kinds, _) in ROOMS.items()}
+    if not grounds.splits:
+        counts |= {word: len(grounds.of_kind(*kinds)) for word, kinds in DRAWN.items()}
     return [counted(count, word) for word, count in counts.items() if count]
 
 
 def facts(axes: Axes, problem: Problem, grounds: Grounds) -> Key:
     label = "block in the cover" if grounds.is_cover else "block with a multiplier"
+    rooms = _rooms(axes, grounds)
+    if grounds.splits:
+        return rooms
     return [
+        *rooms,
         *_priced_blocks(axes, problem, grounds.of_kind(*DRAWN["block"]), label),
         *_cliques(axes, problem, grounds.of_kind(*DRAWN["clique"])),
         *_cells(axes, problem, grounds.of_kind(*DRAWN["cell"])),
@@ -125,6 +138,25 @@ def _along(problem: Problem, block: Block) -> list[Stroke]:
     while path[-1] != block[-1]:
         path.append(next(laser))
     return strokes(path, step, OVERHANG / 3 if is_jump(step) else OVERHANG)
+
+
+def _rooms(axes: Axes, grounds: Grounds) -> Key:
+    """Each is a faint patch with an outline, so a cell in many is darker."""
+    key: Key = []
+    for word, (kinds, colour) in ROOMS.items():
+        rooms = [fact.cells for fact in grounds.of_kind(*kinds) if fact.cells]
+        if not rooms:
+            continue
+        held = Counter(chain.from_iterable(rooms))
+        squares = np.array(list(held))[:, None, ::-1] + SQUARE
+        shades = [(colour, 0.75 - 0.6 * 0.8 ** (times - 1)) for times in held.values()]
+        look: dict[str, Any] = {"rasterized": len(held) > maps.MARKED**2, "linewidths": 0}
+        axes.add_collection(PolyCollection(squares, facecolors=shades, antialiased=False, **look))
+        edges = sorted({tuple(edge) for room in rooms for edge in maps.outline(room)})
+        look["linewidths"] = min(1.2, maps.cell_width(axes) / 8)
+        axes.add_collection(LineCollection(edges, colors=colour, **look))
+        key.append(Patch(label=word, facecolor=(colour, 0.3), edgecolor=colour))
+    return key
 
 
 def _cliques(axes: Axes, problem: Problem, priced: Sequence[Fact]) -> Key:

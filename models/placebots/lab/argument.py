@@ -7,7 +7,7 @@ from placebots.formats.answers import plain
 from placebots.formats.captions import brief
 from placebots.lab.passages import WIDTH, Passage, first_lines
 from placebots.reduction import naming
-from placebots.reduction.grounds import Fact, Grounds, grounds_of
+from placebots.reduction.grounds import ROOMS, Fact, Grounds, grounds_of
 from placebots.reduction.problem import Problem
 from placebots.reduction.structure import Shape
 from placebots.values.errors import counted
@@ -29,6 +29,11 @@ KINDS = {
     "region-max": ("region maximum", "a region holds no more robots than it allows"),
     "clue-min": ("clue minimum", "a clue has no fewer lamps beside it than it says"),
     "clue-max": ("clue maximum", "a clue has no more lamps beside it than it says"),
+    "rectangle": ("rectangle", "all of its rows hold a robot, or all of its columns do"),
+    "line": ("line", "robots outside a line watch only a few of its cells"),
+    "tile": ("tile", "a search of one piece of the map has bounded that piece's share"),
+    "own": ("own row", "a row of the formulation, proved by a search of the cells around it"),
+    "local": ("local lemma", "an inequality that a tree of its own proves"),
 }
 KINDS_UNDER_DEMAND = {
     "guard": ("guarded cell", "as many robots as it demands must hold or hit it"),
@@ -131,4 +136,6 @@ def _name(fact: Fact, block_names: list[str]) -> str:
         return f"block {block_names[fact.number]}"
     if fact.kind.startswith("region"):
         return f"{word} (region {fact.number + 1})"
+    if fact.kind in ROOMS and len(fact.cells) > 1:
+        return f"{word} of {len(fact.cells):,} cells, from {fact.cells[0]} to {fact.cells[-1]}"
     return " ".join([word, *map(str, fact.cells)])

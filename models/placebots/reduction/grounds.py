@@ -21,12 +21,17 @@ from placebots.values.certificate import (
 from placebots.verifier.bounds import as_lemmas
 from placebots.verifier.facts import Facts
 
+# The kind of fact that a local lemma is, by its label. A label of any other kind is never shown.
+LOCAL_KINDS = {"rectangles": "rectangle", "lines": "line", "tiles": "tile", "own": "own"}
+OTHER_LOCAL_KIND = "local"
+ROOMS = (*LOCAL_KINDS.values(), OTHER_LOCAL_KIND)
+
 
 @dataclass(frozen=True)
 class Fact:
-    """Something true of every legal placement that can be read off the map."""
+    """Something true of every legal placement: read off the map, or proved for a piece of it."""
 
-    kind: str  # `block`, `clique`, or the kind of a row
+    kind: str  # `block`, `clique`, or the kind of a row or of a local lemma
     price: Fraction  # its multiplier, with its share in cuts; 0 in a proof that has a tree
     cells: tuple[Cell, ...] = ()
     number: int = 0  # of its block, region or clue
@@ -37,7 +42,7 @@ class Grounds:
     facts: Sequence[Fact] = ()
     cuts: int = 0
     parts: int = 0
-    splits: int = 0
+    splits: int = 0  # outside the local lemmas
     is_cover: bool = False
 
     def of_kind(self, *kinds: str) -> list[Fact]:
@@ -57,7 +62,7 @@ def grounds_of(problem: Problem, certificate: Certificate | None) -> Grounds:
         rows = [Row(direction, cell) for direction in starts for cell in starts[direction]]
         return Grounds([_fact(problem, blocks, row, Fraction(1)) for row in rows], is_cover=True)
     proof = as_lemmas(Facts(problem.board, problem.rules), certificate)
-    parts = [lemma for lemma in proof.lemmas if isinstance(lemma, Part)]
+    parts = [lemma for lemma in proof.lemmas if isinstance(lemma, Part) and not lemma.family]
     nodes = [*proof.nodes, *(node for part in parts for node in part.nodes)]
     splits = sum(isinstance(node, Split) for node in nodes)
     if splits:
@@ -68,6 +73,11 @@ def grounds_of(problem: Problem, certificate: Certificate | None) -> Grounds:
         _fact(problem, blocks, lemma, price)
         for lemma, price in zip(proof.lemmas, prices, strict=True)
         if isinstance(lemma, Row | Clique) and (price or splits)
+    ]
+    facts += [
+        _local_fact(problem, proof, lemma, price)
+        for lemma, price in zip(proof.lemmas, prices, strict=True)
+        if isinstance(lemma, Part) and lemma.family
     ]
     cuts = sum(isinstance(lemma, Rounding) for lemma in proof.lemmas)
     return Grounds(facts, cuts, len(parts), splits)
@@ -90,9 +100,22 @@ def _prices(proof: Lemmas, unit: Fraction) -> list[Fraction]:
     for number, lemma in reversed(list(enumerate(proof.lemmas))):
         if isinstance(lemma, Rounding):
             hand_on(prices[number], lemma)
-        elif isinstance(lemma, Part):
+        elif isinstance(lemma, Part) and not lemma.family:
             hand_on(prices[number], lemma.nodes[0])
     return prices
+
+
+def _local_fact(problem: Problem, proof: Lemmas, lemma: Part, price: Fraction) -> Fact:
+    """Its room is the cells whose watching it cites, or else the cells that it speaks of."""
+    board = problem.board
+    leaves = [node for node in lemma.nodes if not isinstance(node, Split)]
+    cited = [proof.lemmas[number] for number in {n for leaf in leaves for n, _ in leaf.prices}]
+    rows = [row for row in cited if isinstance(row, Row) and row.kind in ("guard", "watched")]
+    cells = {row.where for row in rows if isinstance(row.where, tuple)}
+    if not cells:
+        robots = [key for key, _ in lemma.form if key < len(board.cells)]
+        cells = {divmod(key, board.cols) for key in robots}
+    return Fact(LOCAL_KINDS.get(lemma.family, OTHER_LOCAL_KIND), price, tuple(sorted(cells)))
 
 
 def _block_numbers(problem: Problem) -> dict[Row, int]:
