@@ -12,6 +12,7 @@ from placebots.search.heuristics.state import (
     flip,
     inner,
     keep_if_best,
+    length,
     loop,
     move_to,
     span,
@@ -20,13 +21,14 @@ from placebots.search.heuristics.task import Task, Turns
 
 HOT, COLD = 0.18, 0.07  # in units of the mean gain
 FIRST_SWEEPS = 200
-TRIES = 16  # cells for each draw of a bearable loss
+TRIES = 32  # cells of one group
+PICKS = 8  # groups for each draw of a bearable loss
 
 
 def annealing(task: Task) -> Turns:
     layout = task.layout
     state = task.new_state(task.fine, penalty=0)
-    for cooling in task.coolings(FIRST_SWEEPS * len(layout.gain)):
+    for cooling in task.coolings(FIRST_SWEEPS * layout.cells):
         if task.robots is not None:
             move_to(layout, state, task.robots)
         for progress in cooling:
@@ -44,29 +46,58 @@ def _anneal(layout: Layout, state: State, moved: Array, temperature: float, work
     totals = state.totals
     while totals.work < work:
         bearable = bearable_loss(totals, temperature)
-        totals.work += 3 * TRIES
-        for _ in range(TRIES):
-            cell = np.uint32(below(totals, len(layout.gain)))
-            count = _plan(layout, state, cell, moved, bearable)
+        for _ in range(PICKS):
+            count = _propose(layout, state, moved, bearable)
             if count == 0:
                 continue
             before = totals.gain - totals.fine
-            for place in range(count - 1, -1, -1):
-                flip(layout, state, moved[place])
-            if totals.gain - totals.fine < before - bearable:
-                for place in range(count):
-                    flip(layout, state, moved[place])
+            for turn in range(2 * count):  # the move; and then back, if it loses too much
+                if turn == count and totals.gain - totals.fine >= before - bearable:
+                    break
+                flip(layout, state, moved[max(count - 1 - turn, turn - count)])
             keep_if_best(state)
+
+
+@inner
+def _propose(layout: Layout, state: State, moved: Array, bearable: float) -> int:
+    """Most hopeful cells lie in a group that has room. Try those of one, or now and then any."""
+    totals, groups = state.totals, len(layout.room)
+    totals.work += 3
+    number = np.uint32(below(totals, groups + groups // 8 + 1))
+    if number >= groups:
+        cell = np.uint32(below(totals, len(layout.is_pinned)))
+        return _plan(layout, state, cell, moved, bearable)
+    if state.groups[number].load >= state.groups[number].room:
+        return 0
+    first, cells = layout.cells_in.start[number], length(layout.cells_in, number)
+    place = below(totals, cells)
+    for _ in range(min(cells, TRIES)):
+        count = _plan(
+            layout, state, layout.cells_in.item[np.uint32(first + place)], moved, bearable
+        )
+        if count:
+            return count
+        place = place + 1 if place + 1 < cells else 0
+    return 0
 
 
 @inner
 def _plan(layout: Layout, state: State, cell: int, moved: Array, bearable: float) -> int:
     """List the cell and those that it evicts. Count them, or give 0 for a move without hope."""
+    state.totals.work += 2
+    hope = bearable + layout.gain[cell] + state.promise[cell]
+    lowest, highest = np.uint32(len(layout.is_pinned)), np.uint32(0)
+    for entry in span(layout.groups_of, cell):
+        group = state.groups[layout.groups_of.item[entry]]
+        is_full = (group.room == 1) & (group.load == 1)
+        lowest = min(lowest, group.holder if is_full else lowest)
+        highest = max(highest, group.holder if is_full else highest)
+    if (lowest < highest) & (hope < layout.gain[lowest] + layout.gain[highest]):
+        return 0
     moved[0] = cell
     if state.cells[cell].place != NOBODY:
         return int(layout.gain[cell] <= bearable and not layout.is_pinned[cell])
     count = 1
-    hope = bearable + layout.gain[cell] + state.promise[cell]
     for entry in span(layout.groups_of, cell):
         number = layout.groups_of.item[entry]
         group = state.groups[number]
@@ -74,8 +105,8 @@ def _plan(layout: Layout, state: State, cell: int, moved: Array, bearable: float
             continue
         first = np.int64(layout.cells_in.start[number])
         has_room = False
-        for seat in range(first, first + group.load):
-            for place in range(1, count):
+        for place in range(1, count):
+            for seat in range(first, first + group.load):
                 has_room |= state.holders[seat] == moved[place]
         if has_room:
             continue

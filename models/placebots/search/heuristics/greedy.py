@@ -33,11 +33,9 @@ def rounding(task: Task) -> Turns:
 def greedy_state(task: Task, liking: Array | float = 1.0) -> State:
     layout = task.layout
     state = task.new_state(task.fine, penalty=task.fine * (len(layout.demand) + 1))
-    cost = 1e-3 - layout.gain.clip(max=0)
+    cost = 1e-3 - layout.gain[:-1].clip(max=0)
     if layout.robots_gain:  # a robot uses up its share of the cells in its groups
-        shares = np.diff(layout.cells_in.start) / layout.room.clip(1)
-        used = np.concatenate([[0], np.cumsum(shares[layout.groups_of.item])])
-        cost += np.diff(used[layout.groups_of.start])
+        cost += layout.groups_of.sums(np.diff(layout.cells_in.start) / layout.room.clip(1))
     share = CLOSE_ENOUGH_FOR_REWARDS if layout.has_rewards else CLOSE_ENOUGH
     _fill(layout, state, cost / liking, share, np.arange(len(cost), dtype=np.uint32))
     return state
@@ -63,6 +61,6 @@ def _fill(layout: Layout, state: State, cost: Array, share: float, cells: Array)
         left, wanted = kept, share * highest
     for place in range(state.totals.robots - 1, -1, -1):  # later robots may have made it idle
         cell = state.robots[place]
-        if layout.gain[cell] + state.cells[cell].loss < 0 and not layout.is_pinned[cell]:
+        if layout.gain[cell] + state.cells[cell].loss < 0:
             flip(layout, state, cell)
     keep_if_best(state)

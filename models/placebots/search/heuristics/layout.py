@@ -20,19 +20,29 @@ class Lists(NamedTuple):
     start: Array
     item: Array
 
+    def sums(self, values: Array) -> Array:
+        """For each list, the total of its items' values."""
+        return np.diff(np.concatenate([[0], np.cumsum(values[self.item])])[self.start])
+
 
 class Layout(NamedTuple):
-    gain: Array  # of each cell, in units of the mean gain
+    gain: Array  # of each cell, in units of the mean gain; and a 0 for nobody
     is_pinned: Array
     room: Array  # of each group
     demand: Array  # of each need
     reward: Array  # of each need; 0 if it is hard
     groups_of: Lists  # each cell
     cells_in: Lists  # each group
-    # A *source* of watchers is a cell, or a group, which is numbered after the cells.
-    needs_of: Lists  # each source
-    sources_of: Lists  # each need
-    factor: Array  # for each item of `sources_of`; below 0 for a cell that several groups count
+    # A need is watched from the cells in some groups, and from single cells.
+    groups_at: Lists  # each need
+    needs_in: Lists  # each group
+    cells_at: Lists  # each need
+    needs_of: Lists  # each cell
+    factor: Array  # for each item of `cells_at`; below 0 for a cell that several groups count
+
+    @property
+    def cells(self) -> int:
+        return len(self.is_pinned)
 
     @property
     def has_hard_needs(self) -> bool:
@@ -53,17 +63,20 @@ def layout_of(system: System) -> Layout:
     groups, room = _groups(system)
     needs, demand, reward = _needs(system, gains)
     needs.resize(len(demand), cells + len(room))
+    direct, through = needs[:, :cells], needs[:, cells:]
     return Layout(
-        gains[:cells].copy(),
+        np.append(gains[:cells], 0),
         system.pinned[:cells].astype(bool),
         room.astype(np.int32),
         demand.astype(np.int32),
         reward,
         _lists(groups.T.tocsr()),
         _lists(groups),
-        _lists(needs.T.tocsr()),
-        _lists(needs),
-        (-needs.data).astype(np.int8),
+        _lists(through),
+        _lists(through.T.tocsr()),
+        _lists(direct),
+        _lists(direct.T.tocsr()),
+        (-direct.data).astype(np.int8),
     )
 
 

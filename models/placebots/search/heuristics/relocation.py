@@ -14,6 +14,7 @@ from placebots.search.heuristics.state import (
     flip,
     inner,
     keep_if_best,
+    length,
     loop,
     move_to,
 )
@@ -26,7 +27,7 @@ FIRST_SWEEPS = 200
 def relocation(task: Task) -> Turns:
     layout = task.layout
     state = task.new_state(task.fine, penalty=task.fine)
-    for cooling in task.coolings(FIRST_SWEEPS * len(layout.gain)):
+    for cooling in task.coolings(FIRST_SWEEPS * layout.cells):
         move_to(layout, state, greedy_state(task).present if task.robots is None else task.robots)
         for progress in cooling:
             relocate(layout, state, HOT * (COLD / HOT) ** progress, task.turn)
@@ -46,7 +47,11 @@ def relocate(layout: Layout, state: State, temperature: float, work: int) -> Non
             if layout.is_pinned[leaver]:
                 continue
             flip(layout, state, np.uint32(leaver))
-        near = leaver if leaver != NOBODY and below(totals, 4) else below(totals, len(layout.gain))
+        near = (
+            leaver
+            if leaver != NOBODY and below(totals, 4)
+            else below(totals, len(layout.is_pinned))
+        )
         newcomer = _promising(layout, state, np.uint32(near))
         if newcomer != NOBODY:
             flip(layout, state, np.uint32(newcomer))
@@ -60,14 +65,11 @@ def relocate(layout: Layout, state: State, temperature: float, work: int) -> Non
 @inner
 def _promising(layout: Layout, state: State, cell: int) -> int:
     """The best other watcher of a random need that this cell watches."""
-    source = np.int64(cell)
-    groups = np.int64(layout.groups_of.start[cell + 1] - layout.groups_of.start[cell])
-    way = below(state.totals, groups + 1)
-    if way < groups:
-        group = len(layout.gain) + layout.groups_of.item[layout.groups_of.start[cell] + way]
-        if layout.needs_of.start[group] < layout.needs_of.start[group + 1]:
-            source = group
-    if layout.needs_of.start[source] == layout.needs_of.start[source + 1]:
+    lists, number = layout.needs_of, cell
+    if length(layout.groups_of, cell) and below(state.totals, 4):
+        group = any_of(state.totals, layout.groups_of, cell)
+        if length(layout.needs_in, group):
+            lists, number = layout.needs_in, group
+    if length(lists, number) == 0:
         return NOBODY
-    need = np.uint32(any_of(state.totals, layout.needs_of, source))
-    return best_watcher(layout, state, need, 1.0, 1)
+    return best_watcher(layout, state, any_of(state.totals, lists, number), 1.0, False)

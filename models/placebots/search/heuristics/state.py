@@ -16,27 +16,34 @@ from placebots.verifier.jit import cached_jit
 T = TypeVar("T")
 NOBODY = -1
 TOLERANCE = 1e-9
-EASED = 64
-FLIP_WORK = 20
+EASED = 64  # robots that are remembered; a power of 2
+FLIP_WORK = 8  # besides the entries that a flip reads
 
 CELL = [
-    ("loss", "f8"),  # what the rows would lose with its robot
+    ("loss", "f8"),  # what the rows would lose with its robot; infinite for a pin
     ("changed_at", "i8"),
     ("place", "i4"),  # in `robots`, or NOBODY
     ("is_in_best", "?"),
     ("is_unsaved", "?"),
 ]
 NEED = [
-    ("lack", "i4"),
+    ("lack", "i4"),  # below 0 for a surplus
     ("watcher", "u4"),  # the XOR of them all
     ("weight", "f4"),
     ("flip", "i4"),  # the last that counted here
 ]
-GROUP = [("load", "i4"), ("room", "i4"), ("penalty", "f8")]
+GROUP = [
+    ("load", "i4"),
+    ("room", "i4"),
+    ("holder", "u4"),  # one of its robots; if it has none, a pinned cell after the last
+    ("penalty", "f8"),
+    ("promise", "f8"),  # what the rows would win by one more robot here
+    ("kept", "f8"),  # what they would lose by one fewer, and the penalty if it is full
+]
 TOTALS = [
     *((name, "i8") for name in ("robots", "faults", "unsaved", "eased", "step", "work", "random")),
-    ("flip", "i4"),
     *((name, "f8") for name in ("gain", "fine", "best")),
+    ("flip", "i4"),
 ]
 
 
@@ -45,33 +52,33 @@ class State(NamedTuple):
     needs: Array
     groups: Array
     totals: Any
-    promise: Array  # for each source, what the rows would win by one more robot there
+    promise: Array  # of each cell, besides that of its groups
     holders: Array  # each group's robots, laid out as its cells are
     # Lists, whose lengths are in `totals`.
     robots: Array
     faults: Array  # needs, and groups numbered after them
     fault_place: Array
     unsaved: Array  # the cells that changed since the best placement
-    eased: Array  # robots whose loss fell with the last newcomer
+    eased: Array  # the last robots whose loss fell
 
     @property
     def present(self) -> Array:
-        return np.asarray(self.cells["place"] != NOBODY)
+        return np.asarray(self.cells["place"][:-1] != NOBODY)
 
     @property
     def best(self) -> Array:
-        return np.array(self.cells["is_in_best"])
+        return np.array(self.cells["is_in_best"][:-1])
 
 
 def new_state(layout: Layout, weight: Array | float, penalty: float, seed: int) -> State:
     """The pinned robots alone."""
-    cells, needs, groups = len(layout.gain), len(layout.demand), len(layout.room)
+    cells, needs, groups = len(layout.is_pinned), len(layout.demand), len(layout.room)
     state = State(
-        cells=_records(cells, CELL),
+        cells=_records(cells + 1, CELL),
         needs=_records(needs, NEED),
         groups=_records(groups, GROUP),
         totals=_records(1, TOTALS)[0],
-        promise=np.zeros(cells + groups),
+        promise=np.zeros(cells),
         holders=np.zeros_like(layout.cells_in.item),
         robots=np.zeros(cells, np.uint32),
         faults=np.zeros(needs + groups, np.uint32),
@@ -79,15 +86,20 @@ def new_state(layout: Layout, weight: Array | float, penalty: float, seed: int) 
         unsaved=np.zeros(cells, np.uint32),
         eased=np.zeros(EASED, np.uint32),
     )
-    state.cells["place"] = NOBODY
+    state.cells["place"], state.cells["loss"], state.cells["changed_at"] = NOBODY, np.inf, -100
     state.needs["lack"], state.needs["weight"] = layout.demand, weight
     state.groups["room"], state.groups["penalty"] = layout.room, penalty
-    state.promise[cells:] = -penalty * (layout.room == 0)
-    state.totals["step"] = 100  # so that no cell counts as just changed
+    state.groups["holder"], state.groups["promise"] = cells, -penalty * (layout.room == 0)
     state.totals["best"], state.totals["random"] = -np.inf, seed
     _begin(layout, state)
     move_to(layout, state, layout.is_pinned)
     return state
+
+
+def move_to(layout: Layout, state: State, robots: Array) -> None:
+    present = state.present
+    changes = np.concatenate([np.flatnonzero(present > robots), np.flatnonzero(present < robots)])
+    _flip_each(layout, state, changes.astype(np.uint32))
 
 
 def _records(length: int, fields: list[tuple[str, str]]) -> Array:
@@ -111,6 +123,11 @@ def span(lists: Lists, number: int) -> range:
 
 
 @inner
+def length(lists: Lists, number: int) -> int:
+    return int(np.int64(lists.start[number + 1] - lists.start[number]))
+
+
+@inner
 def below(totals: Any, count: int) -> int:
     """A random whole number. This is the linear congruential generator of POSIX's drand48."""
     totals.random = (int(totals.random) * 0x5DEECE66D + 11) & 0xFFFFFFFFFFFF
@@ -119,8 +136,7 @@ def below(totals: Any, count: int) -> int:
 
 @inner
 def any_of(totals: Any, lists: Lists, number: int) -> int:
-    first = np.int64(lists.start[number])
-    return int(lists.item[first + below(totals, lists.start[number + 1] - first)])
+    return int(lists.item[lists.start[number] + below(totals, length(lists, number))])
 
 
 @inner
@@ -134,8 +150,43 @@ def promise_of(layout: Layout, state: State, cell: int) -> float:
     """What the rows would win by a robot on this empty cell."""
     promise: float = state.promise[cell]
     for entry in span(layout.groups_of, cell):
-        promise += state.promise[np.uint64(len(layout.gain) + layout.groups_of.item[entry])]
+        promise += state.groups[layout.groups_of.item[entry]].promise
     return promise
+
+
+@inner
+def raise_promises(layout: Layout, state: State, need: int, amount: float) -> None:
+    """For all that could watch the need."""
+    for entry in span(layout.groups_at, need):
+        state.groups[layout.groups_at.item[entry]].promise += amount
+    for entry in span(layout.cells_at, need):
+        state.promise[layout.cells_at.item[entry]] += amount * layout.factor[entry]
+    state.totals.work += 4 + (length(layout.cells_at, need) >> 2)
+
+
+@inner
+def raise_losses(layout: Layout, state: State, need: int, amount: float) -> None:
+    """For all that do watch the need."""
+    watchers = layout.demand[need] - state.needs[need].lack
+    for entry in span(layout.groups_at, need):
+        state.groups[layout.groups_at.item[entry]].kept += amount
+        if watchers > 1:
+            raise_losses_in(layout, state, layout.groups_at.item[entry], amount)
+    if watchers > 1:
+        for entry in span(layout.cells_at, need):
+            state.cells[layout.cells_at.item[entry]].loss += amount * layout.factor[entry]
+        state.totals.work += length(layout.cells_at, need) >> 2
+    elif watchers == 1:
+        state.cells[state.needs[need].watcher].loss += amount
+        state.eased[state.totals.eased & (EASED - 1)] = state.needs[need].watcher
+        state.totals.eased += amount < 0
+    state.totals.work += 4
+
+
+@inner
+def raise_losses_in(layout: Layout, state: State, group: int, amount: float) -> None:
+    for seat in range(state.groups[group].load):
+        state.cells[state.holders[layout.cells_in.start[group] + seat]].loss += amount
 
 
 @inner
@@ -152,66 +203,32 @@ def _note_fault(state: State, fault: int, sign: int) -> None:
 
 
 @inner
-def raise_promises(layout: Layout, state: State, need: int, amount: float) -> None:
-    """For all that could watch the need."""
-    for entry in span(layout.sources_of, need):
-        state.promise[layout.sources_of.item[entry]] += amount * layout.factor[entry]
-        state.totals.work += 1
-
-
-@inner
-def raise_losses(layout: Layout, state: State, need: int, amount: float) -> None:
-    """For all that do watch the need."""
-    watchers = layout.demand[need] - state.needs[need].lack
-    if watchers == 1:
-        watcher = state.needs[need].watcher
-        state.cells[watcher].loss += amount
-        if amount < 0:
-            state.eased[state.totals.eased & (EASED - 1)] = watcher
-            state.totals.eased += 1
-    elif watchers > 1:
-        for entry in span(layout.sources_of, need):
-            source = layout.sources_of.item[entry]
-            if source >= len(layout.gain):
-                raise_losses_in(layout, state, source - len(layout.gain), amount)
-            else:
-                state.cells[source].loss += amount * layout.factor[entry]
-            state.totals.work += 1
-
-
-@inner
-def raise_losses_in(layout: Layout, state: State, group: int, amount: float) -> None:
-    for seat in range(state.groups[group].load):
-        state.cells[state.holders[layout.cells_in.start[group] + seat]].loss += amount
-
-
-@inner
 def _watch(layout: Layout, state: State, cell: int, number: int, sign: int) -> float:
     """Add or take one watcher of a need, and return the weight that rests on it."""
-    need = state.needs[number]
-    if need.flip == state.totals.flip:
+    need, totals = state.needs[number], state.totals
+    if need.flip == totals.flip:  # a robot that is in several of its groups counts once
         return 0.0
-    need.flip = state.totals.flip
-    state.totals.work += 1
+    need.flip = totals.flip
     if sign < 0:
         need.lack += 1
         need.watcher ^= cell
-    lack = need.lack  # without this watcher
-    if lack == 0:
+    weight = 0.0
+    if need.lack == 0:  # without this watcher
         raise_losses(layout, state, number, -sign * np.float64(need.weight))
-    elif lack == 1:
-        raise_promises(layout, state, number, -sign * np.float64(need.weight))
-        state.totals.gain += sign * layout.reward[number]
-        if layout.reward[number] == 0:
-            _note_fault(state, number, -sign)
+    elif need.lack > 0:
+        weight = np.float64(need.weight)
+        reward = layout.reward[number]
+        if reward == 0:
+            totals.fine -= sign * weight
+        if need.lack == 1:
+            raise_promises(layout, state, number, -sign * weight)
+            totals.gain += sign * reward
+            if reward == 0:
+                _note_fault(state, np.int64(number), -sign)
     if sign > 0:
         need.lack -= 1
         need.watcher ^= cell
-    if lack <= 0:
-        return 0.0
-    if layout.reward[number] == 0:
-        state.totals.fine -= sign * need.weight
-    return float(np.float64(need.weight))
+    return weight
 
 
 @inner
@@ -227,45 +244,48 @@ def _seat(layout: Layout, state: State, cell: int, number: int, sign: int) -> fl
         state.holders[seat] = state.holders[first + group.load]
     room = group.room - group.load  # without this robot
     if room == 1:
-        state.promise[len(layout.gain) + number] -= sign * group.penalty
+        group.promise -= sign * group.penalty
+        group.kept += sign * group.penalty
     elif room == 0:
         raise_losses_in(layout, state, number, -sign * group.penalty)
         _note_fault(state, len(layout.demand) + number, sign)
     if sign > 0:
         state.holders[first + group.load] = cell
         group.load += 1
+    group.holder = state.holders[first] if group.load else len(layout.is_pinned)
     if room > 0:
         return 0.0
     state.totals.fine += sign * group.penalty
     return float(group.penalty)
 
 
-@loop
+@inner
 def flip(layout: Layout, state: State, number: int) -> None:
     """Put a robot on an empty cell, or take it away."""
     cell, totals = state.cells[number], state.totals
     sign = 1 if cell.place == NOBODY else -1
-    if sign < 0:
-        last = state.robots[cell.place] = state.robots[totals.robots - 1]
-        state.cells[last].place = cell.place
-        cell.place = NOBODY
-    worth = 0.0
     totals.flip += 1
-    for entry in span(layout.needs_of, number):
-        worth += _watch(layout, state, number, layout.needs_of.item[entry], sign)
+    worth = 0.0
     for entry in span(layout.groups_of, number):
         group = layout.groups_of.item[entry]
-        for inside in span(layout.needs_of, len(layout.gain) + group):
-            worth += _watch(layout, state, number, layout.needs_of.item[inside], sign)
+        for inside in span(layout.needs_in, group):
+            worth += _watch(layout, state, number, layout.needs_in.item[inside], sign)
         worth -= _seat(layout, state, number, group, sign)
+        totals.work += length(layout.needs_in, group)
+    for entry in span(layout.needs_of, number):
+        worth += _watch(layout, state, number, layout.needs_of.item[entry], sign)
+    totals.work += FLIP_WORK + length(layout.needs_of, number)
     if sign > 0:
         state.robots[totals.robots] = number
         cell.place = totals.robots
-    cell.loss = worth
+    else:
+        last = state.robots[cell.place] = state.robots[totals.robots - 1]
+        state.cells[last].place = cell.place
+        cell.place = NOBODY
+    cell.loss = np.inf if layout.is_pinned[number] else worth
     cell.changed_at = totals.step
     totals.robots += sign
     totals.gain += sign * layout.gain[number]
-    totals.work += FLIP_WORK
     if not cell.is_unsaved:
         cell.is_unsaved = True
         state.unsaved[totals.unsaved] = number
@@ -289,7 +309,7 @@ def _begin(layout: Layout, state: State) -> None:
     for need in range(len(layout.demand)):
         raise_promises(layout, state, np.uint32(need), np.float64(state.needs[need].weight))
         if layout.reward[need] == 0:
-            _note_fault(state, np.uint32(need), 1)
+            _note_fault(state, need, 1)
 
 
 @loop
@@ -299,31 +319,40 @@ def _flip_each(layout: Layout, state: State, cells: Array) -> None:
     keep_if_best(state)
 
 
-def move_to(layout: Layout, state: State, robots: Array) -> None:
-    present = state.present
-    for changes in (present > robots, present < robots):
-        _flip_each(layout, state, np.flatnonzero(changes).astype(np.uint32))
+@inner
+def _merit(layout: Layout, state: State, cell: int, price: float, may_swap: bool) -> float:
+    """A cell's promise, and what is saved if a robot that shares a group leaves in its place."""
+    merit, saving = state.promise[cell] + price * layout.gain[cell], 0.0
+    for entry in span(layout.groups_of, cell):
+        group = state.groups[layout.groups_of.item[entry]]
+        merit += group.promise
+        loss = state.cells[group.holder].loss + price * layout.gain[group.holder]
+        saving = max(saving, group.kept - loss)
+    return float(merit + saving * may_swap)
 
 
 @inner
-def best_watcher(layout: Layout, state: State, need: int, price: float, tabu: int) -> int:
-    """The most promising cell from which to watch a need, or NOBODY. A gain counts `price` times.
+def best_watcher(layout: Layout, state: State, need: int, price: float, may_swap: bool) -> int:
+    """The best cell from which to watch a need, or NOBODY. A gain counts `price` times.
 
-    Of equals it is the one that has been left alone the longest, for `tabu` steps at least.
+    Of equals it is the one that has been left alone the longest. None was left in this step.
     """
-    cells = len(layout.gain)
     chosen, highest, oldest = NOBODY, -np.inf, 0
-    for entry in span(layout.sources_of, need):
-        source = layout.sources_of.item[entry]
-        places = span(layout.cells_in, source - cells) if source >= cells else range(np.uint32(1))
-        for place in places:
-            number = layout.cells_in.item[place] if source >= cells else source
-            merit = promise_of(layout, state, number) + price * layout.gain[number]
-            state.totals.work += 1
+    groups = length(layout.groups_at, need)
+    for way in range(groups + 1):
+        lists, number = layout.cells_at, need
+        if way < groups:
+            lists, number = (
+                layout.cells_in,
+                layout.groups_at.item[layout.groups_at.start[need] + way],
+            )
+        state.totals.work += length(lists, number) * (1 + groups // 2)
+        for entry in span(lists, number):
+            merit = _merit(layout, state, lists.item[entry], price, may_swap)
             if merit < highest:
                 continue
-            cell = state.cells[number]
-            is_free = cell.place == NOBODY and cell.changed_at + tabu <= state.totals.step
+            cell = state.cells[lists.item[entry]]
+            is_free = cell.place == NOBODY and cell.changed_at + may_swap < state.totals.step
             if is_free and (merit > highest or cell.changed_at < oldest):
-                chosen, highest, oldest = np.int64(number), merit, cell.changed_at
+                chosen, highest, oldest = np.int64(lists.item[entry]), merit, cell.changed_at
     return chosen

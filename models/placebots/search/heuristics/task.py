@@ -15,7 +15,7 @@ from placebots.search.heuristics.state import TOLERANCE, State, new_state
 # A heuristic is a generator. After each turn it yields robots that may be the best so far, or None.
 Turns = Iterator[Array | None]
 
-SECONDS_PER_WORK = 1e-8  # a state counts the entries that its loops read
+SECONDS_PER_WORK = 4e-9  # a state counts the entries that its loops read
 GROWTH = 2  # of one cooling's length over the last
 
 
@@ -32,16 +32,15 @@ class Task:
     def turn(self) -> int:
         """The work of one turn: short, but long beside checking what it found."""
         layout = self.layout
-        return 30_000 + 4 * (len(layout.groups_of.item) + len(layout.needs_of.item))
+        return 80_000 + 10 * (len(layout.groups_of.item) + len(layout.needs_of.item))
 
     @cached_property
     def fine(self) -> float:
         """More than any one robot gains."""
         layout = self.layout
-        rewards = np.concatenate([[0], np.cumsum(layout.reward[layout.needs_of.item])])
-        by_source = np.diff(rewards[layout.needs_of.start]).max(initial=0)
-        sources = 1 + np.diff(layout.groups_of.start).max(initial=0)
-        return float(2 * np.abs(layout.gain).max(initial=1) + sources * by_source)
+        in_groups = layout.needs_in.sums(layout.reward)
+        rewards = layout.needs_of.sums(layout.reward) + layout.groups_of.sums(in_groups)
+        return float(2 * np.abs(layout.gain).max(initial=1) + rewards.max())
 
     def new_state(self, hard_weight: float, penalty: float) -> State:
         layout = self.layout

@@ -6,6 +6,7 @@ remain then weigh more, which pushes the search out of a dead end.
 
 import numpy as np
 
+from placebots.reduction.arrays import Array
 from placebots.search.heuristics.greedy import greedy_state
 from placebots.search.heuristics.layout import Layout
 from placebots.search.heuristics.state import (
@@ -26,8 +27,7 @@ from placebots.search.heuristics.state import (
 )
 from placebots.search.heuristics.task import Task, Turns
 
-SAMPLE = 50  # robots that are looked at to find one to remove
-TABU = 3  # steps for which a cell stays empty
+SAMPLE = 20  # robots that are looked at to find one to remove
 
 
 def weighting(task: Task) -> Turns:
@@ -44,23 +44,24 @@ def weighting(task: Task) -> Turns:
 @loop
 def _search(layout: Layout, state: State, work: int) -> None:
     totals = state.totals
-    price = 0.0  # the weight that a unit of cost is worth, as the last removal showed
+    idle = NOBODY
     while totals.work < work:
-        totals.work += 1
         keep_if_best(state)
-        if totals.gain <= totals.best + TOLERANCE or totals.faults == 0:
-            cell = _most_idle(layout, state)
-            if cell != NOBODY:
-                price = state.cells[cell].loss / _cost(layout, cell)
-        else:
+        is_too_dear = totals.gain <= totals.best + TOLERANCE or totals.faults == 0
+        if not is_too_dear:
             totals.step += 1
+        if idle == NOBODY or not is_too_dear:
+            idle = _most_idle_of_sample(layout, state)
+        if is_too_dear:
+            cell = _most_idle(layout, state, state.eased[: min(totals.eased, EASED)], idle)
+            idle = NOBODY
+        else:
             totals.eased = 0
-            _weigh_faults(layout, state)
-            fault = state.faults[below(totals, totals.faults)]
-            if fault < len(layout.demand):
-                cell = best_watcher(layout, state, fault, price, TABU)
-            else:
-                cell = _most_idle_in(layout, state, fault - len(layout.demand))
+            price = 0.0 if idle == NOBODY else max(0, state.cells[idle].loss) / _cost(layout, idle)
+            cell = _remedy(layout, state, price)
+            if cell == idle:
+                idle = NOBODY
+        totals.work += 10
         if cell == NOBODY:
             totals.step += 1
         else:
@@ -68,17 +69,29 @@ def _search(layout: Layout, state: State, work: int) -> None:
 
 
 @inner
-def _weigh_faults(layout: Layout, state: State) -> None:
-    for fault in state.faults[: state.totals.faults]:
-        if fault < len(layout.demand):
-            state.needs[fault].weight += 1
-            raise_promises(layout, state, fault, 1.0)
-            raise_losses(layout, state, fault, 1.0)
-        else:
-            group = fault - len(layout.demand)
-            state.groups[group].penalty += 1
-            state.promise[len(layout.gain) + group] -= 1
-            raise_losses_in(layout, state, group, -1.0)
+def _remedy(layout: Layout, state: State, price: float) -> int:
+    """Make one fault weigh more, and choose the cell to flip for a fault."""
+    _weigh(layout, state, state.faults[below(state.totals, state.totals.faults)])
+    fault = state.faults[below(state.totals, state.totals.faults)]
+    if fault < len(layout.demand):
+        return best_watcher(layout, state, fault, price, True)
+    group = fault - len(layout.demand)
+    holders = state.holders[layout.cells_in.start[group] :][: state.groups[group].load]
+    return _most_idle(layout, state, holders, NOBODY)
+
+
+@inner
+def _weigh(layout: Layout, state: State, fault: int) -> None:
+    if fault < len(layout.demand):
+        state.needs[fault].weight += 1
+        raise_promises(layout, state, fault, 1.0)
+        raise_losses(layout, state, fault, 1.0)
+    else:
+        group = state.groups[fault - len(layout.demand)]
+        group.penalty += 1
+        group.kept += 1
+        group.promise -= 1
+        raise_losses_in(layout, state, np.uint32(fault - len(layout.demand)), -1.0)
 
 
 @inner
@@ -90,37 +103,30 @@ def _cost(layout: Layout, cell: int) -> float:
 def _rank(layout: Layout, state: State, number: int) -> float:
     """Lowest for the robot that does the least for its cost, and then for the oldest."""
     cell = state.cells[number]
-    if layout.is_pinned[number]:
+    if cell.place == NOBODY or (cell.changed_at == state.totals.step and cell.loss > 0):
         return np.inf
-    if cell.changed_at == state.totals.step and cell.loss > 0:
-        return 1e300
     return float(cell.loss / _cost(layout, number) + 1e-10 * cell.changed_at)
 
 
 @inner
-def _most_idle(layout: Layout, state: State) -> int:
-    """Among a sample of the robots, and those that the last newcomer relieved."""
-    totals = state.totals
-    chosen, least = NOBODY, np.inf
-    sample = min(SAMPLE, totals.robots)
-    for turn in range(sample + min(totals.eased, EASED)):
-        if turn < sample:
-            robot = state.robots[turn if sample < SAMPLE else below(totals, totals.robots)]
-        else:
-            robot = state.eased[turn - sample]
+def _most_idle(layout: Layout, state: State, robots: Array, rival: int) -> int:
+    least = _rank(layout, state, np.uint32(rival)) if rival != NOBODY else np.inf
+    for robot in robots:
         rank = _rank(layout, state, robot)
-        if rank < least and state.cells[robot].place != NOBODY:
-            chosen, least = np.int64(robot), rank
-        totals.work += 1
-    return chosen
+        if rank < least:
+            rival, least = np.int64(robot), rank
+    state.totals.work += len(robots)
+    return rival
 
 
 @inner
-def _most_idle_in(layout: Layout, state: State, group: int) -> int:
+def _most_idle_of_sample(layout: Layout, state: State) -> int:
+    totals = state.totals
     chosen, least = NOBODY, np.inf
-    for seat in range(state.groups[group].load):
-        robot = state.holders[layout.cells_in.start[group] + seat]
+    for turn in range(min(SAMPLE, totals.robots)):
+        robot = state.robots[turn if totals.robots <= SAMPLE else below(totals, totals.robots)]
         rank = _rank(layout, state, robot)
         if rank < least:
             chosen, least = np.int64(robot), rank
+    totals.work += 2 * SAMPLE
     return chosen
