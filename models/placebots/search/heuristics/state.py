@@ -22,6 +22,8 @@ FLIP_WORK = 8  # besides the entries that a flip reads
 CELL = [
     ("loss", "f8"),  # what the rows would lose with its robot; infinite for a pin
     ("changed_at", "i8"),
+    ("relief", "f4"),  # how much of that loss a newcomer would spare
+    ("relieved_by", "i4"),  # the trial in which that was added up
     ("place", "i4"),  # in `robots`, or NOBODY
     ("is_in_best", "?"),
     ("is_unsaved", "?"),
@@ -44,6 +46,7 @@ TOTALS = [
     *((name, "i8") for name in ("robots", "faults", "unsaved", "eased", "step", "work", "random")),
     *((name, "f8") for name in ("gain", "fine", "best")),
     ("flip", "i4"),
+    ("trial", "i4"),
 ]
 
 
@@ -320,7 +323,9 @@ def _flip_each(layout: Layout, state: State, cells: Array) -> None:
 
 
 @inner
-def _merit(layout: Layout, state: State, cell: int, price: float, may_swap: bool) -> float:
+def _merit(
+    layout: Layout, state: State, cell: int, price: float, may_swap: bool, highest: float
+) -> float:
     """A cell's promise, and what is saved if a robot that shares a group leaves in its place."""
     merit, saving = state.promise[cell] + price * layout.gain[cell], 0.0
     for entry in span(layout.groups_of, cell):
@@ -328,16 +333,37 @@ def _merit(layout: Layout, state: State, cell: int, price: float, may_swap: bool
         merit += group.promise
         loss = state.cells[group.holder].loss + price * layout.gain[group.holder]
         saving = max(saving, group.kept - loss)
+    if may_swap and length(layout.needs_of, cell) > 1 and merit + price >= highest:
+        saving = max(saving, _saving_by_needs(layout, state, cell, price))
     return float(merit + saving * may_swap)
+
+
+@inner
+def _saving_by_needs(layout: Layout, state: State, cell: int, price: float) -> float:
+    """The same without groups: add up, for each robot, what it would no longer watch alone."""
+    saving = 0.0
+    state.totals.trial += 1
+    for entry in span(layout.needs_of, cell):
+        number = layout.needs_of.item[entry]
+        need = state.needs[number]
+        if need.lack == 0 and layout.demand[number] == 1:
+            robot = state.cells[need.watcher]
+            if robot.relieved_by != state.totals.trial:
+                robot.relieved_by, robot.relief = state.totals.trial, 0
+            robot.relief += need.weight
+            saving = max(saving, robot.relief - robot.loss - price * layout.gain[need.watcher])
+    state.totals.work += length(layout.needs_of, cell)
+    return saving
 
 
 @inner
 def best_watcher(layout: Layout, state: State, need: int, price: float, may_swap: bool) -> int:
     """The best cell from which to watch a need, or NOBODY. A gain counts `price` times.
 
-    Of equals it is the one that has been left alone the longest. None was left in this step.
+    Of equals it is the one that has been left alone the longest. None was left just now.
     """
     chosen, highest, oldest = NOBODY, -np.inf, 0
+    since = state.totals.step - may_swap * (1 + below(state.totals, 3))
     groups = length(layout.groups_at, need)
     for way in range(groups + 1):
         lists, number = layout.cells_at, need
@@ -348,11 +374,11 @@ def best_watcher(layout: Layout, state: State, need: int, price: float, may_swap
             )
         state.totals.work += length(lists, number) * (1 + groups // 2)
         for entry in span(lists, number):
-            merit = _merit(layout, state, lists.item[entry], price, may_swap)
+            merit = _merit(layout, state, lists.item[entry], price, may_swap, highest)
             if merit < highest:
                 continue
             cell = state.cells[lists.item[entry]]
-            is_free = cell.place == NOBODY and cell.changed_at + may_swap < state.totals.step
+            is_free = cell.place == NOBODY and cell.changed_at < since
             if is_free and (merit > highest or cell.changed_at < oldest):
                 chosen, highest, oldest = np.int64(lists.item[entry]), merit, cell.changed_at
     return chosen
