@@ -45,8 +45,8 @@ def test_the_words_say_what_a_proof_rests_on():
     kings = words(["oooo"] * 4, piece="king")
     assert "No placement beats 4." in kings and "4 cliques: " in kings
     assert "1 × clique (2, 2) (2, 3) (3, 2) (3, 3)" in kings
-    guards = words(["oooooo"] * 6, goal="guard")
-    assert "No placement beats 6." in guards and "a tree of" in guards and " × " not in guards
+    queens = words(["ooooooo"] * 7, piece="queen", goal="dominate")
+    assert "No placement beats 4." in queens and "a tree of" in queens and " × " not in queens
     assert "r1: 0.25" in words("oo", weights=[[0.25, 0.25]])
 
 
