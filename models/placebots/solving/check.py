@@ -147,6 +147,22 @@ def fault_in_solution(board: Board, solution: Solution) -> str | None:
 
 
 def _check_solution(problem: Problem, solution: Solution, options: Options) -> Result:
+    """A file with no status may not mean the claim that is read into it, so the reason says so."""
+    result = _check_values(problem, solution, options)
+    if result.status != Status.INVALID or solution.has_status:
+        return result
+    if result.better is not None:
+        hint = "The file holds no status, so it is taken to claim an optimum"
+    elif solution.is_cbc_csv:
+        hint = "CBC's CSV holds no status, and is written for an infeasible model too"
+        if _check_claim(problem, Claim(Status.INFEASIBLE), options).status == Status.INFEASIBLE:
+            hint += "; it is proved that this one is infeasible"
+    else:
+        return result
+    return replace(result, reason=f"{result.reason}. {hint}")
+
+
+def _check_values(problem: Problem, solution: Solution, options: Options) -> Result:
     if reason := fault_in_solution(problem.board, solution):
         return _invalid(problem, PLACEMENT.name, reason)
     claim = Claim(solution.claimed, reason="the solver found no solution")

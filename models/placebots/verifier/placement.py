@@ -4,6 +4,7 @@ from decimal import Context, Inexact, localcontext
 from fractions import Fraction
 
 from placebots.values.board import GRASS, WALL, Board, Cells
+from placebots.values.errors import counted
 from placebots.values.rules import Rules
 from placebots.verifier import lasers, sight
 from placebots.verifier.reading import read_cells
@@ -118,7 +119,7 @@ def _check_numbers(board: Board, rules: Rules, robots: Cells, standing: bytearra
         if not standing[row * board.cols + col]:
             raise Rejected(f"the pinned robot at {(row, col)} is missing")
     if rules.budget is not None and len(robots) > rules.budget:
-        raise Rejected(f"there are {len(robots)} robots, and the budget is {rules.budget}")
+        raise Rejected(f"it has {counted(len(robots), 'robot')}, and the budget is {rules.budget}")
     for number, region in enumerate(rules.regions or (), 1):
         held = sum(standing[at] for at in lasers.indexes(board, region.cells))
         if region.min is not None and held < region.min:
