@@ -1,5 +1,13 @@
+import os
+from functools import cache
+
 import pytest
+import typer.testing
 from hypothesis import HealthCheck, settings
+
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # as the command does: idle threads spin
+# Typer would build all the commands anew for each call, which takes longer than most calls do.
+typer.testing._get_command = cache(typer.testing._get_command)
 
 settings.register_profile(
     "seeded",

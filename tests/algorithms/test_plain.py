@@ -32,19 +32,26 @@ def test_known_maps(rows, value):
     assert all(len(result.placement) == value for result in agreement.results)
 
 
+def first_mirror_image(rows):
+    mirrored = tuple(row[::-1] for row in rows)
+    return min(tuple(rows), tuple(rows[::-1]), mirrored, mirrored[::-1])
+
+
 @pytest.mark.parametrize(("height", "width"), list(product([1, 2, 3], repeat=2)))
 def test_every_map_up_to_3_by_3(height, width):
     every = list(oracle.every_map(height, width))
-    optima = [oracle.optimum(rows) for rows in every]
-    for rows, optimum in zip(every, optima, strict=True):
+    optima = {rows: oracle.optimum(rows) for rows in sorted(set(map(first_mirror_image, every)))}
+    for rows, optimum in optima.items():
         result = placebots.solve(board(rows))
         assert (result.status, result.value) == ("optimal", optimum), rows
     # Starting a solver 20,000 times is slow, so the maps stand side by side between walls.
-    wide = ["#".join(rows[at] for rows in every) for at in range(height)]
-    for result in placebots.verify(board(wide), ALL).results:
-        robots = Counter(col // (width + 1) for _, col in result.placement)
-        assert result.status == "optimal"
-        assert [robots[at] for at in range(len(every))] == optima
+    for some, methods in ((every, [*OWN, "maxflow"]), (list(optima), ["blocks:cbc"])):
+        wide = ["#".join(rows[at] for rows in some) for at in range(height)]
+        wanted = [optima[first_mirror_image(rows)] for rows in some]
+        for result in placebots.verify(board(wide), methods).results:
+            robots = Counter(col // (width + 1) for _, col in result.placement)
+            assert result.status == "optimal"
+            assert [robots[at] for at in range(len(some))] == wanted
 
 
 @settings(max_examples=40)

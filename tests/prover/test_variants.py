@@ -90,7 +90,7 @@ def test_the_heaviest_placement_need_not_be_the_largest():
 
 def test_a_search_that_runs_out_keeps_a_checkable_bound():
     (large,) = placebots.generate("random", 45)
-    result = placebots.solve(large, "blocks:cpsat", rules=Rules("queen"), time_limit=3)
+    result = placebots.solve(large, "blocks:cpsat", rules=Rules("queen"), time_limit=1.5)
     assert result.status == "feasible"
     assert result.bound > result.value
     again = placebots.check(large, result)

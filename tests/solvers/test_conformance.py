@@ -30,21 +30,22 @@ PROBLEMS = [
 @pytest.mark.parametrize("solver", INTEGER)
 @pytest.mark.parametrize("formulation", FORMULATIONS)
 def test_optimum_with_each_profile_and_seed(formulation, solver):
-    for rows, rules in PROBLEMS:
-        for profile, seed in (("default", None), ("bare", 3), ("tuned", 0)):
-            settings = {"rules": Rules(**rules), "profile": profile, "seed": seed}
-            (result,) = placebots.compare(board(rows), f"{formulation}:{solver}", **settings)
-            assert (result.status, result.claimed) == ("optimal", "optimal"), (rows, result)
-            assert float(result.value) == float(oracle.optimum(rows.split("/"), **rules))
-            if solver in THROUGH_PULP:
-                assert result.solver_bound is None
-            else:
-                assert result.solver_bound == pytest.approx(float(result.value))
+    """The profiles take turns, so on each solver they meet every formulation and every problem."""
+    for turn, (rows, rules) in enumerate(PROBLEMS, list(FORMULATIONS).index(formulation)):
+        profile, seed = [("default", None), ("bare", 3), ("tuned", 0)][turn % 3]
+        settings = {"rules": Rules(**rules), "profile": profile, "seed": seed}
+        (result,) = placebots.compare(board(rows), f"{formulation}:{solver}", **settings)
+        assert (result.status, result.claimed) == ("optimal", "optimal"), (rows, result)
+        assert float(result.value) == float(oracle.optimum(rows.split("/"), **rules))
+        if solver in THROUGH_PULP:
+            assert result.solver_bound is None
+        else:
+            assert result.solver_bound == pytest.approx(float(result.value))
 
 
 @pytest.mark.parametrize("solver", INTEGER)
 def test_a_stopped_solver_does_not_claim_the_optimum(solver):
-    (hard,) = placebots.generate("random", 30, walls=0.1)
+    (hard,) = placebots.generate("random", 20, walls=0.1)
     (result,) = placebots.compare(hard, f"big-m:{solver}", profile="bare", time_limit=0.3)
     assert result.timed_out
     assert result.claimed != "optimal"

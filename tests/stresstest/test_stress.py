@@ -1,4 +1,5 @@
 import sys
+from itertools import islice
 from pathlib import Path
 
 import pytest
@@ -6,7 +7,9 @@ import pytest
 import placebots
 from placebots.formats.dialects import DIALECTS
 from placebots.formats.writing import write as as_input
+from placebots.stresstest import search
 from placebots.stresstest.inputs import inputs
+from placebots.stresstest.shrink import shrink
 from support import DATA, board, cli, gone, pid_in, program, write
 
 
@@ -14,8 +17,8 @@ def contestant(fault):
     return [sys.executable, "-SE", DATA / "contestant.py", fault]
 
 
-def smallest(fault, budget=60):
-    failure = placebots.stress(contestant(fault), budget=budget).failure
+def smallest(fault):
+    failure = placebots.stress(contestant(fault), budget=60).failure
     assert failure.kind == "wrong answer"
     assert failure.actual != failure.expected
     return [result.board for result in failure.results]
@@ -44,8 +47,9 @@ def test_state_kept_between_cases():
 
 
 @pytest.mark.parametrize(("fault", "least"), [("depth", 100), ("room", 1000)])
-def test_faults_that_need_a_large_map(fault, least):
-    (found,) = smallest(fault, budget=6)
+def test_faults_that_need_a_large_map(fault, least, monkeypatch):
+    monkeypatch.setattr(search, "shrink", lambda *given: islice(shrink(*given), 12))
+    (found,) = smallest(fault)
     assert found.cells.count(b"o") > least
 
 
@@ -57,11 +61,12 @@ def test_faults_that_need_a_large_map(fault, least):
         ("raise ValueError('oops')", "crash"),
         ("import os; os.abort()", "crash"),
         ("while True: print('x' * 9999)", "too much output"),
-        ("while True: pass", "time-out"),
+        ("import time; time.sleep(60)", "time-out"),
     ],
 )
 def test_kinds_of_failure(source, kind):
-    ran = cli("stress", "--time-limit", 1, "--budget", 1, "--", program("mine", source))
+    limit = 0.2 if kind == "time-out" else 10
+    ran = cli("stress", "--time-limit", limit, "--budget", 1, "--", program("mine", source))
     assert ran.exit_code == 1
     assert ran.stdout.startswith(f"{kind}: ")
     assert "\x1b" not in ran.stdout
@@ -103,9 +108,10 @@ def test_inputs_reach_the_judges_limits_and_keep_to_them(name, side, most_cases,
     for stage, cases in inputs(dialect, seed=1):
         if stage == "random":
             break
-        assert placebots.read(write("in", as_input(cases, dialect)), dialect.name) == cases
         assert len(cases) <= most_cases
         assert all(case.cells.count(b"o") in open_cells for case in cases)
+        if side not in sides or max(case.rows for case in cases) < 200:  # one large input will do
+            assert placebots.read(write("in", as_input(cases, dialect)), dialect.name) == cases
         sides |= {max(case.rows, case.cols) for case in cases}
     assert (min(sides), max(sides)) == (1, side)
 

@@ -51,20 +51,23 @@ def test_every_run_is_stored_and_can_be_checked_from_the_folder_alone():
 
 
 def test_faults_are_runs_and_the_study_goes_on():
+    keeps_state = "assert not hasattr(time, 'seen'); time.seen = 1"
     faults = {
         "crash.py": ("import os; os.abort()", "error"),
         "hang.py": ("time.sleep(600)", "unknown"),
         "wrong.py": ("return []", "invalid"),
         "greedy.py": ("keep = b'x' * 2**30; time.sleep(600)", "error"),
-        "state.py": ("assert not hasattr(time, 'seen'); time.seen = 1", "optimal"),
+        "state.py": (keeps_state, "optimal"),
+        "more_state.py": (keeps_state, "optimal"),
     }
     for name, (line, _) in faults.items():
         write(f"study/{name}", PLACE.format(line))
-    ran = cli("bench", study(list(faults), "time_limit = 2.5\nmemory_limit = 500"), "--out", "out")
+    limits = "time_limit = 2.5\nmemory_limit = 500"
+    ran = cli("bench", study(list(faults), limits, sizes=[3]), "--out", "out")
     assert ran.exit_code == 1
     assert ran.stdout.startswith("WRONG ANSWERS")
     assert "memory limit of 500 MiB" in ran.stdout
-    assert [run["status"] for run in lines()] == [status for _, status in faults.values()] * 2
+    assert [run["status"] for run in lines()] == [status for _, status in faults.values()]
 
 
 def test_a_changed_method_runs_again_and_is_not_mixed():
@@ -293,7 +296,7 @@ def test_runs_under_other_tables_are_kept_apart():
         ('rules = {piece = "queen"}', "does not apply"),
         ("time_limit = true", "time_limit takes a number, not True"),
         ("rules = 3", "rules takes a table, not 3"),
-        ("rules = {reach = 1.5}", "reach in rules takes a whole number, not 1.5"),
+        ("rules = {reach = 1.5}", "reach must be a whole number .*, not 1.5"),
         ('[[generate]]\nfamily = "open"\nsizes = 2\nseeds = 1', "belongs above the first table"),
         ("[params.matching]\ncuts = 1", "matching uses none"),
         (

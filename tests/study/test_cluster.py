@@ -56,7 +56,8 @@ def test_a_lost_worker_loses_no_run(tmp_path, dask):
     found = tmp_path / "scheduler.json"
     dask("scheduler", "--port", "0", "--scheduler-file", found)
     address = json.loads(eventually(lambda: found.exists() and found.read_text()))["address"]
-    workers = [dask("worker", address, "--nthreads", "1", WORKER=str(n)) for n in range(2)]
+    worker = "worker", address, "--nthreads", "1", "--no-nanny"
+    workers = [dask(*worker, WORKER=str(n)) for n in range(2)]
     write("mine.py", "from parts.first import place")
     write("parts/first.py", "from .second import place")
     write("parts/second.py", METHOD.format(flag=str(tmp_path / "flag")))
