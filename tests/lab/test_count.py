@@ -60,6 +60,32 @@ def test_only_the_symmetries_of_the_map_and_its_rules_count(rows, rules, distinc
     assert set(found.representatives) <= set(found.placements)
 
 
+@pytest.mark.parametrize(
+    ("rows", "rules"),
+    [
+        ("oooo/oooo/oooo", {}),
+        ("Rooo/oooo/oooo", {}),
+        ("oooo/oooo/oooo", {"weights": [[1] * 4, [2] * 4, [3, 3, 3, 1]]}),
+        ("oooo/oooo/oooo", {"goal": "dominate", "piece": "king"}),
+        ("oooo/oooo/oooo", {"goal": "guard", "weights": [[2, 2, 2, 3]] * 3}),
+        ("oooo/oooo/oooo", {"goal": "cover", "budget": 2}),
+        ("oooo/oooo", {"goal": "cover", "budget": 3}),  # two robots are enough
+    ],
+    ids=str,
+)
+def test_a_long_list_leaves_the_lp_as_small_as_it_was(rows, rules):
+    found = placebots.count(board(rows), rules=Rules(**rules))
+    assert found.proved
+    assert set(found.placements) == {
+        tuple(sorted(each)) for each in oracle.optimal(rows.split("/"), **rules)
+    }
+    # A row that entered the LP would stand in a sum with others.
+    proof = found.certificate
+    alone = [node["contradiction"] for node in proof["nodes"] if "contradiction" in node]
+    rows_alone = [proof["lemmas"][prices[0][0]] for prices in alone if len(prices) == 1]
+    assert sum(row.get("row", [""])[0] == "other" for row in rows_alone) >= found.count / 3
+
+
 @pytest.mark.parametrize(("limit", "proved"), [(5, False), (6, True)])
 def test_the_limit(limit, proved):
     found = placebots.count(board("ooo/ooo/ooo"), limit=limit)

@@ -1,11 +1,12 @@
 """Lists every placement of at least some gain, with a proof that there is no other.
 
-Each placement that the LP meets gets a row that forbids it, so the tree ends with all leaves worse.
+The certificate may cite a row against each listed placement, so all leaves end up worse.
+That row enters the LP as a cut, or else serves only in a leaf that fixes the placement's robots.
 """
 
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -17,6 +18,8 @@ from placebots.reduction.program import Program
 from placebots.search.effort import Effort
 from placebots.search.families import FAMILIES
 from placebots.search.incumbent import Incumbent
+from placebots.search.listing import ListingTree, quota_of
+from placebots.search.nodes import steps_of
 from placebots.search.parameters import Parameters
 from placebots.search.pool import NO_CUTS, Cuts, cuts_from
 from placebots.search.proof import Given
@@ -24,10 +27,15 @@ from placebots.search.separation import Family, Query, When
 from placebots.search.system import NO_PLACEMENT, Bound
 from placebots.search.tree import Tree
 from placebots.values.board import Cells
-from placebots.values.certificate import Contradiction, Lemmas, Row
+from placebots.values.certificate import Contradiction, Leaf, Lemma, Lemmas, Node, Part, Row, Split
 
 WANDER_PATIENCE = 20  # looks that find nothing new
 REPORT_SECONDS = 0.25
+# No cut closes a node that holds a placement of the list, so below the root they seldom pay.
+AT_THE_ROOT = {
+    name: each._replace(when=When.ROOT) if each.when == When.SOME_NODES else each
+    for name, each in FAMILIES.items()
+}
 
 
 @dataclass(frozen=True)
@@ -90,20 +98,66 @@ def take_census(
     if best is not None:
         known = Incumbent(system, Parameters(), effort, 0)
         known.offer(program.robots_of(best))
-        register.worse = known.value - 1
+        optimum = int(known.value)
+        register.worse = optimum - 1
         register.enter(program.robots_of(best))
         _wander(register, known, most, effort)
         yield register.report()
-    families = {"others": Family(register.others, When.ALWAYS, is_forgotten=True), **FAMILIES}
     incumbent = Incumbent(system, Parameters(bare=True), effort, 0)
-    tree = Tree(incumbent, families, effort, floor=register.worse)
+    families = {"others": Family(register.others, When.ALWAYS, is_forgotten=True), **AT_THE_ROOT}
+    if best is not None and (quota := quota_of(system, optimum)):
+        tree: Tree = ListingTree(incumbent, families, effort, optimum, quota, register.enter)
+    else:
+        tree = Tree(incumbent, families, effort, floor=register.worse)
     due = 0.0
     while tree.can_go_on and len(register.numbers) <= most:
         if time.monotonic() > due:
             yield register.report()
             due = time.monotonic() + REPORT_SECONDS
         tree.step()
-    yield register.report(certificate_of(program, tree.state()) if tree.finished else None)
+    if not tree.finished:
+        yield register.report()
+    elif isinstance(tree, ListingTree) and tree.ends:
+        yield register.report(_certificate_of_list(program, tree))
+    else:
+        yield register.report(certificate_of(program, tree.state()))
+
+
+def _certificate_of_list(program: Program, tree: ListingTree) -> Lemmas:
+    """First split on whether the robots keep to the quota.
+
+    If they do, a leaf that fixes one placement's robots holds no other placement. If they do not,
+    they break the budget, or cost too much, or gain more than the top of the tree allows.
+    """
+    quota, ends, state = tree.quota, tree.ends, tree.state()
+    top = []
+    if quota.budget_row is None and tree.system.gains[0] > 0:
+        top = steps_of(tree.root, tree.optimum)
+        top = [ends[id(step)].bounding if id(step) in ends else step for step in top]
+    written = certificate_of(program, replace(state, steps=[*state.steps, *top]))
+    lemmas = list(written.lemmas)
+
+    def contradiction(lemma: Lemma) -> Contradiction:
+        """Between this lemma and the first split."""
+        lemmas.append(lemma)
+        return Contradiction([(len(lemmas) - 1, 1)], [(0, 1)])
+
+    taken = list(zip(program.keys.tolist(), quota.takes.tolist(), strict=False))
+    nodes: list[Node] = [Split(taken, quota.limit)]
+    for step, node in zip(state.steps, written.nodes, strict=False):
+        if id(step) in ends:
+            nodes.append(contradiction(Row("other", ends[id(step)].number)))
+        elif isinstance(node, Split):
+            nodes.append(node)
+        else:
+            nodes.append(replace(node, assumed=[(at + 1, price) for at, price in node.assumed]))
+    if quota.budget_row is not None:
+        nodes.append(contradiction(row_name(program, quota.budget_row)))
+    elif top:
+        nodes.append(contradiction(Part(taken, written.nodes[len(state.steps) :])))
+    else:
+        nodes.append(Leaf([], [(0, 1)], 1))
+    return Lemmas(lemmas, nodes)
 
 
 def _wander(register: _Register, known: Incumbent, most: int, effort: Effort) -> None:
