@@ -60,7 +60,7 @@ TimeLimit = Annotated[
 Seed = Annotated[
     int | None, Option(metavar="S", help="Seed the method, and shuffle the model's rows.")
 ]
-Threads = Annotated[int, Option(metavar="N", help="How many threads a solver may use.")]
+Threads = Annotated[int, Option(metavar="N", help="How many cores a solver or the search may use.")]
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,10 @@
 """The prover beyond flow: a cheap answer at once, then better ones until the deadline."""
 
 import math
+import sys
 import time
 from collections.abc import Iterator
+from contextlib import ExitStack
 from dataclasses import astuple
 from fractions import Fraction
 from typing import TYPE_CHECKING
@@ -17,23 +19,46 @@ from placebots.values.claim import Proof, Standing
 
 if TYPE_CHECKING:
     from placebots.prover.offered import Offered
+    from placebots.search.sharing import SharedTree
 
 # Writing a certificate out takes time from the search, so it waits this many times as long.
-PATIENCE = 20
+PATIENCE = 30
+TICK = 1.0  # seconds between two standings, at most
+# Prices in leaves and terms in cuts. So large a certificate is within the verifier's limits.
+MAX_SIZE = 20_000_000
+TOO_LARGE = f"note: the search stops with what it has, as its proof has reached {MAX_SIZE:,} terms"
+ALONE = "note: a search that finds its rows as it goes, or takes a formulation's, runs on one core"
 
 
 def branch_and_cut(
     problem: Problem, request: Request, offered: "Offered | None" = None
 ) -> Iterator[Standing]:
+    with ExitStack() as stack:
+        yield from _standings(problem, request, offered, stack)
+
+
+def _standings(
+    problem: Problem, request: Request, offered: "Offered | None", stack: ExitStack
+) -> Iterator[Standing]:
     parameters = request.parameters
     effort = Effort(request.deadline, math.inf if parameters.nodes is None else parameters.nodes)
+
+    trees: list[SharedTree] = []
 
     def standing(
         certificate: Certificate | None, robots: Cells | None, value: Bound, bound: Bound
     ) -> Standing:
         figures = _in_weights(problem, value), _in_weights(problem, bound)
         tallies = {name: astuple(tally) for name, tally in effort.tallies.items() if tally.calls}
-        return Standing(Proof(certificate, robots), *figures, bound <= value, effort.nodes, tallies)
+        return Standing(
+            Proof(certificate, robots),
+            *figures,
+            finished=bound <= value,
+            nodes=effort.nodes,
+            open_leaves=sum(tree.open_leaves for tree in trees) if trees else None,
+            proof_size=sum(tree.size for tree in trees) if trees else None,
+            statistics=tallies,
+        )
 
     cheap = Cheap(problem)
     robots = request.placement
@@ -42,15 +67,19 @@ def branch_and_cut(
     if first is not None and not parameters.bare and (first_value := cheap.value(first)) > value:
         robots, value = first, first_value
     bound: Bound = math.inf
-    yield standing(NO_PRICES, robots, value, bound)
-    if not parameters.bare:
-        bound, certificate = cheap.bound()
+    if request.earlier_bound is not None:
+        bound = int(request.earlier_bound / problem.gains.unit)
+    yield standing(NO_PRICES if bound == math.inf else None, robots, value, bound)
+    if not parameters.bare and (cheaply := cheap.bound())[0] < bound:
+        bound, certificate = cheaply
         yield standing(certificate, robots, value, bound)
     del cheap
     if bound <= value or effort.is_out_of_time:
         return
 
+    from placebots.prover.helpers import crew_for
     from placebots.prover.missing_rows import MissingRows, SensorProgram
+    from placebots.prover.restoring import restore
     from placebots.prover.rows import system_of
     from placebots.prover.writing import certificate_of
     from placebots.reduction.program import Program
@@ -70,33 +99,64 @@ def branch_and_cut(
         search.families_of_part = offered.families
     if robots is not None:
         search.incumbent.offer(program.robots_of(robots))
+    if offered is None and missing is None:
+        if crew := stack.enter_context(crew_for(request.threads, request.scheduler)):
+            search.share(crew)
+    elif request.threads > 1 or request.scheduler is not None:
+        print(ALONE, file=sys.stderr)
+    if request.earlier is not None and offered is None:
+        began = time.monotonic()
+        restore(search, program, request.earlier)
+        effort.deadline += time.monotonic() - began
+    # Only a tree with all its closed leaves can be gone on from.
+    is_whole = request.keeps or request.earlier is not None or parameters.nodes is not None
 
     def placement() -> Cells | None:
         point = search.incumbent.point
         return None if point is None else program.placement(point)
 
-    written = bound
-    due = 0.0
+    written, nodes_written = bound, 0
+
+    def news(at_any_bound: bool) -> Certificate | None:
+        """A certificate with a better bound, or one with more of the tree that is no worse."""
+        nonlocal written
+        has_grown = at_any_bound and effort.nodes > nodes_written
+        if search.bound >= written and not has_grown:
+            return None
+        state = search.state(is_whole)
+        if has_grown and state.bound > written:
+            return None
+        written = state.bound
+        return certificate_of(program, state)
+
+    due = reported = 0.0
     for _ in search.steps():
-        if request.stop_if_beaten and search.value > given:
+        trees = search.trees
+        if (request.stop_if_beaten and search.value > given) or (
+            request.stop and request.stop.is_set()
+        ):
+            break
+        if (
+            sum(tree.size + tree.pool.matrix.nnz - tree.system.matrix.nnz for tree in trees)
+            > MAX_SIZE
+        ):
+            print(TOO_LARGE, file=sys.stderr)
             break
         new = None
         reached = search.bound  # which goes through every part
+        now = time.monotonic()
         # Under a node limit only the end is written, since the clock must not decide which stays.
-        is_due = time.monotonic() > due and (parameters.nodes is None or effort.deadline < math.inf)
-        if search.value < reached < written and is_due:
-            began = time.monotonic()
-            state = search.state()
-            written, new = state.bound, certificate_of(program, state)
-            due = time.monotonic() + PATIENCE * (time.monotonic() - began) + 0.5
-        if new is not None or (search.value, reached) != (value, bound):
-            value, bound = search.value, reached
+        is_timed = parameters.nodes is None or effort.deadline < math.inf or request.keeps
+        if search.value < reached and is_timed and now > due and (new := news(request.keeps)):
+            nodes_written = effort.nodes
+            due = time.monotonic() + PATIENCE * (time.monotonic() - now) + 0.5
+        if new is not None or (search.value, reached) != (value, bound) or now > reported + TICK:
+            value, bound, reported = search.value, reached, now
             yield standing(new, placement(), value, bound)
-    new = None
-    if search.bound < written:
-        state = search.state()
-        written, new = state.bound, certificate_of(program, state)
-    yield standing(new, placement(), search.value, written)
+    trees, nodes_written = search.trees, 0
+    yield standing(
+        news(is_whole and search.value < search.bound), placement(), search.value, written
+    )
 
 
 def _in_weights(problem: Problem, gain: Bound) -> Fraction | None:

@@ -2,6 +2,8 @@
 
 import math
 from dataclasses import dataclass, field
+from fractions import Fraction
+from threading import Event
 
 from placebots.search.parameters import Parameters
 from placebots.values.board import Cells
@@ -20,6 +22,8 @@ class Request:
     seed: int = 0
     parameters: Parameters = field(default_factory=Parameters)
     earlier: Certificate | None = None  # a checked one, whose lemmas and open leaves to go on from
+    earlier_bound: Fraction | None = None  # what that proves
+    stop: Event | None = None  # once it is set, the search writes what it has and ends
     keeps: bool = False  # give a certificate now and then, even if its bound is no better
     threads: int = 1
     scheduler: str | None = None  # the address of a Dask cluster

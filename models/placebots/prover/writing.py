@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
+from placebots.prover.restoring import Earlier, cited_by, renumbered
 from placebots.prover.rows import row_name
 from placebots.reduction.arrays import Array
 from placebots.reduction.defining import DefiningProgram
@@ -63,6 +64,7 @@ class _Book:
         self.cols = cols
         self.lemmas: list[Lemma] = []
         self._number_of_row: dict[Row, int] = {}
+        self._number_of_earlier: dict[int, int] = {}
 
     def add(self, lemma: Lemma) -> int:
         number = len(self.lemmas)
@@ -71,6 +73,19 @@ class _Book:
         if number == len(self.lemmas):
             self.lemmas.append(lemma)
         return number
+
+    def copy(self, earlier: Earlier) -> int:
+        """Take a lemma over from an earlier certificate, after those that it rests on."""
+        known = self._number_of_earlier
+        missing: set[int] = set()
+        unread = [earlier.number]
+        while unread:
+            if (number := unread.pop()) not in known and number not in missing:
+                missing.add(number)
+                unread += cited_by(earlier.lemmas[number])
+        for number in sorted(missing):
+            known[number] = self.add(renumbered(earlier.lemmas[number], known))
+        return known[earlier.number]
 
     def define(self, definition: Definition) -> None:
         """The lemma itself is the first of its variable's two rows."""
@@ -125,9 +140,16 @@ class _Writer:
                 unread += new
         for row in sorted(missing):
             if row not in known:
-                is_own = row < self._pool.own_rows
-                known[row] = self._write_own(row) if is_own else self._book.add(self._cut(row))
+                known[row] = self._written(row)
         return [known[row] for row in rows]
+
+    def _written(self, row: int) -> int:
+        match self._pool.origins.get(row):
+            case None:
+                return self._write_own(row)
+            case Given(Earlier() as earlier):
+                return self._book.copy(earlier)
+        return self._book.add(self._cut(row))
 
     def _cut(self, row: int) -> Lemma:
         match origin := self._pool.origins[row]:

@@ -19,8 +19,8 @@ class Branching:
     def __init__(self, lp: Relaxation) -> None:
         self.lp = lp
         system = lp.pool.system
-        self._total = np.zeros((2, len(lp.box.lower)))
-        self._times = np.zeros((2, len(lp.box.lower)))
+        self.pseudocosts = np.zeros((2, 2, len(lp.box.lower)))
+        self._total, self._times = self.pseudocosts
         # A split on a block's sum says far more than one on a cell. A sum of one cell is that cell.
         lengths = np.diff(system.blocks.indptr)[: system.sums]
         self._rank = np.concatenate([np.ones(system.variables), 2.0 * (lengths > 1)])

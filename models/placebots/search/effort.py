@@ -39,6 +39,15 @@ class Effort:
     def is_out_of_time(self) -> bool:
         return self.seconds_left <= 0
 
+    def include(self, other: "Effort") -> None:
+        """Count a helper's nodes and calls. Its work is not ours, and paces nothing here."""
+        self.nodes += other.nodes
+        for name, theirs in other.tallies.items():
+            tally = self.tallies[name]
+            tally.calls += theirs.calls
+            tally.successes += theirs.successes
+            tally.seconds += theirs.seconds
+
     @contextmanager
     def call(self, name: str) -> Iterator[Tally]:
         """Count and time one call. The caller counts its success."""

@@ -85,9 +85,13 @@ class Parts:
         labels: Array = self._of_column[matrix.indices[matrix.indptr[rows].clip(0, matrix.nnz - 1)]]
         return labels
 
+    def variables(self, label: int) -> Array:
+        variables, first = self._variables
+        return variables[first[label] : first[label + 1]]
+
     def part(self, label: int) -> Piece:
-        (variables, first), (rows, first_row) = self._variables, self._rows
-        columns = variables[first[label] : first[label + 1]]
+        rows, first_row = self._rows
+        columns = self.variables(label)
         rows = rows[first_row[label] : first_row[label + 1]]
         return piece_of(self.pool, rows, columns, self.pool.system.gains[columns])
 

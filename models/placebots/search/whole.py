@@ -8,10 +8,12 @@ import numpy as np
 from placebots.reduction.arrays import Array
 from placebots.search import duality, mincut
 from placebots.search.approximation import approximate
+from placebots.search.crew import Crew
 from placebots.search.duality import NO_MULTIPLIERS, Multipliers
 from placebots.search.effort import Effort
 from placebots.search.families import FAMILIES
 from placebots.search.first_order import FirstOrder
+from placebots.search.helping import Scouts, Shipment
 from placebots.search.incumbent import Incumbent
 from placebots.search.lazy import Lazy, Missing
 from placebots.search.parameters import Parameters
@@ -19,8 +21,8 @@ from placebots.search.pieces import Parts
 from placebots.search.pool import Pool
 from placebots.search.proof import CONTRADICTION, Piece, Priced, Searched, State
 from placebots.search.separation import Family, When
+from placebots.search.sharing import FIRST_SHARED, SharedTree
 from placebots.search.system import NO_PLACEMENT, Bound, System
-from placebots.search.tree import Tree
 from placebots.search.turns import Activity, by_turns
 
 SMALL = 2_000  # variables; a larger system first gets approximate multipliers
@@ -38,7 +40,7 @@ MAX_SHARP = 2**44  # a larger sum of doubles may be off by whole gains
 class _Part:
     """A tree, and for a small part the local search that goes with it."""
 
-    def __init__(self, piece: Piece, tree: Tree, searches: bool) -> None:
+    def __init__(self, piece: Piece, tree: SharedTree, searches: bool) -> None:
         self.piece = piece
         self.tree = tree
         self._credit = FIRST_LOOK * piece.system.cells if searches else -math.inf
@@ -89,6 +91,8 @@ class Search:
         self.families |= {name: FAMILIES[name] for name in FAMILIES if parameters.uses_family(name)}
         self.incumbent = Incumbent(system, parameters, effort, seed, self._lazy)
         self.started: dict[int, _Part] = {}
+        self._crew: Crew | None = None
+        self._scouts: Scouts | None = None
         self._known_bound = known_bound
         self.families_of_part: Callable[[Piece], Mapping[str, Family]] = lambda part: {}
         self._refutation: Priced | None = None  # a leaf which shows that nothing is legal
@@ -114,10 +118,41 @@ class Search:
         margin = 1e-3 if abs(rest) < MAX_SHARP else 1e-9 * abs(rest)
         return min(self._known_bound, sum(bounds) + math.floor(rest + margin))
 
+    @property
+    def trees(self) -> list[SharedTree]:
+        return [part.tree for part in self.started.values()]
+
+    def gets_tree(self, label: int) -> bool:
+        return bool(0 < self.parts.sizes[label] <= MAX_SIMPLEX)
+
+    def tree_of(self, label: int) -> SharedTree:
+        """The part's tree, which knows the best placement."""
+        part = self.started.get(label) or self._start(label)
+        if (point := self.incumbent.point) is not None:
+            part.tree.incumbent.offer(point[part.piece.columns[: part.piece.system.cells]])
+        return part.tree
+
+    def share(self, crew: Crew) -> None:
+        """Before any tree starts. Helpers get no family of the caller's, so there must be none."""
+        self._crew = crew
+        shipment = Shipment.of(self.system, self.parameters)
+        self._scouts = Scouts(crew, self.incumbent, self.effort, shipment)
+
+    def _is_idle(self) -> bool:
+        return not any(tree.has_work for tree in self.trees)
+
+    def _employ(self) -> None:
+        """Helpers search locally while no tree has a leaf to lend."""
+        if self._crew is not None and self._scouts is not None:
+            self._crew.collect()
+            if self.effort.work > FIRST_SHARED and all(tree.open_leaves < 2 for tree in self.trees):
+                self._scouts.send(self.bound)
+
     def steps(self) -> Iterator[None]:
         """Work until all is proved or the effort is spent, and pause now and then."""
         effort, deadline = self.effort, self.effort.deadline
         for _ in self._work():
+            self._employ()
             self._join()
             yield
             effort.deadline = deadline - SECONDS_PER_TERM * self._terms()
@@ -202,9 +237,8 @@ class Search:
         due = self.effort.work + TURN
         while waiting:
             for label in waiting:
-                part = self.started.get(label) or self._start(label)
-                if (point := self.incumbent.point) is not None:
-                    part.tree.incumbent.offer(point[part.piece.columns[: part.piece.system.cells]])
+                self.tree_of(label)
+                part = self.started[label]
                 part.advance(TURN)
                 is_over = part.tree.bound == NO_PLACEMENT or self.effort.is_out_of_time
                 if self.effort.work > due or is_over:
@@ -217,7 +251,9 @@ class Search:
         piece = self.parts.part(label)
         incumbent = Incumbent(piece.system, self.parameters, self.effort, self.seed, self._lazy)
         families = {**self.families_of_part(piece), **self.families}
-        tree = Tree(incumbent, families, self.effort, self.seed)
+        tree = SharedTree(incumbent, families, self.effort, self.seed)
+        if self._crew is not None:
+            tree.share(self._crew, self.parameters, self._is_idle)
         self.started[label] = _Part(piece, tree, searches=len(piece.columns) <= SMALL)
         return self.started[label]
 
@@ -258,13 +294,16 @@ class Search:
         in_lemmas = sum(tree.pool.terms_of_lemmas(tree.root.leaf.rows) for tree in trees)
         return self._terms_of_rest + in_lemmas + sum(tree.terms for tree in trees)
 
-    def state(self) -> State:
-        """Each tree is a lemma about its part. One leaf adds them up, and prices the rest."""
+    def state(self, is_whole: bool = False) -> State:
+        """Each tree is a lemma about its part. One leaf adds them up, and prices the rest.
+
+        A whole state also has the closed subtrees that its bound does not need, to go on from.
+        """
         point = self.incumbent.point
         if self._refutation is not None:
             return State(point, self.pool, [self._refutation], NO_PLACEMENT)
         parts = self._parts_in_proof()
-        lemmas = [Searched("", part.piece, part.tree.state()) for part in parts.values()]
+        lemmas = [Searched("", part.piece, part.tree.state(is_whole)) for part in parts.values()]
         rest = self._leaf_without(list(parts))
         bound = rest.bound + sum(lemma.state.bound for lemma in lemmas)
         return State(point, self.pool, [rest], bound, lemmas)

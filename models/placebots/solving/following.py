@@ -16,7 +16,7 @@ from placebots.values.status import Status
 from placebots.verifier import Verdict, decide
 
 SLOW_TO_CHECK = 10_000  # open cells
-CHORE_SHARE = 0.015  # of the time, for each of the three chores of a checkpoint
+CHORE_SHARE = 0.01  # of the time, for each of the three chores of a checkpoint
 
 Watcher = Callable[[Progress], object]
 
@@ -43,7 +43,8 @@ def best_of(problem: Problem, verdicts: Sequence[Verdict]) -> Verdict:
 class Pace:
     """When a chore is due again, if it is to take no more than its share of the time."""
 
-    def __init__(self) -> None:
+    def __init__(self, share: float = CHORE_SHARE) -> None:
+        self._share = share
         self._due = 0.0
 
     @property
@@ -51,7 +52,7 @@ class Pace:
         return time.monotonic() >= self._due
 
     def spent_since(self, began: float) -> None:
-        self._due = began + (time.monotonic() - began) / CHORE_SHARE
+        self._due = began + (time.monotonic() - began) / self._share
 
 
 @dataclass
@@ -60,10 +61,10 @@ class Follower:
     watcher: Watcher | None = None
     keeper: Callable[[Claim, Verdict], object] | None = None  # of a checkpoint
     verdict: Verdict | None = None  # the verifier's best, whose bound serves if no other does
+    certificates: Pace = field(default_factory=Pace)
     latest: Standing | None = None  # with the latest certificate, even if that came earlier
     _checked: object = None  # the certificate that the verifier saw last
     _placements: Pace = field(default_factory=Pace)
-    _certificates: Pace = field(default_factory=Pace)
 
     def follow(self, standing: Standing, clock: Clock, claim: Claim | None = None) -> None:
         """`claim` is the method's, if the search is the method."""
@@ -81,8 +82,8 @@ class Follower:
         proof = self.unchecked()
         is_early = clock.limit is not None and self._is_early(proof)
         is_kept = self.keeper is not None and claim is not None
-        if is_early or (is_kept and proof.certificate and self._certificates.is_due):
-            self._check(proof, clock, self._certificates)
+        if is_early or (is_kept and proof.certificate and self.certificates.is_due):
+            self._check(proof, clock, self.certificates)
         elif is_kept and self._placements.is_due:
             self._check(Proof(rival=proof.rival), clock, self._placements)
         if self.keeper and claim and self.verdict and self.verdict.placement is not None:

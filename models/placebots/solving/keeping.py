@@ -13,7 +13,7 @@ from placebots.solving.following import Follower, Pace, Watcher
 from placebots.solving.planning import Case
 from placebots.solving.resuming import Resume, answers_in, start_from
 from placebots.solving.running import as_result, run
-from placebots.values.claim import Claim, Proof
+from placebots.values.claim import Claim
 from placebots.values.errors import InputError
 from placebots.values.result import Result
 from placebots.values.status import PROVED_STATUSES, Status
@@ -31,7 +31,9 @@ def kept_runs(
     """The runs of `cases`, which are all the problems or the one that is picked."""
     numbered = dict(enumerate(cases, picked or 1))
     answers = answers_in(resume, problems, picked, checkpoint)
-    file = None if checkpoint is None else Checkpoint(checkpoint, problems, answers)
+    file = (
+        None if checkpoint is None else Checkpoint(checkpoint, problems, answers, _pace(cases[0]))
+    )
     starts = {n: start_from(n, case, answers[n]) for n, case in numbered.items() if n in answers}
 
     def result_of(number: int, case: Case) -> Result:
@@ -43,9 +45,8 @@ def kept_runs(
             if file is not None:
                 file.keep(number, as_result(problem, method.name, claim, verdict, 0.0))
 
-        proof = None if start is None else Proof(start.certificate, start.placement)
-        options = replace(case.options, start=proof, keeps=file is not None)
-        follower = Follower(problem, watcher, keep if file else None, start)
+        options = replace(case.options, start=start, keeps=file is not None)
+        follower = Follower(problem, watcher, keep if file else None, start, _pace(case))
         return run(problem, method, options, follower=follower)
 
     def results() -> Iterator[Result]:
@@ -63,11 +64,21 @@ def kept_runs(
     return results()
 
 
+def _pace(case: Case) -> Pace:
+    """The search has a process of its own, and loses nothing by what is done on a spare core."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return Pace(0.5) if (cores or 1) > case.options.threads else Pace()
+
+
 class Checkpoint:
     """A file as `solve --json` prints it, with a line for every case, even one not yet begun."""
 
     def __init__(
-        self, path: StrPath, problems: Sequence[Problem], answers: Mapping[int, list[Any]]
+        self,
+        path: StrPath,
+        problems: Sequence[Problem],
+        answers: Mapping[int, list[Any]],
+        pace: Pace,
     ) -> None:
         name = name_of(path)
         folder = os.path.dirname(os.path.realpath(name))
@@ -76,8 +87,9 @@ class Checkpoint:
         if not os.path.isdir(folder) or not os.access(folder, os.W_OK):
             raise InputError(f"{name}: there is no folder {folder} that can be written")
         self._path = path
-        self._pace = Pace()
+        self._pace = pace
         self._has_failed = False
+        self._latest: Result | None = None
         self._news: dict[int, Result] = {}
         self._lines: dict[int, str] = {}
         for number, problem in enumerate(problems, 1):
@@ -86,8 +98,9 @@ class Checkpoint:
 
     def keep(self, number: int, result: Result | None, *, at_once: bool = False) -> None:
         """Write the file if that is due. A failed run leaves the last good result in it."""
-        if result is not None and result.status not in (Status.INVALID, Status.ERROR):
-            self._news[number] = result
+        is_good = result is not None and result.status not in (Status.INVALID, Status.ERROR)
+        if result and is_good and (at_once or not _says_the_same(self._latest, result)):
+            self._news[number] = self._latest = result
         if not self._news or not (at_once or self._pace.is_due):
             return
         began = time.monotonic()
@@ -102,6 +115,12 @@ class Checkpoint:
             self._news.clear()
             self._has_failed = False
         self._pace.spent_since(began)
+
+
+def _says_the_same(one: Result | None, other: Result) -> bool:
+    if one is None or other.proved or one.board is not other.board:
+        return False
+    return one.value == other.value and one._certificate is other._certificate
 
 
 def _lines(records: Sequence[dict[str, Any]], case: int) -> str:

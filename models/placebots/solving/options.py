@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 
 from placebots.reduction.problem import Problem
 from placebots.solvers import PROFILES
-from placebots.values.claim import Proof
 from placebots.values.errors import InputError, positive, unknown, whole
+from placebots.verifier import Verdict
 
 # Seconds of search for a certificate when no time limit is given.
 PROOF_BUDGET = 60.0
@@ -36,7 +36,7 @@ class Options:
     isolated: bool = False  # in a process of its own, and with the proof timed apart
     workload: int = 0  # the cells of all the runs that it is one of
     scheduler: str | None = None  # the address of a Dask cluster, for a search
-    start: Proof | None = field(default=None, compare=False)  # a checked one, to go on from
+    start: Verdict | None = field(default=None, compare=False)  # to go on from
     keeps: bool = False  # there is a checkpoint
 
     def __post_init__(self) -> None:
@@ -76,13 +76,14 @@ class Clock:
 
     limit: float | None
     began: float = field(default_factory=time.monotonic)
+    slack: float = 0.0  # for writing and checking a long search's proof, which must not be lost
 
     def _after(self, grace: float) -> float | None:
-        return None if self.limit is None else self.began + self.limit + grace
+        return None if self.limit is None else self.began + self.limit + grace + self.slack
 
     @property
     def deadline(self) -> float | None:
-        return self._after(0)
+        return None if self.limit is None else self.began + self.limit
 
     @property
     def stop_solver(self) -> float | None:

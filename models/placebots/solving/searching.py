@@ -2,12 +2,13 @@
 
 import math
 import re
+import signal
 import sys
 import time
 from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
-from importlib import import_module
-from typing import cast
+from threading import Event, current_thread, main_thread
 
 from placebots.formats.tables import aligned
 from placebots.prover import prove
@@ -16,10 +17,10 @@ from placebots.reduction.problem import Problem
 from placebots.search.parameters import Parameters
 from placebots.solving.catalog import SEARCH, Method
 from placebots.solving.options import Clock, Options
-from placebots.values.certificate import Certificate
-from placebots.values.claim import Claim, Proof, Standing
+from placebots.values.claim import Claim, Standing
 from placebots.values.errors import InputError, counted, unknown, whole
 from placebots.values.status import Status
+from placebots.verifier import Verdict
 
 PARAMETERS = ("cuts", "heuristics", "nodes")
 
@@ -34,11 +35,11 @@ def read_parameters(params: Mapping[str, str], profile: str | None = None) -> Pa
         number = int(nodes) if re.fullmatch("[0-9]{1,20}", nodes) else nodes
         parameters = replace(parameters, nodes=whole("nodes", number, 0))
     if "cuts" in params:
-        FAMILIES = import_module("placebots.search.families").FAMILIES
+        from placebots.search.families import FAMILIES
 
         parameters = replace(parameters, cuts=_names("family of cuts", params["cuts"], FAMILIES))
     if "heuristics" in params:
-        HEURISTICS = import_module("placebots.search.heuristics").HEURISTICS
+        from placebots.search.heuristics import HEURISTICS
 
         names = _names("heuristic", params["heuristics"], HEURISTICS)
         parameters = replace(parameters, heuristics=names)
@@ -60,10 +61,12 @@ def request_for(method: Method, options: Options, clock: Clock) -> Request:
     # A node limit takes the place of the default time limit, so that the run can be repeated.
     is_fixed_work = parameters.nodes is not None and clock.limit is None
     deadline = math.inf if is_fixed_work else clock.stop_search
-    start = options.start or Proof()
+    start = options.start or Verdict(Status.UNKNOWN)
     return Request(
-        placement=start.rival,
-        earlier=cast("Certificate | None", start.certificate),
+        placement=start.placement,
+        earlier=start.certificate,
+        earlier_bound=start.bound,
+        stop=None if options.isolated else Event(),
         deadline=deadline,
         seed=options.seed or 0,
         parameters=parameters,
@@ -81,17 +84,31 @@ def by_search(problem: Problem, method: Method, options: Options, clock: Clock) 
 
 def claims_of(standings: Iterator[Standing], request: Request, log: bool) -> Iterator[Claim]:
     began = time.perf_counter()
-    for standing in standings:
-        seconds = time.perf_counter() - began
-        if log:
-            _log(_line(standing, seconds))
-        claim = _claim(standing, seconds)
-        yield claim
+    with _stopped_by_sigterm(request.stop):
+        for standing in standings:
+            seconds = time.perf_counter() - began
+            if log:
+                _log(_line(standing, seconds))
+            claim = _claim(standing, seconds)
+            yield claim
     if log and standing.statistics:
         _log(_statistics(standing))
     limit = request.parameters.nodes
     if not standing.finished and limit is not None and time.monotonic() < request.deadline:
         yield replace(claim, timed_out=False, reason=f"stopped at {counted(limit, 'node')}")
+
+
+@contextmanager
+def _stopped_by_sigterm(stop: Event | None) -> Iterator[None]:
+    """It comes from the supervisor, or from a batch system that signals every process."""
+    if stop is None or current_thread() is not main_thread():
+        yield
+        return
+    usual = signal.signal(signal.SIGTERM, lambda *_: stop.set())
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, usual)
 
 
 def _claim(standing: Standing, seconds: float) -> Claim:

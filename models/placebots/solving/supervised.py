@@ -18,13 +18,18 @@ from placebots.solving.catalog import Method, resolve
 from placebots.solving.following import Follower
 from placebots.solving.options import Clock, Options
 from placebots.values.board import Cells
+from placebots.values.certificate import Leaf, Lemmas, Part
 from placebots.values.claim import Claim, Proof, Standing
 from placebots.values.status import Status
 from placebots.values.workload import is_large, workload
+from placebots.verifier import Verdict
 from placebots.worker.endings import Crashed, Overdue
 
 if TYPE_CHECKING:
     from placebots.worker.owner import Worker
+
+SECONDS_PER_PRICE = 1e-4  # several times what it takes to write, send and check a proof
+TIME_TO_STOP = 2.0
 
 T = TypeVar("T")
 
@@ -44,6 +49,7 @@ class Supervisor(ExitStack):
         self._method: Method | None = None  # that made the latest claim
         self.interrupted = False
         self._cells = max(options.workload, len(problem.board.cells))
+        self._is_long = options.keeps or options.start is not None
         self._is_unlimited = options.time_limit is None and not options.isolated
 
     def __enter__(self) -> "Supervisor":
@@ -66,7 +72,7 @@ class Supervisor(ExitStack):
         """What `task(problem, *args)` yields in the worker, until it is killed at that time."""
         from placebots.worker.owner import Limits
 
-        limits = Limits(kill, self.options.memory_limit, self.options.isolated)
+        limits = Limits(kill, self.options.memory_limit, self.options.isolated, self._winds_down)
         call = self._cells, task, fresh(self.problem), *args
         try:
             yield from self.worker.stream(_within, *call, limits=limits)
@@ -121,10 +127,13 @@ class Supervisor(ExitStack):
             kill = self.clock.kill_method
             for claim in self.stream(attempt, method, options, self.clock, kill=kill):
                 if claim.standing is not None:
-                    self.follower.follow(claim.standing, self.clock, claim)
+                    self._follow(claim, claim.standing)
             return claim
         except Overdue:
-            reason = f"stopped at the time limit of {self.options.time_limit:g} s"
+            limit = self.options.time_limit
+            reason = (
+                "interrupted" if self.interrupted else f"stopped at the time limit of {limit:g} s"
+            )
             claim = replace(claim, timed_out=True, reason=reason)
         except Crashed as error:
             claim = replace(claim, claimed=Status.ERROR, reason=str(error))
@@ -134,6 +143,27 @@ class Supervisor(ExitStack):
             self.interrupted = True
         spent = time.monotonic() - began - claim.seconds.get("build", 0)
         return replace(claim, seconds={**claim.seconds, "solve": spent})
+
+    def _follow(self, claim: Claim, standing: Standing) -> None:
+        if self._is_long and not self.interrupted:
+            size = standing.proof_size or (0 if self.clock.slack else _size_of(self.options.start))
+            self.clock = replace(self.clock, slack=max(self.clock.slack, SECONDS_PER_PRICE * size))
+            self.worker.deadline = self.clock.kill_method
+        try:
+            self.follower.follow(standing, self.clock, claim)
+        except KeyboardInterrupt:
+            if not self._winds_down():
+                raise
+
+    def _winds_down(self) -> bool:
+        """On the first Ctrl-C, a long search gets the time to write out its tree."""
+        latest = self.follower.latest
+        if self.interrupted or not self._is_long or latest is None or not latest.proof_size:
+            return False
+        self.interrupted = True
+        self.worker.terminate()
+        self.worker.deadline = time.monotonic() + TIME_TO_STOP + self.clock.slack
+        return True
 
     def proof(self, claim: Claim, placement: Cells | None) -> Proof:
         """A proof about the claim's placement, which is legal, or about its lack of one."""
@@ -176,6 +206,14 @@ def _prove(
     from placebots.solving.offering import prove_with_rows
 
     return prove_with_rows(problem, method, options, request)
+
+
+def _size_of(start: Verdict | None) -> int:
+    """The number of prices in the leaves of its certificate's trees."""
+    if start is None or not isinstance(proof := start.certificate, Lemmas):
+        return 0
+    trees = [proof.nodes, *(each.nodes for each in proof.lemmas if isinstance(each, Part))]
+    return sum(len(node.prices) for tree in trees for node in tree if isinstance(node, Leaf))
 
 
 def _within(cells: int, task: Callable[..., Iterator[T]], *args: Any) -> Iterator[T]:

@@ -12,6 +12,7 @@ from placebots.study import environment
 from placebots.study.knowledge import Knowledge
 from placebots.study.tasks import Finished, Task, perform
 from placebots.values.errors import InputError
+from placebots.worker.cluster import connect
 
 
 class Runner(Protocol):
@@ -71,14 +72,7 @@ class _Threads:
 
 @contextmanager
 def _connected(address: str) -> Iterator[Any]:
-    try:
-        from distributed import Client
-    except ImportError:
-        raise InputError("--scheduler needs Dask: install placebots[cluster]") from None
-    try:
-        client = Client(address, timeout=10, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise InputError(f"no Dask scheduler answers at {address}: {error}") from None
+    client = connect(address)
     try:
         yield client
     except CancelledError:

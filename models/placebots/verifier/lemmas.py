@@ -165,8 +165,20 @@ def tree_bound(
     deadline: float | None,
 ) -> int | None:
     """The most that the form can be, by the weakest leaf. None if no placement is legal."""
+    bounds = leaf_bounds(facts, known, form, nodes, deadline)
+    return max((bound for bound in bounds if bound is not None), default=None)
+
+
+def leaf_bounds(
+    facts: Facts,
+    known: list[Inequality],
+    form: Terms,
+    nodes: Sequence[Node],
+    deadline: float | None,
+) -> list[int | None]:
+    """The most that the form can be in each leaf. None for a leaf that holds no placement."""
     branch = _Branch(facts, form)
-    bounds = []
+    bounds: list[int | None] = []
     finished = False
     for node in nodes:
         check_time(deadline)
@@ -178,16 +190,18 @@ def tree_bound(
         lemmas = _cited(known, node.prices, deadline)
         assumptions = _cited(branch.assumed, node.assumed, deadline)
         total = facts.total(chain(lemmas, assumptions))
+        bound = None
         if isinstance(node, Leaf):
-            bounds.append(_most(branch, total, node.denominator) // node.denominator)
-            check_digits(bounds[-1])
+            bound = _most(branch, total, node.denominator) // node.denominator
+            check_digits(bound)
         elif _most(branch, total, 0) >= 0:
             raise Rejected("a leaf's prices give no contradiction")
+        bounds.append(bound)
         branch.advance()
         finished = not branch.forks
     if not finished:
         raise Rejected("the tree's leaves do not exhaust all cases")
-    return max(bounds, default=None)
+    return bounds
 
 
 def _most(branch: _Branch, total: Inequality, scale: int) -> int:

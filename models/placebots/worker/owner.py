@@ -33,6 +33,7 @@ class Limits:
     deadline: float | None = None  # by time.monotonic, which all processes share
     memory: float | None = None  # MiB, resident, for the task and all that it starts
     isolated: bool = False  # in a fork of the worker, so that it leaves no state behind
+    goes_on: Callable[[], bool] = bool  # asked on Ctrl-C: should we wait for more all the same?
 
 
 def require_posix() -> None:
@@ -111,6 +112,7 @@ class Worker:
         Raises Overdue or Crashed, and passes on the task's InputError.
         """
         call = pickle.dumps((task, args))
+        self.deadline = limits.deadline  # which the caller may move meanwhile
         try:
             self.channel.send(
                 Request(call, limits.isolated, os.getcwd(), dict(os.environ), sys.path)
@@ -131,13 +133,27 @@ class Worker:
             raise Crashed(report.content)
 
     def _receive(self, limits: Limits) -> Report:
-        while not self.channel.poll(POLL_SECONDS):
-            if limits.deadline is not None and time.monotonic() > limits.deadline:
+        while not self._has_news(limits):
+            if self.deadline is not None and time.monotonic() > self.deadline:
                 raise Overdue
             if limits.memory is not None and self._resident() > limits.memory * 2**20:
                 raise Crashed(f"it passed the memory limit of {limits.memory:g} MiB")
         report: Report = self.channel.recv()
         return report
+
+    def _has_news(self, limits: Limits) -> bool:
+        try:
+            return self.channel.poll(POLL_SECONDS)
+        except KeyboardInterrupt:
+            if not limits.goes_on():
+                raise
+            return False
+
+    def terminate(self) -> None:
+        """Send the task SIGTERM."""
+        with suppress(psutil.Error):
+            for server in psutil.Process(self.keeper.pid).children():
+                server.terminate()
 
     def _resident(self) -> int:
         """Without the server, whose pages an isolated task shares and so counts already."""

@@ -1,0 +1,243 @@
+"""A tree for long searches: it goes on from an earlier one, and lends open leaves to helpers.
+
+An open leaf is a task. A helper works on a few for a moment, and sends back the subtrees that it
+grew. Their leaves that are still open wait here again, so a hard leaf spreads over many helpers.
+"""
+
+import math
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from placebots.reduction.arrays import Array
+from placebots.search import grafting
+from placebots.search.crew import Crew
+from placebots.search.effort import Effort
+from placebots.search.grafting import Parcel, Path, Shoot, renumbered
+from placebots.search.helping import Shipment, incumbent_for
+from placebots.search.incumbent import Incumbent
+from placebots.search.nodes import Node, Waiting, steps_of
+from placebots.search.parameters import Parameters
+from placebots.search.proof import CONTRADICTION, Given, Priced, State
+from placebots.search.separation import Family
+from placebots.search.system import NO_PLACEMENT, Bound
+from placebots.search.tree import Tree
+
+MOST_LEAVES = 24  # in one task
+FIRST_SHARED = 0.3  # work of a tree, before which helpers would cost more than they bring
+LOCAL_SHARE = 0.15  # of a task's work, for local search
+PAUSE = 0.02  # seconds, while all of a tree's open leaves are lent
+NUMBERS_OF_STEP = 6  # in a certificate, besides its prices
+_NOTHING = np.zeros(0, np.int64)
+_CLOSED = Priced(_NOTHING, _NOTHING, [], CONTRADICTION, NO_PLACEMENT)
+
+Finding = tuple[Any, Priced]  # anything else that a helper reports, with a leaf that it concerns
+
+
+@dataclass(frozen=True)
+class Task:
+    shipment: Shipment
+    plant: Callable[..., "SharedTree"]
+    families: Mapping[str, Family]
+    seed: int
+    seconds: float
+    most_nodes: float
+    floor: Bound
+    point: Array | None
+    cuts: Parcel
+    leaves: Sequence[tuple[Path, Priced]]
+    pseudocosts: Array
+
+
+class Report(NamedTuple):
+    subtrees: list[list[Shoot]]
+    cuts: Parcel
+    point: Array | None
+    findings: list[Finding]
+    pseudocosts: Array  # what the task has added to them
+    terms: int
+    effort: Effort
+
+
+class SharedTree(Tree):
+    """With no crew and nothing grafted, it takes exactly the steps of a `Tree`."""
+
+    def __init__(
+        self,
+        incumbent: Incumbent,
+        families: Mapping[str, Family],
+        effort: Effort,
+        seed: int = 0,
+        floor: Bound = NO_PLACEMENT,
+    ) -> None:
+        super().__init__(incumbent, families, effort, seed, floor)
+        self._crew: Crew | None = None
+        self.size = 0  # about how many prices its leaves have
+        self._lent: dict[int, list[Node]] = {}  # by the task's seed
+        self._seed = seed
+        self._shares_at = effort.work + FIRST_SHARED
+
+    @property
+    def bound(self) -> Bound:
+        lent = (node.leaf.bound for nodes in self._lent.values() for node in nodes)
+        return max([super().bound, *lent])
+
+    @property
+    def has_work(self) -> bool:
+        return super().bound > self.enough
+
+    @property
+    def open_leaves(self) -> int:
+        nodes = [self._node, *self._waiting, *(n for each in self._lent.values() for n in each)]
+        return sum(node.leaf.bound > self.enough for node in nodes)
+
+    def share(self, crew: Crew, parameters: Parameters, is_idle: Callable[[], bool]) -> None:
+        """`is_idle` says that no other tree has work for this thread, which may then wait."""
+        self._crew = crew
+        self._parameters = parameters
+        self._is_idle = is_idle
+
+    @cached_property
+    def _shipment(self) -> Shipment:
+        return Shipment.of(self.system, self._parameters)
+
+    def state(self, is_whole: bool = False) -> State:
+        steps = steps_of(self.root, self.enough if is_whole else self.bound)
+        return State(self.incumbent.point, self.pool, steps, self.bound)
+
+    def restore(self, shoots: Sequence[Shoot]) -> None:
+        """Go on from an earlier tree, whose rows are in the pool. This one must be new."""
+        leaves = self._graft(self.root, shoots)
+        if self.root.fork is not None:
+            self._seek(leaves)
+            self._shares_at = 0
+
+    def _graft(self, top: Node, shoots: Sequence[Shoot]) -> list[Node]:
+        self.size += sum(_size(shoot.leaf) for shoot in shoots if shoot.fork is None)
+        return grafting.graft(top, shoots)
+
+    def _seek(self, nodes: Sequence[Node]) -> None:
+        """Work below these nodes, and not at the root."""
+        self._node = Node(_CLOSED)
+        self._wait(nodes)
+
+    def _wait(self, nodes: Sequence[Node]) -> None:
+        for node in nodes:
+            if node.leaf.bound > self.enough:
+                self._waiting.push(node)
+
+    def _fork(self, column: int, value: float) -> None:
+        self.size += _size(self._node.leaf)
+        super()._fork(column, value)
+
+    def step(self) -> None:
+        if (crew := self._crew) is not None:
+            crew.collect()
+            if self._waiting and crew.idle and self.effort.work > self._shares_at:
+                self._lend(crew)
+            if self._lent and not self.has_work:
+                crew.collect(PAUSE if self._is_idle() else 0)
+                self.effort.work += PAUSE
+        super().step()
+
+    def _lend(self, crew: Crew) -> None:
+        """Deal out the oldest of the weakest leaves, which tend to hold the most work."""
+        nodes = [node for node in self._waiting if node.leaf.bound > self.enough]
+        order = sorted(range(len(nodes)), key=lambda place: -nodes[place].leaf.bound)
+        each = min(math.ceil(len(nodes) / (crew.idle + 1)), MOST_LEAVES)
+        tasks = min(crew.idle, len(nodes))
+        lent = order[: tasks * each]
+        self._waiting = Waiting(self.system.mean_gain)
+        self._wait([nodes[place] for place in sorted(order[len(lent) :])])
+        # While leaves are scarce, they should come back soon, to be dealt out again.
+        seconds = crew.seconds if len(nodes) > 2 * tasks else crew.seconds / 4
+        for first in range(tasks):
+            self._send(crew, [nodes[place] for place in sorted(lent[first::tasks])], seconds)
+
+    def _send(self, crew: Crew, nodes: list[Node], seconds: float) -> None:
+        pool, effort = self.pool, self.effort
+        self._seed += 1
+        self._lent[self._seed] = nodes
+        cited = np.concatenate([node.leaf.rows for node in nodes])
+        rows = np.unique(cited[cited >= pool.own_rows])
+        cuts = Parcel(rows, pool.matrix[rows], pool.limits[rows], [Given(None)] * len(rows))
+        task = Task(
+            self._shipment,
+            self._plant(),
+            self.separator.families,
+            self._seed,
+            min(seconds, effort.seconds_left),
+            (effort.most_nodes - effort.nodes) / (crew.slots + 1),
+            self.enough,
+            self.incumbent.point,
+            cuts,
+            [(grafting.path_to(node), node.leaf) for node in nodes],
+            self.branching.pseudocosts.copy(),
+        )
+        known = np.concatenate([np.arange(pool.own_rows), rows])
+        crew.start(grow, task, partial(self._receive, self._seed, known))
+
+    def _receive(self, number: int, known: Array, report: Report | None) -> None:
+        nodes = self._lent.pop(number)
+        if report is None:
+            self._wait(nodes)
+            return
+        numbers = grafting.unpack(report.cuts, self.pool, known)
+        if report.point is not None:
+            self.incumbent.offer(report.point[: self.system.cells])
+        for node, shoots in zip(nodes, report.subtrees, strict=True):
+            self.size -= _size(node.leaf)
+            own = [shoot._replace(leaf=renumbered(shoot.leaf, numbers)) for shoot in shoots]
+            self._wait(self._graft(node, own))
+        self._accept([(found, renumbered(leaf, numbers)) for found, leaf in report.findings])
+        self.branching.pseudocosts += report.pseudocosts
+        self.terms += report.terms
+        self.effort.include(report.effort)
+        self._is_out_of_nodes |= self.effort.nodes + 2 * len(nodes) > self.effort.most_nodes
+
+    # A kind of tree that finds more than leaves and a best point overrides these three.
+
+    def _plant(self) -> Callable[..., "SharedTree"]:
+        """What makes a helper's tree."""
+        return SharedTree
+
+    def _findings(self) -> list[Finding]:
+        return []
+
+    def _accept(self, findings: list[Finding]) -> None: ...
+
+    def _perform(self, task: Task, until: float) -> Report:
+        pool, effort = self.pool, self.effort
+        numbers = grafting.unpack(task.cuts, pool, np.arange(pool.own_rows))
+        first = len(pool.limits)
+        tops = [grafting.end_of(self.root, path) for path, _ in task.leaves]
+        for top, (_, leaf) in zip(tops, task.leaves, strict=True):
+            top.leaf = renumbered(leaf, numbers)
+        self._seek(tops)
+        self.branching.pseudocosts[:] = task.pseudocosts
+        while self.can_go_on and (time.monotonic() < until or not effort.nodes):
+            self.step()
+        if time.monotonic() >= until:
+            self.incumbent.improve(LOCAL_SHARE * effort.work, self.bound, self.relaxed)
+        subtrees = [list(grafting.shoots_of(top)) for top in tops]
+        findings = self._findings()
+        leaves = [shoot.leaf for shoots in subtrees for shoot in shoots]
+        cuts = grafting.cited_cuts(pool, [*leaves, *(leaf for _, leaf in findings)], first)
+        learnt = self.branching.pseudocosts - task.pseudocosts
+        return Report(subtrees, cuts, self.incumbent.point, findings, learnt, self.terms, effort)
+
+
+def grow(task: Task) -> Report:
+    """In a helper."""
+    until = time.monotonic() + task.seconds
+    incumbent, effort = incumbent_for(task.shipment, task.point)
+    effort.most_nodes = task.most_nodes
+    return task.plant(incumbent, task.families, effort, task.seed, task.floor)._perform(task, until)
+
+
+def _size(leaf: Priced) -> int:
+    return len(leaf.rows) + len(leaf.assumed) + NUMBERS_OF_STEP
