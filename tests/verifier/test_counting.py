@@ -6,7 +6,7 @@ from placebots import Rules
 from placebots.values.board import Cells
 from placebots.verifier import Rejected, check_count
 from support import board
-from verifier.steps import contradiction, leaf, proof, row
+from verifier.steps import contradiction, leaf, proof, row, split
 
 pytestmark = pytest.mark.usefixtures("each_walker")
 
@@ -34,6 +34,18 @@ def test_a_complete_count():
     assert count([[0], [1]], absurd, goal="guard") == (1, True)
     nothing = proof([row("guard", [0, 0]), row("budget", 0)], contradiction([0, 1], [1, 1]))
     assert count([], nothing, goal="guard", budget=0) == (None, True)
+
+
+def test_a_split_on_the_number_of_robots_leaves_one_placement_in_a_leaf():
+    def each_in_its_leaf(*form):
+        first, second, more = (contradiction([at, 1], assumed=[[0, 1]]) for at in (1, 2, 0))
+        nodes = split(*form, at=1), split([0, 1]), split([1, 1]), leaf(), second, first, more
+        return proof(BOTH_LISTED, *nodes)
+
+    assert count([[0], [1]], each_in_its_leaf([0, 1], [1, 1])) == (1, True)
+    for form in ([[0, 1]], [[0, 1], [1, -1]]):
+        with pytest.raises(Rejected, match="no contradiction"):
+            count([[0], [1]], each_in_its_leaf(*form))
 
 
 def test_a_count_is_not_proved_by_a_bound_that_others_may_reach():

@@ -95,10 +95,15 @@ class Facts:
             for variable, coefficient in inequality.terms.items():
                 terms[variable] += multiplier * coefficient
         for shared in [variable for variable in terms if variable < 0]:
-            coefficient = terms.pop(shared)
-            for variable in self._shared[shared]:
-                terms[variable] += coefficient
+            if coefficient := terms.pop(shared):
+                for variable in self._shared[shared]:
+                    terms[variable] += coefficient
         return Inequality(terms, limit)
+
+    def abridged(self, terms: Terms) -> Terms:
+        """The number of all robots as its shared term, so that it cancels at no cost."""
+        is_all = len(terms) == len(self.robots) and terms == dict.fromkeys(self.robots, 1)
+        return {_ALL_ROBOTS: 1} if is_all else terms
 
     def clique(self, cells: Sequence[Cell], deadline: float | None = None) -> Inequality:
         board, rules = self.board, self.rules

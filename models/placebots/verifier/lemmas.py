@@ -110,6 +110,7 @@ class _Branch:
     """What is assumed at one node of a tree, and the most that the form can be from that alone."""
 
     def __init__(self, facts: Facts, form: Terms) -> None:
+        self.facts = facts
         self.form = form
         self.forks: list[_Fork] = []
         self.assumed: list[Inequality] = []
@@ -129,6 +130,7 @@ class _Branch:
             (fixes,) = terms
             if fixes in self.fixed:
                 raise Rejected(f"the tree splits on the variable {fixes}, which is not free")
+        terms = self.facts.abridged(terms)
         negated = {variable: -coefficient for variable, coefficient in terms.items()}
         self.forks.append(_Fork(Inequality(negated, -at - 1), fixes))
         self.assumed.append(Inequality(terms, at))
