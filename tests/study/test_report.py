@@ -119,7 +119,8 @@ def test_the_command_overrides_the_study_and_exits_with_1_on_a_refuted_claim(sto
     assert [(row["against"], float(row["time ratio"])) for row in table("significance")] == [
         ("b", pytest.approx(0.25))
     ]
-    assert table("disagreements")[0]["why"] == "it claimed optimal, but a with seed 0 found 10"
+    (refuted,) = table("disagreements")
+    assert refuted["why"] == "it claimed that 9 is optimal, but a with seed 0 found 10"
     assert "but a with seed 0 found 10" in Path("out/report-pages/boards-1.html").read_text()
     assert (
         "placebots report out --time solver --baseline b\n" in Path("out/report.html").read_text()

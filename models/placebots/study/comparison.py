@@ -75,7 +75,9 @@ def _reasons(runs: pd.DataFrame) -> pd.Series:
     finders = {run.instance: f"{run.label} with seed {run.seed}" for run in best.itertuples()}
     for run in runs[runs["refuted"]].itertuples():
         finder = finders.get(run.instance, "the prover")
-        reasons[run.Index] = f"it claimed {run.claimed}, but {finder} found {run.best_value:.15g}"
+        is_optimum = run.claimed == Status.OPTIMAL
+        claim = f"{run.value:.15g} is optimal" if is_optimum else "no placement exists"
+        reasons[run.Index] = f"it claimed that {claim}, but {finder} found {run.best_value:.15g}"
     return reasons
 
 

@@ -121,7 +121,7 @@ def warnings(runs: pd.DataFrame, comparisons: list[Comparison], manifest: Manife
     for method, own in runs[runs["lp_bound_beaten"]].groupby("method", sort=False):
         first = own.iloc[0]
         found.append(
-            f"{method} is wrong: on {counted(own['instance'].nunique(), 'board')}, its LP bound "
+            f"{method} is wrong: on {counted(own['board'].nunique(), 'board')}, its LP bound "
             f"rules out a legal placement. On {first['name']} the bound is {first['lp_bound']:g}, "
             f"and the placement's value {first['best_value']:g}."
         )

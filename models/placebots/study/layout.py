@@ -10,7 +10,7 @@ import pandas as pd
 
 from placebots.study import analysis
 from placebots.study.analysis import Row
-from placebots.study.comparison import Charged, Comparison
+from placebots.study.comparison import Charged, Comparison, Outcome
 from placebots.values.errors import counted
 
 MAX_TEXT = 300  # characters of a reason; the CSV file has the rest
@@ -178,6 +178,16 @@ def _gap_notes(comparison: Comparison, rows: list[Row]) -> list[str]:
     if boards := max(row["closed on"] for row in rows):
         share = f"the mean share of the gap of {comparison.gap_baseline}"
         notes.append(f"Gap closed is {share}, over the {counted(boards, 'board')} with a gap.")
+        notes += [
+            f"For {row['formulation']} it is over {row['closed on']}."
+            for row in rows
+            if 0 < row["closed on"] < boards
+        ]
+    runs = comparison.runs
+    is_wrong = runs["lp_bound_beaten"] | (runs["outcome"] == Outcome.WRONG)
+    wrong = set(runs.loc[is_wrong, "formulation"])
+    if names := [row["formulation"] for row in rows if row["formulation"] in wrong]:
+        notes.append(f"These gave a wrong answer or an impossible bound: {', '.join(names)}.")
     return notes
 
 

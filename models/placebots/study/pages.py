@@ -19,6 +19,7 @@ from placebots.study.sketch import Sketch, sketch
 from placebots.study.store import PAGES, board_file, proof_file, read_board, read_result
 from placebots.values.board import Cell
 from placebots.values.errors import InputError
+from placebots.values.status import Status
 
 MAX_LISTED_RUNS = 30_000  # on all the boards' pages together; the CSV files have every run
 BOARDS_PER_PAGE = 20
@@ -186,7 +187,8 @@ def _sketch(
     try:
         result = read_result(folder, stored.key)
         if result[stored.field] is None:
-            return "It gave no placement that lies on the map."
+            is_denial = run["claimed"] == Status.INFEASIBLE
+            return f"It gave no placement{'' if is_denial else ' that lies on the map'}."
         robots = [(int(row), int(col)) for row, col in result[stored.field]]
         return sketch(board, robots, _cells_named(str(fault), result["rules"]))
     except (ValueError, TypeError, LookupError):

@@ -24,6 +24,8 @@ MAX_POINTS = 400  # of one line or one cloud; more cannot be told apart
 MAX_SIZES = 16  # above this, similar sizes are taken together
 LEGEND_LINE = 0.2  # inches
 FORMULATION_LINE = 0.36  # inches
+# Of the share of a gap that is closed. Only a wrong model closes more than all of it.
+CLOSED_TICKS = {-100: "≤ −100", -50: "−50", 0: "0", 50: "50", 100: "100", 150: "≥ 150"}
 LOOKS = (
     (BLUE, "o", "-"),
     (RED, "s", "--"),
@@ -139,17 +141,19 @@ def _scaling(axes: Axes, panel: Panel) -> None:
     _plain_log_ticks(axes.yaxis)
 
 
-def _strips(axes: Axes, comparison: Comparison, column: str, least: float = -np.inf) -> Floats:
+def _strips(
+    axes: Axes, comparison: Comparison, column: str, ends: tuple[float, float] = (-np.inf, np.inf)
+) -> Floats:
     """A row of dots for each formulation, with a bar at their mean. It returns all the figures."""
     known = {name: own.dropna(subset=column) for name, own in lp_gaps(comparison).items()}
     known = {name: own for name, own in known.items() if len(own)}
     scatter = np.random.default_rng(0)
     for row, own in enumerate(known.values()):
         for is_open, boards in own.groupby(own["lp_gap"].isna()):
-            dots, _ = _ascending(boards[column].clip(lower=least).to_numpy())
+            dots, _ = _ascending(boards[column].clip(*ends).to_numpy())
             heights = row + scatter.uniform(-0.28, 0.28, len(dots))
             axes.plot(dots, heights, ls="", ms=4, **(OPEN_BOARD if is_open else PROVED_BOARD))
-        axes.vlines(max(own[column].mean(), least), row - 0.38, row + 0.38, "black")
+        axes.vlines(np.clip(own[column].mean(), *ends), row - 0.38, row + 0.38, "black")
     axes.set_yticks(range(len(known)), [textwrap.fill(name, 16) for name in known], size=9)
     axes.set_ylim(len(known) - 0.4, -0.6)
     return np.concatenate([own[column] for own in known.values()])
@@ -157,10 +161,11 @@ def _strips(axes: Axes, comparison: Comparison, column: str, least: float = -np.
 
 def _closed(axes: Axes, panel: Panel) -> None:
     comparison = panel.comparison
-    percents = _strips(axes, comparison, "gap_closed", least=-100)
-    if percents.min() < -100:
-        axes.set_xticks([-100, -50, 0, 50, 100], ["≤ −100", "−50", "0", "50", "100"])
-    axes.set_xlim(min(max(percents.min(), -100), 0) - 6, max(percents.max(), 100) + 6)
+    ends = min(CLOSED_TICKS), max(CLOSED_TICKS)
+    percents = _strips(axes, comparison, "gap_closed", ends).clip(*ends)
+    if percents.min() == ends[0] or percents.max() == ends[1]:
+        axes.set_xticks(list(CLOSED_TICKS), CLOSED_TICKS.values())
+    axes.set_xlim(percents.min(initial=0) - 6, percents.max(initial=100) + 6)
     axes.set_xlabel(textwrap.fill(f"% closed of the LP gap of {comparison.gap_baseline}", 44))
 
 
@@ -168,12 +173,13 @@ def _gaps(axes: Axes, panel: Panel) -> None:
     percents = _strips(axes, panel.comparison, "lp_gap_best")
     # Linear up to 1% and logarithmic above, so that 0%, 3% and 7% all show beside 150%.
     end = 1.3 * max(10, percents.max())
+    start = 1.3 * min(-0.25, percents.min())  # a wrong model's
     axes.set_xscale("symlog", linthresh=1, linscale=0.3)
-    ticks = [step * 10**power for power in range(16) for step in _steps(end)]
-    axes.set_xticks([0, *(tick for tick in ticks if tick <= end)])
+    steps = _steps(end * max(1, -start))
+    ticks = [sign * step * 10**power for sign in (1, -1) for power in range(16) for step in steps]
+    axes.set_xticks([0, *(tick for tick in ticks if start <= tick <= end and tick != -1)])
     axes.xaxis.set_major_formatter("{x:,.0f}")
     axes.xaxis.set_minor_locator(NullLocator())
-    start = 1.3 * min(-0.25, percents.min())  # a wrong model's
     axes.set(xlim=(start, end), xlabel="LP gap in %")
 
 

@@ -93,3 +93,8 @@ for (const table of document.querySelectorAll("table")) {
   enliven(table);
   watchWidth(table);
 }
+
+// Paper cannot be unfolded.
+addEventListener("beforeprint", () => {
+  for (const details of document.querySelectorAll("details")) details.open = true;
+});
