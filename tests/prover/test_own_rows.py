@@ -10,6 +10,7 @@ import oracle
 import placebots
 from lab.test_missing import watched_by
 from placebots import Problem, Rules
+from placebots.search.deciding import decide
 from placebots.solving.catalog import resolve
 from placebots.solving.offering import by_search_with_rows
 from placebots.solving.options import Clock, Options
@@ -161,6 +162,60 @@ def test_other_variables_are_substituted_or_named():
     own = solved(ROOM, formulate, rules=DOMINATE, profile="bare").own_rows
     assert (own.proved, own.used, own.undecided) == (1, 1, 1)
     assert "such as free, which no equality defines" in str(own)
+
+
+def test_an_equality_that_asks_for_an_even_number_is_not_passed_as_a_definition():
+    def formulate(lp, x, problem):
+        lp += 2 * lp.add_variable("pairs", cat="Integer") == sum(x.values())
+
+    assert placebots.audit(formulate, on=ROOM).own_rows.undecided == 2
+
+
+def test_a_refutation_is_short_and_spells_out_a_row_without_a_name():
+    def formulate(lp, x, problem):
+        lp += sum(x.values()) <= 3
+
+    def far(lp, x, problem):
+        lp += x[0, 0] <= 0
+
+    assert "unnamed_1 is the row x_0_0 + x_0_1" in str(solved(ROOM, formulate).own_rows)
+    (refutation,) = solved(board(["o#o#o"]), far).own_rows.refutations
+    assert refutation.placement == ((0, 0),)
+
+
+def test_no_row_counts_as_proved_unless_the_verifier_agrees(monkeypatch):
+    def too_strong(lp, x, problem):
+        lp += sum(x.values()) <= 19, "not_full"
+
+    def careless(pool, row, *rest):
+        return decide(pool, row._replace(limit=row.limit + 1), *rest)
+
+    monkeypatch.setattr("placebots.prover.ledger.decide", careless)
+    run = Problem(ROOM, DOMINATE), resolve((too_strong, SEARCH)), Options(), Clock(None)
+    with pytest.raises(RuntimeError, match="the verifier rejects our proof of not_full"):
+        list(by_search_with_rows(*run))
+
+
+def test_a_bare_root_has_the_rows_that_separate_finds_for_relax():
+    def formulate(lp, x, problem):
+        pass
+
+    def only_for_its_own_lp(lp, x, point, problem):
+        if point == pytest.approx(seen, abs=1e-5):
+            lp += sum(x.values()) >= 4
+
+    seen = placebots.relax(ROOM, formulate, rules=DOMINATE).x
+    formulate.separate = only_for_its_own_lp
+    root = {"rules": DOMINATE, "profile": "bare", "params": {"nodes": 0}}
+    assert solved(ROOM, formulate, **root).bound == 4
+
+
+def test_the_line_at_fault_is_named_in_a_function_too():
+    def formulate(lp, x, problem):
+        lp += x[9, 9] <= 1
+
+    line = formulate.__code__.co_firstlineno + 1
+    assert f"line {line}: KeyError" in solved(ROOM, formulate).own_rows.failure
 
 
 def test_a_row_that_needs_a_cell_to_count_is_neither_proved_nor_refuted():

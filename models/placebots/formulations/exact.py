@@ -79,5 +79,9 @@ class Substitution:
             return False
         factor = -1 / Fraction(form.pop(others[0]))
         scale = int(factor) if factor.denominator == 1 else factor  # whole numbers are faster
-        self.defined[others[0]] = {variable: scale * each for variable, each in form.items()}
+        definition = {variable: scale * each for variable, each in form.items()}
+        is_whole = all(each.denominator == 1 for each in definition.values())
+        if others[0].cat == pulp.LpInteger and not is_whole:
+            return False  # `2 * half == robots` also says that the robots are even
+        self.defined[others[0]] = definition
         return True

@@ -67,8 +67,9 @@ class Missing(NamedTuple):
 
 
 def _sign(missing: Missing) -> int:
-    """People write an inequality with no positive term the other way round."""
-    return -1 if all(each < 0 for *_, each in missing.terms + missing.watched) else 1
+    """People turn an inequality round if it has a negative limit, or no positive term."""
+    is_negative = all(each < 0 for *_, each in missing.terms + missing.watched)
+    return -1 if is_negative or missing.limit < 0 else 1
 
 
 def relation(missing: Missing) -> str:

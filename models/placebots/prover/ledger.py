@@ -9,20 +9,26 @@ import numpy as np
 from scipy import sparse
 
 from placebots.prover.rows import system_of
+from placebots.prover.writing import certificate_of
 from placebots.reduction.arrays import Array, Matrix
 from placebots.reduction.program import Program
 from placebots.search.deciding import FAMILY, Inequality, decide
 from placebots.search.effort import Effort
-from placebots.search.pool import Pool
-from placebots.search.proof import Searched
+from placebots.search.pool import Cuts, Pool
+from placebots.search.proof import Priced, Searched, State
 from placebots.search.system import System
-from placebots.values.certificate import Certificate, Lemmas, Part
+from placebots.values.certificate import Certificate, Leaf, Lemmas, Part
 from placebots.values.errors import counted
 from placebots.values.own_rows import OwnRows, Refutation
 from placebots.verifier import placement_value
+from placebots.verifier.facts import Facts
+from placebots.verifier.lemmas import ABSURD, derive
 
 if TYPE_CHECKING:
     from placebots.formulations.proposals import Proposal
+
+
+CHECKED_AT_ONCE = 200  # proofs of rows
 
 
 class Fate(IntEnum):
@@ -49,6 +55,7 @@ class Ledger:
         self._number_of: dict[tuple[frozenset[tuple[int, int]], int], int] = {}
         self._strangers: Counter[str] = Counter()  # the rows that each unknown variable is in
         self._refutations: list[Refutation] = []
+        self._unchecked: dict[int, Searched] = {}
 
     def add(self, proposals: Iterable["Proposal"]) -> None:
         new = []
@@ -72,7 +79,7 @@ class Ledger:
         matrix = sparse.csr_array((data, columns, ends), (len(new), self.system.variables))
         matrix.sort_indices()
         limits = np.array([each.limit for each in new], np.int64)
-        is_proved = _is_plain(self.system, matrix, limits)
+        is_proved = _is_plain(self.system, matrix, limits) | _is_given(self.system, matrix, limits)
         self.matrix = sparse.vstack([self.matrix, matrix], format="csr")
         self.limits = np.concatenate([self.limits, limits])
         sizes = [max(map(abs, each.terms.values()), default=1) for each in new]
@@ -86,26 +93,58 @@ class Ledger:
         self.legal = point
         rows = np.flatnonzero((self.matrix @ point > self.limits) & (self.fates != Fate.REFUTED))
         if len(rows):
-            placement = self.program.placement(point)
+            placement = self.program.placement(self._thinned(point, rows))
             placement_value(self.program.problem.board, self.program.problem.rules, placement)
             self.fates[rows] = Fate.REFUTED
             names = dict.fromkeys(name for row in rows for name in self._names[row])
             self._refutations.append(Refutation(tuple(names), tuple(sorted(placement))))
 
+    def _thinned(self, point: Array, rows: Array) -> Array:
+        """Without the robots that these rows do not speak of, if it refutes them even so."""
+        system, matrix = self.system, self.matrix[rows]
+        is_kept = system.pinned.copy()
+        is_kept[matrix.indices] = True
+        thin = system.completed((point * is_kept)[: system.cells])
+        return thin if thin is not None and (matrix @ thin > self.limits[rows]).all() else point
+
     def decide(self, row: int, effort: Effort, nodes: int) -> Searched | None:
         """The row's proof, if one is found."""
-        entries = slice(*self.matrix.indptr[row : row + 2])
-        terms = self.matrix.indices[entries], self.matrix.data[entries]
-        inequality = Inequality(*terms, int(self.limits[row]))
-        found = decide(self._pool, inequality, self.legal, effort, nodes)
+        found = decide(self._pool, self._inequality(row), self.legal, effort, nodes)
         if isinstance(found, Searched):
+            if self.fates[row] != Fate.PROVED:
+                self._unchecked[row] = found
             self.fates[row] = Fate.PROVED
+            if len(self._unchecked) == CHECKED_AT_ONCE:
+                self._check_proofs()
             return found
         if found is not None:
             self.meet(found[: self.system.cells])
         elif self.fates[row] == Fate.UNTRIED and not effort.is_out_of_time:
             self.fates[row] = Fate.TRIED
         return None
+
+    def _check_proofs(self) -> None:
+        """Most never enter a certificate, and yet no row is called proved on the search's word."""
+        rows, lemmas = list(self._unchecked), list(self._unchecked.values())
+        self._unchecked = {}
+        pool = Pool(self.system)
+        cited = pool.add(Cuts(self.matrix[rows], self.limits[rows], lemmas.__getitem__))
+        citing_all = Priced(cited, np.ones_like(cited), [], 1, 0)
+        proof = certificate_of(self.program, State(None, pool, [citing_all], 0))
+        problem, (leaf,) = self.program.problem, proof.nodes
+        assert isinstance(leaf, Leaf)
+        known = derive(Facts(problem.board, problem.rules), proof.lemmas, None)
+        for row, (number, _) in zip(rows, leaf.prices, strict=True):
+            variables, coefficients, limit = self._inequality(row)
+            keys = self.program.keys[variables].tolist()
+            terms = dict(zip(keys, coefficients.tolist(), strict=True))
+            shown = known[number]
+            if shown != ABSURD and (shown.terms != terms or shown.limit > limit):
+                raise RuntimeError(f"the verifier rejects our proof of {self._names[row][0]}")
+
+    def _inequality(self, row: int) -> Inequality:
+        at = slice(*self.matrix.indptr[row : row + 2])
+        return Inequality(self.matrix.indices[at], self.matrix.data[at], int(self.limits[row]))
 
     def decide_the_rest(self, effort: Effort, nodes: int) -> Iterator[None]:
         """Pause after each row. The short ones come first."""
@@ -117,6 +156,8 @@ class Ledger:
                 yield
 
     def summary(self, certificate: Certificate | None) -> OwnRows:
+        if self._unchecked:
+            self._check_proofs()
         copies = np.array([len(names) for names in self._names], np.int64)
         count = {fate: int(copies[self.fates == fate].sum()) for fate in Fate}
         notes = []
@@ -133,11 +174,29 @@ class Ledger:
         undecided = strange + count[Fate.TRIED] + count[Fate.UNTRIED]
         lemmas = certificate.lemmas if isinstance(certificate, Lemmas) else ()
         used = sum(isinstance(lemma, Part) and lemma.family == FAMILY for lemma in lemmas)
-        return OwnRows(count[Fate.PROVED], undecided, used, tuple(self._refutations), tuple(notes))
+        simplest_first = sorted(self._refutations, key=lambda each: len(each.placement))
+        return OwnRows(count[Fate.PROVED], undecided, used, tuple(simplest_first), tuple(notes))
 
 
 def _rows_are(count: int) -> str:
     return f"{counted(count, 'row')} {'is' if count == 1 else 'are'}"
+
+
+def _is_given(system: System, matrix: Matrix, limits: Array) -> Array:
+    """Whether each row is one of the system's own. Random labels find the one to compare with."""
+    labels, row_with = system.once(_labelled)
+    twins = np.array([row_with.get(total, -1) for total in (matrix @ labels).tolist()])
+    rows = np.flatnonzero(twins >= 0)
+    differences = matrix[rows] != system.spelled_out(system.matrix[twins[rows]])
+    is_given = np.zeros(len(limits), bool)
+    is_given[rows] = (differences.sum(axis=1) == 0) & (system.limits[twins[rows]] <= limits[rows])
+    return is_given
+
+
+def _labelled(system: System) -> tuple[Array, dict[int, int]]:
+    labels = np.random.default_rng(0).integers(2**40, size=system.variables)
+    totals = system.matrix @ system.with_sums(labels)
+    return labels, {total: row for row, total in enumerate(totals.tolist())}
 
 
 def _is_plain(system: System, matrix: Matrix, limits: Array) -> Array:

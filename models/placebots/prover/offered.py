@@ -22,7 +22,7 @@ from placebots.search.separation import MIN_VIOLATION as POOL_VIOLATION
 from placebots.search.separation import Family, Query, When
 from placebots.values.certificate import NO_PRICES, Certificate, Definition
 from placebots.values.claim import Proof, Standing
-from placebots.values.own_rows import OwnRows
+from placebots.values.own_rows import MAX_REFUTATIONS, OwnRows
 
 if TYPE_CHECKING:
     from placebots.formulations.proposals import Proposal
@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 NODES = 2_000  # for the proof of a row that has a multiplier
 WASTED_SHARE = 0.25  # of the work, for rows that turn out false or too hard
 MIN_VIOLATION = 1e-4  # for each unit of a row's largest coefficient
-BARE_ROUNDS = 100  # so that a bare root reaches the formulation's own LP bound
+BARE_ROUNDS = 100  # at a bare root, in which even a slightly violated row comes back
 LEAST_ROWS_IN_A_ROUND = 100
 # After the search, the rows that it had no use for get a short look.
 LAST_NODES, LAST_WORK = 100, 1.0
@@ -53,6 +53,8 @@ class Offer(Protocol):
 
     def separated_on_its_own_lp(self) -> list["Proposal"]: ...
 
+    def text_of(self, name: str) -> str | None: ...
+
 
 class _NewIndicators(Exception):
     """`separate` has made variables that the system lacks."""
@@ -64,7 +66,7 @@ class Offered:
         self.offer = offer
         self.wasted = 0.0
         self._proposals = offer.formulated(Program(problem))
-        self.root_rounds = 0  # of `separate` in each part, that are made whether they pay or not
+        self.thorough_rounds = 0
         self._may_start_again = True
         self._start()
 
@@ -94,12 +96,20 @@ class Offered:
         return {"separate": Family(door.separated), "own rows": Family(door.violated, When.ALWAYS)}
 
     def summary(self, certificate: Certificate | None) -> OwnRows:
-        return replace(self.ledger.summary(certificate), failure=self.offer.failure)
+        own = self.ledger.summary(certificate)
+        shown = (each.rows[0] for each in own.refutations[:MAX_REFUTATIONS])
+        texts = {name: self.offer.text_of(name) for name in shown if name.startswith("unnamed_")}
+        notes = [f"{name} is the row {text}" for name, text in texts.items() if text]
+        return replace(own, notes=(*notes, *own.notes), failure=self.offer.failure)
 
     def standings(self, first: Standing, request: Request, decides_all: bool) -> Iterator[Standing]:
         """`first`, then those of a search if one is needed, with what has become of the rows."""
         certificate = None
-        self.root_rounds = BARE_ROUNDS if request.parameters.bare else 0
+        if request.parameters.bare and not first.finished:
+            # What `separate` finds depends on the points that it is shown. With those of `relax`,
+            # the root reaches the very LP bound that the formulation is known by.
+            self.start_with_all_cuts()
+            self.thorough_rounds = BARE_ROUNDS
         for standing in chain([first], () if first.finished else self._search(request)):
             assert not isinstance(standing.proof.certificate, dict)  # only a stored one is JSON
             certificate = standing.proof.certificate or certificate
@@ -133,14 +143,12 @@ class _Door:
         self.part = part
         self._is_here = np.zeros(0, bool)  # for each row of the ledger
         self._is_given = np.zeros(0, bool)
-        self._separated_at: Array | None = None
         self._nodes_at_root: int | None = None
         self._rounds = 0
 
     def separated(self, query: Query) -> Cuts | None:
         if not self.offered.offer.separates:
             return None
-        self._separated_at = query.point
         self.offered.separate(self._whole_point(query))
         query.effort.work += 1e-5 * self.ledger.system.variables
         return self._waiting_rows(query)
@@ -149,9 +157,6 @@ class _Door:
         if self._nodes_at_root is None:
             self._nodes_at_root = query.effort.nodes
         self._rounds += 1
-        is_due = self._is_thorough(query) and query.point is not self._separated_at
-        if is_due and self.offered.offer.separates:
-            return self.separated(query)
         return self._waiting_rows(query)
 
     def _waiting_rows(self, query: Query) -> Cuts:
@@ -180,7 +185,7 @@ class _Door:
 
     def _is_thorough(self, query: Query) -> bool:
         is_at_root = query.effort.nodes == self._nodes_at_root
-        return is_at_root and self._rounds <= self.offered.root_rounds
+        return is_at_root and self._rounds <= self.offered.thorough_rounds
 
     def _has_wasted_enough(self, effort: Effort) -> bool:
         return self.offered.wasted > 1 + WASTED_SHARE * effort.work

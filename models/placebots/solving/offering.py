@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
+from placebots.formats.models import row_text
 from placebots.formulations import Stopped
 from placebots.formulations.library import Variables
 from placebots.formulations.model import Lp, Model, build
@@ -28,6 +29,8 @@ from placebots.values.claim import Claim, Standing
 from placebots.values.own_rows import OwnRows
 
 LEAST_SECONDS = 0.5  # for one call
+OWN_LP_SHARE = 0.8  # of the time for one call, after which no further LP is solved
+MAX_TEXT = 200  # characters of a row
 
 
 class Offer:
@@ -82,10 +85,19 @@ class Offer:
     def separated_on_its_own_lp(self) -> list[Proposal]:
         """Rounds of `separate` on the model's relaxation, as for any other solver."""
         assert self.model is not None
-        stop = time.monotonic() + self._seconds() / 2
+        stop = time.monotonic() + OWN_LP_SHARE * self._seconds()
         with self._guard():
             separated(self.model, None, lambda model: solve_lp(model, stop))
         return self._new_proposals()
+
+    def text_of(self, name: str) -> str | None:
+        """A row as its author wrote it. None for a variable's bound."""
+        if self.model is None or (row := self.model.named_rows.get(name)) is None:
+            return None
+        text = row_text(row)
+        if len(text) <= MAX_TEXT:
+            return text
+        return f"{text[: MAX_TEXT // 2].rpartition(' ')[0]} ... {text[-30:].partition(' ')[2]}"
 
     def _seconds(self) -> float:
         """One call may take half of the time that is left."""

@@ -128,7 +128,8 @@ def blamed(plugin: Plugin | None) -> Iterator[None]:
         if plugin is None:
             raise
         frames = traceback.extract_tb(error.__traceback__)
-        lines = [frame.lineno for frame in frames if frame.filename == plugin.filename]
+        own_names = plugin.filename, "<dynamic-code>"  # as cloudpickle renames a function's file
+        lines = [frame.lineno for frame in frames if frame.filename in own_names]
         where = os.path.basename(plugin.filename)
         if lines:
             where += f", line {lines[-1]}"

@@ -41,7 +41,7 @@ class OwnRows:
     undecided
         How many were neither proved nor refuted.
     notes
-        Why rows are undecided.
+        Why rows are undecided, and what a refuted row without a name says.
     failure
         Why the formulation's code was stopped, or None. The search went on without it.
 

@@ -5,7 +5,6 @@ import time
 from collections.abc import Iterator
 from dataclasses import replace
 
-from placebots.formats.models import row_text
 from placebots.formulations import Stopped
 from placebots.lab.audit.report import Audit, Finding
 from placebots.prover.offered import Offered
@@ -21,7 +20,6 @@ from placebots.values.own_rows import Refutation
 
 NODES = (20, 400, 8_000, 160_000)  # for each row that is still open, in one pass after another
 LOCAL_SEARCH = 0.1  # work, for a first placement that refutations can start from
-MAX_TEXT = 200  # characters of a row
 
 
 def decide_rows(
@@ -61,8 +59,5 @@ def _finding(problem: Problem, offer: Offer, refutation: Refutation) -> Finding:
     finding = Finding("tight", problem.board, problem.rules, refutation.placement, reason, row=name)
     if offer.model is None or (row := offer.model.named_rows.get(name)) is None:  # or it is a bound
         return finding
-    text = row_text(row)
-    if len(text) > MAX_TEXT:
-        text = f"{text[: MAX_TEXT // 2].rpartition(' ')[0]} ... {text[-30:].partition(' ')[2]}"
     cells = tuple(cell for cell, variable in offer.model.x.items() if row.get(variable, 0))
-    return replace(finding, row=f"{name}: {text}", cells=cells)
+    return replace(finding, row=f"{name}: {offer.text_of(name)}", cells=cells)
