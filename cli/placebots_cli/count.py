@@ -4,7 +4,8 @@ from typer import Option
 
 import placebots
 from placebots import Count, InputError, defaults
-from placebots_cli.options import File, Json, OnlyCase, Source, TimeLimit, selected
+from placebots_cli.control import Scheduler
+from placebots_cli.options import File, Json, OnlyCase, Source, Threads, TimeLimit, selected
 from placebots_cli.output import PROVED, UNDECIDED, counted, plain, say, say_json
 from placebots_cli.progress import Progress
 
@@ -22,6 +23,8 @@ def count(
     ] = False,
     json: Json = False,
     time_limit: TimeLimit = None,
+    threads: Threads = 1,
+    scheduler: Scheduler = None,
 ) -> int:
     """Count the optimal placements, and prove that there is no other.
 
@@ -42,6 +45,9 @@ def count(
                     time_limit=time_limit,
                     limit=limit,
                     puzzle=source.is_puzzle,
+                    threads=threads,
+                    scheduler=scheduler,
+                    progress=progress.watch,
                 )
             except InputError as error:
                 raise chosen.named(error) from None

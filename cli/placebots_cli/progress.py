@@ -4,7 +4,8 @@ import sys
 import threading
 import time
 
-from placebots_cli.output import note
+import placebots
+from placebots_cli.output import note, plain
 
 QUIET_SECONDS, LINE_SECONDS = 1.0, 5.0
 
@@ -26,6 +27,13 @@ class Progress:
     def __exit__(self, *_: object) -> None:
         self._over.set()
         self._thread.join()
+
+    def watch(self, search: placebots.Progress) -> None:
+        gap = "-" if search.gap is None else f"{search.gap:.1%}"
+        words = f"value {plain(search.value)}, bound {plain(search.bound)}, gap {gap}"
+        if search.open_leaves is not None and search.proof_size is not None:
+            words += f", open leaves {search.open_leaves:,}, proof {search.proof_size:,} terms"
+        self.doing = words
 
     def _lines(self) -> None:
         began = time.monotonic()

@@ -21,7 +21,7 @@ from placebots_cli.options import (
     pick_case,
     selected,
 )
-from placebots_cli.output import counted, exit_code, note, own_rows, plain, say, say_json, trouble
+from placebots_cli.output import counted, exit_code, note, own_rows, say, say_json, trouble
 from placebots_cli.pictures import Beams, check_picture_name
 from placebots_cli.progress import Progress
 
@@ -94,10 +94,6 @@ def solve(
 
     statuses = set()
     with Progress() as progress:
-
-        def watch(standing: placebots.Progress) -> None:
-            progress.doing = _in_words(standing)
-
         options: dict[str, Any] = {
             "time_limit": time_limit,
             "seed": seed,
@@ -105,7 +101,7 @@ def solve(
             "profile": profile,
             "params": as_params(param),
             "log": log,
-            "progress": watch,
+            "progress": progress.watch,
             "resume": resume,
             "checkpoint": checkpoint,
             "scheduler": scheduler,
@@ -127,14 +123,6 @@ def solve(
             report(each, result)
             statuses.add(result.status)
     return exit_code(statuses)
-
-
-def _in_words(standing: placebots.Progress) -> str:
-    gap = "-" if standing.gap is None else f"{standing.gap:.1%}"
-    words = f"value {plain(standing.value)}, bound {plain(standing.bound)}, gap {gap}"
-    if standing.open_leaves is None or standing.proof_size is None:
-        return words
-    return f"{words}, open leaves {standing.open_leaves:,}, proof {standing.proof_size:,} terms"
 
 
 def _unmet_in_words(result: Result) -> str:

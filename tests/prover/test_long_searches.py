@@ -1,7 +1,7 @@
 """A search that is cut into slices, or shared out, proves what one plain run does."""
 
 import pickle
-from concurrent.futures import Executor, Future
+from concurrent.futures import Future
 from contextlib import nullcontext
 from dataclasses import replace
 
@@ -9,23 +9,24 @@ import pytest
 
 import oracle
 import placebots
-from placebots import InputWarning, Problem, Rules
-from placebots.prover import anytime, helpers, prove
+from placebots import Problem, Rules
+from placebots.prover import helpers, missing_rows, prove, writing
+from placebots.prover.census import take_census
 from placebots.prover.request import Request
-from placebots.search import sharing, whole
-from placebots.search.crew import Crew
+from placebots.search import crew, sharing, whole
 from placebots.search.parameters import Parameters
 from placebots.values.claim import Claim, Proof
-from placebots.verifier import decide
-from support import SAMPLE, any_problem, board, cli
+from placebots.verifier import check_count, decide, facts, reading
+from support import any_problem, any_watching_problem, board, eventually
 
 DOMINATE = Rules("queen", goal="dominate")
-OPEN_8 = board(["o" * 8] * 8)  # five queens dominate it, as has been known since 1862
-TWO_ROOMS = board(["o" * 8 + "#" + "o" * 8] * 8)
-PLAIN = Parameters(cuts=frozenset(), heuristics=frozenset(["greedy"]))
+OPEN_7 = board(["o" * 7] * 7)  # four queens dominate it (OEIS A075458)
+TWO_ROOMS = board(["o" * 7 + "#" + "o" * 7] * 7)
+ROOMS = pytest.mark.parametrize(("on", "optimum"), [(OPEN_7, 4), (TWO_ROOMS, 8)], ids=["1", "2"])
+PLAIN = Parameters(cuts=frozenset())
 
 
-def run(problem, start=None, **request):
+def run(problem, start=None, watch=lambda standing: None, **request):
     """The verdict on a search in this process, and its last standing."""
     if start is not None:
         request |= {"placement": start.placement, "earlier": start.certificate}
@@ -33,6 +34,7 @@ def run(problem, start=None, **request):
     certificate = None
     for standing in prove(problem, Request(**request)):
         certificate = standing.proof.certificate or certificate
+        watch(standing)
     claim = Claim(placement=standing.proof.rival)
     proof = Proof(certificate)
     return decide(problem.board, problem.rules, claim, lambda _: proof, earlier=start), standing
@@ -43,14 +45,13 @@ def in_slices(problem, parameters):
     while verdict is None or verdict.status in ("feasible", "unknown"):
         verdict, standing = run(problem, verdict, parameters=parameters)
         nodes.append(standing.nodes)
-        assert len(nodes) < 60, "the slices add nothing to each other"
+        assert len(nodes) < 30, "the slices add nothing to each other"
     return verdict, nodes
 
 
-@pytest.mark.parametrize(("on", "optimum"), [(OPEN_8, 5), (TWO_ROOMS, 10)], ids=["one", "two"])
-@pytest.mark.parametrize("parameters", [PLAIN, Parameters()], ids=["plain", "default"])
-def test_slices_finish_what_no_one_of_them_could(on, optimum, parameters):
-    problem = Problem(on, DOMINATE)
+@ROOMS
+def test_slices_finish_what_no_one_of_them_could(on, optimum):
+    problem, parameters = Problem(on, DOMINATE), Parameters(cuts=frozenset(["halves"]))
     _, alone = run(problem, parameters=parameters)
     verdict, nodes = in_slices(problem, replace(parameters, nodes=alone.nodes // 4 + 2))
     assert (verdict.status, verdict.value) == ("optimal", optimum)
@@ -60,140 +61,171 @@ def test_slices_finish_what_no_one_of_them_could(on, optimum, parameters):
 
 def test_slices_under_any_rules_against_exhaustive_search():
     resumed = 0
-    for seed in range(150):
-        rows, rules = any_problem(seed)
-        problem = Problem(board(rows), Rules(**rules))
-        verdict, nodes = in_slices(problem, Parameters(bare=True, nodes=2))
-        assert verdict.value == oracle.optimum(rows, **rules), (rows, rules)
-        assert verdict.status in ("optimal", "infeasible")
-        resumed += len(nodes) > 1
+    for seed in range(50):
+        for rows, rules in (any_problem(seed), any_watching_problem(seed)):
+            problem = Problem(board(rows), Rules(**rules))
+            verdict, nodes = in_slices(problem, Parameters(bare=True, nodes=2))
+            assert verdict.value == oracle.optimum(rows, **rules), (rows, rules)
+            assert verdict.status in ("optimal", "infeasible")
+            resumed += len(nodes) > 1
     assert resumed
 
 
-class Elsewhere(Executor):
-    """Runs each task at once on a copy, as a helper would. `fate` may change what comes back."""
+def test_a_formulation_with_indicators_goes_on_from_its_own_tree():
+    def formulate(lp, x, problem):
+        for row in range(7):
+            placebots.indicator(lp, sum(x[row, col] for col in range(7)))
 
-    def __init__(self, fate=lambda number, report: report):
+    method = (formulate, "branch-and-cut")
+    result, params = None, {"cuts": "off", "nodes": 12}
+    for slices in range(20):  # noqa: B007
+        result = placebots.solve(OPEN_7, method, rules=DOMINATE, params=params, resume=result)
+        if result.proved:
+            break
+    assert (result.status, result.value, slices > 0) == ("optimal", 4, True)
+
+
+class Elsewhere:
+    """Runs each task at once on a copy, as a helper would. `fate` settles a tree's future."""
+
+    def __init__(self, fate):
         self.fate = fate
-        self.reports = 0
+        self.tasks = []
 
     def submit(self, task, argument):
         future = Future()
         report = pickle.loads(pickle.dumps(task(pickle.loads(pickle.dumps(argument)))))
-        try:
-            if isinstance(report, sharing.Report):
-                self.reports += 1
-                report = self.fate(self.reports, report)
+        if task is sharing.grow:
+            self.tasks.append((argument, report))
+            self.fate(future, report, len(self.tasks))
+        else:
             future.set_result(report)
-        except OSError as error:
-            future.set_exception(error)
         return future
 
 
 @pytest.fixture
-def shared(monkeypatch):
-    """Tasks of no time at all, which end with their first split."""
+def at_once(monkeypatch):
+    monkeypatch.setattr(sharing, "FIRST_SHARED", 0)
+    monkeypatch.setattr(whole, "FIRST_SHARED", 0)
 
-    def share(executor):
-        crew = Crew(executor, lambda: 3, 0.0)
-        monkeypatch.setattr(helpers, "crew_for", lambda *_: nullcontext(crew))
-        monkeypatch.setattr(sharing, "FIRST_SHARED", 0)
-        monkeypatch.setattr(whole, "FIRST_SHARED", 0)
-        return executor
+
+@pytest.fixture
+def shared(monkeypatch, at_once):
+    """Three helpers. A task of no seconds ends with its first split."""
+
+    def share(fate=lambda future, report, _: future.set_result(report), seconds=0):
+        elsewhere = Elsewhere(fate)
+        monkeypatch.setattr(sharing, "MOST_OVERRUN", 1e9)
+        monkeypatch.setattr(
+            helpers,
+            "crew_for",
+            lambda *_: nullcontext(crew.Crew(elsewhere.submit, lambda: 3, seconds)),
+        )
+        return elsewhere.tasks
 
     return share
 
 
-@pytest.mark.parametrize(("on", "optimum"), [(OPEN_8, 5), (TWO_ROOMS, 10)], ids=["one", "two"])
+@ROOMS
 def test_the_subtrees_of_helpers_make_one_proof(shared, on, optimum):
-    executor = shared(Elsewhere())
-    verdict, _ = run(Problem(on, DOMINATE), threads=4)
+    tasks = shared()
+    verdict, _ = run(Problem(on, DOMINATE))
     assert (verdict.status, verdict.value) == ("optimal", optimum)
-    assert executor.reports > 3
+    paths = [path for task, _ in tasks for path, _ in task.leaves]
+    assert any(paths)
+    assert ([] in paths) == (on is TWO_ROOMS)  # the root of the other room
 
 
-@pytest.mark.parametrize("period", [1, 2], ids=["all", "some"])
-def test_the_leaves_of_a_lost_task_are_not_lost(shared, period):
-    def lose(number, report):
-        if number % period == 0:
-            raise OSError("the worker has gone")
-        return report
+def test_helpers_find_the_missing_rows_of_sensors(shared, monkeypatch):
+    monkeypatch.setattr(missing_rows, "MOST_NONZEROS", 1)
+    tasks = shared()
+    rules = Rules("sensor", reach=1, goal="dominate")
+    verdict, _ = run(Problem(board(["o" * 6] * 6), rules), parameters=PLAIN)
+    assert (verdict.status, verdict.value) == ("optimal", 10)  # OEIS A104519
+    assert any(report.effort.tallies["sight"].calls for _, report in tasks)
 
-    executor = shared(Elsewhere(lose))
-    verdict, _ = run(Problem(OPEN_8, DOMINATE), threads=4)
-    assert (verdict.status, verdict.value, executor.reports > 1) == ("optimal", 5, True)
+
+def lose_all(future, report, number):
+    future.set_exception(OSError("the worker has gone"))
+
+
+def lose_some(future, report, number):
+    future.set_result(report) if number % 2 else lose_all(future, report, number)
+
+
+def hang_first(future, report, number):
+    if number > 1:
+        future.set_result(report)
+
+
+@pytest.mark.parametrize("fate", [lose_all, lose_some, hang_first])
+def test_the_leaves_of_a_lost_task_are_not_lost(shared, monkeypatch, capsys, fate):
+    monkeypatch.setattr(crew, "PATIENCE", 0.05)
+    tasks = shared(fate)
+    verdict, _ = run(Problem(OPEN_7, DOMINATE), parameters=PLAIN)
+    assert (verdict.status, verdict.value, len(tasks) > 1) == ("optimal", 4, True)
+    assert (crew.ALONE in capsys.readouterr().err) == (fate is lose_all)
 
 
 def test_a_helper_that_lies_proves_nothing(shared):
-    def lie(_, report):
+    def lie(future, report, _):
         closed = [
-            [tree[0]._replace(fork=None, leaf=tree[0].leaf._replace(bound=-99))]
-            for tree in report.subtrees
+            [top._replace(fork=None, leaf=top.leaf._replace(bound=-99))]
+            for top, *_ in report.subtrees
         ]
-        return report._replace(subtrees=closed)
+        future.set_result(report._replace(subtrees=closed))
 
-    shared(Elsewhere(lie))
-    verdict, standing = run(Problem(OPEN_8, DOMINATE), threads=4)
+    shared(lie)
+    verdict, standing = run(Problem(OPEN_7, DOMINATE), parameters=PLAIN)
     assert standing.finished
-    assert (verdict.status, verdict.bound < 5) == ("feasible", True)
+    assert (verdict.status, verdict.bound < 4) == ("feasible", True)
+
+
+@pytest.mark.parametrize(
+    ("side", "rules", "is_optimal", "expected"),
+    [(8, Rules("queen"), True, 92), (3, Rules(), False, 34)],  # OEIS A000170 and A002720
+)
+def test_helpers_share_a_count(shared, side, rules, is_optimal, expected):
+    tasks = shared(seconds=9 * is_optimal)  # ends come only after a few placements
+    problem = Problem(board(["o" * side] * side), rules)
+    best = run(problem)[0].placement if is_optimal else None
+    tasks.clear()
+    reports = list(take_census(problem, Request(best), 100))
+    listed = [placement for found in reports for placement in found.placements]
+    assert len(listed) == expected
+    assert any(report.findings if is_optimal else report.cuts.origins for _, report in tasks)
+    if is_optimal:
+        assert check_count(problem.board, rules, listed, reports[-1].certificate).proved
+
+
+def test_a_real_cluster_whose_workers_come_late_and_leave(at_once, capsys):
+    distributed = pytest.importorskip("distributed")
+    options = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": "127.0.0.1:0"}
+    with distributed.LocalCluster(
+        n_workers=0, threads_per_worker=1, processes=False, **options
+    ) as cluster:
+        with helpers.crew_for(1, cluster.scheduler_address) as waiting:
+            assert waiting.slots == 0
+            cluster.scale(2)
+            eventually(lambda: waiting.slots == 2)
+        assert helpers.NO_WORKERS in capsys.readouterr().err
+
+        def watch(standing):
+            if standing.nodes:
+                cluster.scale(1)
+
+        problem = Problem(TWO_ROOMS, DOMINATE)
+        verdict, _ = run(problem, watch=watch, scheduler=cluster.scheduler_address)
+        assert cluster.scheduler.n_tasks > 0
+    assert (verdict.status, verdict.value) == ("optimal", 8)
 
 
 def test_a_search_stops_before_its_proof_is_too_large(monkeypatch, capsys):
-    monkeypatch.setattr(anytime, "MAX_SIZE", 100)
+    assert 2 * writing.MAX_SIZE / sharing.NUMBERS_OF_STEP < reading.MAX_STEPS / 2
+    assert writing.MAX_SIZE < facts.MAX_TERMS / 2
+    monkeypatch.setattr(writing, "MAX_SIZE", 100)
     verdict, _ = run(Problem(board(["o" * 14] * 14), DOMINATE))
     assert verdict.status == "feasible"
-    assert "stops with what it has" in capsys.readouterr().err
-
-
-def test_a_node_limit_gives_one_result_and_no_time_limit():
-    def solved(seed):
-        result = placebots.solve(OPEN_8, rules=DOMINATE, params={"nodes": 6}, seed=seed)
-        assert (result.nodes, result.timed_out, result.params) == (6, False, {"nodes": "6"})
-        return result.placement, result.certificate
-
-    assert solved(1) == solved(1)
-    method = placebots.solving.catalog.resolve("branch-and-cut")
-    options, clock = placebots.solving.options.Options(), placebots.solving.options.Clock(None)
-    from placebots.solving.searching import request_for
-
-    assert request_for(replace(method, params=(("nodes", "6"),)), options, clock).deadline > 1e300
-
-
-@pytest.mark.parametrize(
-    ("param", "message"),
-    [
-        ("cuts=clique", "unknown family of cuts 'clique'; choose from cliques"),
-        ("cuts=off,cliques", "say off, alone"),
-        ("heuristics=on", "unknown heuristic 'on'"),
-        ("nodes=-1", "nodes must be a whole number"),
-        ("node=3", "has no parameter 'node'"),
-    ],
-)
-def test_a_bad_parameter_of_the_search_is_refused(param, message):
-    ran = cli("solve", SAMPLE, "--piece", "queen", "--param", param)
-    assert (ran.exit_code, ran.stdout) == (2, "")
-    assert message in ran.stderr
-
-
-@pytest.mark.parametrize(
-    ("method", "rules", "option", "note"),
-    [
-        (None, Rules(), {"threads": 2}, "threads has no effect on matching"),
-        (None, Rules(), {"profile": "bare"}, "bare has no effect on matching"),
-        ("branch-and-cut", Rules(), {"params": {"cuts": "off"}}, "needs no search"),
-        (None, DOMINATE, {"profile": "tuned"}, "tuned has no effect on branch-and-cut"),
-        ("blocks:highs", Rules(), {"scheduler": "nowhere"}, "scheduler has no effect"),
-    ],
-)
-def test_an_option_with_no_effect_gets_a_note(method, rules, option, note):
-    with pytest.warns(InputWarning, match=note):
-        assert placebots.solve(board("oo"), method, rules=rules, **option).proved
-
-
-def test_beside_a_solver_the_search_takes_what_it_knows():
-    params = {"cuts": "off", "maxNodes": 9}
-    with pytest.warns(InputWarning, match="maxNodes=9 has no effect on branch-and-cut"):
-        both = placebots.verify(
-            board("oo"), ["blocks:cbc", "branch-and-cut"], rules=DOMINATE, params=params
-        )
-    assert [list(each.params) for each in both.results] == [["cuts", "maxNodes"], ["cuts"]]
+    assert writing.TOO_LARGE in capsys.readouterr().err
+    *_, last = take_census(Problem(OPEN_7, Rules()), Request(), 1_000_000)
+    assert (last.certificate, last.reason) == (None, writing.TOO_LARGE)

@@ -1,13 +1,15 @@
 """Counting the optimal placements."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from placebots.prover.request import Request
 from placebots.reduction.problem import Problem
 from placebots.solving.admission import admit, default_method
 from placebots.solving.catalog import resolve
+from placebots.solving.following import Follower
 from placebots.solving.options import Clock, Options
 from placebots.solving.running import result_of
 from placebots.solving.supervised import Supervisor
@@ -15,6 +17,8 @@ from placebots.values.board import Board, Cells
 from placebots.values.count import Count
 from placebots.values.defaults import COUNT_LIMIT
 from placebots.values.errors import whole
+from placebots.values.numbers import Number
+from placebots.values.result import Progress
 from placebots.values.rules import Rules, checked_rules
 from placebots.values.status import Status
 from placebots.verifier import OutOfTime, Rejected, check_count
@@ -35,6 +39,9 @@ def count(
     time_limit: float | None = None,
     limit: int = COUNT_LIMIT,
     puzzle: bool | None = None,
+    threads: int = 1,
+    scheduler: str | None = None,
+    progress: Callable[[Progress], object] | None = None,
 ) -> Count:
     """List the optimal placements, and prove that there is no other.
 
@@ -50,6 +57,8 @@ def count(
         The most placements to list. If there are more, the count is not proved.
     puzzle
         Whether to decide `unique` too. By default it is decided for a board with clues.
+    threads, scheduler, progress
+        As for `solve`. They serve both the search for the optimum and the listing.
 
     Returns
     -------
@@ -70,12 +79,13 @@ def count(
     problem = Problem(board, checked_rules(rules, board))
     limit = whole("the limit", limit, 1, MAX_LIMIT)
     admit(problem, [replace(resolve("branch-and-cut"), name="count")])
-    with Supervisor(problem, Options(time_limit)) as supervisor:
+    options = Options(time_limit, threads=threads, scheduler=scheduler)
+    with Supervisor(problem, options, Follower(problem, progress)) as supervisor:
         supervisor.load(resolve("branch-and-cut"))
         if not (board.clues if puzzle is None else puzzle):
             return replace(_optimal_placements(supervisor, limit), unique=None)
         # A puzzle is unique only if it has no second solution, not even one with more lamps.
-        legal = _listed(supervisor, None, 1)
+        legal = _listed(supervisor, None, None, 1)
         if legal.proved:
             return legal
         if legal.unique is None:
@@ -93,13 +103,12 @@ def _optimal_placements(supervisor: Supervisor, limit: int) -> Count:
     if result.status != Status.OPTIMAL or result._placement is None:
         reason = f"the optimum is not known: {result.reason}"
         return Count(board=problem.board, rules=problem.rules, reason=reason)
-    return _listed(supervisor, result._placement, limit)
+    return _listed(supervisor, result._placement, result.value, limit)
 
 
-def _listed(supervisor: Supervisor, best: Cells | None, limit: int) -> Count:
+def _listed(supervisor: Supervisor, best: Cells | None, value: Number | None, limit: int) -> Count:
     """The placements as good as `best`, or else all legal ones."""
-    problem = supervisor.problem
-    clock = supervisor.clock
+    problem, options, clock = supervisor.problem, supervisor.options, supervisor.clock
     too_many = f"there are more than the limit of {limit:,}"
     if best is not None and limit * len(best) > MAX_LISTED_ROBOTS:
         limit = max(1, MAX_LISTED_ROBOTS // len(best))
@@ -107,11 +116,15 @@ def _listed(supervisor: Supervisor, best: Cells | None, limit: int) -> Count:
     placements: list[Cells] = []
     certificate = None
     reason = "the time ran out"
+    stop = _end_of_listing(clock)
     try:
-        stop = _end_of_listing(clock)
-        for found in supervisor.stream(_census, best, limit, stop, kill=clock.kill_search):
+        request = Request(best, stop, threads=options.threads, scheduler=options.scheduler)
+        for found in supervisor.stream(_census, request, limit, kill=clock.kill_search):
             placements += found.placements
-            certificate = found.certificate
+            certificate, reason = found.certificate, found.reason or reason
+            if watcher := supervisor.follower.watcher:
+                seconds = time.monotonic() - clock.began
+                watcher(Progress(value, value, seconds, found.open_leaves, found.proof_size))
     except Overdue:
         pass
     except Crashed as error:
@@ -129,7 +142,10 @@ def _listed(supervisor: Supervisor, best: Cells | None, limit: int) -> Count:
     except (OutOfTime, Rejected) as error:
         if isinstance(error, Rejected):
             reason = f"the verifier rejects our proof: {error}"
-        checked = check_count(board, rules, listed, None, witnesses=witnesses)
+        try:
+            checked = check_count(board, rules, listed, None, witnesses=witnesses)
+        except Rejected:  # a helper has sent a placement that does not belong
+            return Count(board=board, rules=rules, reason=reason)
     return checked if checked.proved else replace(checked, reason=reason)
 
 
@@ -139,8 +155,8 @@ def _end_of_listing(clock: Clock) -> float:
     return clock.deadline - CHECKING_SHARE * max(clock.deadline - time.monotonic(), 0)
 
 
-def _census(problem: Problem, best: Cells | None, limit: int, deadline: float) -> Iterator["Found"]:
+def _census(problem: Problem, request: Request, limit: int) -> Iterator["Found"]:
     """In a worker, which alone loads the LP solver."""
     from placebots.prover.census import take_census
 
-    return take_census(problem, best, limit, deadline)
+    return take_census(problem, request, limit)

@@ -7,25 +7,29 @@ That row enters the LP as a cut, or else serves only in a leaf that fixes the pl
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
+from placebots.prover import helpers
+from placebots.prover.request import Request
 from placebots.prover.rows import row_name, system_of
-from placebots.prover.writing import certificate_of
+from placebots.prover.writing import TOO_LARGE, certificate_of, is_too_large
 from placebots.reduction.arrays import Array
 from placebots.reduction.problem import Problem
 from placebots.reduction.program import Program
 from placebots.search.effort import Effort
 from placebots.search.families import FAMILIES
+from placebots.search.helping import Kit
 from placebots.search.incumbent import Incumbent
 from placebots.search.listing import ListingTree, quota_of
 from placebots.search.nodes import steps_of
 from placebots.search.parameters import Parameters
-from placebots.search.pool import NO_CUTS, Cuts, cuts_from
+from placebots.search.pool import NO_CUTS, Cuts, Pool, cuts_from
 from placebots.search.proof import Given
 from placebots.search.separation import Family, Query, When
+from placebots.search.sharing import SharedTree
 from placebots.search.system import NO_PLACEMENT, Bound
-from placebots.search.tree import Tree
 from placebots.values.board import Cells
 from placebots.values.certificate import Contradiction, Leaf, Lemma, Lemmas, Node, Part, Row, Split
 
@@ -44,16 +48,19 @@ class Found:
 
     placements: list[Cells]
     certificate: Lemmas | None = None
+    open_leaves: int | None = None
+    proof_size: int | None = None
+    reason: str | None = None  # why the list is incomplete, unless for its length or the time
 
 
 class _Register:
-    """The placements met so far that are better than `worse`, each with its number."""
+    """The placements met so far, each with its number."""
 
     def __init__(self, program: Program) -> None:
         self.program = program
-        self.worse: Bound = NO_PLACEMENT
         self.numbers: dict[Cells, int] = {}
         self._unreported: list[Cells] = []
+        self._rows_read = 0
 
     def enter(self, robots: Array) -> int:
         placement = self.program.placement(robots)
@@ -62,32 +69,39 @@ class _Register:
             self._unreported.append(placement)
         return self.numbers[placement]
 
-    def others(self, query: Query) -> Cuts:
-        """The family of rows that each forbid one placement."""
-        system = query.system
-        robots = np.rint(query.point[: system.cells])
-        if np.abs(query.point[: system.cells] - robots).max() > 1e-6:
-            return NO_CUTS
-        if (point := system.completed(robots)) is None or system.value(point) <= self.worse:
-            return NO_CUTS
-        origin = Given(Row("other", self.enter(robots)))
-        row = np.arange(system.cells), 2 * robots - 1, int(robots.sum()) - 1, origin
-        return cuts_from([row], system.variables)
+    def read(self, pool: Pool) -> None:
+        """Enter the placements that the pool's new rows forbid, and name those rows."""
+        for row in range(max(self._rows_read, pool.own_rows), len(pool.limits)):
+            if isinstance(origin := pool.origins[row], Given) and isinstance(origin.name, bytes):
+                number = self.enter(np.frombuffer(origin.name, bool))
+                pool.origins[row] = Given(Row("other", number))
+        self._rows_read = len(pool.limits)
 
-    def report(self, certificate: Lemmas | None = None) -> Found:
+    def report(self, certificate: Lemmas | None = None, tree: SharedTree | None = None) -> Found:
         found = Found(self._unreported, certificate)
         self._unreported = []
-        return found
+        return replace(found, open_leaves=tree.open_leaves, proof_size=tree.size) if tree else found
 
 
-def take_census(
-    problem: Problem, best: Cells | None, most: int, deadline: float
-) -> Iterator[Found]:
-    """The placements as good as `best`, or else all legal ones. It stops at more than `most`."""
+def _others(worse: Bound, query: Query) -> Cuts:
+    """The family of rows that each forbid one placement. Its robots are a row's first name."""
+    system = query.system
+    robots = np.rint(query.point[: system.cells])
+    if np.abs(query.point[: system.cells] - robots).max() > 1e-6:
+        return NO_CUTS
+    if (point := system.completed(robots)) is None or system.value(point) <= worse:
+        return NO_CUTS
+    origin = Given((robots > 0).tobytes())
+    row = np.arange(system.cells), 2 * robots - 1, int(robots.sum()) - 1, origin
+    return cuts_from([row], system.variables)
+
+
+def take_census(problem: Problem, request: Request, most: int) -> Iterator[Found]:
+    """The placements as good as the request's, or else all. It stops at more than `most`."""
     program = Program(problem)
     system = system_of(program)
     register = _Register(program)
-    effort = Effort(deadline)
+    effort = Effort(request.deadline)
     if (row := system.impossible_row) is not None:
         yield Found([], Lemmas([row_name(program, row)], [Contradiction([(0, 1)], [])]))
         return
@@ -95,41 +109,54 @@ def take_census(
         register.enter(np.zeros(0))
         yield register.report(Lemmas([Row("other", 0)], [Contradiction([(0, 1)], [])]))
         return
-    if best is not None:
+    worse, quota = NO_PLACEMENT, None
+    if request.placement is not None:
         known = Incumbent(system, Parameters(), effort, 0)
-        known.offer(program.robots_of(best))
-        optimum = int(known.value)
-        register.worse = optimum - 1
-        register.enter(program.robots_of(best))
+        known.offer(program.robots_of(request.placement))
+        worse, quota = known.value - 1, quota_of(system, int(known.value))
+        register.enter(program.robots_of(request.placement))
         _wander(register, known, most, effort)
         yield register.report()
-    incumbent = Incumbent(system, Parameters(bare=True), effort, 0)
-    families = {"others": Family(register.others, When.ALWAYS, is_forgotten=True), **AT_THE_ROOT}
-    if best is not None and (quota := quota_of(system, optimum)):
-        tree: Tree = ListingTree(incumbent, families, effort, optimum, quota, register.enter)
+    others = Family(partial(_others, worse), When.ALWAYS, is_forgotten=True)
+    kit = Kit(Parameters(bare=True), {"others": others, **AT_THE_ROOT}, SharedTree)
+    arguments = Incumbent(system, kit.parameters, effort, 0), kit.families, effort, 0, worse
+    if quota is None:
+        tree = SharedTree(*arguments)
     else:
-        tree = Tree(incumbent, families, effort, floor=register.worse)
+        kit = kit._replace(plant=partial(ListingTree, quota=quota))
+        tree = ListingTree(*arguments, quota, register.enter)
+    with helpers.crew_for(request.threads, request.scheduler) as crew:
+        if crew is not None:
+            tree.share(crew, kit, lambda: True)
+        yield from _list(tree, register, most)
+
+
+def _list(tree: SharedTree, register: _Register, most: int) -> Iterator[Found]:
     due = 0.0
     while tree.can_go_on and len(register.numbers) <= most:
+        if is_too_large([tree]):
+            yield replace(register.report(), reason=TOO_LARGE)
+            return
         if time.monotonic() > due:
-            yield register.report()
+            yield register.report(tree=tree)
             due = time.monotonic() + REPORT_SECONDS
         tree.step()
+        register.read(tree.pool)
     if not tree.finished:
         yield register.report()
     elif isinstance(tree, ListingTree) and tree.ends:
-        yield register.report(_certificate_of_list(program, tree))
+        yield register.report(_certificate_of_list(register, tree))
     else:
-        yield register.report(certificate_of(program, tree.state()))
+        yield register.report(certificate_of(register.program, tree.state()))
 
 
-def _certificate_of_list(program: Program, tree: ListingTree) -> Lemmas:
+def _certificate_of_list(register: _Register, tree: ListingTree) -> Lemmas:
     """First split on whether the robots keep to the quota.
 
     If they do, a leaf that fixes one placement's robots holds no other placement. If they do not,
     they break the budget, or cost too much, or gain more than the top of the tree allows.
     """
-    quota, ends, state = tree.quota, tree.ends, tree.state()
+    program, quota, ends, state = register.program, tree.quota, tree.ends, tree.state()
     top = []
     if quota.budget_row is None and tree.system.gains[0] > 0:
         top = steps_of(tree.root, tree.optimum)
@@ -146,7 +173,7 @@ def _certificate_of_list(program: Program, tree: ListingTree) -> Lemmas:
     nodes: list[Node] = [Split(taken, quota.limit)]
     for step, node in zip(state.steps, written.nodes, strict=False):
         if id(step) in ends:
-            nodes.append(contradiction(Row("other", ends[id(step)].number)))
+            nodes.append(contradiction(Row("other", register.enter(ends[id(step)].robots))))
         elif isinstance(node, Split):
             nodes.append(node)
         else:

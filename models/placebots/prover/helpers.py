@@ -3,11 +3,12 @@
 They are processes and not threads, since a tree's steps hold Python's lock for most of their time.
 """
 
+import sys
 import time
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import contextmanager
-from functools import lru_cache
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext
+from functools import cache, lru_cache
 from multiprocessing import get_context
 
 import highspy
@@ -16,35 +17,33 @@ from placebots.search.crew import Crew
 from placebots.worker.cluster import connect
 
 LOCAL_SECONDS, CLUSTER_SECONDS = 0.5, 1.0  # of a task
+NO_WORKERS = "note: the cluster has no workers yet, so the search begins alone"
+
+
+def crew_for(threads: int, scheduler: str | None) -> AbstractContextManager[Crew | None]:
+    """The search's own process counts as one of `threads`."""
+    if scheduler is not None:
+        return _on_cluster(scheduler)
+    return _in_forks(threads - 1) if threads > 1 else nullcontext()
 
 
 @contextmanager
-def crew_for(threads: int, scheduler: str | None) -> Iterator[Crew | None]:
-    """The search's own thread counts as one of `threads`."""
-    if scheduler is not None:
-        with _on_cluster(scheduler) as crew:
-            yield crew
-        return
-    if threads == 1:
-        yield None
-        return
-    pool = _Forks(threads - 1, get_context("fork"))  # a fork has the compiled code loaded
-    try:
-        yield Crew(pool, lambda: threads - 1, LOCAL_SECONDS)
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)
+def _in_forks(count: int) -> Iterator[Crew]:
+    """They start with the first task, so they find the compiled code loaded."""
 
-
-class _Forks(ProcessPoolExecutor):
-    def _launch_processes(self) -> None:
+    @cache
+    def pool() -> ProcessPoolExecutor:
         highspy.Highs.resetGlobalScheduler(True)  # its threads would be missing in a fork
-        super()._launch_processes()  # type: ignore[misc]
+        forks = ProcessPoolExecutor(count, get_context("fork"))
+        stack.callback(forks.shutdown, wait=False, cancel_futures=True)
+        return forks
+
+    with ExitStack() as stack:
+        yield Crew(lambda *task: pool().submit(*task), lambda: count, LOCAL_SECONDS)
 
 
 @contextmanager
 def _on_cluster(address: str) -> Iterator[Crew]:
-    client = connect(address)
-
     @lru_cache(1)
     def slots(_second: int) -> int:
         try:
@@ -52,8 +51,9 @@ def _on_cluster(address: str) -> Iterator[Crew]:
         except (OSError, RuntimeError):
             return 0
 
-    try:
-        executor = client.get_executor(pure=False)
-        yield Crew(executor, lambda: slots(int(time.monotonic())), CLUSTER_SECONDS)
-    finally:
-        client.close()
+    with closing(connect(address)) as client:
+        submit = client.get_executor(pure=False).submit
+        crew = Crew(submit, lambda: slots(int(time.monotonic())), CLUSTER_SECONDS)
+        if not crew.slots:
+            print(NO_WORKERS, file=sys.stderr)
+        yield crew

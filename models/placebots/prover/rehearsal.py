@@ -40,9 +40,9 @@ def rehearse() -> None:
         if board is QUEENS:
             tree.lp.solve(-np.inf)
             tree.branching.choose(np.full(system.matrix.shape[1], 0.5), 0.0, -np.inf)
-        point = np.zeros(system.matrix.shape[1])
-        point[:1] = 0.005
+        point = np.full(system.matrix.shape[1], 0.5)
         incumbent.improve(0.002, np.inf, point)
         multipliers = Multipliers(np.array([pool.own_rows - 1]), np.ones(1))
+        effort.deadline = 0  # so that a family proves none of the cuts that it finds
         for family in FAMILIES.values():
             family.find(Query(pool, point, multipliers, effort, np.random.default_rng(0), 0))

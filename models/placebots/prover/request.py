@@ -1,17 +1,15 @@
-"""What the prover is asked."""
+"""What the prover is asked, and the form of its answers."""
 
 import math
 from dataclasses import dataclass, field
 from fractions import Fraction
 from threading import Event
 
+from placebots.reduction.problem import Problem
 from placebots.search.parameters import Parameters
 from placebots.values.board import Cells
 from placebots.values.certificate import Certificate
-
-# A bound on the gain: a whole number, or minus infinity where no placement is legal.
-Bound = int | float
-NO_PLACEMENT = -math.inf
+from placebots.values.claim import Proof, Standing
 
 
 @dataclass(frozen=True)
@@ -27,3 +25,12 @@ class Request:
     keeps: bool = False  # give a certificate now and then, even if its bound is no better
     threads: int = 1
     scheduler: str | None = None  # the address of a Dask cluster
+
+
+def standing_of(problem: Problem, proof: Proof, value: float, bound: float) -> Standing:
+    """From a value and a bound in whole gains, each infinite if there is none."""
+
+    def in_weights(gain: float) -> Fraction | None:
+        return None if abs(gain) == math.inf else int(gain) * problem.gains.unit
+
+    return Standing(proof, in_weights(value), in_weights(bound), bound <= value, nodes=0)

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from placebots.reduction.arrays import Array, entries, whole_numbers
+from placebots.reduction.defining import DefiningProgram
 from placebots.reduction.program import Program
 from placebots.search.grafting import Shoot
 from placebots.search.pool import Pool, cuts_from
@@ -70,7 +71,9 @@ def restore(search: Search, program: Program, certificate: Certificate) -> None:
         return
     facts = Facts(program.problem.board, program.problem.rules)
     proof = as_lemmas(facts, certificate)
-    if any(isinstance(lemma, Definition) for lemma in proof.lemmas):
+    defined = program.definitions if isinstance(program, DefiningProgram) else ()
+    earlier = [_meaning(each) for each in proof.lemmas if isinstance(each, Definition)]
+    if not set(earlier) <= set(map(_meaning, defined)):
         return
     reader = _Reader(facts, proof.lemmas, program.keys)
     trees = {frozenset(each.form): each.nodes for each in proof.lemmas if isinstance(each, Part)}
@@ -87,6 +90,10 @@ def restore(search: Search, program: Program, certificate: Certificate) -> None:
     if isinstance(top := proof.nodes[0], Leaf):  # it prices the parts that have no tree
         cuts = [number for number, _ in top.prices if not _is_tree_of_part(proof.lemmas[number])]
         reader.add_cuts(search, cuts)
+
+
+def _meaning(definition: Definition) -> object:
+    return definition.variable, frozenset(dict(definition.form).items()), definition.at_least
 
 
 def _is_tree_of_part(lemma: Lemma) -> bool:

@@ -20,6 +20,7 @@ from placebots.search.proof import (
     State,
     Step,
 )
+from placebots.search.sharing import SharedTree
 from placebots.search.system import NO_PLACEMENT
 from placebots.values.certificate import (
     Clique,
@@ -36,11 +37,20 @@ from placebots.values.certificate import (
     Split,
 )
 
+# Prices in leaves and terms in cuts. So large a certificate is well within the verifier's limits.
+MAX_SIZE = 10_000_000
+TOO_LARGE = f"the search stops with what it has, as its proof has reached {MAX_SIZE:,} terms"
+
+
+def is_too_large(trees: Sequence[SharedTree]) -> bool:
+    in_cuts = sum(tree.pool.matrix.nnz - tree.system.matrix.nnz for tree in trees)
+    return bool(in_cuts + sum(tree.size for tree in trees) > MAX_SIZE)
+
 
 def certificate_of(program: Program, state: State) -> Lemmas:
     book = _Book(program.problem.board.cols)
     for definition in program.definitions if isinstance(program, DefiningProgram) else ():
-        book.define(definition)
+        book.add(definition)
     writer = _Writer(book, state.pool, program.keys, lambda row: book.add(row_name(program, row)))
     parts = state.parts
     decisive = [part for part in parts if part.state.bound == NO_PLACEMENT]
@@ -70,6 +80,8 @@ class _Book:
         number = len(self.lemmas)
         if isinstance(lemma, Row):
             number = self._number_of_row.setdefault(lemma, number)
+        elif isinstance(lemma, Definition):  # it is the first of its variable's two rows
+            number = self._number_of_row.setdefault(Row("define", lemma.variable), number)
         if number == len(self.lemmas):
             self.lemmas.append(lemma)
         return number
@@ -86,10 +98,6 @@ class _Book:
         for number in sorted(missing):
             known[number] = self.add(renumbered(earlier.lemmas[number], known))
         return known[earlier.number]
-
-    def define(self, definition: Definition) -> None:
-        """The lemma itself is the first of its variable's two rows."""
-        self._number_of_row[Row("define", definition.variable)] = self.add(definition)
 
 
 class _Writer:

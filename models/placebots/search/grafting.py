@@ -1,6 +1,7 @@
 """Subtrees as plain values, which can be taken from one tree and grafted onto another."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -9,7 +10,7 @@ import numpy as np
 from placebots.reduction.arrays import Array, Matrix
 from placebots.search.nodes import Node
 from placebots.search.pool import Cuts, Pool
-from placebots.search.proof import Argued, Fork, HalfOf, Origin, Priced
+from placebots.search.proof import Argued, Fork, Given, HalfOf, Origin, Priced, Searched
 
 Path = list[tuple[Fork, int]]  # from the root: each split, and the side of it
 
@@ -80,6 +81,8 @@ def cited_cuts(pool: Pool, leaves: Iterable[Priced], first: int) -> Parcel:
             origins[row] = origin = pool.origins[row]
             if isinstance(origin, HalfOf):
                 unread += origin.rows.tolist()
+            elif isinstance(origin, Searched):
+                unread += origin.piece.rows.tolist()
             elif isinstance(origin, Argued):  # its steps, so that the system need not travel too
                 origins[row] = Argued(origin.family, partial(list, origin.steps()), origin.terms)
     rows = np.array(sorted(origins), np.int64)
@@ -92,14 +95,23 @@ def unpack(parcel: Parcel, pool: Pool, known: Array) -> Array:
     """Add the cuts. `known` has our numbers for the sender's first rows; the result has all."""
     numbers = np.zeros(max(len(known), parcel.rows.max(initial=-1) + 1), np.int64)
     numbers[: len(known)] = known
-    numbers[parcel.rows] = len(pool.limits) + np.arange(len(parcel.rows))
+    # Several helpers may find one row of the problem.
+    named = {origin: row for row, origin in pool.origins.items() if isinstance(origin, Given)}
+    held = [named.get(each, -1) if isinstance(each, Given) else -1 for each in parcel.origins]
+    numbers[parcel.rows] = held
+    new = np.flatnonzero(numbers[parcel.rows] < 0)
+    numbers[parcel.rows[new]] = len(pool.limits) + np.arange(len(new))
 
     def origin(place: int) -> Origin:
-        sent = parcel.origins[place]
-        return HalfOf(numbers[sent.rows], sent.uppers) if isinstance(sent, HalfOf) else sent
+        match sent := parcel.origins[place]:
+            case HalfOf(rows, uppers):
+                return HalfOf(numbers[rows], uppers)
+            case Searched(piece=piece):
+                return replace(sent, piece=piece._replace(rows=numbers[piece.rows]))
+        return sent
 
-    if len(parcel.rows):
-        pool.add(Cuts(parcel.matrix, parcel.limits, origin))
+    if len(new):
+        pool.add(Cuts(parcel.matrix, parcel.limits, origin).only(new))
     return numbers
 
 

@@ -15,8 +15,8 @@ from placebots.search.effort import Effort
 from placebots.search.incumbent import Incumbent
 from placebots.search.proof import CONTRADICTION, Fork, Priced
 from placebots.search.separation import Family
-from placebots.search.system import NO_PLACEMENT, System
-from placebots.search.tree import Tree
+from placebots.search.sharing import Finding, SharedTree
+from placebots.search.system import NO_PLACEMENT, Bound, System
 
 _NO_ROWS = np.zeros(0, np.int64)
 MOST_PROBES = 8  # of a column: no split closes a side that holds a point, so probes pay less here
@@ -42,25 +42,27 @@ def quota_of(system: System, optimum: int) -> Quota | None:
 class End(NamedTuple):
     """A leaf that holds just one point."""
 
-    number: int  # of the point
+    robots: Array
+    leaf: Priced
     bounding: Priced  # the leaf that bounded the gain there
 
 
-class ListingTree(Tree):
-    """`enter` takes a point's robots and gives its number. `families` must cut off such points."""
+class ListingTree(SharedTree):
+    """`enter` is told the robots of each end. `families` must cut off points above the floor."""
 
     def __init__(
         self,
         incumbent: Incumbent,
         families: Mapping[str, Family],
         effort: Effort,
-        optimum: int,
+        seed: int,
+        floor: Bound,
         quota: Quota,
-        enter: Callable[[Array], int],
+        enter: Callable[[Array], object] = lambda robots: None,
     ) -> None:
-        super().__init__(incumbent, families, effort, floor=optimum - 1)
+        super().__init__(incumbent, families, effort, seed, floor)
         self.lp.probes = self.lp.probes[0], min(self.lp.probes[1], MOST_PROBES)
-        self.optimum = optimum
+        self.optimum = floor + 1
         self.quota = quota
         self.ends: dict[int, End] = {}  # by the identity of the leaf
         self._register = enter
@@ -95,9 +97,17 @@ class ListingTree(Tree):
             without.append(lower)
         self.effort.nodes += 2 * len(free)
         end = Priced(_NO_ROWS, _NO_ROWS, [], CONTRADICTION, NO_PLACEMENT)
-        self.ends[id(end)] = End(self._register(robots), node.leaf)
+        self._accept([((robots > 0, end), node.leaf)])
         node.leaf = end
         for lower in without[:-1]:
             self._waiting.push(lower)
         if without:
             self._enter(without[-1])
+
+    def _findings(self) -> list[Finding]:
+        return [((end.robots, end.leaf), end.bounding) for end in self.ends.values()]
+
+    def _accept(self, findings: list[Finding]) -> None:
+        for (robots, leaf), bounding in findings:
+            self.ends[id(leaf)] = End(robots, leaf, bounding)
+            self._register(robots)

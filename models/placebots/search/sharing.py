@@ -18,10 +18,9 @@ from placebots.search import grafting
 from placebots.search.crew import Crew
 from placebots.search.effort import Effort
 from placebots.search.grafting import Parcel, Path, Shoot, renumbered
-from placebots.search.helping import Shipment, incumbent_for
+from placebots.search.helping import Kit, Shipment
 from placebots.search.incumbent import Incumbent
 from placebots.search.nodes import Node, Waiting, steps_of
-from placebots.search.parameters import Parameters
 from placebots.search.proof import CONTRADICTION, Given, Priced, State
 from placebots.search.separation import Family
 from placebots.search.system import NO_PLACEMENT, Bound
@@ -30,6 +29,8 @@ from placebots.search.tree import Tree
 MOST_LEAVES = 24  # in one task
 FIRST_SHARED = 0.3  # work of a tree, before which helpers would cost more than they bring
 LOCAL_SHARE = 0.15  # of a task's work, for local search
+LOCAL_PERIOD = 0.1  # work between two local searches
+MOST_OVERRUN = 6  # a task goes on until its first split, for up to so many times its seconds
 PAUSE = 0.02  # seconds, while all of a tree's open leaves are lent
 NUMBERS_OF_STEP = 6  # in a certificate, besides its prices
 _NOTHING = np.zeros(0, np.int64)
@@ -41,10 +42,9 @@ Finding = tuple[Any, Priced]  # anything else that a helper reports, with a leaf
 @dataclass(frozen=True)
 class Task:
     shipment: Shipment
-    plant: Callable[..., "SharedTree"]
-    families: Mapping[str, Family]
     seed: int
     seconds: float
+    most_seconds: float
     most_nodes: float
     floor: Bound
     point: Array | None
@@ -95,15 +95,15 @@ class SharedTree(Tree):
         nodes = [self._node, *self._waiting, *(n for each in self._lent.values() for n in each)]
         return sum(node.leaf.bound > self.enough for node in nodes)
 
-    def share(self, crew: Crew, parameters: Parameters, is_idle: Callable[[], bool]) -> None:
+    def share(self, crew: Crew, kit: Kit, is_idle: Callable[[], bool]) -> None:
         """`is_idle` says that no other tree has work for this thread, which may then wait."""
         self._crew = crew
-        self._parameters = parameters
+        self._kit = kit
         self._is_idle = is_idle
 
     @cached_property
     def _shipment(self) -> Shipment:
-        return Shipment.of(self.system, self._parameters)
+        return Shipment.of(self.system, self._kit)
 
     def state(self, is_whole: bool = False) -> State:
         steps = steps_of(self.root, self.enough if is_whole else self.bound)
@@ -130,10 +130,6 @@ class SharedTree(Tree):
             if node.leaf.bound > self.enough:
                 self._waiting.push(node)
 
-    def _fork(self, column: int, value: float) -> None:
-        self.size += _size(self._node.leaf)
-        super()._fork(column, value)
-
     def step(self) -> None:
         if (crew := self._crew) is not None:
             crew.collect()
@@ -142,19 +138,28 @@ class SharedTree(Tree):
             if self._lent and not self.has_work:
                 crew.collect(PAUSE if self._is_idle() else 0)
                 self.effort.work += PAUSE
+        nodes = self.effort.nodes
         super().step()
+        self.size += (self.effort.nodes - nodes) // 2 * _size(self._node.leaf)
 
-    def _lend(self, crew: Crew) -> None:
+    def hand_over(self, crew: Crew) -> None:
+        """Lend the present leaf too, which may be the root, while another tree has its turn."""
+        self._seek([self._node])
+        if self.has_work:
+            self._lend(crew, own_share=0)
+
+    def _lend(self, crew: Crew, own_share: int = 1) -> None:
         """Deal out the oldest of the weakest leaves, which tend to hold the most work."""
         nodes = [node for node in self._waiting if node.leaf.bound > self.enough]
         order = sorted(range(len(nodes)), key=lambda place: -nodes[place].leaf.bound)
-        each = min(math.ceil(len(nodes) / (crew.idle + 1)), MOST_LEAVES)
+        each = min(math.ceil(len(nodes) / (crew.idle + own_share)), MOST_LEAVES)
         tasks = min(crew.idle, len(nodes))
         lent = order[: tasks * each]
         self._waiting = Waiting(self.system.mean_gain)
         self._wait([nodes[place] for place in sorted(order[len(lent) :])])
         # While leaves are scarce, they should come back soon, to be dealt out again.
-        seconds = crew.seconds if len(nodes) > 2 * tasks else crew.seconds / 4
+        seconds = crew.seconds / 4 if own_share and len(nodes) <= 2 * tasks else crew.seconds
+        seconds = max(seconds, self._shipment.least_seconds)
         for first in range(tasks):
             self._send(crew, [nodes[place] for place in sorted(lent[first::tasks])], seconds)
 
@@ -167,10 +172,9 @@ class SharedTree(Tree):
         cuts = Parcel(rows, pool.matrix[rows], pool.limits[rows], [Given(None)] * len(rows))
         task = Task(
             self._shipment,
-            self._plant(),
-            self.separator.families,
             self._seed,
-            min(seconds, effort.seconds_left),
+            seconds,
+            min(MOST_OVERRUN * seconds, effort.seconds_left / 2),
             (effort.most_nodes - effort.nodes) / (crew.slots + 1),
             self.enough,
             self.incumbent.point,
@@ -199,11 +203,7 @@ class SharedTree(Tree):
         self.effort.include(report.effort)
         self._is_out_of_nodes |= self.effort.nodes + 2 * len(nodes) > self.effort.most_nodes
 
-    # A kind of tree that finds more than leaves and a best point overrides these three.
-
-    def _plant(self) -> Callable[..., "SharedTree"]:
-        """What makes a helper's tree."""
-        return SharedTree
+    # A kind of tree that finds more than leaves and a best point overrides these two.
 
     def _findings(self) -> list[Finding]:
         return []
@@ -219,10 +219,13 @@ class SharedTree(Tree):
             top.leaf = renumbered(leaf, numbers)
         self._seek(tops)
         self.branching.pseudocosts[:] = task.pseudocosts
+        self.incumbent.start()
+        improved_at = effort.work
         while self.can_go_on and (time.monotonic() < until or not effort.nodes):
             self.step()
-        if time.monotonic() >= until:
-            self.incumbent.improve(LOCAL_SHARE * effort.work, self.bound, self.relaxed)
+            if (work := effort.work - improved_at) > LOCAL_PERIOD:
+                self.incumbent.improve(LOCAL_SHARE * work, self.bound, self.relaxed)
+                improved_at = effort.work
         subtrees = [list(grafting.shoots_of(top)) for top in tops]
         findings = self._findings()
         leaves = [shoot.leaf for shoots in subtrees for shoot in shoots]
@@ -233,10 +236,10 @@ class SharedTree(Tree):
 
 def grow(task: Task) -> Report:
     """In a helper."""
-    until = time.monotonic() + task.seconds
-    incumbent, effort = incumbent_for(task.shipment, task.point)
+    incumbent, kit, effort = task.shipment.opened(task.point, task.most_seconds)
     effort.most_nodes = task.most_nodes
-    return task.plant(incumbent, task.families, effort, task.seed, task.floor)._perform(task, until)
+    tree = kit.plant(incumbent, kit.families, effort, task.seed, task.floor)
+    return tree._perform(task, time.monotonic() + task.seconds)
 
 
 def _size(leaf: Priced) -> int:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -33,6 +33,10 @@ class System:
     limits: Array
     blocks: Matrix  # of 0s and 1s
     block_row: Array  # the row that limits each block, or -1
+
+    def __getstate__(self) -> dict[str, Any]:
+        """It travels without what was worked out from it."""
+        return {each.name: getattr(self, each.name) for each in fields(self)}
 
     @property
     def variables(self) -> int:

@@ -1,6 +1,7 @@
 """The search of a whole system: it shares the work out, and joins placements and proofs."""
 
 import math
+from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 
 import numpy as np
@@ -13,7 +14,7 @@ from placebots.search.duality import NO_MULTIPLIERS, Multipliers
 from placebots.search.effort import Effort
 from placebots.search.families import FAMILIES
 from placebots.search.first_order import FirstOrder
-from placebots.search.helping import Scouts, Shipment
+from placebots.search.helping import Kit, Scouts
 from placebots.search.incumbent import Incumbent
 from placebots.search.lazy import Lazy, Missing
 from placebots.search.parameters import Parameters
@@ -132,21 +133,27 @@ class Search:
             part.tree.incumbent.offer(point[part.piece.columns[: part.piece.system.cells]])
         return part.tree
 
-    def share(self, crew: Crew) -> None:
-        """Before any tree starts. Helpers get no family of the caller's, so there must be none."""
+    def share(self, crew: Crew, missing: Callable[[Effort], Missing] | None = None) -> None:
+        """Before any tree starts. Helpers make their own `missing`, and get no caller's family."""
         self._crew = crew
-        shipment = Shipment.of(self.system, self.parameters)
-        self._scouts = Scouts(crew, self.incumbent, self.effort, shipment)
+        families = {name: each for name, each in self.families.items() if name in FAMILIES}
+        self._kit = Kit(self.parameters, families, SharedTree, missing)
+        self._scouts = Scouts(crew, self.incumbent, self.effort, self._kit)
+
+    def _idle_crew(self) -> Crew | None:
+        """Take what the helpers have sent. None unless one of them can start on a task now."""
+        if self._crew is None or self.effort.work < FIRST_SHARED:
+            return None
+        self._crew.collect()
+        return self._crew if self._crew.idle else None
 
     def _is_idle(self) -> bool:
         return not any(tree.has_work for tree in self.trees)
 
     def _employ(self) -> None:
         """Helpers search locally while no tree has a leaf to lend."""
-        if self._crew is not None and self._scouts is not None:
-            self._crew.collect()
-            if self.effort.work > FIRST_SHARED and all(tree.open_leaves < 2 for tree in self.trees):
-                self._scouts.send(self.bound)
+        if self._scouts and self._idle_crew() and sum(tree.open_leaves for tree in self.trees) < 2:
+            self._scouts.send(self.bound)
 
     def steps(self) -> Iterator[None]:
         """Work until all is proved or the effort is spent, and pause now and then."""
@@ -236,7 +243,11 @@ class Search:
         waiting = labels[(above < sizes[labels]) & (sizes[labels] <= most)].tolist()
         due = self.effort.work + TURN
         while waiting:
-            for label in waiting:
+            turns = deque(waiting)
+            while turns:
+                label = turns.popleft()
+                while turns and (crew := self._idle_crew()):  # helpers begin with the largest
+                    self.tree_of(turns.pop()).hand_over(crew)
                 self.tree_of(label)
                 part = self.started[label]
                 part.advance(TURN)
@@ -253,7 +264,7 @@ class Search:
         families = {**self.families_of_part(piece), **self.families}
         tree = SharedTree(incumbent, families, self.effort, self.seed)
         if self._crew is not None:
-            tree.share(self._crew, self.parameters, self._is_idle)
+            tree.share(self._crew, self._kit, self._is_idle)
         self.started[label] = _Part(piece, tree, searches=len(piece.columns) <= SMALL)
         return self.started[label]
 

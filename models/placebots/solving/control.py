@@ -69,6 +69,8 @@ def note_unused(
                 read = [option for option in unused if option != scheduler or method.searches]
                 if method.searches and options.profile == "tuned":
                     read.remove(profile)
+                if method.searches and method.algorithm is None:  # with a formulation's rows
+                    read = [option for option in read if option not in (threads, scheduler)]
             elif method.plugin is not None:
                 read = [seed, threads]
             unused |= dict.fromkeys(read, False)

@@ -28,7 +28,7 @@ from placebots.verifier import decide
 
 SMALL = Board(2, 1, b"oo")  # a row block stays free, so every kernel runs
 PACKAGE = Path(__file__).parents[1]
-LOOPS = re.compile(rb"\n@\w*(kernel|jit)|cached_jit")
+LOOPS = re.compile(rb"\n@\w*(kernel|jit|loop|inner)|cached_jit")
 NOTE = "note: compiling the inner loops, once for this install; the clock starts after that"
 
 
