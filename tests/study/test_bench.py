@@ -343,3 +343,17 @@ before = _compile.cache_info().misses
 placebots.solve(placebots.generate("random", 30)[0], {method!r})
 print(before > 0, _compile.cache_info().misses - before)"""
     assert subprocess.check_output([sys.executable, "-c", script]) == b"True 0\n"
+
+
+def test_no_import_is_timed():
+    script = """import sys, placebots
+from placebots.solving import attempt, catalog, loading, options
+(board,) = placebots.generate("rooms", 6)
+problem = placebots.Problem(board, placebots.Rules(goal="guard"))
+for name in ("branch-and-cut", "rectangles:highs", "rectangles:branch-and-cut"):
+    method = catalog.resolve(name)
+    list(loading.rehearse(method, problem.structure.shapes, method.searches))
+    before = set(sys.modules)
+    *_, claim = attempt.attempt(problem, method, options.Options(), options.Clock(None))
+    print(claim.claimed, *set(sys.modules) - before)"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "optimal\n" * 3

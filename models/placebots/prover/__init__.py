@@ -6,6 +6,7 @@ from placebots.prover.cover import find_cover
 from placebots.prover.request import Request
 from placebots.reduction.problem import Problem
 from placebots.reduction.structure import Shape
+from placebots.search.parameters import Parameters
 from placebots.values.claim import Proof, Standing
 
 # Past this many cells, even the cheap bound would hold up a run whose time is over.
@@ -39,6 +40,7 @@ def first_proof(problem: Problem) -> Proof:
 
 def load_search() -> None:
     """Import and compile all that a search may need, by doing each part on a small board."""
-    from placebots.prover.rehearsal import rehearse
+    from placebots.prover.rehearsal import PROBLEMS, rehearse
 
     rehearse()
+    list(prove(Problem(*PROBLEMS[0]), Request(parameters=Parameters(bare=True))))
