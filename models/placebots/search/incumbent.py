@@ -9,7 +9,7 @@ from placebots.reduction.arrays import Array
 from placebots.search.effort import Effort
 from placebots.search.heuristics import HEURISTICS
 from placebots.search.heuristics.annealing import anneal
-from placebots.search.heuristics.layout import layout_of
+from placebots.search.heuristics.layout import rows_of
 from placebots.search.heuristics.relocation import relocate
 from placebots.search.heuristics.state import move_to
 from placebots.search.heuristics.task import Task, Turns
@@ -43,7 +43,7 @@ class Incumbent:
 
     @cached_property
     def _task(self) -> Task:
-        return Task(layout_of(self._known), self._effort, np.random.default_rng(self._seed))
+        return Task(rows_of(self._known), self._effort, np.random.default_rng(self._seed))
 
     @property
     def _known(self) -> System:
@@ -111,7 +111,7 @@ class Incumbent:
         if (mended := lazy.missing.mended(robots)) is not None:
             self.offer(mended)
         task = self._task
-        self._task = Task(layout_of(lazy.system), self._effort, task.random, relaxed=task.relaxed)
+        self._task = Task(rows_of(lazy.system), self._effort, task.random, relaxed=task.relaxed)
         self._task.robots = robots
         self._task.gain = self.value / self.system.mean_gain
         self._turns = {name: turns for name, turns in self._turns.items() if name == "greedy"}

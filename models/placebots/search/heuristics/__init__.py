@@ -8,6 +8,7 @@ from placebots.search.heuristics.greedy import greedy, rounding
 from placebots.search.heuristics.relocation import relocation
 from placebots.search.heuristics.task import Task, Turns
 from placebots.search.heuristics.weighting import weighting
+from placebots.search.heuristics.windows import has_windows, windows
 
 
 class Heuristic(NamedTuple):
@@ -22,4 +23,5 @@ HEURISTICS = {
     "annealing": Heuristic(annealing, lambda task: task.layout.robots_gain),
     "weighting": Heuristic(weighting, lambda task: task.layout.has_hard_needs),
     "relocation": Heuristic(relocation, lambda task: task.layout.has_rewards),
+    "windows": Heuristic(windows, has_windows, share=4),
 }

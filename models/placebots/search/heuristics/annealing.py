@@ -20,7 +20,7 @@ from placebots.search.heuristics.state import (
 from placebots.search.heuristics.task import Task, Turns
 
 HOT, COLD = 0.18, 0.07  # in units of the mean gain
-FIRST_SWEEPS = 200
+FIRST_SWEEPS = 600
 TRIES = 32  # cells of one group
 PICKS = 8  # groups for each draw of a bearable loss
 
@@ -32,8 +32,12 @@ def annealing(task: Task) -> Turns:
         if task.robots is not None:
             move_to(layout, state, task.robots)
         for progress in cooling:
-            anneal(layout, state, HOT * (COLD / HOT) ** progress, task.turn)
+            anneal(layout, state, temperature_at(progress), task.turn)
             yield task.harvest(state)
+
+
+def temperature_at(progress: float) -> float:
+    return float(HOT * (COLD / HOT) ** progress)
 
 
 def anneal(layout: Layout, state: State, temperature: float, work: int) -> None:
@@ -62,7 +66,7 @@ def _anneal(layout: Layout, state: State, moved: Array, temperature: float, work
 def _propose(layout: Layout, state: State, moved: Array, bearable: float) -> int:
     """Most hopeful cells lie in a group that has room. Try those of one, or now and then any."""
     totals, groups = state.totals, len(layout.room)
-    totals.work += 3
+    totals.work += 10
     number = np.uint32(below(totals, groups + groups // 8 + 1))
     if number >= groups:
         cell = np.uint32(below(totals, len(layout.is_pinned)))
@@ -84,7 +88,7 @@ def _propose(layout: Layout, state: State, moved: Array, bearable: float) -> int
 @inner
 def _plan(layout: Layout, state: State, cell: int, moved: Array, bearable: float) -> int:
     """List the cell and those that it evicts. Count them, or give 0 for a move without hope."""
-    state.totals.work += 2
+    state.totals.work += 3 + length(layout.groups_of, cell)
     hope = bearable + layout.gain[cell] + state.promise[cell]
     lowest, highest = np.uint32(len(layout.is_pinned)), np.uint32(0)
     for entry in span(layout.groups_of, cell):

@@ -14,6 +14,42 @@ from placebots.reduction.arrays import Array, Matrix
 from placebots.search.system import System
 
 
+class Rows(NamedTuple):
+    """`groups · robots ≤ room`, and `(through · groups + direct) · robots ≥ demand`."""
+
+    gain: Array
+    is_pinned: Array
+    groups: Matrix
+    room: Array
+    through: Matrix
+    direct: Matrix
+    demand: Array
+    reward: Array
+
+    def beside(self, staying: Array, freed: Array) -> tuple[Array, "Rows"]:
+        """The freed cells and all where a robot may join those that stay, and their rows."""
+        load = self.groups @ staying
+        lack = self.demand - self.through @ load - self.direct @ staying
+        is_lacking = lack > 0
+        through, direct = self.through[is_lacking], self.direct[is_lacking]
+        watched = through.sum(axis=0) @ self.groups + direct.sum(axis=0)
+        is_open = ((watched > 0) | (self.gain > 0)) & ((load >= self.room) @ self.groups == 0)
+        is_open[freed] = True
+        cells = np.flatnonzero(is_open & ~staying)
+        groups = self.groups[:, cells]
+        is_met = np.diff(groups.indptr) > 0
+        return cells, Rows(
+            self.gain[cells],
+            self.is_pinned[cells],
+            groups[is_met],
+            (self.room - load)[is_met],
+            through[:, is_met],
+            direct[:, cells],
+            lack[is_lacking],
+            self.reward[is_lacking],
+        )
+
+
 class Lists(NamedTuple):
     """List i is `item[start[i]:start[i + 1]]`. Unsigned items spare numba a test for i < 0."""
 
@@ -26,6 +62,8 @@ class Lists(NamedTuple):
 
 
 class Layout(NamedTuple):
+    """The same as lists, for compiled loops."""
+
     gain: Array  # of each cell, in units of the mean gain; and a 0 for nobody
     is_pinned: Array
     room: Array  # of each group
@@ -57,26 +95,31 @@ class Layout(NamedTuple):
         return bool((self.gain > 0).any())
 
 
-def layout_of(system: System) -> Layout:
+def rows_of(system: System) -> Rows:
     cells = system.cells
     gains = system.gains.astype(float) / system.mean_gain
     groups, room = _groups(system)
     needs, demand, reward = _needs(system, gains)
     needs.resize(len(demand), cells + len(room))
-    direct, through = needs[:, :cells], needs[:, cells:]
+    is_pinned = system.pinned[:cells].astype(bool)
+    through, direct = -needs[:, cells:], -needs[:, :cells]
+    return Rows(gains[:cells], is_pinned, groups, room, through, direct, demand, reward)
+
+
+def layout_of(rows: Rows) -> Layout:
     return Layout(
-        np.append(gains[:cells], 0),
-        system.pinned[:cells].astype(bool),
-        room.astype(np.int32),
-        demand.astype(np.int32),
-        reward,
-        _lists(groups.T.tocsr()),
-        _lists(groups),
-        _lists(through),
-        _lists(through.T.tocsr()),
-        _lists(direct),
-        _lists(direct.T.tocsr()),
-        (-direct.data).astype(np.int8),
+        np.append(rows.gain, 0),
+        rows.is_pinned,
+        rows.room.astype(np.int32),
+        rows.demand.astype(np.int32),
+        rows.reward,
+        _lists(rows.groups.T.tocsr()),
+        _lists(rows.groups),
+        _lists(rows.through),
+        _lists(rows.through.T.tocsr()),
+        _lists(rows.direct),
+        _lists(rows.direct.T.tocsr()),
+        rows.direct.data.astype(np.int8),
     )
 
 

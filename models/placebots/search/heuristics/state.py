@@ -297,9 +297,10 @@ def flip(layout: Layout, state: State, number: int) -> None:
 
 @inner
 def keep_if_best(state: State) -> None:
+    """Of equals it keeps the last, so that a search which finds no better one still drifts."""
     totals = state.totals
-    if totals.faults == 0 and totals.gain > totals.best + TOLERANCE:
-        totals.best = totals.gain
+    if totals.faults == 0 and totals.gain > totals.best - TOLERANCE:
+        totals.best = max(totals.best, totals.gain)
         for place in range(totals.unsaved):
             cell = state.cells[state.unsaved[place]]
             cell.is_in_best = cell.place != NOBODY

@@ -9,7 +9,7 @@ import numpy as np
 
 from placebots.reduction.arrays import Array
 from placebots.search.effort import Effort
-from placebots.search.heuristics.layout import Layout
+from placebots.search.heuristics.layout import Layout, Rows, layout_of
 from placebots.search.heuristics.state import TOLERANCE, State, new_state
 
 # A heuristic is a generator. After each turn it yields robots that may be the best so far, or None.
@@ -21,12 +21,17 @@ GROWTH = 2  # of one cooling's length over the last
 
 @dataclass
 class Task:
-    layout: Layout
+    rows: Rows
     effort: Effort
     random: np.random.Generator
     robots: Array | None = None  # the best placement
     gain: float = -math.inf  # its gain, in the layout's unit
     relaxed: Array | None = None  # the robots of the latest LP point
+    work: int = 0  # of all heuristics so far
+
+    @cached_property
+    def layout(self) -> Layout:
+        return layout_of(self.rows)
 
     @cached_property
     def turn(self) -> int:
@@ -47,9 +52,13 @@ class Task:
         weight = np.where(layout.reward > 0, layout.reward / layout.demand, hard_weight)
         return new_state(layout, weight, penalty, int(self.random.integers(2**48)))
 
+    def count(self, work: int) -> None:
+        self.work += work
+        self.effort.work += SECONDS_PER_WORK * work
+
     def harvest(self, state: State) -> Array | None:
         """Count the state's work, and give its best placement if that is the best of all."""
-        self.effort.work += SECONDS_PER_WORK * state.totals.work
+        self.count(state.totals.work)
         state.totals.work = 0
         return state.best if state.totals.best > self.gain + TOLERANCE else None
 

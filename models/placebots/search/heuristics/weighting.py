@@ -27,7 +27,7 @@ from placebots.search.heuristics.state import (
 )
 from placebots.search.heuristics.task import Task, Turns
 
-SAMPLE = 20  # robots that are looked at to find one to remove
+SAMPLE = 30  # robots that are looked at to find one to remove
 
 
 def weighting(task: Task) -> Turns:
@@ -37,12 +37,12 @@ def weighting(task: Task) -> Turns:
     while task.robots is None or not (layout.robots_gain or layout.has_rewards):
         if task.robots is not None and task.gain > state.totals.best + TOLERANCE:
             move_to(layout, state, task.robots)
-        _search(layout, state, task.turn)
+        weigh_and_mend(layout, state, task.turn)
         yield task.harvest(state)
 
 
 @loop
-def _search(layout: Layout, state: State, work: int) -> None:
+def weigh_and_mend(layout: Layout, state: State, work: int) -> None:
     totals = state.totals
     idle = NOBODY
     while totals.work < work:
@@ -70,8 +70,9 @@ def _search(layout: Layout, state: State, work: int) -> None:
 
 @inner
 def _remedy(layout: Layout, state: State, price: float) -> int:
-    """Make one fault weigh more, and choose the cell to flip for a fault."""
-    _weigh(layout, state, state.faults[below(state.totals, state.totals.faults)])
+    """Make every fault weigh more, and choose the cell to flip for one of them."""
+    for place in range(state.totals.faults):
+        _weigh(layout, state, state.faults[place])
     fault = state.faults[below(state.totals, state.totals.faults)]
     if fault < len(layout.demand):
         return best_watcher(layout, state, fault, price, True)
@@ -87,11 +88,12 @@ def _weigh(layout: Layout, state: State, fault: int) -> None:
         raise_promises(layout, state, fault, 1.0)
         raise_losses(layout, state, fault, 1.0)
     else:
-        group = state.groups[fault - len(layout.demand)]
+        number = fault - len(layout.demand)
+        group = state.groups[number]
         group.penalty += 1
         group.kept += 1
         group.promise -= 1
-        raise_losses_in(layout, state, np.uint32(fault - len(layout.demand)), -1.0)
+        raise_losses_in(layout, state, np.uint32(number), -1.0)
 
 
 @inner
