@@ -21,6 +21,25 @@ def test_the_list_and_json_have_the_same_positions():
     assert (result["positions"], result["unit"]) == ([[0.25, 0.25], [0.75, 1.25]], "m")
 
 
+@pytest.mark.parametrize(
+    ("listed", "code", "said"),
+    [
+        ("row,col,x,y\n0,0,0.25,0.25\n2,1,0.75,1.25\n", 0, "2 is proved optimal"),
+        ("\ufeffName;Y;X;Col;Row\r\nhall;1,3;0,8;1;2\r\n;;;;\r\nlab;;;0;0", 0, "2 is proved"),
+        ("row\tcol\n0\t0\n", 1, "a better placement has 2"),
+        ("row,col,x,y\n0,0,0.75,0.25\n", 2, "line 2: the cell (0, 0) lies at (0.25, 0.25)"),
+        ("row,col\n0,1\n", 2, "(0, 1) is no open cell"),
+        ("row,col\n-1,1\n", 2, "(-1, 1) is no open cell"),
+        ("row,col\n0,0\n0,0\n", 2, "line 3: (0, 0) is listed twice"),
+        ("row,col\n0,0,5\n", 2, "expected 'row,col', found '0,0,5'"),
+        ("Plan B\nrow,col\n0,0\n2,1", 0, "2 is proved"),
+    ],
+)
+def test_the_list_is_checked_as_a_spreadsheet_saves_it(listed, code, said):
+    done = cli("check", write("map.txt", "o#\n#*\n#o"), write("at.csv", listed), "--scale", 0.5)
+    assert (done.exit_code, said in done.output) == (code, True), done.output
+
+
 @pytest.mark.parametrize("command", ["solve", "count", "verify"])
 def test_a_saved_result_says_how_to_read_its_map(command):
     saved = cli(command, write("map.txt", ROOMS), *READING, "--json").stdout

@@ -9,6 +9,7 @@ from placebots.formats.answers import StatedAnswer, parse_answers
 from placebots.formats.dialects import DEFAULT, Dialect, dialect_for
 from placebots.formats.drawings import Drawing, parse_drawings
 from placebots.formats.maps import read
+from placebots.formats.positions import find_heading, parse_positions
 from placebots.formats.saved import FalseSummary, Saved, parse_saved, recorded_reading
 from placebots.formats.solutions import Solution, is_solution, parse_solution
 from placebots.formats.text import StrPath, Text, load, warn
@@ -27,7 +28,7 @@ def read_answers(
     *,
     case: int | None = None,
 ) -> list[tuple[int, Saved | Drawing | Solution]]:
-    """Read saved results, maps with robots drawn on them, or a solver's solution file.
+    """Read saved results, maps with robots drawn on them, positions, or a solver's solution.
 
     Parameters
     ----------
@@ -39,7 +40,7 @@ def read_answers(
         As for `read`.
     case
         Only this map, from 1. The file may answer all the maps, or this one alone. By default a
-        solution file answers the first, and any other file all.
+        solution file or a list of positions answers the first, and any other file all.
 
     Returns
     -------
@@ -115,7 +116,7 @@ def read_starts(
     dialect = dialect_for(boards[0].reading.format, boards[0].reading.symbols)
     saved = _saved(text, dialect)
     if saved is None:
-        answers = _answers(text, None, boards, dialect, case if is_solution(text) else None)
+        answers = _answers(text, None, boards, dialect, case if _is_list(text) else None)
         return {number: [answer] for number, answer in answers}
     cases = {board.sha256: number for number, board in reversed(list(enumerate(boards, 1)))}
     found: dict[int, list[Given]] = {}
@@ -142,6 +143,11 @@ def _saved(text: Text, dialect: Dialect) -> list[tuple[int, Saved]] | None:
     return parse_saved(text) if is_json and not is_solution(text) else None
 
 
+def _is_list(text: Text) -> bool:
+    """Whether it lists the robots of one map, and does not draw them."""
+    return is_solution(text) or find_heading(text) is not None
+
+
 def _answers(
     text: Text,
     saved: list[tuple[int, Saved]] | None,
@@ -151,14 +157,18 @@ def _answers(
 ) -> list[tuple[int, Given]]:
     if case is not None:
         case = whole("the case", case, 1, len(boards))
-    if saved is None and is_solution(text):
+    if saved is None and _is_list(text):
         if case is None and len(boards) > 1:
             warn(f"case 1 of {len(boards)}; --case picks another")
-        return [(case or 1, parse_solution(text))]
+        case = case or 1
+        if (heading := find_heading(text)) and not is_solution(text):
+            return [(case, parse_positions(text, heading, boards[case - 1]))]
+        return [(case, parse_solution(text))]
     wanted = {case} if case else set(range(1, len(boards) + 1))
     if saved is not None:
         if missing := wanted - {number for number, _ in saved}:
-            raise text.error(None, f"there is no result for case {min(missing)}")
+            hint = "" if case else "; to check one case alone, give --case"
+            raise text.error(None, f"there is no result for case {min(missing)}{hint}")
         return [(number, result) for number, result in saved if case in (None, number)]
     if case is not None:
         with suppress(InputError):
