@@ -9,7 +9,7 @@ import sys
 import tempfile
 import threading
 import time
-from concurrent.futures import Executor, Future
+from concurrent.futures import Future
 from contextlib import contextmanager, nullcontext
 from functools import cache
 from itertools import count
@@ -124,13 +124,13 @@ def on_dask():
         )
 
 
-class Replay(Crew, Executor):
+class Replay(Crew):
     """Runs each task at once, and hands its result over when a worker of its own would have."""
 
     LATENCY = 0.02  # seconds for a task and its result to travel
 
     def __init__(self, workers):
-        super().__init__(self, lambda: workers, helpers.CLUSTER_SECONDS)
+        super().__init__(self.submit, lambda: workers, helpers.CLUSTER_SECONDS)
         self.in_tasks = self.waited = 0.0
         self._began = time.process_time()
         self._due = []

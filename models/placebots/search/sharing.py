@@ -28,8 +28,9 @@ from placebots.search.tree import Tree
 
 MOST_LEAVES = 24  # in one task
 FIRST_SHARED = 0.3  # work of a tree, before which helpers would cost more than they bring
-LOCAL_SHARE = 0.15  # of a task's work, for local search
-LOCAL_PERIOD = 0.1  # work between two local searches
+LOCAL_SHARE = 0.05  # of a task's work, for local search
+LOCAL_PERIOD = 0.2  # work between two local searches
+MOST_STRETCH, STRETCH_PER_WORK = 4, 0.2  # of a task, as its tree grows older
 MOST_OVERRUN = 6  # a task goes on until its first split, for up to so many times its seconds
 PAUSE = 0.02  # seconds, while all of a tree's open leaves are lent
 NUMBERS_OF_STEP = 6  # in a certificate, besides its prices
@@ -158,7 +159,9 @@ class SharedTree(Tree):
         self._waiting = Waiting(self.system.mean_gain)
         self._wait([nodes[place] for place in sorted(order[len(lent) :])])
         # While leaves are scarce, they should come back soon, to be dealt out again.
-        seconds = crew.seconds / 4 if own_share and len(nodes) <= 2 * tasks else crew.seconds
+        is_scarce = own_share and len(nodes) <= 2 * tasks
+        stretch = 1 / 4 if is_scarce else min(1 + STRETCH_PER_WORK * self.effort.work, MOST_STRETCH)
+        seconds = crew.seconds * stretch
         seconds = max(seconds, self._shipment.least_seconds)
         for first in range(tasks):
             self._send(crew, [nodes[place] for place in sorted(lent[first::tasks])], seconds)
@@ -167,7 +170,7 @@ class SharedTree(Tree):
         pool, effort = self.pool, self.effort
         self._seed += 1
         self._lent[self._seed] = nodes
-        cited = np.concatenate([node.leaf.rows for node in nodes])
+        cited = np.concatenate([node.leaf.rows for node in (self.root, *nodes)])
         rows = np.unique(cited[cited >= pool.own_rows])
         cuts = Parcel(rows, pool.matrix[rows], pool.limits[rows], [Given(None)] * len(rows))
         task = Task(
