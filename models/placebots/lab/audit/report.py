@@ -122,6 +122,8 @@ class Audit:
 
     Attributes
     ----------
+    formulation, rules
+        What was audited.
     fault
         `loose` if the model allows an illegal placement or values one too highly, `tight` if it
         cuts off a legal one or values it too low, and None if neither was found.
