@@ -115,3 +115,10 @@ def test_a_model_that_is_too_large_is_refused_with_a_cell_that_fits():
     cell = int(re.findall(r"--cell (\d+)", str(refusal.value))[0])
     assert not too_large(Problem(placebots.read(plan, cell=cell)[0], rules), "blocks")
     assert too_large(Problem(placebots.read(plan, cell=cell - 2)[0], rules), "blocks")
+
+
+def test_the_office_is_proved_in_few_nodes_by_splits_on_neighbourhoods():
+    """Splits on single sites take over 200 nodes. HiGHS and CP-SAT claim the same optimum."""
+    (office,) = placebots.read(ROOT / "instances" / "floor-plan.png", cell=10)
+    result = placebots.solve(office, rules=Rules("sensor", goal="dominate"), params={"nodes": 60})
+    assert answer(result) == proved(12)

@@ -6,6 +6,7 @@ import numpy as np
 from scipy import ndimage, sparse
 
 from placebots.prover.first_watchers import FirstWatchers
+from placebots.prover.neighbourhoods import neighbourhoods
 from placebots.reduction.arrays import Array, Matrix
 from placebots.reduction.problem import Problem
 from placebots.reduction.program import Program, Rows
@@ -13,6 +14,7 @@ from placebots.reduction.sizes import count_pairs
 from placebots.search.effort import Effort
 from placebots.search.pool import NO_CUTS, Cuts
 from placebots.search.proof import Given
+from placebots.search.whole import MAX_SIMPLEX
 
 # Where most rows of a kind have a part in the proof, they are listed if the map is small.
 MOST_PAIRS_FOR_CLIQUES, MOST_PAIRS_FOR_COVER = 200_000, 1_000_000
@@ -34,6 +36,14 @@ class SensorProgram(Program):
             goal.counts_watched_cells and pairs > MOST_PAIRS_FOR_COVER
         )
         self.lacks_rows = self.lacks_hit_rows or self.lacks_goal_rows
+        self._mean_view = 1 + 2 * pairs / max(1, problem.board.open_cells)
+
+    @cached_property
+    def neighbourhoods(self) -> Matrix | None:
+        """The forms to split on, where cells are watched and the search grows a tree."""
+        if not self.problem.goal.needs_watchers or self.variables > MAX_SIMPLEX:
+            return None
+        return neighbourhoods(self, self._mean_view)
 
     @cached_property
     def blocks_by_direction(self) -> dict[str, Matrix]:
@@ -67,7 +77,7 @@ class MissingRows:
         if program.lacks_goal_rows:
             wanted = self.watching.demand.astype(float)
             if program.problem.goal.counts_watched_cells:
-                wanted[program.demanding] *= point[program.cells :]
+                wanted[program.demanding] *= point[program.cells : program.variables]
             if len(cells := self._neglected_cells(wanted - load)):
                 found.append(program.rows_at(cells))
         if not found:

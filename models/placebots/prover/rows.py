@@ -3,6 +3,7 @@
 import numpy as np
 from scipy import sparse
 
+from placebots.prover.missing_rows import SensorProgram
 from placebots.reduction.arrays import Matrix
 from placebots.reduction.program import Program
 from placebots.search.system import System
@@ -12,15 +13,19 @@ from placebots.values.certificate import Clique, Row
 def system_of(program: Program) -> System:
     """The rows come in the program's order: blocks, the goal's rows, then side constraints."""
     families = program.families
-    blocks = program.blocks
     matrix = _stacked([rows.direct for rows in families], program.variables)
+    limits = np.concatenate([np.zeros(0, np.int64), *(rows.limits for rows in families)])
+    if isinstance(program, SensorProgram) and (sums := program.neighbourhoods) is not None:
+        matrix.resize(len(limits), program.variables + sums.shape[0])
+        no_rows = np.full(sums.shape[0], -1)
+        return System(program.gains, program.pinned, program.cells, matrix, limits, sums, no_rows)
+    blocks = program.blocks
     if any(rows.through is not None for rows in families):
         through = [
             _empty(len(rows.limits), blocks.shape[0]) if rows.through is None else rows.through
             for rows in families
         ]
         matrix = sparse.hstack([matrix, _stacked(through, blocks.shape[0])], format="csr")
-    limits = np.concatenate([np.zeros(0, np.int64), *(rows.limits for rows in families)])
     block_row = np.full(blocks.shape[0], -1)
     if program.hit_rows:
         crowded = np.diff(blocks.indptr) > program.problem.rules.per_block

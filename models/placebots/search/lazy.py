@@ -54,9 +54,10 @@ class Lazy:
     def system(self) -> System:
         """With all rows that were found so far."""
         if self._waiting:
-            parts: list[System | Cuts] = [self._system, *self._waiting]
-            matrix = sparse.vstack([part.matrix for part in parts], format="csr")
-            limits = np.concatenate([part.limits for part in parts])
+            known, found = self._system, sparse.vstack([cuts.matrix for cuts in self._waiting])
+            found.resize(found.shape[0], known.matrix.shape[1])
+            matrix = sparse.vstack([known.matrix, found], format="csr")
+            limits = np.concatenate([known.limits, *(cuts.limits for cuts in self._waiting)])
             self._system = replace(self._system, matrix=matrix, limits=limits)
             self._waiting = []
         return self._system

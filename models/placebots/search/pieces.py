@@ -10,16 +10,19 @@ from placebots.search.proof import Piece
 from placebots.search.system import System
 
 
-def piece_of(pool: Pool, rows: Array, columns: Array, gains: Array) -> Piece:
+def piece_of(
+    pool: Pool, rows: Array, columns: Array, gains: Array, sums: Array | None = None
+) -> Piece:
     """Both lists must be sorted. The rows lose their terms in all other variables.
 
     That is a relaxation if none of those terms is negative, which is for the caller to see to.
+    It has the sums that its rows speak of, or else the given `sums`, which include those.
     """
     system = pool.system
     matrix = pool.matrix[rows]
     limited = system.once(_block_of_row)[rows[rows < pool.own_rows]]
     summed = matrix.indices[matrix.indices >= system.variables] - system.variables
-    blocks = np.union1d(summed, limited[limited >= 0])
+    blocks = np.union1d(summed if sums is None else sums, limited[limited >= 0])
     kept = np.concatenate([columns, system.variables + blocks]) if system.sums else columns
     smaller = System(
         gains,
@@ -75,6 +78,7 @@ class Parts:
         self.of_variable = self._of_column[: system.variables]
         self.sizes = np.bincount(self.of_variable, minlength=self.count)
         self._variables = _members(self.of_variable, self.count)
+        self._sums = _members(self._of_column[system.variables :], self.count)
         self._rows = _members(self.of_rows(np.arange(pool.own_rows)), self.count)
 
     def of_rows(self, rows: Array) -> Array:
@@ -86,14 +90,17 @@ class Parts:
         return labels
 
     def variables(self, label: int) -> Array:
-        variables, first = self._variables
-        return variables[first[label] : first[label + 1]]
+        return _labelled(self._variables, label)
 
     def part(self, label: int) -> Piece:
-        rows, first_row = self._rows
-        columns = self.variables(label)
-        rows = rows[first_row[label] : first_row[label + 1]]
-        return piece_of(self.pool, rows, columns, self.pool.system.gains[columns])
+        columns, sums = self.variables(label), _labelled(self._sums, label)
+        rows = _labelled(self._rows, label)
+        return piece_of(self.pool, rows, columns, self.pool.system.gains[columns], sums)
+
+
+def _labelled(members: tuple[Array, Array], label: int) -> Array:
+    order, first = members
+    return order[first[label] : first[label + 1]]
 
 
 def _members(labels: Array, count: int) -> tuple[Array, Array]:

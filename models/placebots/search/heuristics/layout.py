@@ -128,7 +128,7 @@ def _groups(system: System) -> tuple[Matrix, Array]:
     matrix, limits, cells = system.matrix, system.limits, system.cells
     others = (matrix.data != 1) | (matrix.indices >= cells)
     is_limiting = (_in_each_row(matrix, others) == 0) & (np.diff(matrix.indptr) > limits.clip(0))
-    if not system.sums:
+    if not (matrix.indices >= system.variables).any():
         return matrix[is_limiting][:, :cells], limits[is_limiting].clip(0)
     has_row = system.block_row >= 0
     is_limiting[system.block_row[has_row]] = False
