@@ -1,5 +1,6 @@
 """The installed command. It imports the rest only once Ctrl-C is taken care of."""
 
+import gc
 import os
 import signal
 import sys
@@ -8,6 +9,7 @@ INTERRUPTED = 128 + signal.SIGINT
 
 
 def main() -> None:
+    gc.set_threshold(200_000)  # a proof is millions of small lists, and none of them is garbage
     usual = signal.getsignal(signal.SIGINT)
     if usual != signal.SIG_IGN:
         # An import may swallow or wrap an exception, and there is nothing to clean up yet.
