@@ -260,3 +260,16 @@ def test_rows_by_size(store):
     assert list(sizes.items()) == [("9×9", pytest.approx(63)), ("10×10", pytest.approx(3))]
     assert [row["f:cbc (runs)"] for row in analysis.finished(comparison)] == [0, 2]
     assert [row["variables"] for row in analysis.models(comparison)] == [40, 60]
+
+
+def test_a_model_with_cuts_is_told_from_the_one_without(store):
+    size = {"variables": 4, "constraints": 4, "nonzeros": 8}
+    store([("a", "x", 1, size), ("b", "x", 1, size, {"cuts": 2}), ("b", "y", 1, size, {"cuts": 4})])
+    (comparison,) = compared()
+    part = TABLES["models"].part(comparison, list(analysis.models(comparison)), 10)
+    assert (part.columns[-1].heading, part.columns[-1].entries) == ("cuts added", ["-", "3"])
+
+
+def test_a_late_proof_is_not_denied(store):
+    store([("a", "x", 64)])
+    assert "nothing was proved in time, so" in headlines.winner(compared()[0])

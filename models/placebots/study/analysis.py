@@ -240,7 +240,7 @@ def models(comparison: Comparison) -> Iterator[Row]:
     measures = ["variables", "constraints", "nonzeros"]
     once = built.drop_duplicates(["instance", "formulation"]).astype(dict.fromkeys(measures, float))
     groups = once.groupby(["size", "formulation"], sort=False)
-    means = groups[measures].mean().assign(boards=groups.size())
+    means = groups[measures].mean().assign(boards=groups.size(), cuts=groups["cuts"].mean())
     yield from means.reset_index().to_dict("records")
 
 

@@ -7,7 +7,7 @@ import pandas as pd
 from placebots.study.comparison import Comparison, Outcome, Ratio
 from placebots.study.records import Manifest
 from placebots.values.errors import counted
-from placebots.values.status import Status
+from placebots.values.status import PROVED_STATUSES, Status
 
 UNPROVED = {
     Outcome.CLAIMED: "made a claim for which no proof was found",
@@ -32,7 +32,9 @@ def winner(comparison: Comparison) -> str:
     nothing_proved = not (comparison.runs["outcome"] == Outcome.PROVED).any()
     if best is None:
         if nothing_proved:
-            return f"{opening} nothing was proved, so no method is best: {_causes(comparison)}."
+            when = " in time" if comparison.runs["status"].isin(PROVED_STATUSES).any() else ""
+            causes = _causes(comparison)
+            return f"{opening} nothing was proved{when}, so no method is best: {causes}."
         if comparison.paired.empty:
             return f"{opening} no board has been run by every method yet."
         return f"{opening} no method is best: none has both a run that counts and no wrong answer."

@@ -276,6 +276,7 @@ TABLES = {
             Column("variables", whole),
             Column("constraints", whole),
             Column("nonzeros", whole),
+            Column("cuts", whole, "cuts added", optional=True),
         ],
     ),
     "gaps": Table(

@@ -24,7 +24,7 @@ FIRST_COLUMNS = """
 """.split()  # noqa: SIM905
 OWN_ROWS = ("own_rows_proved", "own_rows_used", "own_rows_refuted", "own_rows_undecided")
 NUMBERS = (
-    *(*OWN_ROWS, "proof_steps"),
+    *(*OWN_ROWS, "proof_steps", "cuts"),
     *("value", "bound", "lp_bound", "lp_gap", "solver_bound", "nodes"),
     *("better_value", "best_value", "best_bound", "gap", "lp_gap_best", "gap_closed"),
 )
@@ -112,6 +112,7 @@ def _flat(run: Record) -> Record:
         "better_value": run.get("better_value"),
         **_own_rows(run.get("own_rows")),
         "proof_steps": run.get("proof_steps"),
+        "cuts": run.get("cuts"),
         "tolerance": run.get("tolerance", 0.0),
         "threads": run.get("threads", 1),
         "params": ", ".join(f"{name}={value}" for name, value in run.get("params", {}).items()),
