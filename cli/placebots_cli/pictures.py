@@ -10,7 +10,9 @@ from placebots import InputError, choices
 Picture = Annotated[
     str | None, Option("--out", metavar="PICTURE", help="Draw a picture: .svg, .png or .pdf.")
 ]
-Beams = Annotated[bool, Option("--beams/--no-beams", help="Show the lasers in the picture.")]
+Beams = Annotated[
+    bool, Option("--beams/--no-beams", help="Show the lasers, or all that each sensor sees.")
+]
 
 
 def check_picture_name(name: str | None, *other_endings: str) -> None:

@@ -96,3 +96,5 @@ def test_a_file_also_shows_all_that_each_sensor_sees():
     picture = Path("plan.svg").read_text()
     assert "All that each sensor sees" in picture
     assert picture.count("<!-- 2 -->") == 3  # a column, and the sensor in two pictures
+    result.save_picture("plan.svg", beams=False)
+    assert "All that each sensor sees" not in Path("plan.svg").read_text()

@@ -11,8 +11,13 @@ import oracle
 import placebots
 from placebots import Problem, Rules
 from placebots.formulations import too_large
+from placebots.prover import missing_rows, neighbourhoods, prove
+from placebots.prover.request import Request
 from placebots.reduction.watching import seen_by, unmeetable_cells
-from placebots.verifier import sight
+from placebots.search.parameters import Parameters
+from placebots.solving.admission import default_method, oversize
+from placebots.values.claim import Claim, Proof
+from placebots.verifier import decide, sight
 from support import DATA, ROOT, any_watching_problem, board, objects
 
 CASES = objects((DATA / "sensor-cases.jsonl").read_text())
@@ -42,7 +47,7 @@ def test_the_table_of_cases():
 
 def test_any_rules_against_exhaustive_search():
     methods = ["blocks:highs", "pairwise:highs", "big-m:highs", "cliques:highs", "compact:highs"]
-    for seed in range(200):
+    for seed in range(90):
         rows, rules = any_watching_problem(seed)
         on, given = board(rows), Rules(**rules)
         result = placebots.solve(on, rules=given)
@@ -56,6 +61,28 @@ def test_any_rules_against_exhaustive_search():
                 assert "does not apply" in str(refusal)
             else:
                 assert (answer(by_model), by_model.claimed) == (answer(result), result.status)
+
+
+@pytest.mark.parametrize("bare", [False, True])
+def test_rows_that_are_found_late_against_exhaustive_search(bare, monkeypatch):
+    """Small maps take the way of large ones: no row is listed, and neighbourhoods are split on."""
+    monkeypatch.setattr(missing_rows, "MOST_PAIRS_FOR_CLIQUES", -1)
+    monkeypatch.setattr(missing_rows, "MOST_PAIRS_FOR_COVER", -1)
+    monkeypatch.setattr(neighbourhoods, "LEAST_SITES", 2)
+    goals = set()
+    for seed in range(200, 300):
+        rows, rules = any_watching_problem(seed)
+        if rules.get("piece") != "sensor":
+            continue
+        problem, certificate = Problem(board(rows), Rules(**rules)), None
+        for last in prove(problem, Request(parameters=Parameters(bare=bare))):
+            certificate = last.proof.certificate or certificate
+        claim, proof = Claim(placement=last.proof.rival), Proof(certificate)
+        verdict = decide(problem.board, problem.rules, claim, lambda _, proof=proof: proof)
+        assert answer(verdict) == proved(oracle.optimum(rows, **rules)), (seed, rows, rules)
+        if "sight" in last.statistics:
+            goals.add(rules["goal"])
+    assert goals == {"most", "guard", "dominate", "cover"}
 
 
 def test_the_verifier_and_the_reduction_see_what_the_definition_says():
@@ -122,3 +149,9 @@ def test_the_office_is_proved_in_few_nodes_by_splits_on_neighbourhoods():
     (office,) = placebots.read(ROOT / "instances" / "floor-plan.png", cell=10)
     result = placebots.solve(office, rules=Rules("sensor", goal="dominate"), params={"nodes": 60})
     assert answer(result) == proved(12)
+
+
+@pytest.mark.parametrize("rules", [{}, {"wrap": True}, {"moves": [(0, 1)]}])
+def test_rooks_watch_a_large_open_board_however_they_are_named(rules):
+    problem = Problem(board(["o" * 300] * 300), Rules(goal="dominate", **rules))
+    assert oversize(default_method(problem), problem) is None

@@ -10,12 +10,13 @@ from placebots.formats.captions import robot_word
 from placebots.values.result import Result
 
 MAX_LABELLED = 16
+INCHES_OF_LABEL = 0.65
 
 
 @style
 def curve(results: Sequence[Result], kind: str) -> bytes:
     """An unproved result is hollow, with a line up to its bound."""
-    page = Figure((6.4, 3.6))
+    page = Figure((max(6.4, INCHES_OF_LABEL * min(len(results), MAX_LABELLED)), 3.6))
     axes = page.add_subplot()
     placed = [each for each in results if each.share is not None]
     axes.plot(

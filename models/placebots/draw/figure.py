@@ -65,7 +65,7 @@ def save_result(result: Result, path: StrPath, beams: bool) -> None:
     kind = suffix(path, PICTURES)
     plan = Plan(result) if is_plan(result) else None
     page = _side_by_side([_result_panel(result, beams, MAX_INCHES, plan)])
-    if plan is not None and plan.has_views and result.rules.is_sensor:
+    if beams and plan is not None and plan.has_views and result.rules.is_sensor:
         _add_views(page, plan)
     save(path, render(page, kind, dpi=150 if maps.side(result.board) <= 500 else 200))
 

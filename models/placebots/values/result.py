@@ -243,7 +243,10 @@ class Result:
         return plot(self, ax, beams)
 
     def save_picture(self, path: str | PathLike[str], *, beams: bool = True) -> None:
-        """Write what `plot` draws to a file whose name ends in `.svg`, `.png` or `.pdf`."""
+        """Write what `plot` draws to a file whose name ends in `.svg`, `.png` or `.pdf`.
+
+        With `beams`, each of up to 24 sensors also gets a small picture of all that it sees.
+        """
         from placebots.draw.figure import save_result
 
         save_result(self, path, beams)
