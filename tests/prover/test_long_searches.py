@@ -5,15 +5,21 @@ from concurrent.futures import Future
 from contextlib import nullcontext
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 import oracle
 import placebots
 from placebots import Problem, Rules
-from placebots.prover import helpers, missing_rows, prove, writing
+from placebots.prover import helpers, missing_rows, prove, searching, writing
 from placebots.prover.census import take_census
 from placebots.prover.request import Request
+from placebots.prover.rows import system_of
+from placebots.reduction.program import Program
 from placebots.search import crew, sharing, whole
+from placebots.search.effort import Effort
+from placebots.search.families import FAMILIES
+from placebots.search.incumbent import Incumbent
 from placebots.search.parameters import Parameters
 from placebots.values.claim import Claim, Proof
 from placebots.verifier import check_count, decide, facts, reading
@@ -220,9 +226,42 @@ def test_a_real_cluster_whose_workers_come_late_and_leave(at_once, capsys):
     assert (verdict.status, verdict.value) == ("optimal", 8)
 
 
+def test_idle_cuts_leave_the_pool(monkeypatch):
+    monkeypatch.setattr(sharing, "MOST_IDLE_TERMS", 0)
+    system = system_of(Program(Problem(board(["o" * 10] * 10), Rules("queen", wrap=True))))
+    effort = Effort(most_nodes=60)
+    tree = sharing.SharedTree(Incumbent(system, PLAIN, effort, 0), FAMILIES, effort)
+    while tree.can_go_on:
+        tree.step()
+    assert 0 < tree.pool.matrix.nnz - system.matrix.nnz < tree.pool.terms_of_cuts
+
+
+def test_a_cut_that_has_left_the_pool_still_serves_the_proof(monkeypatch):
+    def after_retiring_all(program, state):
+        for pool in (part.state.pool for part in state.parts):
+            pool.retire(np.arange(pool.own_rows, len(pool.limits)))
+        return writing.certificate_of(program, state)
+
+    monkeypatch.setattr(searching, "certificate_of", after_retiring_all)
+    problem = Problem(placebots.generate("rooms", 16)[0], Rules(goal="guard"))
+    parameters = Parameters(cuts=frozenset(["rectangles"]), nodes=2)
+    verdict, standing = run(problem, parameters=parameters)
+    assert "rectangles" in [getattr(each, "family", "") for each in verdict.certificate.lemmas]
+    assert verdict.bound == standing.bound
+
+
+def test_the_size_that_is_shown_is_about_that_of_the_certificate():
+    verdict, standing = run(Problem(OPEN_7, DOMINATE), parameters=replace(PLAIN, nodes=20))
+    lists = [
+        getattr(node, name, ())
+        for node in verdict.certificate.nodes
+        for name in ("form", "prices", "assumed")
+    ]
+    assert 0.9 < standing.proof_size / sum(map(len, lists)) < 2
+
+
 def test_a_search_stops_before_its_proof_is_too_large(monkeypatch, capsys):
-    assert 2 * writing.MAX_SIZE / sharing.NUMBERS_OF_STEP < reading.MAX_STEPS / 2
-    assert writing.MAX_SIZE < facts.MAX_TERMS / 2
+    assert min(sharing.TERMS_OF_STEP * reading.MAX_STEPS, facts.MAX_TERMS) > writing.MAX_SIZE
     monkeypatch.setattr(writing, "MAX_SIZE", 100)
     verdict, _ = run(Problem(board(["o" * 14] * 14), DOMINATE))
     assert verdict.status == "feasible"

@@ -26,8 +26,8 @@ from placebots.values.claim import Proof, Standing
 if TYPE_CHECKING:
     from placebots.prover.offered import Offered
 
-# Writing a certificate out takes time from the search, so it waits this many times as long.
-PATIENCE = 30
+# To write and send a certificate takes time from the search, so it waits so many times as long.
+PATIENCE = 50
 TICK = 1.0  # seconds between two standings, at most
 
 
@@ -98,14 +98,14 @@ def _standings(
         if is_too_large(search.trees):
             print(f"note: {TOO_LARGE}", file=sys.stderr)
             break
-        new, bound, now = None, search.bound, time.monotonic()
+        bound, now = search.bound, time.monotonic()
         has_news = search.value < bound and (bound < written or request.keeps)
-        if writes_early and has_news and now > writes_at:
-            new = certificate()
-            writes_at = time.monotonic() + PATIENCE * (time.monotonic() - now) + 0.5
-        if new is not None or (search.value, bound) != shown or now > ticks_at:
+        writes = writes_early and has_news and now > writes_at
+        if writes or (search.value, bound) != shown or now > ticks_at:
             shown, ticks_at = (search.value, bound), now + TICK
-            yield _standing(search, program, new, bound)
+            yield _standing(search, program, certificate() if writes else None, bound)
+        if writes:
+            writes_at = time.monotonic() + PATIENCE * (time.monotonic() - now) + 0.5
     has_news = search.bound < written or (is_whole and search.value < search.bound)
     last = certificate() if has_news else None
     yield _standing(search, program, last, written)

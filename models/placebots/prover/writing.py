@@ -37,14 +37,13 @@ from placebots.values.certificate import (
     Split,
 )
 
-# Prices in leaves and terms in cuts. So large a certificate is well within the verifier's limits.
-MAX_SIZE = 10_000_000
-TOO_LARGE = f"the search stops with what it has, as its proof has reached {MAX_SIZE:,} terms"
+# Terms in trees and cuts. So large a certificate is still within the verifier's limits.
+MAX_SIZE = 20_000_000
+TOO_LARGE = f"the search stops with what it has, as its trees and cuts hold {MAX_SIZE:,} terms"
 
 
 def is_too_large(trees: Sequence[SharedTree]) -> bool:
-    in_cuts = sum(tree.pool.matrix.nnz - tree.system.matrix.nnz for tree in trees)
-    return bool(in_cuts + sum(tree.size for tree in trees) > MAX_SIZE)
+    return sum(tree.size + tree.pool.terms_of_cuts for tree in trees) > MAX_SIZE
 
 
 def certificate_of(program: Program, state: State) -> Lemmas:
@@ -173,6 +172,6 @@ class _Writer:
             case Searched():
                 return self.part(origin)
             case Argued(family, steps):
-                form = self._pool.system.spelled_out(self._pool.matrix[[row]])
+                form = self._pool.system.spelled_out(self._pool.row(row))
                 return Part(self._form(form.indices, form.data), self.nodes(steps()), family)
         raise RuntimeError("a leaf cites a row that is not proved")

@@ -83,6 +83,8 @@ class Pool:
         self.own_rows = len(system.limits)
         self.origins: dict[int, Origin] = {}
         self.unproved: set[int] = set()
+        self.terms_of_cuts = 0  # of all that were ever added
+        self._retired: dict[int, Matrix] = {}  # an earlier matrix, which still has the row
         self.sizes = _sizes(system.matrix)  # solvers are given each row divided by this
         self._hold(system.matrix, system.limits)
 
@@ -99,6 +101,7 @@ class Pool:
         matrix = sparse.vstack([self.matrix, widened], format="csr")
         self._hold(matrix, np.concatenate([self.limits, cuts.limits]))
         self.sizes = np.concatenate([self.sizes, _sizes(new)])
+        self.terms_of_cuts += new.nnz
         for row in range(first, len(self.limits)):
             self.origins[row] = cuts.origin(row - first)
             if isinstance(self.origins[row], Proposed):
@@ -114,6 +117,15 @@ class Pool:
         matrix.eliminate_zeros()
         self._hold(matrix, self.limits * is_kept)
         self.unproved.difference_update(rows.tolist())
+
+    def retire(self, rows: Array) -> None:
+        """Forget these rows, but for those that a certificate must spell out."""
+        argued = [row for row in rows.tolist() if isinstance(self.origins[row], Argued)]
+        self._retired |= dict.fromkeys(argued, self.matrix)
+        self.forget(rows)
+
+    def row(self, number: int) -> Matrix:
+        return (self._retired[number] if number in self._retired else self.matrix)[[number]]
 
     def terms_of(self, rows: Array) -> int:
         """About how many terms the verifier adds up for a leaf that cites these rows."""

@@ -21,8 +21,8 @@ from placebots.search.grafting import Parcel, Path, Shoot, renumbered
 from placebots.search.helping import Kit, Shipment
 from placebots.search.incumbent import Incumbent
 from placebots.search.nodes import Node, Waiting, steps_of
-from placebots.search.proof import CONTRADICTION, Given, Priced, State
-from placebots.search.separation import Family
+from placebots.search.proof import CONTRADICTION, Given, Priced, Proposed, Searched, State
+from placebots.search.separation import Family, When
 from placebots.search.system import NO_PLACEMENT, Bound
 from placebots.search.tree import Tree
 
@@ -33,7 +33,9 @@ LOCAL_PERIOD = 0.2  # work between two local searches
 MOST_STRETCH, STRETCH_PER_WORK = 4, 0.2  # of a task, as its tree grows older
 MOST_OVERRUN = 6  # a task goes on until its first split, for up to so many times its seconds
 PAUSE = 0.02  # seconds, while all of a tree's open leaves are lent
-NUMBERS_OF_STEP = 6  # in a certificate, besides its prices
+TERMS_OF_STEP = 3  # in a certificate, besides its prices or its variables
+GROWTH = 0.05  # of a tree, before its size is taken again
+MOST_IDLE_TERMS = 500_000  # in the pool's cuts, which each round of cuts goes through
 _NOTHING = np.zeros(0, np.int64)
 _CLOSED = Priced(_NOTHING, _NOTHING, [], CONTRADICTION, NO_PLACEMENT)
 
@@ -77,7 +79,9 @@ class SharedTree(Tree):
     ) -> None:
         super().__init__(incumbent, families, effort, seed, floor)
         self._crew: Crew | None = None
-        self.size = 0  # about how many prices its leaves have
+        self.size = 0  # about how many terms its steps have
+        self._measures_at = 0.0
+        self._retires_at = MOST_IDLE_TERMS
         self._lent: dict[int, list[Node]] = {}  # by the task's seed
         self._seed = seed
         self._shares_at = effort.work + FIRST_SHARED
@@ -112,14 +116,33 @@ class SharedTree(Tree):
 
     def restore(self, shoots: Sequence[Shoot]) -> None:
         """Go on from an earlier tree, whose rows are in the pool. This one must be new."""
-        leaves = self._graft(self.root, shoots)
+        leaves = grafting.graft(self.root, shoots)
+        self._measure()
         if self.root.fork is not None:
             self._seek(leaves)
             self._shares_at = 0
 
-    def _graft(self, top: Node, shoots: Sequence[Shoot]) -> list[Node]:
-        self.size += sum(_size(shoot.leaf) for shoot in shoots if shoot.fork is None)
-        return grafting.graft(top, shoots)
+    def _measure(self) -> None:
+        sizes = [
+            len(shoot.fork.variables)
+            if shoot.fork
+            else len(shoot.leaf.rows) + len(shoot.leaf.assumed)
+            for shoot in grafting.shoots_of(self.root)
+        ]
+        self.size = sum(sizes) + TERMS_OF_STEP * len(sizes)
+        self._measures_at = self.effort.nodes + GROWTH * len(sizes)
+
+    def _retire_cuts(self) -> None:
+        """The older half of the idle ones, but none that was dear, or that the problem may need."""
+        pool = self.pool
+        needs_given = any(each.when == When.ALWAYS for each in self.separator.families.values())
+        kept = (Searched, Proposed, Given) if needs_given else (Searched, Proposed)
+        is_idle = np.diff(pool.matrix.indptr) > 0
+        is_idle[: pool.own_rows] = is_idle[self.lp.rows] = is_idle[self.root.leaf.rows] = False
+        idle = np.flatnonzero(is_idle).tolist()
+        rows = [row for row in idle if not isinstance(pool.origins[row], kept)]
+        pool.retire(np.array(rows[: len(rows) // 2], np.int64))
+        self._retires_at = pool.terms_of_cuts + MOST_IDLE_TERMS // 2
 
     def _seek(self, nodes: Sequence[Node]) -> None:
         """Work below these nodes, and not at the root."""
@@ -139,9 +162,11 @@ class SharedTree(Tree):
             if self._lent and not self.has_work:
                 crew.collect(PAUSE if self._is_idle() else 0)
                 self.effort.work += PAUSE
-        nodes = self.effort.nodes
         super().step()
-        self.size += (self.effort.nodes - nodes) // 2 * _size(self._node.leaf)
+        if self.effort.nodes >= self._measures_at:
+            self._measure()
+        if self.pool.terms_of_cuts > self._retires_at:
+            self._retire_cuts()
 
     def hand_over(self, crew: Crew) -> None:
         """Lend the present leaf too, which may be the root, while another tree has its turn."""
@@ -197,9 +222,8 @@ class SharedTree(Tree):
         if report.point is not None:
             self.incumbent.offer(report.point[: self.system.cells])
         for node, shoots in zip(nodes, report.subtrees, strict=True):
-            self.size -= _size(node.leaf)
             own = [shoot._replace(leaf=renumbered(shoot.leaf, numbers)) for shoot in shoots]
-            self._wait(self._graft(node, own))
+            self._wait(grafting.graft(node, own))
         self._accept([(found, renumbered(leaf, numbers)) for found, leaf in report.findings])
         self.branching.pseudocosts += report.pseudocosts
         self.terms += report.terms
@@ -225,7 +249,7 @@ class SharedTree(Tree):
         self.incumbent.start()
         improved_at = effort.work
         while self.can_go_on and (time.monotonic() < until or not effort.nodes):
-            self.step()
+            super().step()
             if (work := effort.work - improved_at) > LOCAL_PERIOD:
                 self.incumbent.improve(LOCAL_SHARE * work, self.bound, self.relaxed)
                 improved_at = effort.work
@@ -243,7 +267,3 @@ def grow(task: Task) -> Report:
     effort.most_nodes = task.most_nodes
     tree = kit.plant(incumbent, kit.families, effort, task.seed, task.floor)
     return tree._perform(task, time.monotonic() + task.seconds)
-
-
-def _size(leaf: Priced) -> int:
-    return len(leaf.rows) + len(leaf.assumed) + NUMBERS_OF_STEP

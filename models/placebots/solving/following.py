@@ -16,7 +16,7 @@ from placebots.values.status import Status
 from placebots.verifier import Verdict, decide
 
 SLOW_TO_CHECK = 10_000  # open cells
-CHORE_SHARE = 0.01  # of the time, for each of the three chores of a checkpoint
+CHORE_SHARE = 0.002  # of the time, to check the placements for a checkpoint
 
 Watcher = Callable[[Progress], object]
 

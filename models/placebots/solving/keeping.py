@@ -19,6 +19,10 @@ from placebots.values.result import Result
 from placebots.values.status import PROVED_STATUSES, Status
 from placebots.verifier import Verdict
 
+# Of the cores' time. With the search's own 2% for its certificates, all stays under 5%.
+CHECKING_SHARE, WRITING_SHARE = 0.02, 0.007
+SPARE_SHARE = 0.3
+
 
 def kept_runs(
     problems: Sequence[Problem],
@@ -31,9 +35,9 @@ def kept_runs(
     """The runs of `cases`, which are all the problems or the one that is picked."""
     numbered = dict(enumerate(cases, picked or 1))
     answers = answers_in(resume, problems, picked, checkpoint)
-    file = (
-        None if checkpoint is None else Checkpoint(checkpoint, problems, answers, _pace(cases[0]))
-    )
+    file = None
+    if checkpoint is not None:
+        file = Checkpoint(checkpoint, problems, answers, _pace(cases[0], WRITING_SHARE))
     starts = {n: start_from(n, case, answers[n]) for n, case in numbered.items() if n in answers}
 
     def result_of(number: int, case: Case) -> Result:
@@ -46,7 +50,9 @@ def kept_runs(
                 file.keep(number, as_result(problem, method.name, claim, verdict, 0.0))
 
         options = replace(case.options, start=start, keeps=file is not None)
-        follower = Follower(problem, watcher, keep if file else None, start, _pace(case))
+        follower = Follower(
+            problem, watcher, keep if file else None, start, _pace(case, CHECKING_SHARE)
+        )
         return run(problem, method, options, follower=follower)
 
     def results() -> Iterator[Result]:
@@ -64,10 +70,11 @@ def kept_runs(
     return results()
 
 
-def _pace(case: Case) -> Pace:
+def _pace(case: Case, share: float) -> Pace:
     """The search has a process of its own, and loses nothing by what is done on a spare core."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return Pace(0.5) if (cores or 1) > case.options.threads else Pace()
+    threads = case.options.threads
+    return Pace(SPARE_SHARE if (cores or 1) > threads else min(share * (cores or 1), SPARE_SHARE))
 
 
 class Checkpoint:

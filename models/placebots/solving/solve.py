@@ -54,7 +54,7 @@ def solve(
     seed
         Seeds the method, and permutes a model's rows and columns.
     threads
-        For a solver, or for `branch-and-cut`.
+        How many cores a solver may use, or `branch-and-cut`.
     profile
         A solver's settings: `default`, `bare` or `tuned`. By default the fastest. Under `bare`,
         `branch-and-cut` uses no cuts, no heuristics and no first bounds.
@@ -72,7 +72,7 @@ def solve(
         value and the bound never get worse.
     checkpoint
         A file that always holds the best result so far. It may be the file of `resume`, which
-        then need not exist.
+        then need not exist. With either, checking a large proof may go past the time limit.
     scheduler
         The address of a Dask cluster, whose workers share the search of `branch-and-cut`.
 
