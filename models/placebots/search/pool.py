@@ -125,7 +125,8 @@ class Pool:
         self.forget(rows)
 
     def row(self, number: int) -> Matrix:
-        return (self._retired[number] if number in self._retired else self.matrix)[[number]]
+        matrix: Matrix = self._retired.get(number, self.matrix)
+        return matrix[[number]]
 
     def terms_of(self, rows: Array) -> int:
         """About how many terms the verifier adds up for a leaf that cites these rows."""
