@@ -1,5 +1,6 @@
 """The table in instances/manifest.toml, against the files and against fresh proofs."""
 
+import re
 import runpy
 import shlex
 from fractions import Fraction
@@ -9,7 +10,7 @@ import pytest
 
 import placebots
 from placebots.study.spec import read_study
-from placebots.values.rules import checked_rules
+from placebots.study.tasks import plan
 from support import ROOT, cli
 
 LIBRARY = ROOT / "instances"
@@ -74,15 +75,14 @@ def test_an_open_board_has_a_placement_at_its_bound(name):
     assert result.value == (high if rules.goal in ("guard", "dominate") else low)
 
 
-@pytest.mark.parametrize("study", ["branching.toml", "bare.toml"])
-def test_the_findings_come_from_the_library(study):
-    library = {
-        (board, checked_rules(script.rules_of(entry), board))
-        for entry in filter(is_benchmark, TABLE.values())
-        for board in script.boards_of(entry)
-    }
-    instances = read_study(LIBRARY / "studies" / study).instances
-    assert {(each.board, each.rules) for each in instances} <= library
+def test_the_findings_state_how_many_runs_each_study_has():
+    stated = re.findall(
+        r"`(\w+\.toml)` \|.*\| (\d+) \| \d+ \|", (ROOT / "docs/findings.md").read_text()
+    )
+    assert len(stated) == 5
+    for name, runs in stated:
+        tasks, _ = plan(read_study(LIBRARY / "studies" / name), {})
+        assert len(tasks) == int(runs)
 
 
 GUARDS = {"file": "gaps/guard.txt", "rules": {"goal": "guard"}}  # 2×2: either diagonal is best
