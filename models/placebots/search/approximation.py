@@ -9,7 +9,7 @@ from placebots.search.first_order import FirstOrder
 from placebots.search.pacing import STALL_ROUNDS
 from placebots.search.separation import Family, Separator, When
 
-ADVANCES = 8  # of the method, between two rounds of cuts
+ADVANCES = 6  # of the method, between two rounds of cuts
 STALL_SHARE = 0.02  # of all that cuts have gained, which some rounds must gain together
 
 

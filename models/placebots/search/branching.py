@@ -5,12 +5,11 @@ import math
 import numpy as np
 
 from placebots.reduction.arrays import Array
-from placebots.search.relaxation import Relaxation
+from placebots.search.relaxation import NO_FALL, Relaxation
 from placebots.verifier.jit import cached_jit
 
 FRACTIONAL = 1e-6
-NO_FALL = 1e-5
-BATCHES = 4
+BATCHES = 16
 
 
 class Branching:
@@ -39,7 +38,8 @@ class Branching:
         # A split that moves neither side only doubles the tree, so it pays to look further.
         for end in range(most, most * BATCHES + 1, most):
             batch = ranking[end - most : end]
-            if len(unsure := batch[self._times[:, columns[batch]].min(axis=0) < reliable]):
+            is_new = self._times[:, columns[batch]].min(axis=0) < reliable
+            if len(unsure := batch[is_new | (falls[:, batch].min(axis=0) <= NO_FALL)]):
                 falls[:, unsure] = self._probe(columns[unsure], point, objective, cutoff)
             best = ranking[(falls[0] * falls[1])[ranking[:end]].argmax()]
             if falls[:, best].min() > NO_FALL or end >= len(ranking):

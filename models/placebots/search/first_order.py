@@ -10,12 +10,13 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from placebots.reduction.arrays import Array
+from placebots.reduction.arrays import Array, Matrix
 from placebots.search.duality import NO_MULTIPLIERS, Multipliers, root_box
 from placebots.search.effort import Effort
 from placebots.search.kernels import Sparse, sparse_rows, vector_jit
 from placebots.search.pool import Pool
 from placebots.search.relaxation import sum_equations
+from placebots.search.system import System
 
 ITERATIONS = 40  # between two looks at the bound
 SCALINGS = (0.8, 0.95, 1.05, 0.99, 1.01, 0.998)
@@ -90,8 +91,12 @@ class FirstOrder:
     def _build(self) -> None:
         system, sizes = self.pool.system, self.pool.sizes[self.rows]
         matrix = sparse.diags_array(1 / sizes) @ self.pool.matrix[self.rows]
+        matrix = _through_sums(matrix, self.rows, system)
+        on_columns, on_own_rows = system.once(_magnitudes)
+        on_rows = np.append(on_own_rows, 1)[self.rows.clip(max=self.pool.own_rows)]
         if system.sums:
             matrix = sparse.vstack([sum_equations(system), matrix], format="csr")
+            on_rows = np.concatenate([np.ones(system.sums), on_rows])
         lower, upper = (side.astype(float) for side in root_box(system)[:2])
         upper[system.variables :] = math.inf  # so that the blocks' own rows get multipliers
         self._primal = _Side(
@@ -99,7 +104,7 @@ class FirstOrder:
             np.concatenate([self._gains, np.zeros(system.sums)]),
             lower,
             upper,
-            1 / abs(matrix).sum(axis=0).clip(1),
+            on_columns / (on_rows @ abs(matrix)).clip(1e-3),
             *(self.point.copy() for _ in range(3)),
         )
         self._dual = _Side(
@@ -107,7 +112,7 @@ class FirstOrder:
             np.concatenate([np.zeros(system.sums), self.pool.limits[self.rows] / sizes]),
             np.repeat([-math.inf, 0], [system.sums, len(sizes)]),
             np.full(len(self._duals), math.inf),
-            1 / abs(matrix).sum(axis=1).clip(1),
+            on_rows / (abs(matrix) @ on_columns).clip(1e-3),
             *(self._duals.copy() for _ in range(3)),
         )
         self.point, self._duals = self._primal.latest, self._dual.latest
@@ -182,6 +187,29 @@ class FirstOrder:
         if (found := least * self._scale) < self.bound:
             self.bound = found
             self.best = Multipliers(self.rows, values * factor * self._scale)
+
+
+def _through_sums(matrix: Matrix, rows: Array, system: System) -> Matrix:
+    """A block's row needs only one term, where the block has a sum."""
+    _, places, blocks = np.intersect1d(rows, system.block_row[: system.sums], return_indices=True)
+    is_other = np.ones(len(rows))
+    is_other[places] = 0
+    sums = np.ones(len(places)), (places, system.variables + blocks)
+    return sparse.diags_array(is_other) @ matrix + sparse.csr_array(sums, matrix.shape)
+
+
+def _magnitudes(system: System) -> tuple[Array, Array]:
+    """About how large each column's value is, and each row's multiplier, to scale the steps by.
+
+    A long block shares one robot among its cells, and one price among the rows that hold its sum.
+    The root of its length is a mean between that and a vertex, where one cell has it all.
+    """
+    blocks = system.blocks
+    lengths = np.diff(blocks.indptr)
+    on_cells = ((lengths @ blocks).clip(1) / blocks.sum(axis=0).clip(1)) ** -0.5
+    through = abs(system.matrix[:, system.variables :]).sign()
+    on_rows = ((through @ through.sum(axis=0)).clip(1) / through.sum(axis=1).clip(1)) ** -0.5
+    return np.concatenate([on_cells, np.ones(system.sums)]), on_rows
 
 
 @vector_jit

@@ -9,7 +9,7 @@ from placebots.reduction.arrays import Array, Matrix
 from placebots.verifier.jit import cached_jit
 
 # For a loop that adds up floats in any order, and so several at once.
-vector_jit = partial(cached_jit, fastmath={"reassoc", "contract"})
+vector_jit = partial(cached_jit, fastmath={"reassoc", "contract"}, error_model="numpy")
 
 
 class Sparse(NamedTuple):

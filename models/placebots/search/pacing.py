@@ -6,6 +6,7 @@ MOST_ROUNDS = 60
 STALL_ROUNDS = 3
 STALL_SHARE = 0.03  # of the gap, which that many rounds of cuts must close together
 COSTLY_SHARE = 0.1  # of all that costly cuts have gained, which each round of them must gain
+HAIR = 0.01  # a gap that any fall closes, so it is worth cutting off one optimum after another
 FIRST_ROUNDS = 5  # at other nodes, to learn what a round brings
 MEMORY = 50
 MOST_LEVELS = 8  # of a subtree, that a guess at its size may trust
@@ -27,7 +28,8 @@ class RootRounds:
             least = STALL_SHARE * gap
             if self.when == When.STALLED:
                 least = max(least, COSTLY_SHARE * (objectives[0] - objective))
-            if len(objectives) > MOST_ROUNDS or progress <= least:
+            has_stalled = progress <= least and (gap > HAIR or self.when == When.STALLED)
+            if len(objectives) > MOST_ROUNDS or has_stalled:
                 self.give_up()
 
     def give_up(self) -> None:
@@ -63,7 +65,7 @@ class NodeRounds:
         self._work_of_node.add(work)
 
     def when(self, objective: float, gap: float, work: float) -> When:
-        if self._fall_of_cuts.count >= FIRST_ROUNDS:
+        if self._fall_of_cuts.count >= FIRST_ROUNDS and gap > HAIR:
             fall = max(self._fall_of_split.value, 1e-3 * gap, 1e-9)
             below = self._work_of_node.value * 2 ** min(gap / fall, MOST_LEVELS)
             saved = below * (1 - 2 ** (-self._fall_of_cuts.value / fall))

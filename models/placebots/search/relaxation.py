@@ -24,7 +24,9 @@ OPTIONS = {
     "simplex_scale_strategy": 0,
 }
 MANY_ROWS, ROWS_PER_SUM = 1500, 2.2
-PROBE_PIVOTS = 60
+PREFERENCE = 2e-6  # added to a gain; just above HiGHS's tolerance
+NO_FALL = 1e-3  # of the objective, to speak of
+PROBE_PIVOTS = 100
 PIVOTS_AT_ONCE = 4000
 
 
@@ -56,7 +58,7 @@ class Relaxation(HoldsRows, Protocol):
     box: Box
     scale: float  # a gain of this size is 1 to the solver
     objective: float
-    probes: tuple[int, float]  # the most columns to probe at a node, and how often each in all
+    probes: tuple[int, int]  # how many columns to probe at a time, and how often each in all
 
     def move_to(self, box: Box) -> None: ...
 
@@ -102,7 +104,7 @@ _ENDS = {
 class Highs:
     """It holds the equation of each block's sum, and then the pool's rows in `rows`."""
 
-    probes: tuple[int, float] = 4, 1
+    probes = 4, 1
 
     def __init__(self, pool: Pool, effort: Effort) -> None:
         self.pool = pool
@@ -115,6 +117,8 @@ class Highs:
         self.scale = max(1.0, np.median(sizes) / MEDIAN_COST, sizes.max() / LARGEST_COST)
         self.objective = math.inf
         self._costs = -gains / self.scale
+        self._preferred: Array | None = None
+        self._other_optima: list[list[float]] = []
         self._highs = highspy.Highs()
         for option, value in OPTIONS.items():
             self._highs.setOptionValue(option, value)
@@ -160,6 +164,7 @@ class Highs:
     def solve(self, cutoff: float) -> End:
         end = self._run(cutoff, PIVOTS_AT_ONCE)
         self.objective = self._objective()
+        self._other_optima.clear()
         return end
 
     def _run(self, cutoff: float, pivots: int) -> End:
@@ -177,19 +182,32 @@ class Highs:
         return -float(self._highs.getObjectiveValue()) * self.scale
 
     def probe(self, columns: Array, values: Array, cutoff: float) -> Array:
-        objectives = np.zeros((2, len(columns)))
+        """A probe that loses nothing gives another optimum, which may answer later probes."""
+        objectives = np.full((2, len(columns)), self.objective)
         for place, column in enumerate(columns.tolist()):
             lower, upper = self.box.lower[column], self.box.upper[column]
             at = math.floor(values[place])
+            if any(abs(other[column] - at - 0.5) > 0.4999 for other in self._other_optima):
+                continue
             for side, ends in enumerate([(lower, at), (at + 1, upper)]):
                 self._highs.changeColBounds(column, *ends)
                 end = self._run(cutoff, PROBE_PIVOTS)
                 objectives[side, place] = -math.inf if end == End.INFEASIBLE else self._objective()
+                if end == End.OPTIMAL and objectives[side, place] > self.objective - NO_FALL:
+                    self._other_optima.append(self._highs.getSolution().col_value)
             self._highs.changeColBounds(column, lower, upper)
         return objectives
 
     def start_afresh(self) -> None:
         self._highs.clearSolver()
+
+    def prefer(self, point: Array) -> None:
+        """Break ties in favour of this point, so that the LP is fractional only where it gains."""
+        if point is not self._preferred:
+            self._preferred = point
+            self._costs[: len(point)] = -self.pool.system.gains.astype(float) / self.scale
+            self._costs[: len(point)] -= PREFERENCE * (point > 0)
+            self._set_costs(self._costs)
 
     def solution(self) -> tuple[Array, Multipliers]:
         solution = self._highs.getSolution()

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from placebots.reduction.arrays import Array, entries
-from placebots.search import duality, tableau
+from placebots.search import duality, simplex
 from placebots.search.branching import FRACTIONAL, Branching
 from placebots.search.duality import NO_MULTIPLIERS, Multipliers, Pricing
 from placebots.search.effort import Effort
@@ -41,7 +41,7 @@ class Tree:
         self.effort = effort
         self.floor = floor
         self.pool = Pool(system)
-        solver = tableau.Tableau if tableau.fits(system) else Highs
+        solver = simplex.Simplex if simplex.fits(system) else Highs
         self.lp: Relaxation = solver(self.pool, effort)
         self.separator = Separator(self.lp, families, effort, seed)
         self.branching = Branching(self.lp)
@@ -118,6 +118,8 @@ class Tree:
     def _solve(self) -> tuple[Array, Multipliers, Pricing | None] | None:
         """The LP's optimum, if the node stays open. It has no prices if it rests on proposals."""
         lp, node = self.lp, self._node
+        if isinstance(lp, Highs) and self.incumbent.point is not None:
+            lp.prefer(self.incumbent.point)
         end = lp.solve(-math.inf if self._failures else self._cutoff)
         point, multipliers = lp.solution()
         if end == End.INFEASIBLE:

@@ -31,6 +31,7 @@ MAX_SIMPLEX = 25_000  # variables of a part that gets a tree
 TURN = 0.1  # work between two pauses
 TRIAL = 1.5  # seconds, for which a large tree has a full share even if it is behind
 FAIR_ITERATIONS = 300  # of the first-order method, before it gives way to trees that lead
+FRUITFUL = 8.0  # seconds, in which local search brings nearly all that it will
 MINOR_SHARE = 0.2
 FIRST_LOOK = 2e-5  # work of the first local search in a small part, for each cell
 SMALL_SHARE = 0.15  # of such a part's work, for local search
@@ -198,6 +199,8 @@ class Search:
         return 1 if self._trees_lead or had < TRIAL else MINOR_SHARE
 
     def _share_of_local_search(self, had: float) -> float:
+        if had > FRUITFUL:
+            return MINOR_SHARE
         is_stale = self.effort.work > 2 * self._improved_at + TURN
         return 2 * MINOR_SHARE if is_stale and self._trees_lead else 1
 

@@ -212,7 +212,11 @@ def _most(branch: _Branch, total: Inequality, scale: int) -> int:
     Only the variables in `total` differ from `branch.most`, so a leaf costs what it cites.
     """
     most = total.limit + scale * branch.most
-    for variable, charge in total.terms.items():
-        gain = scale * branch.form.get(variable, 0)
-        most += branch.best(variable, gain - charge) - branch.best(variable, gain)
+    form, fixed = branch.form, branch.fixed
+    for variable, charge in total.terms.items():  # `best` is written out, for a third of the time
+        if variable in fixed:
+            most -= charge * fixed[variable]
+        else:
+            gain = scale * form.get(variable, 0)
+            most += (gain - charge if gain > charge else 0) - (gain if gain > 0 else 0)
     return most

@@ -22,6 +22,9 @@ from placebots.verifier.jit import cached_jit
 MIN_VIOLATION = 0.01  # as a share of a · b
 HEAVY = 1.5  # a block with so many robots is left out
 SEEDS = 2.0  # in one round, for each block
+LEAST_WORK, WORK_FOR_CROSSING = 0.05, 1.5e-6  # of one round
+# A proof may have so many terms, and so many more for each robot that the point lacks.
+FREE_TERMS, TERMS_FOR_ROBOT = 10_000, 40_000
 REPEATS = 2  # how many of a round's rectangles may hold a crossing before it seeds no more
 
 
@@ -29,6 +32,7 @@ class _Crossings(NamedTuple):
     """For each block in turn, the blocks that it crosses, with the row and the cell they share."""
 
     start: Array
+    length: Array  # of each block
     block: Array
     other: Array
     row: Array
@@ -53,21 +57,29 @@ def rectangles(query: Query) -> Cuts | None:
     # A violated rectangle has a block on each side that holds less than one robot.
     lack = 1 - np.maximum(loads[crossings.block], loads[crossings.other])
     seeds = np.flatnonzero((lack > MIN_VIOLATION) & (crossings.block < crossings.other))
-    seeds = seeds[np.argsort(random.exponential(size=len(seeds)) / (lack + robots)[seeds])]
+    crossed = np.diff(crossings.start)
+    area = crossed[crossings.block[seeds]] * crossed[crossings.other[seeds]]
+    chance = (lack + robots)[seeds] / area  # so that a hall does not crowd out the rooms
+    seeds = seeds[np.argsort(random.exponential(size=len(seeds)) / chance)]
+    until = query.effort.work + LEAST_WORK + WORK_FOR_CROSSING * len(crossings.row)
     times_held = np.zeros(len(system.limits), np.int64)
     place = np.full(system.sums, -1)
     found = {}
     for seed in seeds[: int(SEEDS * system.sums)].tolist():
+        if query.effort.work > until:
+            break
         if times_held[crossings.row[seed]] < REPEATS:
             grid = _grid_around(crossings, loads, seed, place)
             _complete(grid, loads, random.uniform(0, 1))
-            query.effort.work += 1e-5 + 1e-8 * grid.crossing.size
-            if _tighten(grid, loads, robots) < 1 - MIN_VIOLATION:
+            query.effort.work += 2e-5 + 1e-8 * grid.crossing.size + 3e-9 * len(grid.blocks) ** 2
+            violation = 1 - _tighten(grid, loads, robots)
+            times_held[crossings.row[seed]] += 1
+            if violation > MIN_VIOLATION:
                 inner = grid.crossing[grid.is_in[: grid.first]][:, grid.is_in[grid.first :]]
                 times_held[crossings.row[inner]] += 1
-                found[np.sort(grid.blocks[grid.is_in]).tobytes()] = inner
-            else:
-                times_held[crossings.row[seed]] += 1
+                worth = FREE_TERMS + TERMS_FOR_ROBOT * violation * min(inner.shape)
+                if _terms(crossings, inner) < worth:
+                    found[np.sort(grid.blocks[grid.is_in]).tobytes()] = inner
     query.effort.work += 1e-4 * len(found)
     return cuts_from([_cut(system, crossings, inner) for inner in found.values()], len(query.point))
 
@@ -91,9 +103,8 @@ def _crossings(system: System) -> _Crossings | None:
     block, other = np.concatenate([one, other]), np.concatenate([other, one])
     order = np.argsort(block, kind="stable")
     start = np.searchsorted(block[order], np.arange(system.sums + 1))
-    return _Crossings(
-        start, block[order], other[order], np.tile(rows, 2)[order], np.tile(cells, 2)[order]
-    )
+    both_ways = block, other, np.tile(rows, 2), np.tile(cells, 2)
+    return _Crossings(start, np.diff(system.blocks.indptr), *(each[order] for each in both_ways))
 
 
 def _cut(system: System, crossings: _Crossings, inner: Array) -> tuple[Array, Array, int, Origin]:
@@ -106,10 +117,19 @@ def _cut(system: System, crossings: _Crossings, inner: Array) -> tuple[Array, Ar
     cells = cells[cells >= 0]
     columns = np.concatenate([cells, system.variables + one, system.variables + other])
     coefficients = np.repeat([a, -b, -a], [len(cells), len(one), len(other)])
-    start = system.blocks.indptr
-    terms = (len(one) + 8) * int((start[other + 1] - start[other]).sum())
     steps = partial(_steps, system, one, crossings.row[inner], a, b)
-    return columns, coefficients, -len(one) * b, Argued("rectangles", steps, terms)
+    return (
+        columns,
+        coefficients,
+        -len(one) * b,
+        Argued("rectangles", steps, _terms(crossings, inner)),
+    )
+
+
+def _terms(crossings: _Crossings, inner: Array) -> int:
+    """Each block of A has a leaf that adds up the cells of B, and the form takes some more."""
+    a, b = sorted([crossings.block[inner[:, 0]], crossings.other[inner[0]]], key=len)
+    return (len(a) + 8) * int(crossings.length[b].sum())
 
 
 def _steps(system: System, blocks: Array, rows: Array, a: int, b: int) -> list[Step]:
