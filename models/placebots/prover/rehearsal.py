@@ -40,6 +40,7 @@ def rehearse() -> None:
         if board is QUEENS:
             tree.lp.solve(-np.inf)
             tree.branching.choose(np.full(system.matrix.shape[1], 0.5), 0.0, -np.inf)
+            tree.lp.add_rows(np.zeros(1, np.int64))
         point = np.full(system.matrix.shape[1], 0.5)
         incumbent.improve(0.002, np.inf, point)
         multipliers = Multipliers(np.array([pool.own_rows - 1]), np.ones(1))
