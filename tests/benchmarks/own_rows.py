@@ -13,7 +13,8 @@ from placebots.solving.options import Options
 from placebots.solving.running import result_of
 from placebots.solving.supervised import Supervisor
 
-ODD_CYCLES = str(Path(__file__).parents[2] / "examples" / "odd_cycles.py")
+EXAMPLES = Path(__file__).parents[2] / "examples"
+ODD_CYCLES, ROOMS = str(EXAMPLES / "odd_cycles.py"), str(EXAMPLES / "rooms.py")
 
 
 def bare(board, rules, formulation, limit):
@@ -30,12 +31,13 @@ def bare(board, rules, formulation, limit):
 def own_rows(limit=60):
     if path := outside_file("room-64-64-8.map"):
         (board,) = placebots.read(path)
-        heading("Goal", "LP of `rectangles`", "Proved bound", "Rows used", "Proving rows")
-        for goal in ("guard", "dominate"):
-            rules = Rules(goal=goal)
-            relaxed = placebots.relax(board, "rectangles", rules=rules, time_limit=limit)
-            result, share = bare(board, rules, "rectangles", limit)
-            row(goal, f"{relaxed.lp_bound:.1f}", result.bound, result.own_rows.used, f"{share:.0%}")
+        heading("Rook guards", "Its LP bound", "Proved bound", "Rows used", "Proving rows")
+        rules = Rules(goal="guard")
+        for name, formulation in {"rooms.py": ROOMS, "rectangles": "rectangles"}.items():
+            relaxed = placebots.relax(board, formulation, rules=rules)
+            result, share = bare(board, rules, formulation, limit)
+            figures = f"{relaxed.lp_bound:.1f}", result.bound, result.own_rows.used
+            row(f"`{name}`", *figures, f"{share:.0%}")
     heading("Queens, 20×20", "Optimum", "Nodes", "Proof steps", "Time", "Proving rows")
     for number, board in enumerate(random_boards(20, 5), 1):
         for name, formulation in {"blocks": "blocks", "odd_cycles.py": ODD_CYCLES}.items():

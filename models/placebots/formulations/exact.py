@@ -26,21 +26,22 @@ def meant(number: float) -> Rational:
     return int(fraction) if fraction.denominator == 1 else fraction
 
 
-def form_of(expression: pulp.LpAffineExpression | pulp.LpConstraint) -> Form:
+def form_of(expression: pulp.LpAffineExpression | pulp.LpConstraint, sign: int = 1) -> Form:
     """A row's form is its left side less its right."""
     pairs = [*expression.items(), (None, expression.constant)]
-    return {variable: meant(float(number)) for variable, number in pairs}
+    return {variable: meant(sign * float(number)) for variable, number in pairs}
 
 
 def whole(form: Form) -> tuple[dict[pulp.LpVariable, int], int]:
     """`form ≤ 0` for whole variables, as terms with no common divisor and their limit."""
-    terms = {variable: each for variable, each in form.items() if variable is not None and each}
-    scale = math.lcm(*{each.denominator for each in terms.values()})
-    scaled = {v: each.numerator * (scale // each.denominator) for v, each in terms.items()}
+    ratios = [each.as_integer_ratio() for each in form.values()]  # fractions are slow to add
+    scale = math.lcm(*{bottom for _, bottom in ratios})
+    scaled = dict(zip(form, [top * (scale // bottom) for top, bottom in ratios], strict=True))
+    inexact = sum(abs(top) * (scale // bottom) for top, bottom in ratios if bottom > 1)
+    constant = scaled.pop(None, 0)
     divisor = math.gcd(*scaled.values()) or 1
-    doubt = sum(abs(DOUBT * each) for each in form.values() if each.denominator > 1)
-    limit = (doubt - form.get(None, 0)) * scale // divisor
-    return {variable: each // divisor for variable, each in scaled.items()}, limit
+    terms = {variable: each // divisor for variable, each in scaled.items() if each}
+    return terms, (DOUBT * inexact - constant) // divisor
 
 
 def negated(form: Form) -> Form:
@@ -55,9 +56,10 @@ class Substitution:
         self.defined: dict[pulp.LpVariable, Form] = {}
 
     def applied(self, form: Form) -> Form:
-        total: Form = {}
-        for variable, factor in form.items():
-            for other, each in self.defined.get(variable, {variable: 1}).items():
+        total = dict(form)
+        for variable in filter(self.defined.__contains__, form):
+            factor = total.pop(variable)
+            for other, each in self.defined[variable].items():
                 total[other] = total.get(other, 0) + factor * each
         return {variable: each for variable, each in total.items() if each}
 

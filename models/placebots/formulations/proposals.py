@@ -12,6 +12,7 @@ from placebots.formulations.indicators import indicators_of
 from placebots.values.certificate import Definition
 
 MAX_COEFFICIENT = 10**6
+SIGNS = {pulp.LpConstraintLE: [1], pulp.LpConstraintGE: [-1], pulp.LpConstraintEQ: [1, -1]}
 
 
 class Proposal(NamedTuple):
@@ -58,11 +59,8 @@ class Translator:
         while self._define_indicators():
             rows = self._substitution.learn(rows)
         for row in rows:
-            form = self._substitution.applied(form_of(row))
-            if row.sense != pulp.LpConstraintGE:
-                yield self._proposal(names[id(row)], form)
-            if row.sense != pulp.LpConstraintLE:
-                yield self._proposal(names[id(row)], negated(form))
+            for sign in SIGNS[row.sense]:
+                yield self._proposal(names[id(row)], self._substitution.applied(form_of(row, sign)))
         yield from self._new_bounds()
 
     def set_values(self, values: Mapping[int, float]) -> None:

@@ -170,7 +170,7 @@ class Ledger:
             first = self._names[int((self.fates == Fate.TRIED).argmax())][0]
             notes.append(f"{_rows_are(count[Fate.TRIED])} too hard to decide, such as {first}")
         if count[Fate.UNTRIED]:
-            notes.append(f"{_rows_are(count[Fate.UNTRIED])} left untried")
+            notes.append(f"{_rows_are(count[Fate.UNTRIED])} left untried, for lack of need or time")
         undecided = strange + count[Fate.TRIED] + count[Fate.UNTRIED]
         lemmas = certificate.lemmas if isinstance(certificate, Lemmas) else ()
         used = sum(isinstance(lemma, Part) and lemma.family == FAMILY for lemma in lemmas)

@@ -16,7 +16,7 @@ from placebots.reduction.defining import DefiningProgram
 from placebots.reduction.problem import Problem
 from placebots.reduction.program import Program
 from placebots.search.effort import Effort
-from placebots.search.pool import Cuts
+from placebots.search.pool import NO_CUTS, Cuts
 from placebots.search.proof import CONTRADICTION, Piece, Priced, Proposed, Searched
 from placebots.search.separation import MIN_VIOLATION as POOL_VIOLATION
 from placebots.search.separation import Family, Query, When
@@ -32,6 +32,7 @@ WASTED_SHARE = 0.25  # of the work, for rows that turn out false or too hard
 MIN_VIOLATION = 1e-4  # for each unit of a row's largest coefficient
 BARE_ROUNDS = 100  # at a bare root, in which even a slightly violated row comes back
 LEAST_ROWS_IN_A_ROUND = 100
+SCANNING_SHARE = 0.05  # of the work, for looking through the waiting rows below the root
 # After the search, the rows that it had no use for get a short look.
 LAST_NODES, LAST_WORK = 100, 1.0
 
@@ -145,6 +146,7 @@ class _Door:
         self._is_given = np.zeros(0, bool)
         self._nodes_at_root: int | None = None
         self._rounds = 0
+        self._scanning = 0.0
 
     def separated(self, query: Query) -> Cuts | None:
         if not self.offered.offer.separates:
@@ -157,6 +159,9 @@ class _Door:
         if self._nodes_at_root is None:
             self._nodes_at_root = query.effort.nodes
         self._rounds += 1
+        has_scanned_enough = self._scanning > 0.1 + SCANNING_SHARE * query.effort.work
+        if has_scanned_enough and not self._is_at_root(query):
+            return NO_CUTS
         return self._waiting_rows(query)
 
     def _waiting_rows(self, query: Query) -> Cuts:
@@ -166,7 +171,9 @@ class _Door:
             is_here = np.diff(new[:, columns].indptr) == np.diff(new.indptr)
             self._is_here = np.concatenate([self._is_here, is_here])
             self._is_given = np.concatenate([self._is_given, np.zeros(len(is_here), bool)])
-        query.effort.work += 2e-5 + 2e-9 * ledger.matrix.nnz
+        work = 2e-5 + 3e-9 * ledger.matrix.nnz
+        query.effort.work += work
+        self._scanning += work
         violation = (ledger.matrix @ self._whole_point(query) - ledger.limits) / ledger.sizes
         is_wanted = (violation > MIN_VIOLATION) & self._is_here & (ledger.fates <= Fate.PROVED)
         # The pool brings back a row that was dropped, but not for a slight violation.
@@ -183,9 +190,11 @@ class _Door:
 
         return Cuts(ledger.matrix[rows][:, columns], ledger.limits[rows], origin)
 
+    def _is_at_root(self, query: Query) -> bool:
+        return query.effort.nodes == self._nodes_at_root
+
     def _is_thorough(self, query: Query) -> bool:
-        is_at_root = query.effort.nodes == self._nodes_at_root
-        return is_at_root and self._rounds <= self.offered.thorough_rounds
+        return self._is_at_root(query) and self._rounds <= self.offered.thorough_rounds
 
     def _has_wasted_enough(self, effort: Effort) -> bool:
         return self.offered.wasted > 1 + WASTED_SHARE * effort.work
