@@ -63,12 +63,7 @@ def check(
                 "a study records its maps and rules; it takes only --json and --time-limit"
             )
         return _check_study(file, json, time_limit)
-    boards, answers = placebots.read_with_answers(file, answer, case=case, **source.reading)
-    reading = boards[0].reading
-    if reading.to_dict().keys() - source.reading.keys():
-        note(f"note: the map is read with {reading}, as the result records")
-        source = replace(source, **reading.to_dict())
-    cases = source.cases_of(file, boards)
+    source, cases, answers = source.with_answers(file, answer, case)
     statuses: set[str] = set()
     for number, given in answers:
         if not 1 <= number <= len(cases):

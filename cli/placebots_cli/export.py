@@ -27,12 +27,11 @@ def export(
     Example: placebots export instances/zoj1654-sample.txt --case 2 --out model.lp
              placebots export instances/gaps/queen.txt --piece queen --out proof.vipr
     """
-    cases = source.cases(file)
-    chosen = pick_case(cases, case)
-    saved = None
-    if result is not None:
-        boards = [each.board for each in cases]
-        answers = placebots.read_answers(result, boards, source.format, source.symbols)
+    if result is None:
+        chosen, saved = source.one_case(file, case), None
+    else:
+        source, cases, answers = source.with_answers(file, result, case)
+        chosen = pick_case(cases, case)
         saved = _best_saved(result, [given for number, given in answers if number == chosen.number])
     rules = chosen.rules if saved is None or source.names_rules else None
     placebots.export(

@@ -21,6 +21,7 @@ from placebots import (
     choices,
     read,
     read_rules,
+    read_with_answers,
     rules_for,
 )
 from placebots_cli.output import counted, note
@@ -214,6 +215,17 @@ class Source(Format):
     def cases_of(self, file: str, boards: Sequence[Board]) -> list[Case]:
         each = self.rules_for(boards)
         return [Case(file, at + 1, board, each[at]) for at, board in enumerate(boards)]
+
+    def with_answers(
+        self, file: str, answer: str, case: int | None
+    ) -> tuple["Source", list[Case], list[tuple[int, Any]]]:
+        """Where a saved result records how its map was read, that fills in for the options."""
+        boards, answers = read_with_answers(file, answer, case=case, **self.reading)
+        source, reading = self, boards[0].reading
+        if reading.to_dict().keys() - self.reading.keys():
+            note(f"note: the map is read with {reading}, as the result records")
+            source = replace(self, **reading.to_dict())
+        return source, source.cases_of(file, boards), answers
 
     def cases_within(self, file: str, limit: float | None) -> tuple[list[Case], float | None]:
         """The cases, and the time that each has left if a large table of weights took some."""

@@ -48,6 +48,12 @@ def test_a_saved_result_says_how_to_read_its_map(command):
     assert "read with --cell 2 --scale 0.25 --main-area, as the result records" in done.stderr
 
 
+def test_its_proof_is_exported_from_the_two_files_too():
+    saved = write("saved.json", cli("solve", write("map.txt", ROOMS), *READING, "--json").stdout)
+    assert cli("export", "map.txt", "--result", saved, "--out", "proof.vipr").exit_code == 0
+    assert "RTP range 1 1" in Path("proof.vipr").read_text()
+
+
 def test_a_saved_result_records_its_threshold_and_its_format():
     for file, options in {
         OFFICE: ["--cell", 10, "--threshold", 200],

@@ -13,8 +13,11 @@ from placebots import Problem, Rules
 from placebots.formulations import too_large
 from placebots.prover import missing_rows, neighbourhoods, prove
 from placebots.prover.request import Request
+from placebots.prover.rows import system_of
 from placebots.reduction.watching import seen_by, unmeetable_cells
+from placebots.search.effort import Effort
 from placebots.search.parameters import Parameters
+from placebots.search.whole import Search
 from placebots.solving.admission import default_method, oversize
 from placebots.values.claim import Claim, Proof
 from placebots.verifier import decide, sight
@@ -83,6 +86,18 @@ def test_rows_that_are_found_late_against_exhaustive_search(bare, monkeypatch):
         if "sight" in last.statistics:
             goals.add(rules["goal"])
     assert goals == {"most", "guard", "dominate", "cover"}
+
+
+def test_sensors_are_moved_to_watch_more_without_any_row(monkeypatch):
+    """Three whole discs of 49 cells fit side by side, in one way only."""
+    monkeypatch.setattr(missing_rows, "MOST_PAIRS_FOR_COVER", -1)
+    problem = Problem(board(["o" * 27] * 9), Rules("sensor", 4, goal="cover", budget=3))
+    program, effort = missing_rows.SensorProgram(problem), Effort()
+    missing = missing_rows.MissingRows(program, effort)
+    incumbent = Search(system_of(program), Parameters(), effort, missing=missing).incumbent
+    incumbent.offer(program.indexes < 3)
+    incumbent.improve(0.5, enough=3 * 49)
+    assert incumbent.value == 3 * 49
 
 
 def test_the_verifier_and_the_reduction_see_what_the_definition_says():

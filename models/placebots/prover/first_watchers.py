@@ -16,7 +16,6 @@ from placebots.values.certificate import NO_PRICES, Contradiction, Leaf, Lemmas,
 
 TRIES = 16  # sites that are compared for each robot
 TRIES_IN_ALL = 400  # and at least so many, shared among the robots of a budget
-MOVES = 100  # of those robots in turn, each to the best of some sites near it
 
 
 class FirstWatchers:
@@ -102,22 +101,6 @@ class FirstWatchers:
             if not (self.lacking > 0).any():
                 break
             self._place(max(self._some(sites, TRIES + TRIES_IN_ALL // budget), key=progress))
-        for _ in range(MOVES if len(self.robots) > len(self.pins) else 0):
-            robot = self.robots[len(self.pins)]
-            self._lift(robot)
-            near = self._near(robot, 2 ** int(self.random.integers(1, 6)))
-            self._place(max([robot, *self._some(near, TRIES)], key=progress))
-
-    def _near(self, cell: int, steps: int) -> Array:
-        """The free sites in a square around the cell."""
-        cols = self.problem.board.cols
-        top, left = (max(0, middle - steps) for middle in divmod(cell, cols))
-        square = self.is_free.reshape(-1, cols)[
-            top : top + 2 * steps + 1, left : left + 2 * steps + 1
-        ]
-        rows, columns = np.nonzero(square)
-        cells: Array = (top + rows) * cols + left + columns
-        return cells
 
     def _some(self, sites: Array, count: int) -> list[int]:
         if len(sites) > count:

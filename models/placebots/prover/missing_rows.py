@@ -6,6 +6,7 @@ import numpy as np
 from scipy import ndimage, sparse
 
 from placebots.prover.first_watchers import FirstWatchers
+from placebots.prover.moving import Mover
 from placebots.prover.neighbourhoods import neighbourhoods
 from placebots.reduction.arrays import Array, Matrix
 from placebots.reduction.problem import Problem
@@ -64,6 +65,7 @@ class MissingRows:
         self.watching = program.watching
         self._effort = effort
         self._greedy = FirstWatchers(program.problem, program.watching)
+        self._mover = Mover(program.watching, self._greedy.gain)
         self._watchers = np.full(len(self.watching.demand), np.inf)  # of a cell, once counted
 
     def violated_by(self, point: Array) -> Cuts:
@@ -103,6 +105,13 @@ class MissingRows:
         placement = self._greedy.placement(start)
         self._count_work(WORK_OF_CALL)
         return None if placement is None else self.program.robots_of(placement)
+
+    def moved(self, robots: Array) -> Array:
+        program, stands = self.program, robots > 0
+        movable = program.indexes[stands & ~program.pinned[: program.cells]]
+        cells = self._mover.moved(program.indexes[stands], movable)
+        self._count_work(WORK_OF_CALL + 10 * WORK_OF_CELL * len(self._watchers))
+        return np.isin(program.indexes, cells)
 
     def _robots_and_load(self, point: Array) -> tuple[Array, Array]:
         """For each cell, how much of a robot stands on it, and how much holds or hits it."""

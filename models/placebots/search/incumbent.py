@@ -78,10 +78,22 @@ class Incumbent:
         if relaxed is not None and self._spent:
             self._task.relaxed = relaxed[: self.system.cells].copy()
         while self.value < enough and effort.work < until and not effort.is_out_of_time:
+            if self._move_without_rows():
+                continue
             names = [name for name in self._spent if HEURISTICS[name].suits(self._task)]
             if not names:
                 return
             self._take_turn(min(names, key=self._spent.__getitem__))
+
+    def _move_without_rows(self) -> bool:
+        """Where missing rows hold the rewards, no search on the known ones can judge a robot."""
+        system, point = self.system, self.point
+        is_blind = system.variables > system.cells and "relocation" in self._spent
+        if self._lazy is None or point is None or not is_blind:
+            return False
+        with self._effort.call("relocation") as tally:
+            tally.successes += self.offer(self._lazy.missing.moved(point[: system.cells]))
+        return True
 
     def _take_turn(self, name: str) -> None:
         task, effort = self._task, self._effort

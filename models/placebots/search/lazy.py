@@ -28,6 +28,9 @@ class Missing(Protocol):
     def mended(self, robots: Array) -> Array | None:
         """Robots near these that break no missing row, if they are easy to find."""
 
+    def moved(self, robots: Array) -> Array:
+        """Other robots that may gain more, where the gain is in variables that follow from them."""
+
 
 class Lazy:
     """It serves the LPs as a family of cuts, and the local searches as a system that grows."""
