@@ -128,10 +128,11 @@ def test_the_title_says_what_is_proved():
         ("o#" * 70, Rules("bishop", wrap=True), ["(a) 70 robots", "(b)", "(c) The graph"]),
         (["oooo"] * 4, Rules("king", wrap=True), ["(a) 4 robots", "(b) The proof uses 4 cliques"]),
         ("o#o", Rules(goal="guard"), ["(a) 2 robots", "(b) The proof uses 2 cells"]),
-        (["oooooo"] * 6, Rules(goal="guard"), ["6 robots: optimal"]),  # its proof is a tree
+        (["oooooo"] * 6, Rules(goal="guard"), ["(a) 6 robots", "(b) The proof uses 1 rectangle"]),
+        (["o" * 8] * 8, Rules("queen", goal="dominate"), ["5 robots: optimal"]),  # a tree
         ("o2o", Rules(budget=1), ["infeasible budget 1 The proof uses 1 clue"]),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_an_explanation_has_just_the_panels_that_show_something(rows, rules, titles):
     placebots.explain(board(rows), rules=rules).save("figure.svg")
