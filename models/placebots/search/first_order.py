@@ -13,7 +13,7 @@ from scipy import sparse
 from placebots.reduction.arrays import Array, Matrix
 from placebots.search.duality import NO_MULTIPLIERS, Multipliers, root_box
 from placebots.search.effort import Effort
-from placebots.search.kernels import Sparse, sparse_rows, vector_jit
+from placebots.search.kernels import Sparse, inner_jit, sparse_rows, vector_jit
 from placebots.search.pool import Pool
 from placebots.search.relaxation import sum_equations
 from placebots.search.system import System
@@ -224,7 +224,7 @@ def _iterate(primal: _Side, dual: _Side, weight: float, done: int) -> None:
                 side.now[at] += pull * (side.anchor[at] - side.now[at])
 
 
-@vector_jit
+@inner_jit
 def _reflect(side: _Side, other: Array, length: float) -> None:
     start, column, value = side.matrix
     for at in range(len(side.now)):

@@ -10,6 +10,8 @@ from placebots.verifier.jit import cached_jit
 
 # For a loop that adds up floats in any order, and so several at once.
 vector_jit = partial(cached_jit, fastmath={"reassoc", "contract"}, error_model="numpy")
+# The same for one that only compiled loops call. With no wrapper for Python it compiles sooner.
+inner_jit = partial(vector_jit, no_cpython_wrapper=True, no_cfunc_wrapper=True)
 
 
 class Sparse(NamedTuple):

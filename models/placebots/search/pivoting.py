@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from placebots.reduction.arrays import Array
-from placebots.search.kernels import Sparse, vector_jit
+from placebots.search.kernels import Sparse, inner_jit
 from placebots.search.relaxation import End
 from placebots.verifier.jit import cached_jit
 
@@ -94,7 +94,7 @@ def probe(
     return pivots, products
 
 
-@cached_jit
+@inner_jit
 def _iterate(forms: Forms, basis: Basis, objective: float, cutoff: float, most: int) -> Outcome:
     lower, upper, value, cost, weight, is_basic = _figures(basis)
     effect, tight = basis.effect, basis.tight
@@ -132,7 +132,7 @@ def _iterate(forms: Forms, basis: Basis, objective: float, cutoff: float, most: 
     return Outcome(End.STOPPED.value, objective, FREE, most, products)
 
 
-@vector_jit
+@inner_jit
 def _leaving(basis: Basis, scores: Array) -> int:
     lower, upper, value, _, weight, is_basic = _figures(basis)
     for at in range(len(value)):
@@ -145,7 +145,7 @@ def _leaving(basis: Basis, scores: Array) -> int:
     return leaving
 
 
-@vector_jit
+@inner_jit
 def _row_of(forms: Forms, basis: Basis, variable: int, scratch: Array, places: Array) -> Array:
     """How a basic variable moves with each tight form. It fills in `basis.effect` too."""
     tight, effect, inverse = basis.tight, basis.effect, basis.inverse
@@ -178,7 +178,7 @@ def _row_of(forms: Forms, basis: Basis, variable: int, scratch: Array, places: A
     return row
 
 
-@cached_jit
+@inner_jit
 def _entering(basis: Basis, direction: float, candidates: Array) -> int:
     """Harris's ratio test: of the variables that cost nearly the least, the one of most effect."""
     lower, upper, value, cost, _, _ = _figures(basis)
@@ -201,7 +201,7 @@ def _entering(basis: Basis, direction: float, candidates: Array) -> int:
     return chosen
 
 
-@vector_jit
+@inner_jit
 def _exchange(
     forms: Forms, basis: Basis, leaving: int, entering: int, row: Array, edge: Array, turn: Array
 ) -> int:
@@ -249,14 +249,14 @@ def _exchange(
     return products
 
 
-@vector_jit
+@inner_jit
 def _turn_and_update(row: Array, share: float, factor: float, moves: Array, turns: Array) -> None:
     for at in range(len(moves)):
         turns[at] += share * row[at]
         row[at] += factor * moves[at]
 
 
-@vector_jit
+@inner_jit
 def _reweigh(weight: Array, edge: Array, turn: Array, pivot: float, own: float) -> None:
     """Forrest and Goldfarb's update of the squared norms of the rows of the basis's inverse."""
     for at in range(len(weight)):
@@ -273,7 +273,7 @@ def weigh(forms: Forms, basis: Basis, first: int) -> None:
         weight[variable] = 1 + (_row_of(forms, basis, variable, scratch, places) ** 2).sum()
 
 
-@cached_jit
+@inner_jit
 def _spell_out(forms: Forms, loose: Array, moves: Array, change: Array) -> None:
     """How all variables move if the loose cells move so."""
     change[:] = 0
@@ -283,13 +283,13 @@ def _spell_out(forms: Forms, loose: Array, moves: Array, change: Array) -> None:
     _spread(forms.into, change, 0, len(forms.into.start) - 1)
 
 
-@cached_jit
+@inner_jit
 def _evaluate(forms: Forms, value: Array) -> None:
     value[forms.cells :] = 0
     _spread(forms.into, value, 0, len(forms.into.start) - 1)
 
 
-@cached_jit
+@inner_jit
 def _spread(links: Sparse, amounts: Array, first: int, end: int) -> None:
     """Pass each variable's amount on along its links, in this order."""
     start, other, factor = links
@@ -301,19 +301,19 @@ def _spread(links: Sparse, amounts: Array, first: int, end: int) -> None:
                 amounts[other[entry]] += amount * factor[entry]
 
 
-@cached_jit
+@inner_jit
 def _figures(basis: Basis) -> tuple[Array, Array, Array, Array, Array, Array]:
     figures = basis.figures
     return figures[0], figures[1], figures[2], figures[3], figures[4], figures[5]
 
 
-@vector_jit
+@inner_jit
 def _add(total: Array, factor: float, added: Array) -> None:
     for at in range(len(total)):
         total[at] += factor * added[at]
 
 
-@cached_jit
+@inner_jit
 def _copy_changed(source: Array, target: Array, is_changed: Array, width: int) -> None:
     for place in range(len(is_changed)):
         if is_changed[place]:
@@ -322,7 +322,7 @@ def _copy_changed(source: Array, target: Array, is_changed: Array, width: int) -
             is_changed[place] = False
 
 
-@cached_jit
+@inner_jit
 def _width(places: Array) -> int:
     width = len(places)
     while width and places[width - 1] == FREE:
@@ -330,7 +330,7 @@ def _width(places: Array) -> int:
     return width
 
 
-@cached_jit
+@inner_jit
 def _place_of(places: Array, variable: int) -> int:
     place = 0
     while places[place] != variable:

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from placebots.reduction.arrays import Array, entries
-from placebots.search.kernels import Sparse, sparse_rows
+from placebots.search.kernels import Sparse, inner_jit, sparse_rows
 from placebots.search.pool import Cuts
 from placebots.search.proof import CliqueOf
 from placebots.search.separation import Query
@@ -82,7 +82,7 @@ def _grow(conflicts: _Conflicts, point: Array, members: Array, ends: Array) -> i
     return count
 
 
-@cached_jit
+@inner_jit
 def _heaviest_first(cells: Array, but: int, point: Array, used: Array) -> int:
     users = 0
     for cell in cells:
@@ -96,7 +96,7 @@ def _heaviest_first(cells: Array, but: int, point: Array, used: Array) -> int:
     return users
 
 
-@cached_jit
+@inner_jit
 def _extend(bits: Array, clique: Array, size: int, candidates: Array) -> int:
     for cell in candidates:
         place = 0

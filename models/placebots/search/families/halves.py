@@ -10,6 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from placebots.reduction.arrays import Array, Matrix, entries
+from placebots.search.kernels import inner_jit
 from placebots.search.pool import NO_CUTS, Cuts
 from placebots.search.proof import HalfOf
 from placebots.search.separation import Query
@@ -136,7 +137,7 @@ def _eliminate(rows: _Parities, members: Array, ends: Array) -> int:
     return found
 
 
-@cached_jit
+@inner_jit
 def _list_if_cheap(rows: _Parities, row: int, members: Array) -> int:
     """Write down the rows in this sum, and return their number; 0 if it gives no cut."""
     first_member = (rows.width // WORD + 1) * WORD
