@@ -7,6 +7,7 @@ STALL_ROUNDS = 3
 STALL_SHARE = 0.03  # of the gap, which that many rounds of cuts must close together
 COSTLY_SHARE = 0.1  # of all that costly cuts have gained, which each round of them must gain
 HAIR = 0.01  # a gap that any fall closes, so it is worth cutting off one optimum after another
+NARROW = 1.5  # mean gains: a tree closes such a gap sooner than costly cuts do
 FIRST_ROUNDS = 5  # at other nodes, to learn what a round brings
 MEMORY = 50
 MOST_LEVELS = 8  # of a subtree, that a guess at its size may trust
@@ -15,13 +16,16 @@ MOST_LEVELS = 8  # of a subtree, that a guess at its size may trust
 class RootRounds:
     """Cheap cuts until they stall, then costly ones until those do."""
 
-    def __init__(self) -> None:
+    def __init__(self, mean_gain: float) -> None:
         self._objectives: list[float] = []
+        self._narrow = NARROW * mean_gain
+        self._gap = 0.0
         self.when: When | None = When.ROOT
 
     def note(self, objective: float, gap: float) -> None:
         objectives = self._objectives
         objectives.append(objective)
+        self._gap = gap
         rounds = STALL_ROUNDS if self.when == When.ROOT else 1
         if len(objectives) > rounds:
             progress = objectives[-1 - rounds] - objective
@@ -33,7 +37,8 @@ class RootRounds:
                 self.give_up()
 
     def give_up(self) -> None:
-        self.when = When.STALLED if self.when == When.ROOT else None
+        goes_on = self.when == When.ROOT and self._gap > self._narrow
+        self.when = When.STALLED if goes_on else None
         del self._objectives[:-1]
 
 

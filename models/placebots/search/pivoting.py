@@ -17,7 +17,7 @@ from placebots.verifier.jit import cached_jit
 
 FEASIBLE, PIVOT, DUAL, ZERO, DRIFT = 1e-7, 1e-7, 1e-10, 1e-11, 1e-8  # tolerances
 FREE = -1
-PROBE_PIVOTS = 12
+
 LOWER, UPPER, VALUE, COST, WEIGHT, IS_BASIC = range(6)
 
 
@@ -73,7 +73,13 @@ def solve(forms: Forms, basis: Basis, gains: Array, cutoff: float, most: int) ->
 
 @cached_jit
 def probe(
-    forms: Forms, basis: Basis, columns: Array, objective: float, cutoff: float, reached: Array
+    forms: Forms,
+    basis: Basis,
+    columns: Array,
+    objective: float,
+    cutoff: float,
+    most: int,
+    reached: Array,
 ) -> tuple[int, int]:
     """A few pivots on each side of each column's value. Returns the pivots and the products."""
     pivots = products = 0
@@ -85,7 +91,7 @@ def probe(
             trial = Basis(
                 figures, tight, loose, basis.inverse, basis.is_changed, basis.spare, basis.effect
             )
-            outcome = _iterate(forms, trial, objective, cutoff, np.int64(PROBE_PIVOTS))
+            outcome = _iterate(forms, trial, objective, cutoff, most)
             is_empty = outcome.end == End.INFEASIBLE.value
             reached[side, place] = -math.inf if is_empty else outcome.objective
             pivots += outcome.pivots + 1

@@ -22,6 +22,7 @@ from placebots.search.system import System
 MAX_BASIS = 1000  # tight forms; past it, HiGHS's sparse factors beat an explicit inverse
 MAX_GAIN = 10_000  # larger ones need a solver with more care for rounding errors
 PERTURBATION = 1e-7  # of the mean gain: equal gains would make the method stall
+PROBE_PIVOTS, CELLS_FOR_PIVOT = 12, 20  # at the least, and in a larger LP
 PIVOTS_AT_ONCE = 1000
 STALLED = 30  # pivots for one LP, for each variable
 ROOM = 32  # for more tight forms, at the least
@@ -127,8 +128,9 @@ class Simplex:
 
     def probe(self, columns: Array, values: Array, cutoff: float) -> Array:
         reached = np.zeros((2, len(columns)))
-        forms = self._linked()
-        self._count(*pivoting.probe(forms, self._basis, columns, self.objective, cutoff, reached))
+        forms, basis = self._linked(), self._basis
+        most = max(PROBE_PIVOTS, forms.cells // CELLS_FOR_PIVOT)
+        self._count(*pivoting.probe(forms, basis, columns, self.objective, cutoff, most, reached))
         return reached
 
     def solution(self) -> tuple[Array, Multipliers]:

@@ -49,7 +49,7 @@ class Tree:
         self.relaxed: Array | None = None  # the LP's latest point
         self.terms = 0  # about how many the verifier will add up for the leaves
         self._root_box = self.lp.box
-        self._root_rounds = RootRounds()
+        self._root_rounds = RootRounds(system.mean_gain)
         self._node_rounds = NodeRounds()
         self._proves_at = effort.work + UNPROVED_WORK
         self._waiting = Waiting(system.mean_gain)

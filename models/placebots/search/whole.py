@@ -34,7 +34,7 @@ FAIR_ITERATIONS = 300  # of the first-order method, before it gives way to trees
 FRUITFUL = 8.0  # seconds, in which local search brings nearly all that it will
 MINOR_SHARE = 0.2
 FIRST_LOOK = 2e-5  # work of the first local search in a small part, for each cell
-SMALL_SHARE = 0.15  # of such a part's work, for local search
+SMALL_SHARE = 0.25  # of such a part's work, for local search
 SECONDS_PER_TERM = 1e-6  # to write, send and check a certificate
 MAX_SHARP = 2**44  # a larger sum of doubles may be off by whole gains
 
@@ -201,8 +201,9 @@ class Search:
     def _share_of_local_search(self, had: float) -> float:
         if had > FRUITFUL:
             return MINOR_SHARE
-        is_stale = self.effort.work > 2 * self._improved_at + TURN
-        return 2 * MINOR_SHARE if is_stale and self._trees_lead else 1
+        if not self._trees_lead:
+            return 1
+        return min(max((self._improved_at + TURN) / self.effort.work, MINOR_SHARE / 2), 1)
 
     def _improve(self) -> Iterator[None]:
         effort = self.effort

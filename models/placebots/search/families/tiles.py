@@ -25,6 +25,7 @@ COLUMNS_PER_ROW = 8  # at most, for each row that the size allows
 LONGEST_ROW = 150
 MIN_TILES = 3  # a system too small for so many is better split
 MIN_COHESION = 0.6  # the share of a row's neighbours that are in its tile, on average
+MOST_FAILURES = 30  # in a row, to grow a tile as cohesive as that
 MEMBERSHIP = 0.7  # the share of a cut that must lie in a tile, to count to it
 LARGEST_COEFFICIENT = 120
 MIN_VIOLATION = 0.02  # as a share of that
@@ -149,12 +150,14 @@ def _tiling(query: Query, links: _Links, size: int) -> Iterator[Array]:
     seeds = seeds[np.argsort(query.random.exponential(size=len(seeds)) / weights[seeds] ** 2)]
     is_free = np.diff(links.columns.start) > 0
     is_tried = ~is_free
+    failures = 0
     for seed in seeds.tolist():
-        if not is_tried[seed]:
+        if not is_tried[seed] and failures < MOST_FAILURES:
             tile, cohesion = _grow(links.columns, links.rows, seed, is_free, size)
             query.effort.work += 2e-6 * size
             is_tried[tile] = True
-            if cohesion >= MIN_COHESION:
+            failures = 0 if cohesion >= MIN_COHESION else failures + 1
+            if not failures:
                 is_free[tile] = False
                 yield np.sort(tile)
 
