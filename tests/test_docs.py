@@ -20,7 +20,7 @@ from placebots_cli.main import app
 from support import COMMAND, ROOT, cli, write
 
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
-BLOCK = re.compile(r"(?:(?:<!-- file: |\*\*`)(\S+?)(?: -->|`\*\*)\n)?```(\w+)\n(.*?)```", re.DOTALL)
+BLOCK = re.compile(r"(?:\*\*`(\S+?)`\*\*\n)?```(\w+)\n(.*?)```", re.DOTALL)
 FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from mkdocs.structure.files import File
 
 ROOT = Path(__file__).parents[2]
-NAMED_FILE = re.compile(r"^(?:<!-- file: |\*\*`)(\S+?)(?: -->|`\*\*)\n```(\w+)", re.MULTILINE)
+NAMED_FILE = re.compile(r"^\*\*`(\S+?)`\*\*\n```(\w+)", re.MULTILINE)
 CODE = re.compile(
     r'<div class="highlight"(>(?:<span class="filename".*?)?<pre>.*?</pre>)', re.DOTALL
 )
