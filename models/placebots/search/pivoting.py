@@ -68,7 +68,8 @@ def solve(forms: Forms, basis: Basis, gains: Array, cutoff: float, most: int) ->
     objective = 0.0
     for cell in range(forms.cells):
         objective += gains[cell] * value[cell]
-    return _iterate(forms, basis, objective, cutoff, most)
+    outcome: Outcome = _iterate(forms, basis, objective, cutoff, most)
+    return outcome
 
 
 @cached_jit

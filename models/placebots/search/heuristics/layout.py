@@ -156,7 +156,8 @@ def _needs(system: System, gains: Array) -> tuple[Matrix, Array, Array]:
 
 
 def _in_each_row(matrix: Matrix, is_counted: Array) -> Array:
-    return np.diff(np.concatenate([[0], np.cumsum(is_counted)])[matrix.indptr])
+    running: Array = np.concatenate([[0], np.cumsum(is_counted)])[matrix.indptr]
+    return np.diff(running)
 
 
 def _lists(matrix: Matrix) -> Lists:

@@ -381,5 +381,6 @@ def best_watcher(layout: Layout, state: State, need: int, price: float, may_swap
             cell = state.cells[lists.item[entry]]
             is_free = cell.place == NOBODY and cell.changed_at < since
             if is_free and (merit > highest or cell.changed_at < oldest):
-                chosen, highest, oldest = np.int64(lists.item[entry]), merit, cell.changed_at
+                chosen = np.int64(lists.item[entry])  # type: ignore[assignment]
+                highest, oldest = merit, cell.changed_at
     return chosen

@@ -116,7 +116,7 @@ def _most_idle(layout: Layout, state: State, robots: Array, rival: int) -> int:
     for robot in robots:
         rank = _rank(layout, state, robot)
         if rank < least:
-            rival, least = np.int64(robot), rank
+            rival, least = np.int64(robot), rank  # type: ignore[assignment]
     state.totals.work += len(robots)
     return rival
 
@@ -129,6 +129,6 @@ def _most_idle_of_sample(layout: Layout, state: State) -> int:
         robot = state.robots[turn if totals.robots <= SAMPLE else below(totals, totals.robots)]
         rank = _rank(layout, state, robot)
         if rank < least:
-            chosen, least = np.int64(robot), rank
+            chosen, least = np.int64(robot), rank  # type: ignore[assignment]
     totals.work += 2 * SAMPLE
     return chosen

@@ -25,7 +25,7 @@ WIDE = 0.25  # a row with such a share of the cells says nothing about which are
 def has_windows(task: Task) -> bool:
     if task.robots is None or task.work < FIRST_SWEEPS * task.layout.cells:
         return False
-    return not task.layout.has_rewards and np.count_nonzero(task.robots) > 2 * FEWEST
+    return not task.layout.has_rewards and int(np.count_nonzero(task.robots)) > 2 * FEWEST
 
 
 def windows(task: Task) -> Turns:
