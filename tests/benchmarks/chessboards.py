@@ -1,4 +1,6 @@
-"""The classical tables, up to the first open board that is not proved: a section of run.py."""
+"""The classical tables, up to the first open board that is not proved: sections of run.py."""
+
+import time
 
 from tables import heading, row
 
@@ -35,3 +37,20 @@ def chessboards():
             else:
                 larger.append(f"{side}: {result.value:,}")
         row(name, ", ".join(values), "; ".join(larger) or "-", failed)
+
+
+def counts():
+    heading("problem", "value", "count", "distinct", "seconds")
+    (chessboard,) = placebots.generate("open", 8)
+    problems = {
+        "most queens, 8×8": (chessboard, Rules("queen")),
+        "queens dominate, 8×8": (chessboard, Rules("queen", goal="dominate")),
+        "one row of 300": (placebots.Board.parse("o" * 300), Rules()),
+        "one row of 3,000": (placebots.Board.parse("o" * 3000), Rules()),
+    }
+    placebots.count(chessboard, rules=Rules("queen"))  # to load the search
+    for name, (board, rules) in problems.items():
+        began = time.perf_counter()
+        found = placebots.count(board, rules=rules)
+        seconds = f"{time.perf_counter() - began:.1f}" if found.proved else "not proved"
+        row(name, found.value, f"{found.count:,}", f"{found.distinct:,}", seconds)

@@ -10,7 +10,7 @@ from pathlib import Path
 from statistics import geometric_mean
 
 import numpy as np
-from chessboards import chessboards
+from chessboards import chessboards, counts
 from lp_libraries import lp_libraries
 from many_maps import many_maps
 from own_rows import own_rows
@@ -168,7 +168,8 @@ SECTIONS = {
     section.__name__: section
     for section in (
         *(engine, growth, maxflow, cbc, kuhn, files, many_maps, images),
-        *(queens, hard_queens, exact_scip, variants, own_rows, lp_libraries, chessboards),
+        *(queens, hard_queens, exact_scip, variants, own_rows, lp_libraries),
+        *(chessboards, counts),
         *(real_queens, real_guards, real_cover, real_growth, puzzles),
     )
 }
