@@ -44,12 +44,12 @@ def peak_memory():
     thread.join()
 
 
-def fresh_solve(board, rules):
+def fresh_solve(board, rules, limit=LIMIT):
     """In a new worker, as a command has: the result, the peak, and the time to the first answer."""
     close_all()
     reports = []
     with peak_memory() as peak:
-        result = placebots.solve(board, rules=rules, time_limit=LIMIT, progress=reports.append)
+        result = placebots.solve(board, rules=rules, time_limit=limit, progress=reports.append)
     close_all()
     return result, peak[0], reports[0].seconds
 

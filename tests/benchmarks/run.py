@@ -20,6 +20,7 @@ from proofs import exact_scip, hard_queens, queens, variants
 from real_maps import puzzles, real_cover, real_growth, real_guards, real_queens
 from tables import heading, row, shown
 from timing import best_time
+from watching import guards_in_a_minute, open_rooms, queens_dominate, rooks_dominate
 
 import placebots
 from placebots.study.environment import machine
@@ -170,6 +171,7 @@ SECTIONS = {
         *(engine, growth, maxflow, cbc, kuhn, files, many_maps, images),
         *(queens, hard_queens, exact_scip, variants, own_rows, lp_libraries),
         *(chessboards, counts),
+        *(rooks_dominate, open_rooms, guards_in_a_minute, queens_dominate),
         *(real_queens, real_guards, real_cover, real_growth, puzzles),
     )
 }
