@@ -1,9 +1,8 @@
 """Long searches on two cores, in slices, on Dask, and replayed on many: sections of run.py."""
 
 import heapq
-import os
+import json
 import pickle
-import signal
 import subprocess
 import sys
 import tempfile
@@ -20,41 +19,63 @@ from unittest.mock import patch
 from tables import heading, row, shown
 
 import placebots
-from placebots import Problem
+from placebots import Problem, Rules
 from placebots.prover import helpers, load_search, prove
 from placebots.prover.request import Request
 from placebots.search.crew import Crew
 
+COMMAND = Path(sys.executable).with_name("placebots")
 LIMIT = 600
-BOARDS = {}
+# The side, the seed of a map with a tenth of walls or else None, and the rules.
+BOARDS = {
+    "queens dominate, open 14×14": (14, None, {"piece": "queen", "goal": "dominate"}),
+    "most queens, random 24×24": (24, 3, {"piece": "queen"}),
+    "5 queens cover, random 13×13": (13, 1, {"piece": "queen", "goal": "cover", "budget": 5}),
+    "4 queens cover, open 10×10": (10, None, {"piece": "queen", "goal": "cover", "budget": 4}),
+    "queens dominate, random 15×15": (15, 2, {"piece": "queen", "goal": "dominate"}),
+    "queens guard, open 14×14": (14, None, {"piece": "queen", "goal": "guard"}),
+    "knights guard, open 14×14": (14, None, {"piece": "knight", "goal": "guard"}),
+    "knights dominate, open 16×16": (16, None, {"piece": "knight", "goal": "dominate"}),
+}
+FEW = list(BOARDS)[:3]
 
 
-def problem_of(name):
-    generated, rules = BOARDS[name]
-    return placebots.generate(**generated)[0], rules
+def board_of(name):
+    side, seed, _ = BOARDS[name]
+    if seed is None:
+        return placebots.generate("open", side)[0]
+    return placebots.generate("random", side, walls=0.1, seed=seed)[0]
 
 
 def timed(name, **options):
-    """The whole call, with starting its processes and checking its proof."""
-    board, rules = problem_of(name)
+    """The whole command, with starting its processes and checking its proof; and its optimum."""
+    options = BOARDS[name][2] | {"time-limit": LIMIT} | options
+    command = [
+        COMMAND,
+        "solve",
+        "-",
+        "--json",
+        *(f"--{key}={each}" for key, each in options.items()),
+    ]
     began = time.perf_counter()
-    result = placebots.solve(board, rules=rules, **{"time_limit": LIMIT} | options)
-    return time.perf_counter() - began, result
+    ran = subprocess.run(command, input=str(board_of(name)), capture_output=True, text=True)
+    seconds, result = time.perf_counter() - began, json.loads(ran.stdout)
+    return seconds, result["value"] if result["status"] == "optimal" else None
 
 
 @cache
-def alone(name):
-    seconds, result = timed(name)
-    assert result.proved, result
-    return seconds, result.value
+def on_cores(name, threads):
+    seconds, optimum = timed(name, threads=threads)
+    assert optimum is not None
+    return seconds, optimum
 
 
 def two_threads():
     heading("search", "1 thread", "2 threads", "speed-up")
     ratios = []
     for name in BOARDS:
-        (one, optimum), (two, result) = alone(name), timed(name, threads=2)
-        assert (result.status, result.value) == ("optimal", optimum)
+        (one, optimum), (two, again) = on_cores(name, 1), on_cores(name, 2)
+        assert again == optimum
         ratios.append(one / two)
         row(name, shown(one), shown(two), f"{ratios[-1]:.2f}×")
     print(f"\nGeometric mean: {geometric_mean(ratios):.2f}×")
@@ -62,16 +83,13 @@ def two_threads():
 
 def slices():
     heading("search", "one run", "3 slices", "ratio")
-    for name in list(BOARDS)[:3]:
-        one, optimum = alone(name)
-        total = 0
+    for name in FEW:
+        one, optimum = on_cores(name, 1)
         with tempfile.TemporaryDirectory() as folder:
-            kept = Path(folder, "kept.json")
-            for limit in (one / 3, one / 3, LIMIT):
-                resume = kept if kept.exists() else None
-                seconds, result = timed(name, time_limit=limit, checkpoint=kept, resume=resume)
-                total += seconds
-        assert (result.status, result.value) == ("optimal", optimum)
+            files = dict.fromkeys(["checkpoint", "resume"], f"{folder}/kept.json")
+            runs = [timed(name, **files, **{"time-limit": s}) for s in (one / 3, one / 3, LIMIT)]
+        assert runs[-1][1] == optimum
+        total = sum(seconds for seconds, _ in runs)
         row(name, shown(one), shown(total), f"{total / one:.2f}")
 
 
@@ -80,7 +98,7 @@ def cluster(workers):
     """The address of a scheduler on this machine, and the processes of its workers."""
     from distributed import Client
 
-    dask = [Path(sys.executable).with_name("dask")]
+    dask = [COMMAND.with_name("dask")]
     with tempfile.TemporaryDirectory() as folder:
         common = ["--scheduler-file", f"{folder}/file", "--host", "127.0.0.1", "--no-dashboard"]
         common += ["--dashboard-address", "127.0.0.1:0"]
@@ -104,24 +122,16 @@ def cluster(workers):
 
 def on_dask():
     heading("search", "2 threads", "2 workers", "ratio", "one killed halfway")
-    for name in list(BOARDS)[:3]:
-        two, local = timed(name, threads=2)
+    for name in FEW:
+        two, optimum = on_cores(name, 2)
         with cluster(2) as (address, workers):
-            seconds, result = timed(name, scheduler=address)
-            killer = threading.Timer(seconds / 2, os.kill, [workers[0].pid, signal.SIGKILL])
+            seconds, found = timed(name, scheduler=address)
+            killer = threading.Timer(seconds / 2, workers[0].kill)
             killer.start()
             later, survived = timed(name, scheduler=address)
             killer.join()
-        assert {(each.status, each.value) for each in (local, result, survived)} == {
-            ("optimal", local.value)
-        }
-        row(
-            name,
-            shown(two),
-            shown(seconds),
-            f"{seconds / two:.2f}",
-            f"{shown(later)}, the same optimum",
-        )
+        assert found == survived == optimum
+        row(name, shown(two), shown(seconds), f"{seconds / two:.2f}", shown(later))
 
 
 class Replay(Crew):
@@ -161,15 +171,14 @@ class Replay(Crew):
         super().collect()
 
 
-def many_workers(name=None, sizes=(0, 1, 16, 64, 256)):
+def many_workers(name=FEW[0], sizes=(0, 16, 64, 256)):
     """In processor time, and without the final check, which runs on one core."""
-    name = name or next(iter(BOARDS))
     load_search()
     heading(f"{name}: workers", "estimate", "speed-up", "work in all", "nodes")
     for workers in sizes:
         crew = Replay(workers)
         with patch.object(helpers, "crew_for", lambda *_, crew=crew: nullcontext(crew)):
-            *_, last = prove(Problem(*problem_of(name)), Request())
+            *_, last = prove(Problem(board_of(name), Rules(**BOARDS[name][2])), Request())
         assert last.finished
         seconds = crew.own + crew.waited
         if workers == sizes[0]:

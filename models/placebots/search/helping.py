@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from placebots.search.sharing import SharedTree
 
 BYTES_PER_SECOND = 2e6  # a task takes so long that sending its system costs little
+MOST_SCOUTS = 16  # more would find the same, and not be free when there are leaves to lend
 
 
 class Kit(NamedTuple):
@@ -78,15 +79,18 @@ class Scouts:
         self._incumbent = incumbent
         self._effort = effort
         self._shipment = Shipment.of(incumbent.system, kit)
+        self._out = 0
 
     def send(self, enough: Bound) -> None:
         seconds = max(self._crew.seconds / 2, self._shipment.least_seconds)
         seconds = min(seconds, self._effort.seconds_left / 4)
-        for _ in range(self._crew.idle):
+        for _ in range(min(self._crew.idle, MOST_SCOUTS - self._out)):
+            self._out += 1
             task = self._shipment, self._incumbent.point, seconds, enough
             self._crew.start(_scout, task, self._receive)
 
     def _receive(self, report: tuple[Array | None, Effort] | None) -> None:
+        self._out -= 1
         if report is not None:
             point, effort = report
             self._effort.include(effort)

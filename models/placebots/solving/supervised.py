@@ -49,6 +49,7 @@ class Supervisor(ExitStack):
         self._method: Method | None = None  # that made the latest claim
         self.interrupted = False
         self._cells = max(options.workload, len(problem.board.cells))
+        self._solver_has_threads = options.threads > 1
         self._is_long = options.keeps or options.start is not None
         self._is_unlimited = options.time_limit is None and not options.isolated
 
@@ -60,7 +61,7 @@ class Supervisor(ExitStack):
     def worker(self) -> "Worker":
         from placebots.worker.owner import Worker, borrow
 
-        if self.options.threads == 1:
+        if not self._solver_has_threads:
             return self.enter_context(borrow())
         worker = Worker()  # HiGHS fixes its number of threads once for each process
         self.callback(worker.close)
@@ -85,6 +86,7 @@ class Supervisor(ExitStack):
 
     def load(self, method: Method) -> None:
         """Compile what is not compiled yet. For a timed run, also load all that it needs."""
+        self._solver_has_threads &= method.algorithm is None
         searches = Shape.FLOW not in self.problem.structure
         if not (searches or is_large() or self.options.timed):
             return
