@@ -20,6 +20,7 @@ from placebots.verifier import placement_value, proved_bound, read_certificate
 from support import any_problem, board, cli, spawn, write
 
 (ROOMS,) = placebots.generate("rooms", 130)
+HARD = "--piece", "queen", "--goal", "guard"  # on that map
 
 
 def test_the_first_placement_is_legal_and_the_first_bound_is_what_it_says():
@@ -91,16 +92,27 @@ def test_a_greedy_flow_is_legal():
 
 
 def test_an_unproved_answer_says_where_the_optimum_lies():
-    ran = cli("solve", write("map", str(ROOMS)), "--goal", "guard", "--time-limit", 1)
+    ran = cli("solve", write("map", str(ROOMS)), *HARD, "--time-limit", 1)
     assert (ran.exit_code, ran.stdout) == (3, "Case :1\nunproved\n")
     assert "the optimum is between " in ran.stderr
 
 
 def test_ctrl_c_prints_the_best_result_so_far():
-    process = spawn("solve", write("map", str(ROOMS)), "--goal", "guard", "--json")
+    process = spawn("solve", write("map", str(ROOMS)), *HARD, "--json")
     while "gap" not in (line := process.stderr.readline()):
         assert line
     process.send_signal(signal.SIGINT)
     output, errors = process.communicate(timeout=60)
     assert (process.returncode, "Traceback" in errors) == (130, False)
     assert placebots.check(ROOMS, json.loads(output)).status == "feasible"
+
+
+def test_ctrl_c_during_the_last_check_loses_nothing(monkeypatch):
+    def interrupted_once(*arguments):
+        monkeypatch.undo()
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("placebots.solving.running.decide", interrupted_once)
+    with pytest.raises(placebots.Interrupted) as caught:
+        placebots.solve(board(["o" * 8] * 8), rules=Rules("queen"))
+    assert (caught.value.result.status, caught.value.result.value) == ("optimal", 8)

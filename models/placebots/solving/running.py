@@ -49,12 +49,20 @@ def result_of(
             return known
         return supervisor.proof(claim, placement)
 
+    def decided() -> Verdict:
+        earlier = supervisor.follower.verdict
+        return decide(problem.board, problem.rules, claim, prove, deadline, earlier)
+
     problem = supervisor.problem
     began = time.perf_counter()
     deadline = None if supervisor.options.isolated else supervisor.clock.stop_check
-    verdict = decide(
-        problem.board, problem.rules, claim, prove, deadline, supervisor.follower.verdict
-    )
+    try:
+        verdict = decided()
+    except KeyboardInterrupt:  # a first one during the last check must not lose the search
+        if supervisor.interrupted or supervisor.follower.latest is None:
+            raise
+        supervisor.interrupted = True
+        verdict = decided()
     start = supervisor.follower.verdict if supervisor.options.start else None
     if start is not None and verdict.status in (Status.FEASIBLE, Status.UNKNOWN):
         verdict = best_of(problem, [verdict, start])
