@@ -3,12 +3,14 @@
 import json
 import math
 
+import numpy as np
 import pytest
 
 from placebots import Problem, Rules
 from placebots.prover.rows import system_of
 from placebots.reduction.program import Program
 from placebots.search.effort import Effort
+from placebots.search.heuristics import HEURISTICS
 from placebots.search.incumbent import Incumbent
 from placebots.search.parameters import Parameters
 from support import DATA, board
@@ -35,3 +37,37 @@ def test_local_search_alone_reaches_the_optimum_under_every_rule(name):
         if incumbent.value != optimum:
             missed.append((case, incumbent.value))
     assert not missed, missed[0]
+
+
+def rooms(side, count=1):
+    """Square rooms in a row, with walls between them."""
+    return board(["#".join(["o" * side] * count)] * side)
+
+
+DOMINATE = Rules("queen", goal="dominate")
+# n queens fit on an n×n board. Five dominate 11×11, in one way and its mirror images, and four
+# do not (OEIS A075458 and A002563).
+FIVE_QUEENS = [(1, 3), (3, 9), (5, 5), (7, 1), (9, 7)]
+CASES = {
+    "greedy": (rooms(9), Rules(goal="guard"), 0, -9),
+    "rounding": (rooms(11), DOMINATE, 1e-4, -5),
+    "annealing": (rooms(30), Rules("queen"), 0.05, 30),
+    "weighting": (rooms(11), DOMINATE, 0.05, -5),
+    "relocation": (rooms(10), Rules("queen", goal="cover", budget=5), 0.05, 100),
+    "windows": (rooms(10, 25), DOMINATE, 1.5, -5 * 25),
+}
+
+
+@pytest.mark.parametrize("name", HEURISTICS)
+def test_each_heuristic_reaches_an_optimum_that_the_others_miss(name):
+    the_board, rules, work, optimum = CASES[name]
+    relaxed = None
+    if name == "rounding":
+        relaxed = np.full(121, 0.02)
+        relaxed[[11 * row + col for row, col in FIVE_QUEENS]] = 0.5
+    values = []
+    for names in (None, frozenset(HEURISTICS) - {name}):
+        incumbent = incumbent_for(the_board, rules, names)
+        incumbent.improve(work, optimum, relaxed)
+        values.append(incumbent.value)
+    assert values[0] == optimum > values[1]

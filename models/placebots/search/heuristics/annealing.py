@@ -1,5 +1,7 @@
 """Simulated annealing, where robots gain. A newcomer evicts a robot from each full group."""
 
+import math
+
 import numpy as np
 
 from placebots.reduction.arrays import Array
@@ -19,7 +21,9 @@ from placebots.search.heuristics.state import (
 )
 from placebots.search.heuristics.task import Task, Turns
 
-HOT, COLD = 0.18, 0.07  # in units of the mean gain
+# In units of the mean gain. Melting pays only if there is time to freeze again, so a cooling
+# starts warmer for each doubling of its work for a cell.
+COLD, WARM, HOT, WARMER = 0.07, 0.14, 0.25, 0.02
 FIRST_SWEEPS = 600
 TRIES = 32  # cells of one group
 PICKS = 8  # groups for each draw of a bearable loss
@@ -28,16 +32,17 @@ PICKS = 8  # groups for each draw of a bearable loss
 def annealing(task: Task) -> Turns:
     layout = task.layout
     state = task.new_state(task.fine, penalty=0)
-    for cooling in task.coolings(FIRST_SWEEPS * layout.cells):
+    for work, cooling in task.coolings(FIRST_SWEEPS * layout.cells):
         if task.robots is not None:
             move_to(layout, state, task.robots)
         for progress in cooling:
-            anneal(layout, state, temperature_at(progress), task.turn)
+            anneal(layout, state, temperature_at(progress, work / layout.cells), task.turn)
             yield task.harvest(state)
 
 
-def temperature_at(progress: float) -> float:
-    return float(HOT * (COLD / HOT) ** progress)
+def temperature_at(progress: float, sweeps: float) -> float:
+    first = min(HOT, WARM + WARMER * math.log2(max(1, sweeps / FIRST_SWEEPS)))
+    return float(first * (COLD / first) ** progress)
 
 
 def anneal(layout: Layout, state: State, temperature: float, work: int) -> None:
@@ -64,10 +69,10 @@ def _anneal(layout: Layout, state: State, moved: Array, temperature: float, work
 
 @inner
 def _propose(layout: Layout, state: State, moved: Array, bearable: float) -> int:
-    """Most hopeful cells lie in a group that has room. Try those of one, or now and then any."""
+    """Most hopeful cells lie in a group that has room. Try those of one, or else any cell."""
     totals, groups = state.totals, len(layout.room)
     totals.work += 10
-    number = np.uint32(below(totals, groups + groups // 8 + 1))
+    number = np.uint32(below(totals, groups + groups // 2 + 1))
     if number >= groups:
         cell = np.uint32(below(totals, len(layout.is_pinned)))
         return _plan(layout, state, cell, moved, bearable)

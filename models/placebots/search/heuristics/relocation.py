@@ -27,7 +27,7 @@ FIRST_SWEEPS = 200
 def relocation(task: Task) -> Turns:
     layout = task.layout
     state = task.new_state(task.fine, penalty=task.fine)
-    for cooling in task.coolings(FIRST_SWEEPS * layout.cells):
+    for _, cooling in task.coolings(FIRST_SWEEPS * layout.cells):
         move_to(layout, state, greedy_state(task).present if task.robots is None else task.robots)
         for progress in cooling:
             relocate(layout, state, HOT * (COLD / HOT) ** progress, task.turn)

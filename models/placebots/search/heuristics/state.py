@@ -44,7 +44,7 @@ GROUP = [
 ]
 TOTALS = [
     *((name, "i8") for name in ("robots", "faults", "unsaved", "eased", "step", "work", "random")),
-    *((name, "f8") for name in ("gain", "fine", "best")),
+    *((name, "f8") for name in ("gain", "fine", "best", "price")),
     ("flip", "i4"),
     ("trial", "i4"),
 ]
@@ -274,7 +274,7 @@ def flip(layout: Layout, state: State, number: int) -> None:
         for inside in span(layout.needs_in, group):
             worth += _watch(layout, state, number, layout.needs_in.item[inside], sign)
         worth -= _seat(layout, state, number, group, sign)
-        totals.work += length(layout.needs_in, group)
+        totals.work += 3 + length(layout.needs_in, group)
     for entry in span(layout.needs_of, number):
         worth += _watch(layout, state, number, layout.needs_of.item[entry], sign)
     totals.work += FLIP_WORK + length(layout.needs_of, number)

@@ -62,13 +62,14 @@ class Task:
         state.totals.work = 0
         return state.best if state.totals.best > self.gain + TOLERANCE else None
 
-    def coolings(self, first: float) -> Iterator[Iterator[float]]:
-        """Ever longer ones. Each gives, for each of its turns, how far it has come, up to 1."""
+    def coolings(self, first: float) -> Iterator[tuple[float, Iterator[float]]]:
+        """Ever longer ones: the work of each, and for each turn how far it has come, up to 1."""
         turns = max(first / self.turn, 4)
         while True:
             left = self.effort.seconds_left
             fitting = left / 2 / (self.turn * SECONDS_PER_WORK)
-            yield self._cooling(max(4, fitting) if turns > fitting / 4 else turns, left)
+            taken = max(4, fitting) if turns > fitting / 4 else turns
+            yield taken * self.turn, self._cooling(taken, left)
             turns *= GROWTH
 
     def _cooling(self, turns: float, seconds: float) -> Iterator[float]:

@@ -28,6 +28,8 @@ from placebots.search.heuristics.state import (
 from placebots.search.heuristics.task import Task, Turns
 
 SAMPLE = 30  # robots that are looked at to find one to remove
+# The price of a unit of cost, in weight, is a little above the mean of the last who left.
+MARKUP, MEMORY = 1.2, 20
 
 
 def weighting(task: Task) -> Turns:
@@ -44,23 +46,14 @@ def weighting(task: Task) -> Turns:
 @loop
 def weigh_and_mend(layout: Layout, state: State, work: int) -> None:
     totals = state.totals
-    idle = NOBODY
     while totals.work < work:
         keep_if_best(state)
-        is_too_dear = totals.gain <= totals.best + TOLERANCE or totals.faults == 0
-        if not is_too_dear:
-            totals.step += 1
-        if idle == NOBODY or not is_too_dear:
-            idle = _most_idle_of_sample(layout, state)
-        if is_too_dear:
-            cell = _most_idle(layout, state, state.eased[: min(totals.eased, EASED)], idle)
-            idle = NOBODY
+        if totals.gain <= totals.best + TOLERANCE or totals.faults == 0:
+            cell = _leaver(layout, state)
         else:
+            totals.step += 1
             totals.eased = 0
-            price = 0.0 if idle == NOBODY else max(0, state.cells[idle].loss) / _cost(layout, idle)
-            cell = _remedy(layout, state, price)
-            if cell == idle:
-                idle = NOBODY
+            cell = _remedy(layout, state)
         totals.work += 10
         if cell == NOBODY:
             totals.step += 1
@@ -69,13 +62,25 @@ def weigh_and_mend(layout: Layout, state: State, work: int) -> None:
 
 
 @inner
-def _remedy(layout: Layout, state: State, price: float) -> int:
+def _leaver(layout: Layout, state: State) -> int:
+    """An idle robot, most likely one that the last newcomer relieved. Its loss sets the price."""
+    totals = state.totals
+    eased = state.eased[: min(totals.eased, EASED)]
+    cell = _most_idle(layout, state, eased, _most_idle_of_sample(layout, state))
+    if cell != NOBODY:
+        price = MARKUP * max(0, state.cells[cell].loss) / _cost(layout, cell)
+        totals.price += (price - totals.price) / MEMORY
+    return cell
+
+
+@inner
+def _remedy(layout: Layout, state: State) -> int:
     """Make every fault weigh more, and choose the cell to flip for one of them."""
     for place in range(state.totals.faults):
         _weigh(layout, state, state.faults[place])
     fault = state.faults[below(state.totals, state.totals.faults)]
     if fault < len(layout.demand):
-        return best_watcher(layout, state, fault, price, True)
+        return best_watcher(layout, state, fault, state.totals.price, True)
     group = fault - len(layout.demand)
     holders = state.holders[layout.cells_in.start[group] :][: state.groups[group].load]
     return _most_idle(layout, state, holders, NOBODY)

@@ -17,6 +17,8 @@ from placebots.search.heuristics.weighting import weigh_and_mend
 
 FEWEST, MOST = 60, 300  # robots in a window
 SETUP_WORK, CELL_WORK, ROBOT_WORK = 500_000, 1000, 20_000  # of a window's search
+GROWTH = 0.3  # enough windows to free every robot once take this share of the work so far
+MOST_WORK = 50_000_000  # of a window, since it does not look at the clock
 STAGES = 16  # of a cooling
 FIRST_SWEEPS = 2000  # work for each cell, which the searches of the whole have to themselves
 WIDE = 0.25  # a row with such a share of the cells says nothing about which are near each other
@@ -45,21 +47,23 @@ def windows(task: Task) -> Turns:
         cells, window = rows.beside(staying, freed)
         task.count(SETUP_WORK + 3 * graph.nnz + 20 * window.groups.nnz + 4 * window.direct.nnz)
         if len(freed):
-            found = _search(task, window, robots[cells])
+            least = CELL_WORK * len(cells) + ROBOT_WORK * len(freed)
+            work = max(least, GROWTH * task.work * len(freed) / robots.sum())
+            found = _search(task, window, robots[cells], int(min(work, MOST_WORK)))
             change = window.gain[found].sum() - window.gain[robots[cells]].sum()
             robots[cells], gain = found, gain + change
         yield robots.copy() if gain > task.gain + TOLERANCE else None
 
 
-def _search(task: Task, window: Rows, robots: Array) -> Array:
+def _search(task: Task, window: Rows, robots: Array, work: int) -> Array:
     inner = Task(window, task.effort, task.random)
     layout = inner.layout
-    work = CELL_WORK * layout.cells + ROBOT_WORK * int(robots.sum())
     state = inner.new_state(inner.fine, 0) if layout.robots_gain else inner.new_state(1, 1)
     move_to(layout, state, robots)
     if layout.robots_gain:
         for stage in range(1, STAGES + 1):
-            anneal(layout, state, temperature_at(stage / STAGES), work * stage // STAGES)
+            temperature = temperature_at(stage / STAGES, work / layout.cells)
+            anneal(layout, state, temperature, work * stage // STAGES)
     else:
         weigh_and_mend(layout, state, work)
     task.count(state.totals.work)
