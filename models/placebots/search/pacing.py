@@ -8,6 +8,7 @@ STALL_SHARE = 0.03  # of the gap, which that many rounds of cuts must close toge
 COSTLY_SHARE = 0.1  # of all that costly cuts have gained, which each round of them must gain
 HAIR = 0.01  # a gap that any fall closes, so it is worth cutting off one optimum after another
 NARROW = 1.5  # mean gains: a tree closes such a gap sooner than costly cuts do
+UNKNOWN_GAP = 2.0  # mean gains, before there is a placement: not a narrow one
 FIRST_ROUNDS = 5  # at other nodes, to learn what a round brings
 MEMORY = 50
 MOST_LEVELS = 8  # of a subtree, that a guess at its size may trust

@@ -12,7 +12,7 @@ from placebots.search.duality import NO_MULTIPLIERS, Multipliers, Pricing
 from placebots.search.effort import Effort
 from placebots.search.incumbent import Incumbent
 from placebots.search.nodes import Node, Waiting, box_of, steps_of
-from placebots.search.pacing import NodeRounds, RootRounds
+from placebots.search.pacing import UNKNOWN_GAP, NodeRounds, RootRounds
 from placebots.search.pool import Pool
 from placebots.search.proof import Fork, Priced, State
 from placebots.search.relaxation import End, Highs, Relaxation
@@ -189,7 +189,8 @@ class Tree:
     def _cut(self, point: Array, multipliers: Multipliers) -> bool:
         """Add violated rows, if that still pays at this node."""
         objective, separator = self.lp.objective, self.separator
-        gap = objective - self._cutoff if self.enough > NO_PLACEMENT else self.system.mean_gain
+        unknown_gap = UNKNOWN_GAP * self.system.mean_gain
+        gap = objective - self._cutoff if self.enough > NO_PLACEMENT else unknown_gap
         if self._node is self.root:
             rounds = self._root_rounds
             rounds.note(objective, gap)
