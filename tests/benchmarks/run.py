@@ -11,6 +11,7 @@ from statistics import geometric_mean
 
 import numpy as np
 from chessboards import chessboards, counts
+from long_searches import many_workers, on_dask, slices, two_threads
 from lp_libraries import lp_libraries
 from many_maps import many_maps
 from own_rows import own_rows
@@ -18,6 +19,7 @@ from peers import PEERS, ortools_flow, textbook_pulp
 from PIL import Image
 from proofs import exact_scip, hard_queens, queens, variants
 from real_maps import puzzles, real_cover, real_growth, real_guards, real_queens
+from sensors import large_sensors, sensors
 from tables import heading, row, shown
 from timing import best_time
 from watching import guards_in_a_minute, open_rooms, queens_dominate, rooks_dominate
@@ -173,6 +175,8 @@ SECTIONS = {
         *(chessboards, counts),
         *(rooks_dominate, open_rooms, guards_in_a_minute, queens_dominate),
         *(real_queens, real_guards, real_cover, real_growth, puzzles),
+        *(sensors, large_sensors),
+        *(two_threads, slices, on_dask, many_workers),
     )
 }
 
