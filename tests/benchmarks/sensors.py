@@ -38,7 +38,7 @@ def floors():
     for path in filter(None, map(outside_file, SMALL)):
         yield f"`{path.stem}`", placebots.read(path)[0], SENSORS
     for side in (60, 100):
-        (rooms,) = placebots.generate("rooms", side, seed=FIRST_SEED)
+        (rooms,) = placebots.generate("rooms", side, seed=FIRST_SEED + 1)
         yield f"`rooms` {side}×{side}", rooms, SENSORS
     yield "office, `cover` by 5", office, Rules("sensor", goal="cover", budget=5)
 

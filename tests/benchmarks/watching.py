@@ -57,6 +57,7 @@ def cpsat_with_block_sums(board, limit):
     model.minimize(sum(robot.values()))
     solver = cp_model.CpSolver()
     solver.parameters.num_workers, solver.parameters.max_time_in_seconds = 1, limit
+    solver.parameters.linearization_level = 2  # or else one worker all but ignores the LP
     began = time.perf_counter()
     is_claimed = solver.solve(model) == cp_model.OPTIMAL
     return time.perf_counter() - began if is_claimed else math.inf, solver.objective_value

@@ -166,6 +166,13 @@ def test_the_office_is_proved_in_few_nodes_by_splits_on_neighbourhoods():
     assert answer(result) == proved(12)
 
 
+def test_a_floor_of_many_rooms_is_proved_in_few_nodes_by_half_cuts():
+    """Splits alone leave a gap of three after 800 nodes. HiGHS and CP-SAT claim 297 too."""
+    (floor,) = placebots.generate("rooms", 100, seed=1000)
+    result = placebots.solve(floor, rules=Rules("sensor", goal="dominate"), params={"nodes": 20})
+    assert answer(result) == proved(297)
+
+
 @pytest.mark.parametrize("rules", [{}, {"wrap": True}, {"moves": [(0, 1)]}])
 def test_rooks_watch_a_large_open_board_however_they_are_named(rules):
     problem = Problem(board(["o" * 300] * 300), Rules(goal="dominate", **rules))

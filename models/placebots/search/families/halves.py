@@ -14,6 +14,7 @@ from placebots.search.kernels import inner_jit
 from placebots.search.pool import NO_CUTS, Cuts
 from placebots.search.proof import HalfOf
 from placebots.search.separation import Query
+from placebots.search.system import System
 from placebots.verifier.jit import cached_jit
 
 MAX_SPELLED_OUT = 3_000_000  # nonzeros; past it, cuts would be too dense to help
@@ -39,12 +40,18 @@ class _Parities(NamedTuple):
 
 def halves(query: Query) -> Cuts | None:
     system = query.system
-    if system.sums and (np.diff(system.blocks.indptr) ** 2.0).sum() > MAX_SPELLED_OUT:
+    if system.sums and system.once(_nonzeros_of_sums) > MAX_SPELLED_OUT:
         return None
     if query.found > PLENTY * system.variables:
         return NO_CUTS
     most = 10 + int(SHARE * system.variables)
     return _candidates(query).best(query.point, 4 * most).varied(most)
+
+
+def _nonzeros_of_sums(system: System) -> int:
+    """In the system's rows, if each sum were spelled out."""
+    uses = np.bincount(system.matrix.indices, minlength=system.variables + system.sums)
+    return int(uses[system.variables :] @ np.diff(system.blocks.indptr))
 
 
 def _candidates(query: Query) -> Cuts:
