@@ -162,7 +162,8 @@ def test_a_model_that_is_too_large_is_refused_with_a_cell_that_fits():
 def test_the_office_is_proved_in_few_nodes_by_splits_on_neighbourhoods():
     """Splits on single sites take over 200 nodes. HiGHS and CP-SAT claim the same optimum."""
     (office,) = placebots.read(ROOT / "instances" / "floor-plan.png", cell=10)
-    result = placebots.solve(office, rules=Rules("sensor", goal="dominate"), params={"nodes": 60})
+    params = {"cuts": "off", "nodes": 60}
+    result = placebots.solve(office, rules=Rules("sensor", goal="dominate"), params=params)
     assert answer(result) == proved(12)
 
 
