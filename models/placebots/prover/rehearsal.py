@@ -13,7 +13,7 @@ from placebots.search.incumbent import Incumbent
 from placebots.search.parameters import Parameters
 from placebots.search.separation import Query
 from placebots.search.tree import Tree
-from placebots.values.board import Board
+from placebots.values.board import Board, Cells
 from placebots.values.rules import Rules
 from placebots.verifier import sight
 
@@ -30,6 +30,7 @@ def rehearse() -> None:
     sensors = Problem(Board(1, sight.SMALL + 1, b"o" * (sight.SMALL + 1)), Rules("sensor"))
     sensors.sensor_sight.seen_from(0)
     sight.watched_from(sensors.board, sensors.rules, 0)
+    sight.demands_met(sensors.board, sensors.rules, Cells.at([0], sensors.board.cols))
     for board, rules in PROBLEMS:
         system = system_of(Program(Problem(board, rules)))
         effort = Effort()

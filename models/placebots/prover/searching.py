@@ -100,7 +100,9 @@ def _standings(
             break
         bound, now = search.bound, time.monotonic()
         has_news = search.value < bound and (bound < written or request.keeps)
-        writes = writes_early and has_news and now > writes_at
+        # So close to the end, the check of one certificate would hold up that of the last.
+        is_near_end = 2 * search.effort.seconds_left < request.deadline - now
+        writes = writes_early and has_news and now > writes_at and not is_near_end
         if writes or (search.value, bound) != shown or now > ticks_at:
             shown, ticks_at = (search.value, bound), now + TICK
             yield _standing(search, program, certificate() if writes else None, bound)

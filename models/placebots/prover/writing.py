@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Sequence
 
+import numpy as np
+
 from placebots.prover.restoring import Earlier, cited_by, renumbered
 from placebots.prover.rows import row_name
 from placebots.reduction.arrays import Array
@@ -35,6 +37,7 @@ from placebots.values.certificate import (
     Rounding,
     Row,
     Split,
+    Zipped,
 )
 
 # Terms in trees and cuts. So large a certificate is still within the verifier's limits.
@@ -124,13 +127,13 @@ class _Writer:
         return [self._split(step) if isinstance(step, Fork) else self._leaf(step) for step in steps]
 
     def _form(self, variables: Array, coefficients: Array) -> Pairs:
-        return list(zip(self._keys[variables].tolist(), coefficients.tolist(), strict=True))
+        return Zipped(self._keys[variables].tolist(), coefficients.tolist())
 
     def _split(self, fork: Fork) -> Split:
-        return Split([(key, 1) for key in self._keys[fork.variables].tolist()], fork.at)
+        return Split(self._form(fork.variables, np.ones_like(fork.variables)), fork.at)
 
     def _leaf(self, leaf: Priced) -> Leaf | Contradiction:
-        prices = list(zip(self._numbers(leaf.rows.tolist()), leaf.prices.tolist(), strict=True))
+        prices = Zipped(self._numbers(leaf.rows.tolist()), leaf.prices.tolist())
         if leaf.denominator == CONTRADICTION:
             return Contradiction(prices, leaf.assumed)
         return Leaf(prices, leaf.assumed, leaf.denominator)

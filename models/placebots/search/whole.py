@@ -35,7 +35,7 @@ FRUITFUL = 8.0  # seconds, in which local search brings nearly all that it will
 MINOR_SHARE = 0.2
 FIRST_LOOK = 2e-5  # work of the first local search in a small part, for each cell
 SMALL_SHARE = 0.25  # of such a part's work, for local search
-SECONDS_PER_TERM = 1e-6  # to write, send and check a certificate
+SECONDS_PER_TERM = 1.2e-6  # to write, send and check a certificate, and a third to spare
 MAX_SHARP = 2**44  # a larger sum of doubles may be off by whole gains
 
 

@@ -16,6 +16,8 @@ from placebots.values.status import Status
 from placebots.verifier import Verdict, decide
 
 SLOW_TO_CHECK = 10_000  # open cells
+LONG = 5.0  # seconds
+FALLBACK_SHARE = 0.2  # of the time, to check the certificates on the way
 CHORE_SHARE = 0.002  # of the time, to check the placements for a checkpoint
 
 Watcher = Callable[[Progress], object]
@@ -61,7 +63,7 @@ class Follower:
     watcher: Watcher | None = None
     keeper: Callable[[Claim, Verdict], object] | None = None  # of a checkpoint
     verdict: Verdict | None = None  # the verifier's best, whose bound serves if no other does
-    certificates: Pace = field(default_factory=Pace)
+    certificates: Pace = field(default_factory=lambda: Pace(FALLBACK_SHARE))
     latest: Standing | None = None  # with the latest certificate, even if that came earlier
     _checked: object = None  # the certificate that the verifier saw last
     _placements: Pace = field(default_factory=Pace)
@@ -82,7 +84,9 @@ class Follower:
         proof = self.unchecked()
         is_early = clock.limit is not None and self._is_early(proof)
         is_kept = self.keeper is not None and claim is not None
-        if is_early or (is_kept and proof.certificate and self.certificates.is_due):
+        # The last check of a long search may end too late, and then the latest of these serves.
+        is_long = clock.began + LONG < time.monotonic() < (clock.deadline or 0)
+        if is_early or ((is_kept or is_long) and proof.certificate and self.certificates.is_due):
             self._check(proof, clock, self.certificates)
         elif is_kept and self._placements.is_due:
             self._check(Proof(rival=proof.rival), clock, self._placements)

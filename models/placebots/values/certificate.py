@@ -4,7 +4,8 @@ A variable is a number: `row * cols + col` for the robot on a cell, and that plu
 cells for the cell's being watched. A certificate may define further ones, with higher numbers.
 """
 
-from collections.abc import Mapping, Sequence
+from array import array
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,6 +14,34 @@ from placebots.values.board import Cell, Cells
 # Pairs of whole numbers: a variable and its coefficient, or a lemma's number and its multiplier.
 Pairs = Sequence[tuple[int, int]]
 Json = dict[str, Any]
+
+
+class Zipped(Sequence[tuple[int, int]]):
+    """Pairs as two columns. A large proof has millions, and tuples would take eight times the room."""
+
+    __slots__ = ("_firsts", "_seconds")
+
+    def __init__(self, firsts: list[int], seconds: list[int]) -> None:
+        self._firsts, self._seconds = _packed(firsts), _packed(seconds)
+
+    def __len__(self) -> int:
+        return len(self._firsts)
+
+    def __iter__(self) -> Iterator[tuple[int, int]]:
+        return zip(self._firsts, self._seconds, strict=True)
+
+    def __getitem__(self, place: Any) -> Any:
+        return list(self)[place]
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Sequence) and list(self) == list(other)
+
+
+def _packed(numbers: list[int]) -> Sequence[int]:
+    try:
+        return array("q", numbers)
+    except OverflowError:
+        return numbers
 
 
 def _lists(pairs: Pairs) -> list[list[int]]:

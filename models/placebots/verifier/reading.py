@@ -23,6 +23,7 @@ from placebots.values.certificate import (
     Row,
     Split,
     Tree,
+    Zipped,
 )
 from placebots.verifier.refusals import Rejected, brief, check_time
 from placebots.verifier.walkers import walker_for
@@ -58,7 +59,7 @@ def read_certificate(board: Board, data: object, deadline: float | None = None) 
     """Our own prover's certificate is read as it will be stored: its types are not trusted."""
     if isinstance(data, Cover):
         data = {"kind": "cover", **data.starts}
-    elif isinstance(data, Prices | Tree | Lemmas):
+    elif isinstance(data, Prices | Tree):
         check_time(deadline)
         data = data.to_json()
 
@@ -106,6 +107,11 @@ def read_certificate(board: Board, data: object, deadline: float | None = None) 
         raise Rejected(f"{brief(step)} is neither a split nor a list of prices")
 
     match data:
+        case Lemmas(lemmas, nodes):  # step by step, since a large one is far larger as JSON
+            return Lemmas(
+                each(lambda step: lemma(step.to_json()), list(lemmas)),
+                each(lambda step: _node(step.to_json()), list(nodes)),
+            )
         case {"kind": "cover", **starts}:
             return Cover({str(name): read_cells(board, cells) for name, cells in starts.items()})
         case {"kind": "prices", "denominator": denominator, "rows": rows, "prices": prices}:
@@ -155,4 +161,4 @@ def _pairs(pairs: object) -> Pairs:
     if set(map(type, numbers)) - {int}:
         raise Rejected(f"{brief(pairs)} holds something that is not a whole number")
     check_digits(max(map(abs, numbers), default=0))
-    return list(zip(numbers[::2], numbers[1::2], strict=True))
+    return Zipped(numbers[::2], numbers[1::2])

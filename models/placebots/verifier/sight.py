@@ -4,16 +4,17 @@ from collections import Counter
 from collections.abc import Callable, Collection
 from functools import cache
 
-from placebots.values.board import OPEN, PIN, WALL, Board, Cells
+from placebots.values.board import GRASS, OPEN, PIN, WALL, Board, Cells
 from placebots.values.rules import Rules
 from placebots.values.tables import by_index
 from placebots.verifier import lasers
 
 # On a board of more cells, the views that a proof cites take longer than loading numba does.
 SMALL = 400
+NO_WALL = (-1, -1)
 
 
-def seen_cells(cells: bytes, cols: int, start: int, squared_reach: int) -> list[int]:
+def seen_cells(cells: bytes | bytearray, cols: int, start: int, squared_reach: int) -> list[int]:
     """The open cells within reach whose segment to `start`, centre to centre, touches no wall.
 
     Each quarter of the board is mirrored so that the cell lies `down` rows below the start and
@@ -24,7 +25,7 @@ def seen_cells(cells: bytes, cols: int, start: int, squared_reach: int) -> list[
         """Does the segment touch this closed square of its bounding box?"""
         return 2 * abs(down * col - right * row) <= down + right
 
-    def is_clear(down: int, right: int, row_step: int, col_step: int) -> bool:
+    def wall_on_the_way(down: int, right: int, row_step: int, col_step: int) -> tuple[int, int]:
         """In each row the touched squares lie side by side, and begin no further left."""
         first = 0
         for row in range(down + 1):
@@ -33,9 +34,9 @@ def seen_cells(cells: bytes, cols: int, start: int, squared_reach: int) -> list[
             col = first
             while col <= right and touches(down, right, row, col):
                 if cells[start + row * row_step + col * col_step] == WALL:
-                    return False
+                    return row, col
                 col += 1
-        return True
+        return NO_WALL
 
     top, left = divmod(start, cols)
     seen = []
@@ -44,6 +45,7 @@ def seen_cells(cells: bytes, cols: int, start: int, squared_reach: int) -> list[
             # The squares that a segment touches hold a staircase from its start to its end.
             # So only the cells that a staircase without walls leads to need the test.
             led_to = [True]  # for each column, in the latest row
+            wall = NO_WALL  # the latest that hid a cell, and most likely hides the next one too
             for down in range(height):
                 from_left = False
                 for right in range(width):
@@ -56,15 +58,18 @@ def seen_cells(cells: bytes, cols: int, start: int, squared_reach: int) -> list[
                     from_left = led_to[right] = is_free and (from_left or led_to[right])
                     is_own = (down > 0 or row_step > 0) and (right > 0 or col_step > 0)
                     is_candidate = from_left and is_own and (cells[at] == OPEN or cells[at] == PIN)
-                    if is_candidate and is_clear(down, right, row_step, col_step):
-                        seen.append(at)
+                    is_in_box = wall != NO_WALL and wall[1] <= right
+                    if is_candidate and not (is_in_box and touches(down, right, wall[0], wall[1])):
+                        wall = wall_on_the_way(down, right, row_step, col_step)
+                        if wall == NO_WALL:
+                            seen.append(at)
                 if True not in led_to:
                     break
     return seen
 
 
 @cache
-def _compiled() -> Callable[[bytes, int, int, int], list[int]]:
+def _compiled() -> Callable[[bytes | bytearray, int, int, int], list[int]]:
     from placebots.verifier.jit import cached_jit
 
     return cached_jit(seen_cells)
@@ -74,14 +79,26 @@ def watched_from(board: Board, rules: Rules, start: int) -> Collection[int]:
     """The cells that a robot holds or hits, each once. Robots on these watch its cell."""
     if not rules.is_sensor:
         return lasers.watched_from(board, rules, start)
-    look = seen_cells if len(board.cells) <= SMALL else _compiled()
-    return look(board.cells, board.cols, start, rules.squared_reach)
+    return _look(board.cells, board.cols, start, rules)
+
+
+def _look(cells: bytes | bytearray, cols: int, start: int, rules: Rules) -> list[int]:
+    look = seen_cells if len(cells) <= SMALL else _compiled()
+    return look(cells, cols, start, rules.squared_reach)
 
 
 def demands_met(board: Board, rules: Rules, robots: Cells) -> dict[int, bool]:
     """For each cell with a demand, whether so many robots hold or hit it."""
     watchers: Counter[int] = Counter()
-    for robot in robots.indexes:
-        watchers.update(watched_from(board, rules, robot))
     demands = by_index(rules.demand, board)
+    cells = bytearray(board.cells)
+    for robot in robots.indexes:
+        if rules.is_sensor:
+            seen: Collection[int] = _look(cells, board.cols, robot, rules)
+        else:
+            seen = lasers.watched_from(board, rules, robot)
+        for at in seen:
+            watchers[at] += 1
+            if watchers[at] >= demands[at]:
+                cells[at] = GRASS  # which stops no sight, and is not looked at again
     return {at: watchers[at] >= demand for at, demand in enumerate(demands) if demand}
