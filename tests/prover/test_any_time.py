@@ -16,7 +16,7 @@ from placebots.search.effort import Effort
 from placebots.search.first_order import FirstOrder
 from placebots.search.pool import Pool
 from placebots.values.goals import GOALS
-from placebots.verifier import placement_value, proved_bound, read_certificate
+from placebots.verifier import decide, placement_value, proved_bound, read_certificate
 from support import any_problem, board, cli, spawn, write
 
 (ROOMS,) = placebots.generate("rooms", 130)
@@ -116,3 +116,17 @@ def test_ctrl_c_during_the_last_check_loses_nothing(monkeypatch):
     with pytest.raises(placebots.Interrupted) as caught:
         placebots.solve(board(["o" * 8] * 8), rules=Rules("queen"))
     assert (caught.value.result.status, caught.value.result.value) == ("optimal", 8)
+
+
+def test_a_long_search_whose_last_check_is_late_keeps_an_earlier_bound(monkeypatch):
+    def late(board, rules, claim, prove, deadline, earlier):
+        return decide(board, rules, claim, prove, 0.0, earlier)
+
+    monkeypatch.setattr("placebots.solving.running.decide", late)
+    monkeypatch.setattr("placebots.solving.following.LONG", 0)
+    result = placebots.solve(
+        board(["o" * 8] * 8), rules=Rules("queen", goal="guard"), time_limit=60
+    )
+    assert (result.status, result.value) == ("feasible", 5)
+    assert "ended the check" in result.reason
+    assert result.bound <= 5

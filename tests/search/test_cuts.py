@@ -158,6 +158,14 @@ def test_in_fixed_work_each_family_proves_what_splits_alone_do_not(family):
     assert sense(rules) * with_it.bound <= sense(rules) * bound < sense(rules) * without.bound
 
 
+@pytest.mark.parametrize(("side", "rooks"), [(20, 10), (29, 8)])
+def test_rooks_cover_an_open_board_with_no_split(side, rooks):
+    """The first needs cuts on whole lines. On the second our own simplex method gives up."""
+    rules = Rules(goal="cover", budget=rooks)
+    result = placebots.solve(open_board(side), rules=rules, params={"nodes": 0})
+    assert (result.status, result.value) == ("optimal", side**2 - (side - rooks) ** 2)
+
+
 def test_the_family_in_the_guide_for_contributors_proves_cuts(monkeypatch):
     (source,) = re.findall(r"```python\n(.*?)```", (ROOT / "CONTRIBUTING.md").read_text(), re.S)
     exec(source, names := {})

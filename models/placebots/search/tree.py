@@ -148,11 +148,22 @@ class Tree:
         if end == End.OPTIMAL:
             return point, multipliers, pricing
         self._failures += 1
-        if self._failures > 1:
+        if self._failures > 1 and end == End.FAILED and not isinstance(lp, Highs):
+            self._go_on_with_highs()
+        elif self._failures > 1:
             self._split_any(lp.box.lower)  # the solver cannot help here, but enumeration always can
         elif end != End.BELOW_CUTOFF:
             lp.start_afresh()
         return None
+
+    def _go_on_with_highs(self) -> None:
+        """Our own simplex method has lost its precision twice, which HiGHS guards against."""
+        highs = Highs(self.pool, self.effort)
+        highs.drop_rows(np.ones(len(highs.rows), bool))
+        highs.add_rows(self.lp.rows)
+        highs.move_to(self.lp.box)
+        self.lp = self.separator.lp = self.branching.lp = highs
+        self._failures = 0
 
     def _keep(self, leaf: Priced | None) -> None:
         if leaf is not None and leaf.bound <= self._node.leaf.bound:

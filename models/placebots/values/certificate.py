@@ -17,7 +17,7 @@ Json = dict[str, Any]
 
 
 class Zipped(Sequence[tuple[int, int]]):
-    """Pairs as two columns. A large proof has millions, and tuples would take eight times the room."""
+    """Pairs as two columns. A large proof has millions, and tuples take far more room."""
 
     __slots__ = ("_firsts", "_seconds")
 

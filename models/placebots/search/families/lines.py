@@ -18,6 +18,7 @@ from placebots.search.separation import Query
 from placebots.search.system import System
 
 MIN_VIOLATION = 0.05
+TIE = 1e-6  # a cell that adds no violation is taken, since the next point would hide there
 
 
 class _Lines(NamedTuple):
@@ -34,7 +35,7 @@ def lines(query: Query) -> Cuts | None:
     for block in np.flatnonzero(np.diff(found.rows.indptr) > budget).tolist():
         load = query.point[system.variables + block]
         rows = entries(found.rows, block)
-        rows = rows[query.point[found.watched[rows]] > load]
+        rows = rows[query.point[found.watched[rows]] > load - TIE]
         excess = (query.point[found.watched[rows]] - load).sum() - MIN_VIOLATION
         if excess <= budget * (1 - load):
             continue
