@@ -66,17 +66,17 @@ def cpsat_with_block_sums(board, limit):
     return time.perf_counter() - began if is_claimed else math.inf, solver.objective_value
 
 
-def rooks_dominate(limit=15):
+def rooks_dominate(limit=30):
     warm_up()
     heading("rooks dominate", "optimum", "ours", "`check`", "CP-SAT", "lead")
     for name in ("warehouse-10-20-10-2-1", "maze-128-128-2", "den312d"):
         if board := real_map(f"{name}.map"):
             for title, each in ((f"`{name}`", board), ("transposed", transposed(board))):
                 result, seconds = ours(each, ROOKS, limit)
-                theirs, value = cpsat_with_block_sums(each, 2 * limit)
+                theirs, value = cpsat_with_block_sums(each, limit)
                 assert result.bound <= value
                 times = seconds if result.proved else math.inf, check_seconds(result), theirs
-                lead = f"{'over ' * (theirs == math.inf)}{min(theirs, 2 * limit) / times[0]:.1f}×"
+                lead = f"{'over ' * (theirs == math.inf)}{min(theirs, limit) / times[0]:.1f}×"
                 row(title, result.value, *map(shown, times), lead)
 
 
