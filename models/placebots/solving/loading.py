@@ -69,7 +69,9 @@ def _has_prices(shapes: frozenset[Shape]) -> bool:
 def uncompiled(searches: bool) -> list[str]:
     """What the work at hand needs and numba's cache lacks. This loads no numba."""
     needs = {"search": searches, "kernels": is_large()}
-    return [part for part, needed in needs.items() if needed and not _is_stamped(part)]
+    if missing := [part for part, needed in needs.items() if needed and not _is_stamped(part)]:
+        _is_stamped.cache_clear()  # they are compiled next, perhaps by another process
+    return missing
 
 
 def compile_ahead(parts: list[str]) -> Iterator[None]:
@@ -86,6 +88,7 @@ def compile_ahead(parts: list[str]) -> Iterator[None]:
     yield None
 
 
+@cache
 def _is_stamped(part: str) -> bool:
     for stamp in _stamps(part):
         with suppress(OSError, ValueError):
