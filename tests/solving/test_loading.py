@@ -36,6 +36,7 @@ def test_compiling_gets_one_note_and_leaves_a_stamp(monkeypatch, tmp_path, capsy
     monkeypatch.setattr(loading, "_stamps", lambda part: [tmp_path / part])
     loading._rehearse.cache_clear()
     for _ in range(2):
+        loading._is_stamped.cache_clear()  # as in a new process
         assert loading.uncompiled(searches=True) == ["search"]
         list(loading.compile_ahead(["search"]))
         assert loading.uncompiled(searches=True) == []

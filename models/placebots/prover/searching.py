@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from placebots.prover.offered import Offered
 
 # To write and send a certificate takes time from the search, so it waits so many times as long.
-PATIENCE = 50
+PATIENCE, PATIENCE_FOR_CHECKPOINT = 20, 50
 TICK = 1.0  # seconds between two standings, at most
 
 
@@ -90,6 +90,7 @@ def _standings(
         written = state.bound
         return certificate_of(program, state)
 
+    patience = PATIENCE_FOR_CHECKPOINT if request.keeps else PATIENCE
     shown = None
     writes_at = ticks_at = 0.0
     for _ in search.steps():
@@ -107,7 +108,7 @@ def _standings(
             shown, ticks_at = (search.value, bound), now + TICK
             yield _standing(search, program, certificate() if writes else None, bound)
         if writes:
-            writes_at = time.monotonic() + PATIENCE * (time.monotonic() - now) + 0.5
+            writes_at = time.monotonic() + patience * (time.monotonic() - now) + 0.5
     has_news = search.bound < written or (is_whole and search.value < search.bound)
     last = certificate() if has_news else None
     yield _standing(search, program, last, written)

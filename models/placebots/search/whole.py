@@ -1,6 +1,7 @@
 """The search of a whole system: it shares the work out, and joins placements and proofs."""
 
 import math
+import time
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 
@@ -36,6 +37,7 @@ MINOR_SHARE = 0.2
 FIRST_LOOK = 2e-5  # work of the first local search in a small part, for each cell
 SMALL_SHARE = 0.25  # of such a part's work, for local search
 SECONDS_PER_TERM = 1.2e-6  # to write, send and check a certificate, and a third to spare
+TERMS_OF_ROW = 30  # to cite a row costs about as much as so many terms
 MAX_SHARP = 2**44  # a larger sum of doubles may be off by whole gains
 
 
@@ -104,6 +106,7 @@ class Search:
         self._take(NO_MULTIPLIERS)
         self._relaxed = np.zeros(system.variables)  # a guide for the local search
         self._improved_at = 0.0
+        self._deadline = math.inf  # for the check; the effort's leaves time for that
 
     @property
     def value(self) -> Bound:
@@ -158,13 +161,16 @@ class Search:
 
     def steps(self) -> Iterator[None]:
         """Work until all is proved or the effort is spent, and pause now and then."""
-        effort, deadline = self.effort, self.effort.deadline
+        effort = self.effort
+        self._deadline = effort.deadline
         for _ in self._work():
             self._employ()
             self._join()
             yield
-            effort.deadline = deadline - SECONDS_PER_TERM * self._terms()
-            if self.bound <= self.value or effort.is_out_of_time:
+            bound = self.bound
+            terms = self._terms() if bound < self._known_bound else 0
+            effort.deadline = self._deadline - SECONDS_PER_TERM * terms
+            if bound <= self.value or effort.is_out_of_time:
                 return
 
     def _work(self) -> Iterator[None]:
@@ -230,6 +236,8 @@ class Search:
         for _ in approximate(lp, self.families, self.effort, self.seed, last):
             if self.effort.work > due or lp.has_converged:
                 due = self.effort.work + TURN
+                if time.monotonic() + SECONDS_PER_TERM * self._terms_of(lp.best) > self._deadline:
+                    return  # no time is left to check such a proof
                 self._take(lp.best)
                 self._relaxed = lp.point[: self.system.variables].copy()
                 if lp.is_infeasible:
@@ -294,8 +302,11 @@ class Search:
         kept = np.where(system.pinned, left, left.clip(0))
         paid = np.bincount(parts.of_rows(rows), values * self.pool.limits[rows], parts.count)
         self._part_bounds: Array = paid + np.bincount(parts.of_variable, kept, parts.count)
-        used = rows[values > 0]
-        self._terms_of_rest = 20 * len(used) + self.pool.terms_of_lemmas(used)
+        self._terms_of_rest = self._terms_of(multipliers)
+
+    def _terms_of(self, multipliers: Multipliers) -> int:
+        used = multipliers.rows[multipliers.values > 0]
+        return TERMS_OF_ROW * len(used) + self.pool.terms_of_lemmas(used)
 
     def _parts_in_proof(self) -> dict[int, _Part]:
         return {

@@ -55,6 +55,9 @@ class Row:
     kind: str
     where: Cell | int
 
+    def __reduce__(self) -> tuple[type["Row"], tuple[str, Cell | int]]:
+        return Row, (self.kind, self.where)  # several times as fast as a dataclass's own
+
     def name(self) -> list[Any]:
         return [self.kind, list(self.where) if isinstance(self.where, tuple) else self.where]
 
