@@ -118,7 +118,10 @@ def take_census(problem: Problem, request: Request, most: int) -> Iterator[Found
         _wander(register, known, most, effort)
         yield register.report()
     others = Family(partial(_others, worse), When.ALWAYS, is_forgotten=True)
-    kit = Kit(Parameters(bare=True), {"others": others, **AT_THE_ROOT}, SharedTree)
+    families = {"others": others, **AT_THE_ROOT}
+    if request.placement is None:  # tiles bound the gain, which plays no part then
+        del families["tiles"]
+    kit = Kit(Parameters(bare=True), families, SharedTree)
     arguments = Incumbent(system, kit.parameters, effort, 0), kit.families, effort, 0, worse
     if quota is None:
         tree = SharedTree(*arguments)

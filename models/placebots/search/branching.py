@@ -15,8 +15,9 @@ BATCHES = 16
 class Branching:
     """How far the LP's value has fallen, per unit, when a column was pushed down or up."""
 
-    def __init__(self, lp: Relaxation) -> None:
+    def __init__(self, lp: Relaxation, expects_falls: bool = True) -> None:
         self.lp = lp
+        self._batches = BATCHES if expects_falls else 1
         system = lp.pool.system
         self.pseudocosts = np.zeros((2, 2, len(lp.box.lower)))
         self._total, self._times = self.pseudocosts
@@ -36,7 +37,7 @@ class Branching:
             return None
         ranking = np.argsort(-falls[0] * falls[1], kind="stable")
         # A split that moves neither side only doubles the tree, so it pays to look further.
-        for end in range(most, most * BATCHES + 1, most):
+        for end in range(most, most * self._batches + 1, most):
             batch = ranking[end - most : end]
             is_new = self._times[:, columns[batch]].min(axis=0) < reliable
             if len(unsure := batch[is_new | (falls[:, batch].min(axis=0) <= NO_FALL)]):

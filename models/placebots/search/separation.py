@@ -51,7 +51,7 @@ class Family(NamedTuple):
     find: Callable[[Query], Cuts | None]  # None if it has nothing to say about such a system
     when: When = When.SOME_NODES
     needs_vertex: bool = True  # or else it also works beside the first-order method
-    is_forgotten: bool = False  # once idle, since the family would find the row again
+    is_forgotten: bool = False  # once idle, as the rows against listed placements are
 
 
 class Separator:
@@ -64,7 +64,10 @@ class Separator:
         self._effort = effort
         self._random = np.random.default_rng(seed)
         self._passing: set[int] = set()
-        self._kept = 0 if has_many_rows(self.pool.system) else self.pool.own_rows
+        # A list's rows move the point only a little, and a missing row would give it room for that.
+        self.is_listing = any(each.is_forgotten for each in families.values())
+        drops_own_rows = has_many_rows(self.pool.system) and not self.is_listing
+        self._kept = 0 if drops_own_rows else self.pool.own_rows
         self._idle = np.zeros(len(lp.rows), np.int64)
 
     @property

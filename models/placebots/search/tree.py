@@ -44,7 +44,7 @@ class Tree:
         solver = simplex.Simplex if simplex.fits(system) else Highs
         self.lp: Relaxation = solver(self.pool, effort)
         self.separator = Separator(self.lp, families, effort, seed)
-        self.branching = Branching(self.lp)
+        self.branching = Branching(self.lp, expects_falls=not self.separator.is_listing)
         self.root = Node(duality.priced(self.pool, self.lp.box, NO_MULTIPLIERS, 1).leaf)
         self.relaxed: Array | None = None  # the LP's latest point
         self.terms = 0  # about how many the verifier will add up for the leaves
