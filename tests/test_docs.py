@@ -15,7 +15,7 @@ import typer
 import yaml
 
 import placebots
-from placebots.solving.loading import NOTE as COMPILING
+from placebots.run.warmup import NOTE as COMPILING
 from placebots_cli.main import app
 from support import COMMAND, ROOT, cli, write
 

@@ -2,7 +2,7 @@ import pytest
 
 import placebots
 from placebots import InputError
-from placebots.families import FAMILIES
+from placebots.lab.generate import FAMILIES
 from support import cli
 
 

@@ -1,25 +1,43 @@
+"""The commands that compare methods: `compare`, `bench`, `report`, `generate` and `methods`."""
+
+from contextlib import ExitStack
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Option
+from typer import Argument, Option
 
 import placebots
-from placebots import InputError, Status, defaults
-from placebots_cli.control import Log, Param, Profile, as_params
+from placebots import SCHEMA, InputError, Status, defaults
 from placebots_cli.options import (
     Case,
     File,
+    Format,
     Json,
+    Log,
     Methods,
     OnlyCase,
+    Param,
+    Profile,
     Seed,
     Source,
     Threads,
     TimeLimit,
+    as_params,
     naming_the_file,
     selected,
 )
-from placebots_cli.output import exit_code, note, own_rows, say, say_json, trouble
-from placebots_cli.progress import Progress
+from placebots_cli.output import (
+    PROVED,
+    UNDECIDED,
+    WRONG,
+    Progress,
+    aligned,
+    exit_code,
+    note,
+    own_rows,
+    say,
+    say_json,
+    trouble,
+)
 
 if TYPE_CHECKING:
     from placebots import Comparison
@@ -92,3 +110,127 @@ def _print_table(case: Case, results: "Comparison", settings: list[str]) -> None
     size = f"{case.board.rows}×{case.board.cols}"
     say(f"Case {case.number}: {size}, {case.rules}, {', '.join(settings)}")
     say(str(results))
+
+
+def bench(
+    study: Annotated[
+        str, Argument(metavar="STUDY.toml", help="The study: methods, maps and seeds.")
+    ],
+    out: Annotated[str, Option(metavar="DIR", help="The folder for the runs and the report.")],
+    jobs: Annotated[int, Option(metavar="N", help="Runs at a time; 1 gives clean timings.")] = 1,
+    scheduler: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")
+    ] = None,
+    retry: Annotated[bool, Option("--retry", help="Do the runs that crashed again.")] = False,
+) -> int:
+    """Run many methods on many maps, and write a report.
+
+    The same command resumes a study that was interrupted.
+
+    \b
+    Example: placebots bench instances/studies/quick.toml --out quick
+    """
+    bar = Progress()
+    with ExitStack() as stack:
+
+        def advance(done: int, total: int, doing: str) -> None:
+            bar.done = done
+            bar.doing = doing
+            if bar.total is None:  # the notes are out, and the runs begin
+                bar.total = total
+                stack.enter_context(bar)
+
+        placebots.bench(
+            study, out, jobs=jobs, scheduler=scheduler, retry=retry, note=note, progress=advance
+        )
+    return report(out)
+
+
+def report(
+    folder: Annotated[str, Argument(metavar="DIR", help="Where bench wrote its runs.")],
+    shift: Annotated[
+        float, Option(metavar="SECONDS", help="Added to each time in a geometric mean.")
+    ] = defaults.SHIFT,
+    time: Annotated[
+        str | None,
+        Option(metavar="proved|solver", help="Whose time counts: proved runs, or claimed too."),
+    ] = None,
+    baseline: Annotated[
+        str | None, Option(metavar="METHOD", help="Test the other methods against this one.")
+    ] = None,
+) -> int:
+    """Write the report of a study again, from its stored runs.
+
+    \b
+    Example: placebots report quick
+    """
+    say(placebots.report(folder, shift=shift, time=time, baseline=baseline))
+    runs = placebots.load_runs(folder)
+    statuses = set(runs["status"])
+    if Status.INVALID in statuses or runs["refuted"].any():
+        return WRONG
+    return UNDECIDED if Status.ERROR in statuses else PROVED  # a time-out is ordinary
+
+
+def generate(
+    family: Annotated[
+        str,
+        Argument(
+            metavar="FAMILY",
+            help="random, open, checkerboard, rooms, triangle, staircase, chain or decoy.",
+        ),
+    ],
+    written: Format,
+    rows: Annotated[int, Option(metavar="R", help="The height of each map.")] = 10,
+    cols: Annotated[
+        int | None, Option(metavar="C", help="The width; by default the height.")
+    ] = None,
+    count: Annotated[int, Option(metavar="N", help="How many maps.")] = 1,
+    seed: Annotated[int, Option(metavar="S", help="Picks the maps of random and rooms.")] = 0,
+    walls: Annotated[
+        float | None, Option(metavar="SHARE", help="The share of walls in a random map.")
+    ] = None,
+    grass: Annotated[
+        float | None,
+        Option(metavar="SHARE", help="That of grass. Both are 0.2, or 0 if the other is given."),
+    ] = None,
+) -> int:
+    """Make random or structured maps.
+
+    A seed gives the same maps on any machine.
+
+    \b
+    Example: placebots generate random --rows 20 --walls 0.1 --grass 0.3 --count 5
+    """
+    boards = placebots.generate(
+        family,
+        rows,
+        cols,
+        count=count,
+        seed=seed,
+        walls=walls,
+        grass=grass,
+        format=written.format,
+        symbols=written.symbols,
+    )
+    say(written.writer.input(boards).removesuffix("\n"))
+    return PROVED
+
+
+def methods(json: Json = False) -> int:
+    """List the methods that are available, with versions.
+
+    \b
+    Example: placebots methods
+    """
+    table = placebots.methods()
+    if json:
+        for name, version in table.items():
+            available = not version.startswith("unavailable")
+            say_json({"schema": SCHEMA, "method": name, "available": available, "version": version})
+        return PROVED
+    about = placebots.choices("algorithm") | placebots.choices("formulation")
+    rows = [[name, version, about[name.partition(":")[0]]] for name, version in table.items()]
+    say(aligned([["method", "version", "what it is"], *rows]))
+    say("Your own: FILE.py:SOLVER for formulate(lp, x, problem), FILE.py for place(problem).")
+    return PROVED

@@ -1,4 +1,4 @@
-"""The entry point, and the one place where failures become exit codes."""
+"""The commands, the layout of their help, and the one place where failures become exit codes."""
 
 import io
 import os
@@ -6,39 +6,72 @@ import signal
 import sys
 import warnings
 from collections.abc import Callable
+from dataclasses import fields
 from functools import wraps
 from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand, TyperGroup
 
-from placebots import InputError, InputWarning, __version__
-from placebots_cli import (
-    audit,
-    bench,
-    check,
-    compare,
-    count,
-    explain,
-    export,
-    generate,
-    methods,
-    relax,
-    report,
-    solve,
-    stress,
-    verify,
-)
-from placebots_cli.help import CommandsByUse, OptionsBySubject
-from placebots_cli.options import spread
+from placebots import InputError, InputWarning, Rules, __version__
+from placebots_cli.compare import bench, compare, generate, methods, report
+from placebots_cli.explore import audit, export, relax
+from placebots_cli.options import READING, spread
 from placebots_cli.output import BAD_INPUT, UNDECIDED, note, say
+from placebots_cli.solve import count, explain, solve
+from placebots_cli.validate import check, stress, verify
 
-USES = {
+SUBJECTS = {
+    "Reading the map": set(READING),
+    "Rules": {"rules", *(field.name for field in fields(Rules))},
+}
+HEADINGS = ("Arguments", "Options", *SUBJECTS)
+
+
+class CommandsByUse(TyperGroup):
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        sections: dict[str, list[tuple[str, str]]] = {}
+        width = max(map(len, self.commands))
+        for name, command in self.commands.items():
+            assert isinstance(command, TyperCommand)
+            row = (name.ljust(width), command.get_short_help_str(formatter.width))
+            sections.setdefault(str(command.rich_help_panel), []).append(row)
+        _write(formatter, sections)
+
+
+class OptionsBySubject(TyperCommand):
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        sections: dict[str, list[tuple[str, str]]] = {heading: [] for heading in HEADINGS}
+        for parameter in self.get_params(ctx):
+            if row := parameter.get_help_record(ctx):
+                sections[self._heading(parameter)].append(row)
+        _write(formatter, sections)
+
+    def _heading(self, parameter: Any) -> str:
+        if parameter.param_type_name == "argument":
+            return "Arguments"
+        takes_rules = any(each.name == "rules" for each in self.params)
+        for subject, names in SUBJECTS.items():
+            # `stress` has a budget too, but of seconds.
+            if parameter.name in names and takes_rules:
+                return subject
+        return "Options"
+
+
+def _write(formatter: Any, sections: dict[str, list[tuple[str, str]]]) -> None:
+    for heading, rows in sections.items():
+        if rows:
+            with formatter.section(heading):
+                formatter.write_dl(rows)
+
+
+USES: dict[str, tuple[Callable[..., int], ...]] = {
     "Solve a map": (solve, count, explain),
     "Validate an answer or a program": (verify, check, stress),
     "Explore formulations": (relax, audit, export),
     "Compare methods": (compare, bench, report, generate, methods),
 }
-COMMANDS = {module: use for use, modules in USES.items() for module in modules}
+COMMANDS = {command: use for use, commands in USES.items() for command in commands}
 
 app = typer.Typer(
     cls=CommandsByUse,
@@ -96,14 +129,13 @@ def _exiting(command: Callable[..., int]) -> Callable[..., None]:
     return run
 
 
-for module, use in COMMANDS.items():
-    name = module.__name__.rpartition(".")[2]
+for command, use in COMMANDS.items():
     # What follows the tested program's name is its own, with or without `--`.
-    settings = {"allow_interspersed_args": module is not stress}
+    settings = {"allow_interspersed_args": command is not stress}
     register = app.command(
-        name, cls=OptionsBySubject, context_settings=settings, rich_help_panel=use
+        command.__name__, cls=OptionsBySubject, context_settings=settings, rich_help_panel=use
     )
-    register(_exiting(spread(getattr(module, name))))
+    register(_exiting(spread(command)))
 
 
 def main() -> None:

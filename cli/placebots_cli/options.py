@@ -1,6 +1,7 @@
 """Options that several commands share."""
 
 import inspect
+import os
 import re
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -295,3 +296,46 @@ def spread(command: Callable[..., int]) -> Callable[..., int]:
     run.__signature__ = inspect.Signature(flat)  # type: ignore[attr-defined]
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in flat}
     return run
+
+
+Profile = Annotated[
+    str | None,
+    Option(metavar="P", help="Solver settings: default, tuned, or bare (no presolve or cuts)."),
+]
+Param = Annotated[
+    list[str] | None,
+    Option(metavar="NAME=VALUE", help="A parameter of a solver or of the search. Repeatable."),
+]
+Log = Annotated[
+    bool, Option("--log", help="Stream the log of a solver or of the search to standard error.")
+]
+Scheduler = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Share the search out on this Dask cluster.")
+]
+
+
+def as_params(words: list[str] | None) -> dict[str, str] | None:
+    if not words:
+        return None
+    params = {}
+    for word in words:
+        name, _, value = (part.strip() for part in word.partition("="))
+        if not name or not value:
+            raise InputError(f"--param takes NAME=VALUE, such as cuts=off, not {word!r}")
+        params[name] = value
+    return params
+
+
+Picture = Annotated[
+    str | None, Option("--out", metavar="PICTURE", help="Draw a picture: .svg, .png or .pdf.")
+]
+Beams = Annotated[
+    bool, Option("--beams/--no-beams", help="Show the lasers, or all that each sensor sees.")
+]
+
+
+def check_picture_name(name: str | None, *other_endings: str) -> None:
+    """Refuse a wrong ending before the work, and not after it."""
+    endings = [*choices("picture"), *other_endings]
+    if name is not None and os.path.splitext(name)[1].lower() not in endings:
+        raise InputError(f"{name}: the name must end in {' or '.join(endings)}")

@@ -1,29 +1,101 @@
+"""The commands that solve a map: `solve`, `count` and `explain`."""
+
 import os
+import re
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Annotated, Any
 
 from typer import Option
 
 import placebots
-from placebots import InputError, Interrupted, Result, Writer
-from placebots_cli.budgets import budget_range, report_budgets
-from placebots_cli.control import Log, Param, Profile, Scheduler, as_params
+from placebots import Count, InputError, Interrupted, Result, Writer, defaults
 from placebots_cli.options import (
+    Beams,
     Case,
+    CaseNumber,
     File,
     Json,
+    Log,
     OnlyCase,
+    Param,
+    Picture,
+    Profile,
+    Scheduler,
     Seed,
     Source,
     Threads,
     TimeLimit,
+    as_params,
+    check_picture_name,
     naming_the_file,
     pick_case,
     selected,
 )
-from placebots_cli.output import counted, exit_code, note, own_rows, say, say_json, trouble
-from placebots_cli.pictures import Beams, check_picture_name
-from placebots_cli.progress import Progress
+from placebots_cli.output import (
+    PROVED,
+    UNDECIDED,
+    Progress,
+    counted,
+    exit_code,
+    note,
+    own_rows,
+    plain,
+    say,
+    say_json,
+    trouble,
+)
+
+LINE = "{:>6}  {:>9}  {:>6}  {}"
+
+
+def budget_range(text: str | None) -> range | None:
+    """None for a single budget."""
+    if text is None or ".." not in text:
+        return None
+    found = re.fullmatch(r"\s*([0-9]{1,9})\s*\.\.\s*([0-9]{1,9})\s*", text)
+    if not found or int(found[1]) > int(found[2]):
+        raise InputError(f"--budget takes a rising range such as 1..10, not {text!r}")
+    return range(int(found[1]), int(found[2]) + 1)
+
+
+def report_budgets(
+    case: Case,
+    results: Iterator[Result],
+    writer: Writer,
+    out: Sequence[str],
+    json: bool,
+    show: bool,
+) -> int:
+    """After Ctrl-C, the curve has the budgets so far."""
+    done: list[Result] = []
+
+    def report(result: Result) -> None:
+        if not done and not json:
+            say(LINE.format("budget", "watched", "share", "status"))
+        done.append(result)
+        share = "-" if result.share is None else f"{result.share:.1%}"
+        if json:
+            say_json(result.to_dict(case.number))
+        else:
+            say(LINE.format(result.rules.budget, plain(result.value), share, result.status))
+        if show and not json and result.placement is not None:
+            say(writer.drawing(result.board, result.placement))
+        if not result.proved:
+            note(f"budget {result.rules.budget}: {trouble(result, writer)}")
+
+    try:
+        for result in results:
+            report(result)
+    except Interrupted as interrupted:
+        report(interrupted.result)
+        raise
+    finally:
+        for name in out if done else ():
+            placebots.save_curve(done, name)
+            note(f"wrote {name}")
+    return exit_code(result.status for result in done)
+
 
 MAX_NAMED = 5  # cells at fault
 
@@ -143,3 +215,105 @@ def _print(case: Case, result: Result, writer: Writer, json: bool, show: bool) -
         note(f"case {case.number}: {_unmet_in_words(result)}")
     if not result.proved:
         note(f"case {case.number}: {trouble(result, writer)}")
+
+
+def count(
+    file: File,
+    source: Source,
+    case: OnlyCase = None,
+    limit: Annotated[
+        int, Option(metavar="N", help="Stop after this many placements.")
+    ] = defaults.COUNT_LIMIT,
+    listing: Annotated[bool, Option("--list", help="Draw each placement.")] = False,
+    distinct: Annotated[
+        bool, Option("--distinct", help="Draw one of each, up to rotation and reflection.")
+    ] = False,
+    json: Json = False,
+    time_limit: TimeLimit = None,
+    threads: Threads = 1,
+    scheduler: Scheduler = None,
+) -> int:
+    """Count the optimal placements, and prove that there is no other.
+
+    For a Light Up puzzle, it also says whether the solution is unique.
+
+    \b
+    Example: placebots count instances/teaching/open-8.txt --piece queen
+    """
+    cases = selected(source.cases(file), case)
+    code = PROVED
+    with Progress(len(cases)) as progress:
+        for chosen in cases:
+            progress.doing = f"counting case {chosen.number}"
+            try:
+                found = placebots.count(
+                    chosen.board,
+                    rules=chosen.rules,
+                    time_limit=time_limit,
+                    limit=limit,
+                    puzzle=source.is_puzzle,
+                    threads=threads,
+                    scheduler=scheduler,
+                    progress=progress.watch,
+                )
+            except InputError as error:
+                raise chosen.named(error) from None
+            if json:
+                say_json(found.to_dict(chosen.number))
+            else:
+                say(f"case {chosen.number}: {_in_words(found)}")
+            if (listing or distinct) and not json:
+                for placement in sorted(found.representatives if distinct else found.placements):
+                    say(f"\n{source.writer.drawing(chosen.board, placement)}")
+            if not found.proved:
+                code = UNDECIDED
+            progress.done += 1
+    return code
+
+
+def _in_words(found: Count) -> str:
+    if found.count == 0:
+        return (
+            "0 placements: it is proved that none is legal" if found.proved else str(found.reason)
+        )
+    words = f"{counted(found.count, 'optimal placement')} of value {plain(found.value)}"
+    words = f"{words}, and no other" if found.proved else f"at least {words}: {found.reason}"
+    if found.proved and found.distinct < found.count:
+        words += f"; {found.distinct:,} distinct up to rotation and reflection"
+    return words + uniqueness(found)
+
+
+def uniqueness(found: Count) -> str:
+    if found.unique is None:
+        return ""
+    return f"; the puzzle has {'one solution' if found.unique else 'several solutions'}"
+
+
+def explain(
+    file: File,
+    source: Source,
+    case: CaseNumber = None,
+    out: Picture = None,
+    beams: Beams = True,
+    json: Json = False,
+    time_limit: TimeLimit = None,
+) -> int:
+    """Show step by step why the answer for one map is right.
+
+    \b
+    Example: placebots explain instances/zoj1654-sample.txt --case 2 --out figure.svg
+    """
+    check_picture_name(out)
+    chosen = source.one_case(file, case)
+    try:
+        explanation = placebots.explain(chosen.board, rules=chosen.rules, time_limit=time_limit)
+    except placebots.InputError as error:
+        raise chosen.named(error) from None
+    if out is not None:
+        explanation.save(out, beams=beams)
+        note(f"wrote {out}")
+    if json:
+        say_json(explanation.to_dict(chosen.number))
+    else:
+        say(str(explanation))
+    return exit_code([explanation.result.status])

@@ -6,46 +6,43 @@ This module is the whole public API.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from placebots.formats.answers import StatedAnswer
-from placebots.formats.drawings import Drawing
-from placebots.formats.given import read_answers, read_expected, read_with_answers
-from placebots.formats.maps import read
-from placebots.formats.rules import read_rules
-from placebots.formats.saved import FalseSummary
-from placebots.formats.solutions import Solution
-from placebots.formats.text import InputWarning
-from placebots.formats.weights import rules_for
-from placebots.formats.writer import Writer
-from placebots.reduction.problem import Block, Problem
-from placebots.solving.catalog import choices
-from placebots.solving.check import check
-from placebots.solving.solve import solve, solve_each
-from placebots.solving.verify import verify, verify_each
-from placebots.values import defaults
-from placebots.values.answer import Answer
-from placebots.values.board import Board
-from placebots.values.count import CheckedCount, Count
-from placebots.values.errors import CaseError, InputError
-from placebots.values.own_rows import OwnRows
-from placebots.values.result import SCHEMA, Agreement, Interrupted, Progress, Result
-from placebots.values.rules import Rules
-from placebots.values.status import Status
+from placebots.api.check import check
+from placebots.api.result import Agreement, CheckedCount, Interrupted, Result
+from placebots.api.solve import solve, solve_each
+from placebots.api.verify import verify, verify_each
+from placebots.errors import CaseError, InputError
+from placebots.io.answers import StatedAnswer, Writer
+from placebots.io.drawings import Drawing
+from placebots.io.files import InputWarning
+from placebots.io.given import read_answers, read_expected, read_with_answers
+from placebots.io.maps import read
+from placebots.io.saved import FalseSummary, read_rules
+from placebots.io.solutions import Solution
+from placebots.io.weights import rules_for
+from placebots.model import defaults
+from placebots.model.board import Board
+from placebots.model.claim import SCHEMA, OwnRows, Progress, Status
+from placebots.model.count import Count
+from placebots.model.rules import Rules
+from placebots.problem import Block, Problem
+from placebots.run.methods import choices
+from placebots.run.plugins import Answer
 from placebots.version import __version__
 
 if TYPE_CHECKING:
-    from placebots.families import generate
-    from placebots.formulations.indicators import indicator
+    from placebots.formulations.exact import indicator
     from placebots.lab.audit import audit
     from placebots.lab.audit.report import Audit, Difference, Finding
     from placebots.lab.compare import Comparison, compare, compare_each
     from placebots.lab.count import count
     from placebots.lab.explain import Explanation, explain
     from placebots.lab.export import export
+    from placebots.lab.generate import generate
     from placebots.lab.inequality import Missing
     from placebots.lab.relax import Relaxation, Violated, relax
     from placebots.lab.sweep import save_curve, sweep
-    from placebots.solving.inventory import methods
-    from placebots.stresstest.search import Failure, Stressed, stress
+    from placebots.run.inventory import methods
+    from placebots.stresstest import Failure, Stressed, stress
     from placebots.study.archive import CheckedStudy, RunFault, check_study
     from placebots.study.bench import bench
     from placebots.study.report import report
@@ -58,12 +55,12 @@ _LAZY = {
     "Comparison": "lab.compare",
     "Difference": "lab.audit.report",
     "Explanation": "lab.explain",
-    "Failure": "stresstest.search",
+    "Failure": "stresstest",
     "Finding": "lab.audit.report",
     "Missing": "lab.inequality",
     "Relaxation": "lab.relax",
     "RunFault": "study.archive",
-    "Stressed": "stresstest.search",
+    "Stressed": "stresstest",
     "Violated": "lab.relax",
     "audit": "lab.audit",
     "bench": "study.bench",
@@ -73,14 +70,14 @@ _LAZY = {
     "count": "lab.count",
     "explain": "lab.explain",
     "export": "lab.export",
-    "generate": "families",
-    "indicator": "formulations.indicators",
+    "generate": "lab.generate",
+    "indicator": "formulations.exact",
     "load_runs": "study.table",
-    "methods": "solving.inventory",
+    "methods": "run.inventory",
     "relax": "lab.relax",
     "report": "study.report",
     "save_curve": "lab.sweep",
-    "stress": "stresstest.search",
+    "stress": "stresstest",
     "sweep": "lab.sweep",
 }
 

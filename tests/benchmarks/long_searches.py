@@ -20,9 +20,10 @@ from tables import heading, row, shown
 
 import placebots
 from placebots import Problem, Rules
-from placebots.prover import helpers, load_search, prove
-from placebots.prover.request import Request
-from placebots.search.crew import Crew
+from placebots.certify import load_search, prove
+from placebots.certify import workers as helpers
+from placebots.certify.request import Request
+from placebots.mip.parallel import Crew
 
 COMMAND = Path(sys.executable).with_name("placebots")
 LIMIT = 600

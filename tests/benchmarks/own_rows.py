@@ -8,10 +8,9 @@ from tables import heading, row, shown
 
 import placebots
 from placebots import Problem, Rules
-from placebots.solving.catalog import resolve
-from placebots.solving.options import Options
-from placebots.solving.running import result_of
-from placebots.solving.supervised import Supervisor
+from placebots.run.methods import resolve
+from placebots.run.runner import Supervisor, result_of
+from placebots.run.settings import Options
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 ODD_CYCLES, ROOMS = str(EXAMPLES / "odd_cycles.py"), str(EXAMPLES / "rooms.py")

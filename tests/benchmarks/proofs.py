@@ -15,9 +15,9 @@ from tables import heading, row, shown
 
 import placebots
 from placebots import Problem, Rules
-from placebots.solving.catalog import resolve
-from placebots.solving.options import Options
-from placebots.solving.supervised import Supervisor
+from placebots.run.methods import resolve
+from placebots.run.runner import Supervisor
+from placebots.run.settings import Options
 
 QUEENS, GUARDS = Rules("queen"), Rules(goal="guard")
 FIRST_SEED = 1000  # the prover was tuned on other boards

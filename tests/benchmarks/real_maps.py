@@ -13,8 +13,8 @@ from tables import heading, row, shown
 
 import placebots
 from placebots import Board, Problem, Rules
+from placebots.process import close_all
 from placebots.verifier import Rejected, placement_value
-from placebots.worker.owner import close_all
 
 LIMIT = 15
 COVER = Rules(goal="cover", budget=10)

@@ -13,7 +13,7 @@ from tables import heading, row, shown
 import placebots
 from placebots import Board, Problem, Rules
 from placebots.formulations import too_large
-from placebots.worker.owner import close_all
+from placebots.process import close_all
 
 LIMIT = 30
 OFFICE = Path(__file__).parents[2] / "instances" / "floor-plan.png"

@@ -2,7 +2,7 @@
 
 import math
 
-from placebots.formats.tables import duration
+from placebots.text import duration
 
 
 def row(*entries):

@@ -49,7 +49,7 @@ def test_a_closed_pipe_hides_no_wrong_answer():
     assert process.wait() == 1
 
 
-@pytest.mark.parametrize("name", [module.__name__.split(".")[-1] for module in COMMANDS])
+@pytest.mark.parametrize("name", [command.__name__ for command in COMMANDS])
 def test_help_has_an_example(name):
     assert f"placebots {name}" in cli(name, "--help").stdout.partition("Example:")[2]
 

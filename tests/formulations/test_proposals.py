@@ -11,7 +11,7 @@ import pytest
 import placebots
 from placebots import InputError
 from placebots.formulations.proposals import Translator
-from placebots.reduction.definitions import with_defined
+from placebots.problem.rows import with_defined
 
 
 def model():

@@ -19,10 +19,11 @@ import placebots
 from placebots import Audit, InputError, Problem, Rules
 from placebots.formulations import FORMULATIONS
 from placebots.formulations.model import builtin
-from placebots.lab.audit import exact, matrix, search
+from placebots.lab.audit import exact, search
+from placebots.lab.audit import exact as matrix
 from placebots.lab.audit.examine import Subject, Trial, examine, placements_to_try
-from placebots.solving.catalog import resolve_formulation
-from placebots.values.rules import checked_rules
+from placebots.model.rules import checked_rules
+from placebots.run.methods import resolve_formulation
 from support import any_problem, board, cli, objects, write
 
 QUEEN = Rules("queen")

@@ -6,7 +6,7 @@ import pytest
 import placebots
 from placebots import Rules
 from placebots.lab.compare import _with_gaps
-from placebots.worker.owner import close_all
+from placebots.process import close_all
 from support import ROOT, SAMPLE, board, cli, objects, write
 
 OPEN_8 = ROOT / "instances" / "teaching" / "open-8.txt"

@@ -3,7 +3,7 @@ from hypothesis import given, settings
 import oracle
 import placebots
 from placebots import Rules
-from placebots.reduction.grounds import grounds_of
+from placebots.problem.grounds import grounds_of
 from support import any_problem, board, maps, variants
 
 

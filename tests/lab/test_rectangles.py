@@ -8,7 +8,7 @@ import oracle
 import placebots
 from placebots import Problem, Rules
 from placebots.formulations.model import build, builtin
-from placebots.values.rules import checked_rules
+from placebots.model.rules import checked_rules
 from support import any_problem, board
 
 

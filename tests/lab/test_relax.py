@@ -9,7 +9,7 @@ import oracle
 import placebots
 from placebots import InputError, Problem, Rules
 from placebots.formulations.model import build, builtin
-from placebots.values.rules import checked_rules
+from placebots.model.rules import checked_rules
 from support import ROOT, SECOND, any_problem, board, cli, objects, write
 
 QUEEN = Rules("queen")

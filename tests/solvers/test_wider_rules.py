@@ -7,11 +7,11 @@ import oracle
 import placebots
 from placebots import InputError, Problem, Rules
 from placebots.formulations import FORMULATIONS
-from placebots.solving.admission import admit
-from placebots.solving.attempt import attempt
-from placebots.solving.catalog import resolve
-from placebots.solving.options import Clock, Options
-from placebots.values.rules import checked_rules
+from placebots.model.rules import checked_rules
+from placebots.run.attempt import attempt
+from placebots.run.methods import resolve
+from placebots.run.plan import admit
+from placebots.run.settings import Clock, Options
 from support import any_problem, board
 
 

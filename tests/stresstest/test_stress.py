@@ -5,11 +5,10 @@ from pathlib import Path
 import pytest
 
 import placebots
-from placebots.formats.dialects import DIALECTS
-from placebots.formats.writing import write as as_input
-from placebots.stresstest import search
-from placebots.stresstest.inputs import inputs
-from placebots.stresstest.shrink import shrink
+from placebots import stresstest
+from placebots.grids.dialects import DIALECTS
+from placebots.io.answers import write as as_input
+from placebots.stresstest import inputs, shrink
 from support import DATA, board, cli, gone, pid_in, program, write
 
 
@@ -48,7 +47,7 @@ def test_state_kept_between_cases():
 
 @pytest.mark.parametrize(("fault", "least"), [("depth", 100), ("room", 1000)])
 def test_faults_that_need_a_large_map(fault, least, monkeypatch):
-    monkeypatch.setattr(search, "shrink", lambda *given: islice(shrink(*given), 12))
+    monkeypatch.setattr(stresstest, "shrink", lambda *given: islice(shrink(*given), 12))
     (found,) = smallest(fault)
     assert found.cells.count(b"o") > least
 

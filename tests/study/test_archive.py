@@ -109,7 +109,7 @@ def test_the_command_refuses_what_it_would_ignore(released):
 
 
 def test_the_versions_tell_two_builds_of_cbc_apart(monkeypatch):
-    from placebots.solving.catalog import resolve
+    from placebots.run.methods import resolve
     from placebots.study import environment
 
     monkeypatch.setattr(environment, "solvers", dict)

@@ -4,12 +4,12 @@ from pathlib import Path
 
 import placebots
 from placebots import Rules
+from placebots.api.result import Result
 from placebots.lab.compare import _with_gaps
-from placebots.study import headlines
+from placebots.study import report
 from placebots.study.comparison import comparisons, scored
 from placebots.study.layout import TABLES
 from placebots.study.store import read_manifest
-from placebots.values.result import Result
 from support import board
 
 
@@ -35,7 +35,7 @@ def test_by_a_study(store):
     runs = placebots.load_runs("out")
     assert runs["lp_bound_beaten"].tolist() == [True, False]
     manifest = read_manifest(Path("out"))
-    (warning,) = headlines.warnings(runs, [], manifest)
+    (warning,) = report.warnings(runs, [], manifest)
     assert warning.startswith("lonely is wrong: on 1 board, its LP bound rules out a legal")
     (comparison,) = comparisons(scored(runs, manifest), manifest, 0.01)
     notes = TABLES["gaps"].notes(comparison, list(TABLES["gaps"].rows(comparison)))

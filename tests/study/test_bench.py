@@ -11,7 +11,7 @@ import pytest
 import placebots
 from placebots import InputError
 from placebots.study.comparison import scored
-from placebots.study.keys import RulesTable
+from placebots.study.records import RulesTable
 from placebots.study.store import read_manifest
 from support import ROOT, SAMPLE, cli, eventually, objects, spawn, write
 
@@ -333,10 +333,10 @@ def test_labels_name_each_method_apart(labels, message):
 @pytest.mark.parametrize("method", ["matching", "kuhn", "hopcroft-karp"])
 def test_the_warm_up_leaves_no_kernel_to_load(method):
     script = f"""import placebots
-from placebots.compiled import _compile
-from placebots.solving import catalog, loading
-from placebots.reduction.structure import Shape
-from placebots.values import workload
+from placebots.jit import _compile
+from placebots.run import methods as catalog, warmup as loading
+from placebots.problem import Shape
+from placebots.model import workload
 workload.LARGE = 0
 list(loading.rehearse(catalog.resolve({method!r}), frozenset(Shape), False))
 before = _compile.cache_info().misses
@@ -347,7 +347,7 @@ print(before > 0, _compile.cache_info().misses - before)"""
 
 def test_no_import_is_timed():
     script = """import sys, placebots
-from placebots.solving import attempt, catalog, loading, options
+from placebots.run import attempt, methods as catalog, warmup as loading, settings as options
 (board,) = placebots.generate("rooms", 6)
 problem = placebots.Problem(board, placebots.Rules(goal="guard"))
 for name in ("branch-and-cut", "rectangles:highs", "rectangles:branch-and-cut"):

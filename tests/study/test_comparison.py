@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import placebots
-from placebots.study import analysis, headlines
+from placebots.study import analysis, report
 from placebots.study.comparison import comparisons, scored
 from placebots.study.layout import TABLES
 from placebots.study.store import read_manifest
@@ -53,7 +53,7 @@ def test_means_ratios_and_nodes(store):
     # Both have a count only on board a with seed 0.
     assert (fast["nodes"], slow["nodes / best"], fast["node runs"]) == pytest.approx((0, 10, 1))
     assert [(row["boards"], row["p"]) for row in analysis.significance(comparison)] == [(2, 0.5)]
-    assert "with 3 runs charged the limit" in headlines.winner(comparison)
+    assert "with 3 runs charged the limit" in report.winner(comparison)
 
 
 def test_an_answer_after_the_limit_has_timed_out(store):
@@ -75,8 +75,8 @@ def test_solver_time_counts_a_claim_that_nothing_refutes(store, time, expected):
     assert list(column(analysis.summary, "time (s)").values()) == pytest.approx(expected)
     (comparison,) = compared()
     assert comparison.best == ("a" if time == "solver" else None)
-    assert "nothing was proved" in headlines.winner(comparison).lower()
-    assert headlines.trust(comparison.runs).startswith(
+    assert "nothing was proved" in report.winner(comparison).lower()
+    assert report.trust(comparison.runs).startswith(
         "1 answer was wrong, from refuted. 3 answers are unproved, 2 of them claimed"
     )
 
@@ -141,7 +141,7 @@ def test_a_wrong_or_crashing_method_is_never_best(store):
         assert list(ratios) == ["sound", "crashes", "hasty"]
         assert list(ratios.values()) == pytest.approx([1, np.nan, np.nan], nan_ok=True)
     assert column(analysis.nodes, "nodes / best") == {"sound": 1}
-    assert "only sound is ranked" in headlines.winner(comparison)
+    assert "only sound is ranked" in report.winner(comparison)
 
 
 def test_where_nothing_is_proved_nobody_wins(store):
@@ -149,7 +149,7 @@ def test_where_nothing_is_proved_nobody_wins(store):
     (comparison,) = compared()
     assert np.isnan(list(column(analysis.summary, "time / best").values())).all()
     assert list(analysis.significance(comparison)) == []
-    assert headlines.winner(comparison).endswith("1 run failed, 1 run reached the time limit.")
+    assert report.winner(comparison).endswith("1 run failed, 1 run reached the time limit.")
 
 
 @pytest.mark.parametrize(("goal", "sign"), [("most", 1), ("guard", -1)])
@@ -193,9 +193,9 @@ def test_noise_and_lead_are_on_one_scale(store):
 
 def test_a_lead_within_the_noise_is_called_chance(store):
     store([("a", "x", 1), ("a", "y", 4), ("b", "x", 4), ("b", "y", 2)])
-    assert "may be chance" in headlines.winner(compared()[0])
+    assert "may be chance" in report.winner(compared()[0])
     store([("a", "x", 1), ("a", "y", 4), ("b", "x", 4), ("b", "y", 16)])
-    assert "may be chance" not in headlines.winner(compared()[0])
+    assert "may be chance" not in report.winner(compared()[0])
 
 
 def test_baseline_and_labels(store):
@@ -204,7 +204,7 @@ def test_baseline_and_labels(store):
     assert column(analysis.significance, "against") == {"a": "Old", "c": "Old"}
     assert column(analysis.significance, "time ratio") == pytest.approx({"a": 0.5, "c": 4})
     plain, queens = compared()
-    (warning,) = headlines.warnings(plain.runs, [plain, queens], read_manifest(Path("out")))[-1:]
+    (warning,) = report.warnings(plain.runs, [plain, queens], read_manifest(Path("out")))[-1:]
     assert "the baseline is not ranked under piece queen" in warning
 
 
@@ -229,7 +229,7 @@ def test_a_board_counts_once_and_no_method_vanishes(store):
     runs = [("a", "x", 1, nodes), ("b", "x", 1), ("a", "x", 1, QUEENS, nodes)]
     store(runs, left_out=left_out)
     runs = placebots.load_runs("out")
-    assert headlines.scope(runs).startswith("3 runs on 1 board under 2 sets of rules")
+    assert report.scope(runs).startswith("3 runs on 1 board under 2 sets of rules")
     table = TABLES["nodes"]
     assert [table.part(each, list(table.rows(each)), 9).notes for each in compared()] == [
         ["No finished run with a node count: b."],
@@ -272,4 +272,4 @@ def test_a_model_with_cuts_is_told_from_the_one_without(store):
 
 def test_a_late_proof_is_not_denied(store):
     store([("a", "x", 64)])
-    assert "nothing was proved in time, so" in headlines.winner(compared()[0])
+    assert "nothing was proved in time, so" in report.winner(compared()[0])

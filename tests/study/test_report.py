@@ -15,12 +15,12 @@ from PIL import Image
 
 import placebots
 from placebots import InputError
-from placebots.formats.writing import stored
+from placebots.io.answers import stored
 from placebots.study import pages
 from placebots.study.latex import latex
 from placebots.study.layout import Column, Part, exact, measured, shown
+from placebots.study.pages import sketch
 from placebots.study.plots import _plain_log_ticks, groups_of
-from placebots.study.sketch import sketch
 from support import DATA, board, cli, write
 
 NAME = "=<script>$\\input{x}_&%.py"

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 import placebots
-from placebots.solving.supervised import Supervisor
-from placebots.values.claim import Proof
+from placebots.model.claim import Proof
+from placebots.run.runner import Supervisor
 from support import objects, write
 
 # On an open 4×4 board. The last is optimal, since each row holds at most one queen.

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from placebots.study.statistics import (
+from placebots.study.comparison import (
     holm,
     median_interval,
     performance_ratios,

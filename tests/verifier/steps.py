@@ -1,7 +1,7 @@
 """Certificates in their stored form, written briefly."""
 
 from placebots import Rules
-from placebots.values.rules import checked_rules
+from placebots.model.rules import checked_rules
 from placebots.verifier import proved_bound, read_certificate
 from support import board
 

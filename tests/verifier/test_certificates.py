@@ -4,7 +4,7 @@ from fractions import Fraction
 
 import pytest
 
-from placebots.values.certificate import Leaf, Lemmas, Split
+from placebots.model.certificate import Leaf, Lemmas, Split
 from placebots.verifier import Rejected, read_certificate
 from support import FIRST, board
 from verifier.steps import bound, contradiction, leaf, proof, row, split

@@ -3,7 +3,7 @@
 import pytest
 
 from placebots import Rules
-from placebots.values.board import Cells
+from placebots.model.board import Cells
 from placebots.verifier import Rejected, check_count
 from support import board
 from verifier.steps import contradiction, leaf, proof, row, split
@@ -78,6 +78,6 @@ def test_only_a_listed_placement_is_left_out(name):
 
 
 def test_a_rule_whose_symmetries_are_not_known_is_refused(monkeypatch):
-    monkeypatch.setattr("placebots.verifier.symmetry.SYMMETRIC_RULES", ())
+    monkeypatch.setattr("placebots.verifier.counting.SYMMETRIC_RULES", ())
     with pytest.raises(Rejected, match="symmetries of the rule wrap"):
         count([[0], [1]], None, wrap=True)

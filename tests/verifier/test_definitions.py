@@ -5,7 +5,7 @@ from collections import Counter
 
 import pytest
 
-from placebots.values.certificate import Definition, Part, Rounding, Row
+from placebots.model.certificate import Definition, Part, Rounding, Row
 from placebots.verifier import Rejected, read_certificate
 from placebots.verifier.facts import Facts
 from placebots.verifier.lemmas import derive

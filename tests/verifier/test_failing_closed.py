@@ -8,8 +8,8 @@ import pytest
 import oracle
 import placebots
 from placebots import InputError, Problem, Rules
-from placebots.solving.catalog import ALGORITHMS
-from placebots.values import goals
+from placebots.model import rules as goals
+from placebots.run.methods import ALGORITHMS
 from placebots.verifier import Rejected, placement_value, proved_bound, read_certificate, refusals
 from support import board
 

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from placebots import Rules
-from placebots.values.certificate import Clique, Leaf, Rounding, Row
+from placebots.model.certificate import Clique, Leaf, Rounding, Row
 from placebots.verifier import (
     OutOfTime,
     Rejected,

@@ -6,8 +6,8 @@ import pytest
 
 import oracle
 from placebots import Board, Rules
-from placebots.values.board import Cells
-from placebots.values.rules import checked_rules
+from placebots.model.board import Cells
+from placebots.model.rules import checked_rules
 from placebots.verifier import Rejected, check_pins, lasers, placement_value
 from support import FIRST, any_problem, board
 

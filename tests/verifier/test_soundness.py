@@ -10,11 +10,11 @@ import pytest
 
 import oracle
 from placebots import Problem, Rules
-from placebots.prover import prove
-from placebots.prover.request import Request
-from placebots.values.board import Cells
-from placebots.values.certificate import Clique, Cover, Leaf, Part, Rounding, Row, Split
-from placebots.values.rules import checked_rules
+from placebots.certify import prove
+from placebots.certify.request import Request
+from placebots.model.board import Cells
+from placebots.model.certificate import Clique, Cover, Leaf, Part, Rounding, Row, Split
+from placebots.model.rules import checked_rules
 from placebots.verifier import Rejected, proved_bound, read_certificate
 from placebots.verifier.bounds import as_lemmas
 from placebots.verifier.facts import Facts

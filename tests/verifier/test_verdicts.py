@@ -10,9 +10,8 @@ import pytest
 import oracle
 import placebots
 from placebots import InputError, Rules
-from placebots.values.board import Cells
-from placebots.values.claim import Claim, Proof
-from placebots.values.status import Status
+from placebots.model.board import Cells
+from placebots.model.claim import Claim, Proof, Status
 from placebots.verifier import decide, recheck, verdict
 from support import DATA, FIRST, SECOND, board, cli, objects, write
 from verifier.steps import contradiction, proof, row

@@ -9,9 +9,9 @@ from pathlib import Path
 import pytest
 
 from placebots import Board, Rules
-from placebots.values.board import OPEN, Cells
-from placebots.values.workload import LARGE
-from placebots.verifier import fast, lasers, walkers
+from placebots.model.board import OPEN, Cells
+from placebots.model.workload import LARGE
+from placebots.verifier import fast, lasers, placement
 
 
 def walked(walker, on, rules, cells):
@@ -61,7 +61,7 @@ def test_the_two_walkers_find_the_same_crowded_block():
 
 def test_a_large_board_is_walked_by_compiled_code():
     large = Board(1, LARGE, b"o" * LARGE)
-    assert walkers.walker_for(large) is fast
+    assert placement.walker_for(large) is fast
 
 
 def test_compiled_lasers_walk_a_crowded_line_once():
@@ -120,7 +120,7 @@ def test_a_damaged_cache_only_costs_time(monkeypatch, damage, suffix):
 def test_all_works_with_the_compiler_turned_off():
     script = """import placebots
 from placebots import Rules
-from placebots.values import workload
+from placebots.model import workload
 workload.LARGE = 0
 for side, rules in [(300, Rules()), (30, Rules(per_block=2)), (5, Rules("king", wrap=True))]:
     result = placebots.solve(placebots.generate("open", side)[0], rules=rules)

@@ -7,10 +7,10 @@ import pytest
 import oracle
 import placebots
 from placebots import InputError, Problem, Rules
-from placebots.reduction.program import Program
-from placebots.solving.admission import admit
-from placebots.values.certificate import Row
-from placebots.values.rules import checked_rules
+from placebots.model.certificate import Row
+from placebots.model.rules import checked_rules
+from placebots.problem.rows import Program
+from placebots.run.plan import admit
 from placebots.verifier import Rejected, placement_value
 from placebots.verifier.facts import Facts
 from support import board
@@ -103,6 +103,6 @@ def test_each_guard_row_counts_each_watcher_once():
 )
 def test_a_large_open_board_is_admitted_however_its_lines_are_named(rules):
     problem = Problem(placebots.generate("open", 300)[0], Rules(goal="dominate", **rules))
-    admit(problem, [placebots.solving.catalog.resolve("branch-and-cut")])
+    admit(problem, [placebots.run.methods.resolve("branch-and-cut")])
     rows = Program(problem).goal_rows[0]
     assert rows.direct.nnz + rows.through.nnz <= 6 * 300**2

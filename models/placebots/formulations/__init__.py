@@ -4,14 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import count
 
-from placebots.reduction.problem import Problem
-from placebots.reduction.sizes import (
-    count_memberships,
-    count_nonzeros,
-    count_pairs,
-)
-from placebots.reduction.structure import Shape
-from placebots.values.rules import Rules
+from placebots.model.rules import Rules
+from placebots.problem import Problem, Shape
+from placebots.problem.sizes import count_memberships, count_nonzeros, count_pairs
 
 MAX_CELLS = 1_000_000
 MAX_NONZEROS = 4_000_000
@@ -118,7 +113,7 @@ def too_large(problem: Problem, name: str) -> str | None:
     reason = _too_large(problem, name)
     if reason is None or not problem.rules.is_sensor:
         return reason
-    from placebots.formats.arrays import coarsened
+    from placebots.io.arrays import coarsened
 
     board, rules = problem.board, problem.rules
     bare = Rules(rules.piece, rules.reach, goal=rules.goal, budget=rules.budget)

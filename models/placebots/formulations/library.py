@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator, Mapping
 import pulp
 
 from placebots.formulations.rectangles import separate_rectangles
-from placebots.reduction.problem import Problem, fresh
-from placebots.values.board import Cell
+from placebots.model.board import Cell
+from placebots.problem import Problem, fresh
 
 Variables = Mapping[Cell, pulp.LpVariable]
 # For each cell that the goal wants watched: 1, or a variable where the goal counts such cells.
@@ -75,7 +75,7 @@ def _watchers(
     """For each cell that the goal wants watched, the reduction's count of its watchers."""
     if not problem.goal.needs_watchers:
         return
-    from placebots.reduction.program import Program
+    from placebots.problem.rows import Program
 
     program = Program(fresh(problem))
     direct, through = program.watchers(program.demanding)

@@ -12,9 +12,8 @@ import pulp
 
 from placebots.formulations import FORMULATIONS, MAX_NONZEROS, Stopped, library
 from placebots.formulations.library import Variables, Watched
-from placebots.reduction.problem import Problem, without_conflicts
-from placebots.reduction.structure import Shape
-from placebots.values.board import Cell
+from placebots.model.board import Cell
+from placebots.problem import Problem, Shape, without_conflicts
 
 # `formulate(lp, x, problem)`, with a fourth parameter `watched` if it writes the goal's rows, and
 # with an attribute `separate(lp, x, point, problem)` if it adds cutting planes.
@@ -165,7 +164,7 @@ def _add_program_rows(
     lp: Lp, variables: list[pulp.LpVariable], problem: Problem, without_goal: bool
 ) -> None:
     """The goal's rows and the side constraints. A row with no positive term is written as ≥."""
-    from placebots.reduction.program import Program
+    from placebots.problem.rows import Program
 
     program = Program(problem)
     families = program.side_rows if without_goal else [*program.goal_rows, *program.side_rows]

@@ -7,9 +7,16 @@ from typing import NamedTuple
 
 import pulp
 
-from placebots.formulations.exact import Form, Substitution, form_of, meant, negated, whole
-from placebots.formulations.indicators import indicators_of
-from placebots.values.certificate import Definition
+from placebots.formulations.exact import (
+    Form,
+    Substitution,
+    form_of,
+    indicators_of,
+    meant,
+    negated,
+    whole,
+)
+from placebots.model.certificate import Definition
 
 MAX_COEFFICIENT = 10**6
 SIGNS = {pulp.LpConstraintLE: [1], pulp.LpConstraintGE: [-1], pulp.LpConstraintEQ: [1, -1]}

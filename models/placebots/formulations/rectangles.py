@@ -15,9 +15,9 @@ from itertools import combinations_with_replacement
 import numpy as np
 import pulp
 
-from placebots.reduction.arrays import Array
-from placebots.reduction.problem import Block, Problem
-from placebots.values.board import Cell
+from placebots.arrays import Array
+from placebots.model.board import Cell
+from placebots.problem import Block, Problem
 
 MIN_VIOLATION = 0.005
 

@@ -3,24 +3,20 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from placebots.formats.answers import plain
-from placebots.formats.tables import aligned, csv_text, duration
+from placebots.api.result import CUT_FIELDS, GAP_FIELDS, MODEL_FIELDS, Result
 from placebots.formulations import FORMULATIONS
 from placebots.lab.display import html_table, shown
-from placebots.reduction.problem import Problem
-from placebots.solving.admission import applicable, oversize
-from placebots.solving.catalog import SEARCH, Method, MethodSpec, resolve_all
-from placebots.solving.control import Control, Params
-from placebots.solving.options import ONE_THREAD, Options, UsualFloat
-from placebots.solving.planning import Case, only_case, plan
-from placebots.solving.running import known_proof, result_of
-from placebots.solving.supervised import Supervisor
-from placebots.values.board import Board
-from placebots.values.claim import Claim, Proof
-from placebots.values.defaults import COMPARE_LIMIT
-from placebots.values.numbers import Number, exact
-from placebots.values.result import CUT_FIELDS, GAP_FIELDS, MODEL_FIELDS, Result
-from placebots.values.rules import Rules, checked_rules
+from placebots.model.board import Board
+from placebots.model.claim import Claim, Proof
+from placebots.model.defaults import COMPARE_LIMIT
+from placebots.model.rules import Rules, checked_rules
+from placebots.model.tables import Number, exact
+from placebots.problem import Problem
+from placebots.run.methods import SEARCH, Method, MethodSpec, resolve_all
+from placebots.run.plan import Case, Control, Params, applicable, only_case, oversize, plan
+from placebots.run.runner import Supervisor, known_proof, result_of
+from placebots.run.settings import ONE_THREAD, Options, UsualFloat
+from placebots.text import aligned, csv_text, duration, plain
 from placebots.verifier import placement_value
 
 USUAL_LIMIT = UsualFloat(COMPARE_LIMIT)

@@ -5,27 +5,24 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from placebots.prover.request import Request
-from placebots.reduction.problem import Problem
-from placebots.solving.admission import admit, default_method
-from placebots.solving.catalog import resolve
-from placebots.solving.following import Follower
-from placebots.solving.options import Clock, Options
-from placebots.solving.running import result_of
-from placebots.solving.supervised import Supervisor
-from placebots.values.board import Board, Cells
-from placebots.values.count import Count
-from placebots.values.defaults import COUNT_LIMIT
-from placebots.values.errors import whole
-from placebots.values.numbers import Number
-from placebots.values.result import Progress
-from placebots.values.rules import Rules, checked_rules
-from placebots.values.status import Status
+from placebots.certify.request import Request
+from placebots.errors import whole
+from placebots.model.board import Board, Cells
+from placebots.model.claim import Progress, Status
+from placebots.model.count import Count
+from placebots.model.defaults import COUNT_LIMIT
+from placebots.model.rules import Rules, checked_rules
+from placebots.model.tables import Number
+from placebots.problem import Problem
+from placebots.process import Crashed, Overdue
+from placebots.run.methods import resolve
+from placebots.run.plan import admit, default_method
+from placebots.run.runner import Follower, Supervisor, result_of
+from placebots.run.settings import Clock, Options
 from placebots.verifier import OutOfTime, Rejected, check_count
-from placebots.worker.endings import Crashed, Overdue
 
 if TYPE_CHECKING:
-    from placebots.prover.census import Found
+    from placebots.certify.enumeration import Found
 
 MAX_LIMIT = 1_000_000
 MAX_LISTED_ROBOTS = 10_000_000  # in all placements together
@@ -157,6 +154,6 @@ def _end_of_listing(clock: Clock) -> float:
 
 def _census(problem: Problem, request: Request, limit: int) -> Iterator["Found"]:
     """In a worker, which alone loads the LP solver."""
-    from placebots.prover.census import take_census
+    from placebots.certify.enumeration import take_census
 
     return take_census(problem, request, limit)

@@ -6,7 +6,7 @@ from html import escape
 
 from tabulate import tabulate
 
-from placebots.formats.tables import numeric_columns
+from placebots.text import numeric_columns
 
 
 def shown(number: float | None) -> str:

@@ -5,17 +5,17 @@ from typing import Any
 
 import pulp
 
+from placebots.errors import InputError
 from placebots.formulations import too_large
 from placebots.formulations.model import Model, build
 from placebots.lab.inequality import Window
-from placebots.reduction.problem import Problem
+from placebots.model.board import Cell
+from placebots.model.claim import Status
+from placebots.problem import Problem
+from placebots.run.methods import Method
+from placebots.run.models import formulation_of, lp_value, separated, solved, tidy
+from placebots.run.plugins import UserCodeError, blamed
 from placebots.solvers import LP_SOLVER, Outcome, Settings, SolverError
-from placebots.solving.catalog import Method
-from placebots.solving.modelling import formulation_of, lp_value, separated, solved, tidy
-from placebots.solving.plugins import UserCodeError, blamed
-from placebots.values.board import Cell
-from placebots.values.errors import InputError
-from placebots.values.status import Status
 
 TOLERANCE = 1e-6
 NOISE = 1e-9  # of a multiplier, as a share of the bound

@@ -1,24 +1,59 @@
-"""The reduction worked through on one map."""
+"""The reduction worked through on one map.
+
+Two optimal flows differ by cycles that cost nothing. Such cycles keep to the tight arcs of the
+residual graph, so a cell can change just if its arc lies inside a strong component of those.
+"""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from placebots.algorithms.kuhn import augmenting_paths
-from placebots.compiled import filled
-from placebots.formats.text import PICTURES, StrPath, save, suffix
+import numpy as np
+from scipy.sparse import coo_array, csgraph
+
+from placebots.api.result import Result
+from placebots.api.solve import solve
+from placebots.arrays import Array
+from placebots.errors import InputError
+from placebots.graph.matching import augmenting_paths
+from placebots.graph.maxflow import Network, arc_costs, network, priced_flow, residual
+from placebots.io.files import PICTURES, StrPath, save, suffix
+from placebots.jit import filled
 from placebots.lab.lesson import lesson
-from placebots.lab.usage import usage
-from placebots.reduction import naming
-from placebots.reduction.problem import Block, Problem
-from placebots.reduction.structure import Shape
-from placebots.solving.solve import solve
-from placebots.values.board import Board, Cell
-from placebots.values.errors import InputError
-from placebots.values.result import Result
-from placebots.values.rules import Rules, checked_rules
-from placebots.values.status import Status
-from placebots.values.workload import workload
+from placebots.model.board import Board, Cell
+from placebots.model.claim import Status
+from placebots.model.rules import Rules, checked_rules
+from placebots.model.workload import workload
+from placebots.problem import Block, Problem, Shape, grounds
+
+ALL, SOME, NONE = b"ASN"
+
+
+def usage(problem: Problem) -> tuple[str, ...]:
+    """The map with `A`, `S` or `N` on each open cell."""
+    board = problem.board
+    net = network(problem)
+    flow, potential = priced_flow(net)
+    letters = np.select([_can_change(net, flow, potential), flow > 0], [SOME, ALL], NONE)
+    symbols = np.frombuffer(board.cells.replace(b"R", b"A"), np.uint8).copy()
+    symbols[net.cell] = letters[len(net.room) :]  # the blocks' arcs come before the cells'
+    return tuple(row.tobytes().decode() for row in symbols.reshape(board.rows, board.cols))
+
+
+def _can_change(net: Network, flow: Array, potential: Array) -> Array:
+    """For each arc, whether another optimal flow differs on it."""
+    moves = residual(net, flow)
+    cost = arc_costs(net)[moves.arc] * moves.sign
+    is_tight = potential[moves.tail] + cost == potential[moves.head]
+    ends = moves.tail[is_tight], moves.head[is_tight]
+    nodes = len(potential)
+    tight_graph = coo_array((np.ones(is_tight.sum()), ends), shape=(nodes, nodes))
+    _, component = csgraph.connected_components(tight_graph, connection="strong")
+    is_on_cycle = is_tight & (component[moves.tail] == component[moves.head])
+    can_change = np.zeros(len(flow), bool)
+    can_change[moves.arc[is_on_cycle]] = True
+    return can_change
+
 
 MAX_CELLS = 250_000
 MAX_PATH_CELLS = 500_000  # Kuhn's paths on a large map would fill gigabytes
@@ -56,8 +91,8 @@ class Explanation:
     def to_dict(self, case: int = 1) -> dict[str, Any]:
         """A saved result, with the blocks, paths and usage added."""
         named: Iterable[tuple[str, Block]] = ()
-        if naming.shows_blocks(self.problem):
-            named = zip(naming.labels(self.problem), self.problem.blocks, strict=True)
+        if grounds.shows_blocks(self.problem):
+            named = zip(grounds.labels(self.problem), self.problem.blocks, strict=True)
         blocks = [
             {"name": name, "direction": block.direction, "cells": list(map(list, block))}
             for name, block in named
@@ -70,13 +105,13 @@ class Explanation:
 
     def save(self, path: StrPath, *, beams: bool = True) -> None:
         """Draw the figure to a file whose name ends in `.svg`, `.png` or `.pdf`."""
-        from placebots.draw import figure
+        from placebots.plot import figure
 
         kind = suffix(path, PICTURES)
         save(path, figure.explanation(self.problem, self.result, kind, beams))
 
     def _repr_png_(self) -> bytes:
-        from placebots.draw import figure
+        from placebots.plot import figure
 
         return figure.explanation(self.problem, self.result, ".png", beams=True)
 

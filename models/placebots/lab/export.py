@@ -4,19 +4,17 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
-from placebots.formats.text import StrPath, save, suffix
-from placebots.reduction.problem import Problem
-from placebots.reduction.structure import Shape
-from placebots.solving.admission import admit
-from placebots.solving.catalog import Method, resolve_formulation
-from placebots.solving.plugins import UserCodeError, blamed
-from placebots.values.board import Board
-from placebots.values.count import Count
-from placebots.values.errors import InputError
-from placebots.values.result import Result
-from placebots.values.rules import Rules, checked_rules
-from placebots.worker.endings import Crashed
-from placebots.worker.owner import Limits, borrow
+from placebots.api.result import Result
+from placebots.errors import InputError
+from placebots.io.files import StrPath, save, suffix
+from placebots.model.board import Board
+from placebots.model.count import Count
+from placebots.model.rules import Rules, checked_rules
+from placebots.problem import Problem, Shape
+from placebots.process import Crashed, Limits, borrow
+from placebots.run.methods import Method, resolve_formulation
+from placebots.run.plan import admit
+from placebots.run.plugins import UserCodeError, blamed
 
 # Words that end a section of an LP file, names that a reader takes for a number, and robots'.
 RESERVED = re.compile(
@@ -98,9 +96,9 @@ def _about(problem: Problem) -> str:
 def _model_text(problem: Problem, method: Method, kind: str) -> Iterator[str]:
     import pulp
 
-    from placebots.formats.models import lp_text, mps_text
     from placebots.formulations.model import build, renamed
-    from placebots.solving.modelling import formulation_of, separated, solve_lp
+    from placebots.io.models import lp_text, mps_text
+    from placebots.run.models import formulation_of, separated, solve_lp
 
     try:
         formulate = formulation_of(method)
@@ -138,7 +136,7 @@ def _harmless(number: int, name: str) -> str:
 
 
 def _dimacs(problem: Problem) -> Iterator[str]:
-    from placebots.reduction.network import network
+    from placebots.graph.maxflow import network
 
     weighted = "it has no weights" if problem.rules.weights is not None else None
     if reason := problem.structure.obstacles.get(Shape.FLOW) or weighted:

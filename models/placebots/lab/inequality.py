@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+from placebots.errors import InputError, whole
 from placebots.lab.display import shown
-from placebots.values.board import Board, Cell
-from placebots.values.errors import InputError, whole
+from placebots.model.board import Board, Cell
 
 MAX_SPELLED_OUT = 12  # terms
 MAX_GRID_SIDE = 30

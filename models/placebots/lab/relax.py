@@ -4,22 +4,20 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
-from placebots.formats.tables import aligned
-from placebots.formats.text import PICTURES, StrPath, save, suffix
+from placebots.api.result import CUT_FIELDS
+from placebots.errors import InputError
+from placebots.io.files import PICTURES, StrPath, save, suffix
 from placebots.lab.display import html_paragraphs, html_picture, html_table, html_text, shown
 from placebots.lab.inequality import Missing, Window, checked_window, in_words, panels, relation
-from placebots.reduction.problem import Problem
-from placebots.solving.admission import admit
-from placebots.solving.catalog import Method, resolve_formulation
-from placebots.solving.control import Control, Params
-from placebots.solving.options import Clock, Options
-from placebots.values.board import Board, Cell
-from placebots.values.errors import InputError, counted
-from placebots.values.goals import GOALS
-from placebots.values.result import CUT_FIELDS, SCHEMA
-from placebots.values.rules import Rules, checked_rules
-from placebots.worker.endings import Crashed, Overdue
-from placebots.worker.owner import Limits, borrow
+from placebots.model.board import Board, Cell
+from placebots.model.claim import SCHEMA
+from placebots.model.rules import GOALS, Rules, checked_rules
+from placebots.problem import Problem
+from placebots.process import Crashed, Limits, Overdue, borrow
+from placebots.run.methods import Method, resolve_formulation
+from placebots.run.plan import Control, Params, admit
+from placebots.run.settings import Clock, Options
+from placebots.text import aligned, counted
 
 MAX_GRID_SIDE = 30  # of a map whose point is printed as a grid
 MAX_LISTED = 12  # rows of a printed table
@@ -114,7 +112,7 @@ class Relaxation:
         save(path, self._picture(suffix(path, PICTURES)))
 
     def _picture(self, kind: str) -> bytes:
-        from placebots.draw.fractional import figure, inequality
+        from placebots.plot.fractional import figure, inequality
 
         title = f"{self.formulation}: LP bound {shown(self.lp_bound)}"
         if self.missing is not None:

@@ -5,16 +5,15 @@ from dataclasses import replace
 from itertools import islice
 from typing import Any
 
-from placebots.formats.tables import csv_text
-from placebots.formats.text import PICTURES, StrPath, save, suffix
-from placebots.solving.catalog import MethodSpec
-from placebots.solving.solve import solve
-from placebots.values.board import Board
-from placebots.values.errors import InputError, whole
-from placebots.values.goals import GOALS
-from placebots.values.result import Result
-from placebots.values.rules import Rules, checked_rules
-from placebots.values.status import Status
+from placebots.api.result import Result
+from placebots.api.solve import solve
+from placebots.errors import InputError, whole
+from placebots.io.files import PICTURES, StrPath, save, suffix
+from placebots.model.board import Board
+from placebots.model.claim import Status
+from placebots.model.rules import GOALS, Rules, checked_rules
+from placebots.run.methods import MethodSpec
+from placebots.text import csv_text
 
 MAX_BUDGETS = 10_000
 
@@ -104,7 +103,7 @@ def save_curve(results: Iterable[Result], path: StrPath) -> None:
     if not results or not all(GOALS[each.rules.goal].counts_watched_cells for each in results):
         raise InputError("a curve needs results of the goal cover")
     if kind != ".csv":
-        from placebots.draw.curve import curve
+        from placebots.plot.figure import curve
 
         return save(path, curve(results, kind))
     rows = [

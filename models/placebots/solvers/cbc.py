@@ -16,12 +16,19 @@ from pathlib import Path
 
 import pulp
 
-from placebots.formats.models import mps_text
-from placebots.solvers import Outcome, Settings, SolverError
-from placebots.solvers.params import bad_value, unknown_param
-from placebots.solvers.programs import ask, call, version_in
-from placebots.values.status import Status
-from placebots.worker.owner import ending
+from placebots.io.models import mps_text
+from placebots.model.claim import Status
+from placebots.process import ending
+from placebots.solvers import (
+    Outcome,
+    Settings,
+    SolverError,
+    ask,
+    bad_value,
+    call,
+    unknown_param,
+    version_in,
+)
 
 # With `presolve off` alone CBC still preprocesses, and that hides a weak formulation.
 PROFILES = {

@@ -12,11 +12,18 @@ from typing import Any
 import highspy
 import pulp
 
-from placebots.solvers import Outcome, Settings, SolverError
-from placebots.solvers.params import TRUTH, bad_value, unknown_param
-from placebots.solvers.programs import ask, version_in
-from placebots.values.errors import InputError
-from placebots.values.status import Status
+from placebots.errors import InputError
+from placebots.model.claim import Status
+from placebots.solvers import (
+    TRUTH,
+    Outcome,
+    Settings,
+    SolverError,
+    ask,
+    bad_value,
+    unknown_param,
+    version_in,
+)
 
 Arguments = dict[str, Any]  # of the solver's class in PuLP
 

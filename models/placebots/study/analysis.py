@@ -6,9 +6,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from placebots.study.comparison import Comparison, Outcome, Ratio, mean_times, shifted_means
-from placebots.study.statistics import holm, median_interval, ratio_interval, shifted_mean, wilcoxon
-from placebots.values.status import Status
+from placebots.model.claim import Status
+from placebots.study.comparison import (
+    Comparison,
+    Outcome,
+    Ratio,
+    holm,
+    mean_times,
+    median_interval,
+    ratio_interval,
+    shifted_mean,
+    shifted_means,
+    wilcoxon,
+)
 
 NODE_SHIFT = 10
 NO_GAP = 1e-4  # percent; below this is a solver's rounding

@@ -7,8 +7,13 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
-from placebots.formats.saved import check_schema
-from placebots.formats.text import StrPath, load
+from placebots.errors import InputError, positive
+from placebots.io.files import StrPath, load
+from placebots.io.saved import check_schema
+from placebots.model.board import Board
+from placebots.model.claim import PROVED_STATUSES, SCHEMA, Status
+from placebots.model.rules import Rules
+from placebots.model.tables import exact, to_json
 from placebots.study.records import Record
 from placebots.study.store import (
     RUNS,
@@ -20,12 +25,6 @@ from placebots.study.store import (
     read_manifest,
     read_result,
 )
-from placebots.values.board import Board
-from placebots.values.errors import InputError, positive
-from placebots.values.numbers import exact, to_json
-from placebots.values.result import SCHEMA
-from placebots.values.rules import Rules
-from placebots.values.status import PROVED_STATUSES, Status
 from placebots.verifier import OutOfTime, Rejected, Verdict, placement_value, recheck
 from placebots.verifier.refusals import brief
 

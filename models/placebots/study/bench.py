@@ -7,18 +7,17 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from placebots.formats.text import StrPath
-from placebots.formats.writing import stored
-from placebots.solving.catalog import Method
-from placebots.study.knowledge import Knowledge, learn
+from placebots.errors import InputError, whole
+from placebots.io.answers import stored
+from placebots.io.files import StrPath
+from placebots.model.claim import Status
+from placebots.run.methods import Method
 from placebots.study.records import Manifest
-from placebots.study.runners import open_runner
-from placebots.study.schedule import Recall, perform_all
+from placebots.study.runners import Recall, open_runner, perform_all
 from placebots.study.spec import Instance, Study, read_study
 from placebots.study.store import Store, add_readme, board_file, open_store, proof_file, read_result
-from placebots.study.tasks import Task, plan
-from placebots.values.errors import InputError, counted, whole
-from placebots.values.status import Status
+from placebots.study.tasks import Knowledge, Task, learn, plan
+from placebots.text import counted
 from placebots.verifier import Rejected
 
 

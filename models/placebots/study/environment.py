@@ -13,13 +13,13 @@ from typing import Any
 
 import psutil
 
-from placebots.solving.catalog import Method
-from placebots.solving.inventory import solvers
+from placebots.process import Limits, borrow
+from placebots.run.inventory import solvers
+from placebots.run.methods import Method
 from placebots.version import __version__
-from placebots.worker.owner import Limits, borrow
 
 LIBRARIES = ("pulp", "ortools", "numpy", "numba", "scipy", "highspy")
-NOT_TIMED = {"draw", "stresstest", "study"}
+NOT_TIMED = {"plot", "stresstest.py", "study"}
 
 
 def versions() -> dict[str, str]:
@@ -40,8 +40,7 @@ def _cbc_programs() -> Iterator[tuple[str, str]]:
     """Each name of CBC may run another program, and builds of one version differ."""
     import pulp
 
-    from placebots.solvers import SolverError, cbc
-    from placebots.solvers.programs import ask, version_in
+    from placebots.solvers import SolverError, ask, cbc, version_in
 
     paths = {"PULP_CBC_CMD": pulp.apis.coin_api.pulp_cbc_path, "COIN_CMD": "cbc"}
     with suppress(SolverError):

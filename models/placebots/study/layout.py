@@ -11,7 +11,7 @@ import pandas as pd
 from placebots.study import analysis
 from placebots.study.analysis import Row
 from placebots.study.comparison import Charged, Comparison, Outcome
-from placebots.values.errors import counted
+from placebots.text import counted
 
 MAX_TEXT = 300  # characters of a reason; the CSV file has the rest
 DAGGER = "†"

@@ -1,25 +1,63 @@
 """The report's web pages: the front page, and those that show each board with its runs."""
 
 import base64
+import io
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import jinja2
+import numpy as np
 import pandas as pd
+from PIL import Image, ImageColor
 
+from placebots.errors import InputError
+from placebots.io.arrays import as_grid
+from placebots.model.board import GRASS, OPEN, PIN, WALL, Board, Cell
+from placebots.model.claim import Status
 from placebots.study import layout
 from placebots.study.analysis import Row
 from placebots.study.comparison import Charged, Comparison, Outcome
 from placebots.study.layout import Column, Part
-from placebots.study.sketch import Sketch, sketch
 from placebots.study.store import PAGES, board_file, proof_file, read_board, read_result
-from placebots.values.board import Cell
-from placebots.values.errors import InputError
-from placebots.values.status import Status
+
+ROBOT = 0
+COLOURS = {OPEN: "white", PIN: "white", GRASS: "#cfe3c1", WALL: "#7d7d7d", ROBOT: "#d55e00"}
+MAX_DETAILED = 40  # cells a side; a larger board has no grid or clues, and robots fill their cells
+MAX_PIXELS = 400  # a side; a larger board is sampled
+
+
+@dataclass(frozen=True)
+class Sketch:
+    """The ground as one pixel for each cell, and what the page draws on top of it."""
+
+    board: Board
+    png: str  # in base 64
+    is_detailed: bool
+    robots: Sequence[Cell]
+    faults: Sequence[Cell]
+
+
+def sketch(board: Board, placement: Sequence[Cell], faults: Sequence[Cell] = ()) -> Sketch:
+    grid = as_grid(board).copy()
+    is_detailed = max(grid.shape) <= MAX_DETAILED
+    if placement and not is_detailed:
+        rows, cols = np.transpose(placement)
+        grid[rows, cols] = ROBOT
+
+    shades = np.zeros(256, np.uint8)
+    shades[list(COLOURS)] = range(len(COLOURS))
+    step = 1 + (max(grid.shape) - 1) // MAX_PIXELS
+    image = Image.fromarray(shades[grid[::step, ::step]])
+    image.putpalette([part for colour in COLOURS.values() for part in ImageColor.getrgb(colour)])
+    file = io.BytesIO()
+    image.save(file, "PNG")
+    png = base64.b64encode(file.getvalue()).decode()
+    return Sketch(board, png, is_detailed, placement if is_detailed else (), faults)
+
 
 MAX_LISTED_RUNS = 30_000  # on all the boards' pages together; the CSV files have every run
 BOARDS_PER_PAGE = 20

@@ -12,10 +12,9 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator, PercentFormatter
 
-from placebots.draw import BLUE, GREEN, ORANGE, PINK, RED, SKY, render, style
+from placebots.plot import BLUE, GREEN, ORANGE, PINK, RED, SKY, render, style
 from placebots.study.analysis import lp_gaps
-from placebots.study.comparison import Comparison, shifted_means
-from placebots.study.statistics import Floats, performance_ratios
+from placebots.study.comparison import Comparison, Floats, performance_ratios, shifted_means
 
 Look = Mapping[str, Any]  # a line's colour, marker and dashes
 

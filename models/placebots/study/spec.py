@@ -6,24 +6,23 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from placebots.families import SEEDED, generate
-from placebots.formats.dialects import dialect_for
-from placebots.formats.maps import read
-from placebots.formats.text import StrPath, load
-from placebots.formats.weights import rules_for
-from placebots.reduction.problem import Problem
-from placebots.solving import catalog
-from placebots.solving.catalog import Method
-from placebots.solving.control import Control
-from placebots.solving.options import Options
-from placebots.solving.plugins import is_file
-from placebots.study.keys import GenerateTable, RulesTable, StudyFile, parse
-from placebots.study.validation import hint
-from placebots.values.board import Board
-from placebots.values.errors import InputError, whole
-from placebots.values.frame import Reading
-from placebots.values.rules import Rules, checked_rules
-from placebots.values.workload import LARGE
+from placebots.errors import InputError, whole
+from placebots.grids.dialects import dialect_for
+from placebots.io.files import StrPath, load
+from placebots.io.maps import read
+from placebots.io.weights import rules_for
+from placebots.lab.generate import SEEDED, generate
+from placebots.model.board import Board
+from placebots.model.frame import Reading
+from placebots.model.rules import Rules, checked_rules
+from placebots.model.workload import LARGE
+from placebots.problem import Problem
+from placebots.run import methods as catalog
+from placebots.run.methods import Method
+from placebots.run.plan import Control
+from placebots.run.plugins import is_file
+from placebots.run.settings import Options
+from placebots.study.records import GenerateTable, RulesTable, StudyFile, hint, parse
 
 MAX_RUNS = 1_000_000
 MAX_CELLS = 10**9

@@ -12,14 +12,13 @@ from contextlib import contextmanager
 from io import FileIO
 from pathlib import Path
 
-from placebots.formats.maps import read
-from placebots.formats.saved import check_schema
-from placebots.formats.text import Line, load, save
-from placebots.study.records import Manifest, Record, Run
-from placebots.study.validation import validated
-from placebots.values.board import Board
-from placebots.values.errors import InputError
-from placebots.values.result import SCHEMA
+from placebots.errors import InputError
+from placebots.io.files import Line, load, save
+from placebots.io.maps import read
+from placebots.io.saved import check_schema
+from placebots.model.board import Board
+from placebots.model.claim import SCHEMA
+from placebots.study.records import Manifest, Record, Run, validated
 
 RUNS = "runs.jsonl"
 MANIFEST = "study.json"

@@ -7,13 +7,13 @@ from pathlib import Path
 
 import pandas as pd
 
-from placebots.formats.text import StrPath
+from placebots.errors import InputError, unknown
+from placebots.io.files import StrPath
 from placebots.lab.compare import gap_closed, is_beaten, lp_gap
+from placebots.model.claim import Status
+from placebots.model.rules import GOALS, Goal
 from placebots.study.records import Record, rules_name, without_tables
 from placebots.study.store import read_manifest, read_runs
-from placebots.values.errors import InputError, unknown
-from placebots.values.goals import GOALS, Goal
-from placebots.values.status import Status
 
 # Scripts may rely on these places, so any new column comes after them.
 FIRST_COLUMNS = """

@@ -1,4 +1,7 @@
-"""One run of a study: what identifies it, and performing it."""
+"""One run of a study: what identifies it, and performing it.
+
+Nothing here is trusted: the verifier checks it again with every run.
+"""
 
 import errno
 import os
@@ -6,26 +9,90 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import cached_property, lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from placebots.api.result import GAP_FIELDS, Result
+from placebots.errors import InputError
 from placebots.lab.compare import lp_bound
-from placebots.reduction.problem import Problem
-from placebots.solving import admission
-from placebots.solving.catalog import Method
-from placebots.solving.options import Options
-from placebots.solving.running import as_result, result_of
-from placebots.solving.supervised import Supervisor
+from placebots.model.board import Cells
+from placebots.model.claim import PROVED_STATUSES, Claim, Proof, Status
+from placebots.model.tables import exact, to_json
+from placebots.problem import Problem
+from placebots.run import plan as admission
+from placebots.run.methods import Method
+from placebots.run.runner import Supervisor, as_result, result_of
+from placebots.run.settings import Options
 from placebots.study import environment
-from placebots.study.knowledge import Knowledge, better_value
 from placebots.study.records import LeftOut, Record, rules_name
 from placebots.study.spec import IN_A_STUDY, Instance, Study
 from placebots.study.store import digest, key_of
-from placebots.values.claim import Claim
-from placebots.values.errors import InputError
-from placebots.values.numbers import to_json
-from placebots.values.result import GAP_FIELDS, Result
-from placebots.values.status import Status
-from placebots.verifier import Verdict
+from placebots.verifier import Verdict, placement_value
+
+
+@dataclass(frozen=True)
+class Knowledge:
+    """The best placement and the tightest certificate so far, which need not meet."""
+
+    placement: Cells | None = None
+    value: float | None = None
+    certificate: dict[str, Any] | None = None
+    bound: float | None = None  # None beside a certificate if no placement is legal
+
+    @property
+    def proof(self) -> Proof:
+        reason = "not proved: the search for this board's certificate did not finish"
+        return Proof(self.certificate, self.placement, reason=reason)
+
+    def is_beaten_by(self, value: float | None, problem: Problem) -> bool:
+        if value is None:
+            return False
+        return self.value is None or problem.goal.sense * (value - self.value) > 0
+
+    def is_tightened_by(self, result: Record, problem: Problem) -> bool:
+        if result["certificate"] is None:
+            return False
+        if self.certificate is None or result["status"] in PROVED_STATUSES:
+            return True
+        if self.bound is None:
+            return False
+        return bool(problem.goal.sense * (result["bound"] - self.bound) < 0)
+
+
+def learn(known: Knowledge | None, result: Record, problem: Problem) -> Knowledge | None:
+    """Add a stored result. There is no knowledge until some run has had a whole search."""
+    if known is None and not _had_a_whole_search(result):
+        return None
+    known = known or Knowledge()
+    if known.is_tightened_by(result, problem):
+        known = replace(known, certificate=result["certificate"], bound=result["bound"])
+
+    if result["better"] is not None:
+        placement = Cells.of(result["better"], problem.board.cols)
+        value = better_value(result, problem)
+    elif result["value"] is not None:
+        placement = Cells.of(result["placement"], problem.board.cols)
+        value = result["value"]
+    else:
+        return known
+    if known.is_beaten_by(value, problem):
+        known = replace(known, placement=placement, value=value)
+    return known
+
+
+def better_value(result: Record, problem: Problem) -> float | None:
+    """The value of the placement with which the prover beat a run, if it did."""
+    if result["better"] is None:
+        return None
+    better = Cells.of(result["better"], problem.board.cols)
+    return to_json(exact(placement_value(problem.board, problem.rules, better)))
+
+
+def _had_a_whole_search(result: Record) -> bool:
+    """A search ends as soon as it refutes a claim, and a run with no answer has none."""
+    if result["status"] == Status.UNKNOWN:
+        return bool(result["claimed"] == Status.INFEASIBLE)
+    return result["status"] not in (Status.INVALID, Status.ERROR)
+
 
 NOT_IN_A_LINE = ("case", "placement", "better", "certificate", "lp_gap", *GAP_FIELDS)
 

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from fractions import Fraction
 
-from placebots.values.board import Board, Cells
-from placebots.values.certificate import (
+from placebots.model.board import Board, Cells
+from placebots.model.certificate import (
     CellSplit,
     Certificate,
     Cover,
@@ -15,7 +15,7 @@ from placebots.values.certificate import (
     Split,
     Tree,
 )
-from placebots.values.rules import Rules
+from placebots.model.rules import Rules
 from placebots.verifier.facts import Facts
 from placebots.verifier.lemmas import derive, tree_bound
 from placebots.verifier.refusals import Rejected

@@ -13,11 +13,10 @@ from itertools import combinations
 from math import gcd, lcm
 from typing import NamedTuple
 
-from placebots.values.board import PIN, Board, Cell, Cells
-from placebots.values.certificate import Row
-from placebots.values.pieces import Step
-from placebots.values.rules import Rules
-from placebots.values.tables import by_index
+from placebots.model.board import PIN, Board, Cell, Cells
+from placebots.model.certificate import Row
+from placebots.model.rules import Rules, Step
+from placebots.model.tables import by_index
 from placebots.verifier import lasers, sight
 from placebots.verifier.placement import sense
 from placebots.verifier.refusals import Rejected, brief, check_time, check_understood

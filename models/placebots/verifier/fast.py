@@ -10,9 +10,8 @@ import numpy as np
 from numba import uint32, uintp
 from numpy.typing import NDArray
 
-from placebots.values.board import OPEN, PIN, WALL, Board, Cell, Cells
-from placebots.values.pieces import Step
-from placebots.values.rules import Rules
+from placebots.model.board import OPEN, PIN, WALL, Board, Cell, Cells
+from placebots.model.rules import Rules, Step
 from placebots.verifier.jit import cached_jit
 from placebots.verifier.lasers import opposite
 

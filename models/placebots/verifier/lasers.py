@@ -5,9 +5,8 @@ A cell is its index `row * cols + col` here. `marks` has a byte for each cell of
 
 from collections.abc import Iterable, Iterator
 
-from placebots.values.board import OPEN, PIN, WALL, Board, Cell, Cells
-from placebots.values.pieces import Step
-from placebots.values.rules import Rules
+from placebots.model.board import OPEN, PIN, WALL, Board, Cell, Cells
+from placebots.model.rules import Rules, Step
 
 OPEN_CELLS = (OPEN, PIN)
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
 
-from placebots.values.certificate import (
+from placebots.model.certificate import (
     Clique,
     Definition,
     Leaf,

@@ -3,9 +3,9 @@
 from decimal import Context, Inexact, localcontext
 from fractions import Fraction
 
-from placebots.values.board import GRASS, WALL, Board, Cells
-from placebots.values.errors import counted
-from placebots.values.rules import Rules
+from placebots.model.board import GRASS, WALL, Board, Cells
+from placebots.model.rules import Rules
+from placebots.text import counted
 from placebots.verifier import lasers, sight
 from placebots.verifier.reading import read_cells
 from placebots.verifier.refusals import Rejected, check_understood

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from itertools import chain
 from typing import Any, TypeVar
 
-from placebots.values.board import Board, Cell, Cells
-from placebots.values.certificate import (
+from placebots.model.board import Board, Cell, Cells
+from placebots.model.certificate import (
     CellSplit,
     Certificate,
     Clique,

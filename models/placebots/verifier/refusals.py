@@ -3,7 +3,7 @@
 import reprlib
 import time
 
-from placebots.values.rules import Rules
+from placebots.model.rules import Rules
 
 # A field or a goal that is added to `Rules` is refused until it is implemented and listed here.
 UNDERSTOOD_RULES = frozenset(

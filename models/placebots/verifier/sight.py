@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Callable, Collection
 from functools import cache
 
-from placebots.values.board import GRASS, OPEN, PIN, WALL, Board, Cells
-from placebots.values.rules import Rules
-from placebots.values.tables import by_index
+from placebots.model.board import GRASS, OPEN, PIN, WALL, Board, Cells
+from placebots.model.rules import Rules
+from placebots.model.tables import by_index
 from placebots.verifier import lasers
 
 # On a board of more cells, the views that a proof cites take longer than loading numba does.

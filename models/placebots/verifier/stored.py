@@ -5,12 +5,11 @@ from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
-from placebots.values.board import Board, Cells
-from placebots.values.claim import Claim, Proof
-from placebots.values.count import Count
-from placebots.values.numbers import exact, to_json
-from placebots.values.rules import PLAIN, Rules, checked_rules
-from placebots.values.status import PROVED_STATUSES, Status
+from placebots.model.board import Board, Cells
+from placebots.model.claim import PROVED_STATUSES, Claim, Proof, Status
+from placebots.model.count import Count
+from placebots.model.rules import PLAIN, Rules, checked_rules
+from placebots.model.tables import exact, to_json
 from placebots.verifier.counting import check_count
 from placebots.verifier.placement import placement_value
 from placebots.verifier.reading import read_cells

@@ -4,13 +4,12 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
-from placebots.values.board import Board, Cells
-from placebots.values.certificate import Certificate
-from placebots.values.claim import Claim, Proof
-from placebots.values.count import Count
-from placebots.values.numbers import exact
-from placebots.values.rules import Rules
-from placebots.values.status import Status
+from placebots.model.board import Board, Cells
+from placebots.model.certificate import Certificate
+from placebots.model.claim import Claim, Proof, Status
+from placebots.model.count import Count
+from placebots.model.rules import Rules
+from placebots.model.tables import exact
 from placebots.verifier.bounds import proved_bound
 from placebots.verifier.placement import placement_value, sense
 from placebots.verifier.reading import read_cells, read_certificate

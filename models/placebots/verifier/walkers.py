@@ -3,10 +3,9 @@
 from functools import cache
 from typing import Protocol
 
-from placebots.values.board import Board, Cell, Cells
-from placebots.values.pieces import Step
-from placebots.values.rules import Rules
-from placebots.values.workload import is_large
+from placebots.model.board import Board, Cell, Cells
+from placebots.model.rules import Rules, Step
+from placebots.model.workload import is_large
 from placebots.verifier import lasers
 
 

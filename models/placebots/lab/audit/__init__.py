@@ -5,19 +5,18 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
 
-from placebots.lab.audit.boards import problem_on
+from placebots.errors import InputError, positive, whole
 from placebots.lab.audit.report import Audit
-from placebots.reduction.problem import Problem
-from placebots.solving.admission import admit
-from placebots.solving.catalog import Method, resolve_formulation
-from placebots.solving.options import Options
-from placebots.solving.supervised import Supervisor
-from placebots.values.board import Board
-from placebots.values.errors import InputError, positive, whole
-from placebots.values.own_rows import OwnRows
-from placebots.values.rules import Rules, checked_rules
-from placebots.worker.endings import Crashed, Overdue
-from placebots.worker.owner import Limits, borrow
+from placebots.lab.audit.search import problem_on
+from placebots.model.board import Board
+from placebots.model.claim import OwnRows
+from placebots.model.rules import Rules, checked_rules
+from placebots.problem import Problem
+from placebots.process import Crashed, Limits, Overdue, borrow
+from placebots.run.methods import Method, resolve_formulation
+from placebots.run.plan import admit
+from placebots.run.runner import Supervisor
+from placebots.run.settings import Options
 
 BUDGET = 10.0
 PATIENCE = 60.0  # how long the boards of up to 6 cells may take when no budget is given

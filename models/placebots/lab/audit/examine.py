@@ -8,19 +8,18 @@ from contextlib import contextmanager, suppress
 from itertools import combinations
 from typing import NamedTuple
 
-from placebots.formats.models import row_text
+from placebots.errors import InputError
 from placebots.formulations.model import Formulate, build, builtin
-from placebots.lab.audit.exact import Point, Undecided
-from placebots.lab.audit.matrix import Matrix, matrix_of
+from placebots.io.models import row_text
+from placebots.lab.audit.exact import Matrix, Point, Undecided, matrix_of
 from placebots.lab.audit.report import Finding
 from placebots.lab.display import shown
-from placebots.reduction.problem import Problem
+from placebots.model.board import Cell, Cells
+from placebots.model.claim import Status
+from placebots.problem import Problem
+from placebots.run.models import separated, tidy
+from placebots.run.plugins import Plugin, UserCodeError, blamed
 from placebots.solvers import Outcome
-from placebots.solving.modelling import separated, tidy
-from placebots.solving.plugins import Plugin, UserCodeError, blamed
-from placebots.values.board import Cell, Cells
-from placebots.values.errors import InputError
-from placebots.values.status import Status
 from placebots.verifier import OutOfTime, Rejected, placement_value
 
 MAX_EXHAUSTIVE = 9  # open cells of a board on which every placement is tried

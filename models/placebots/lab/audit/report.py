@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from placebots.formats.text import PICTURES, StrPath, save, suffix
+from placebots.errors import InputError
+from placebots.io.files import PICTURES, StrPath, save, suffix
 from placebots.lab.display import html_picture, html_text, shown
-from placebots.reduction.problem import Problem
-from placebots.values.board import PIN, Board, Cell, repaint
-from placebots.values.errors import InputError, counted
-from placebots.values.own_rows import OwnRows
-from placebots.values.result import SCHEMA
-from placebots.values.rules import Rules
+from placebots.model.board import PIN, Board, Cell, repaint
+from placebots.model.claim import SCHEMA, OwnRows
+from placebots.model.rules import Rules
+from placebots.problem import Problem
+from placebots.text import counted
 
 MAX_DRAWN = 10_000  # cells of a map in the text
 ALWAYS_TRIED = 6  # cells
@@ -213,12 +213,14 @@ class Audit:
         save(path, self._picture(kind))
 
     def _picture(self, kind: str) -> bytes:
-        from placebots.draw.counterexample import figure
+        from placebots.plot.fractional import counterexample
 
         first = self.findings[0]
         verb = "allows" if first.fault == "loose" else "cuts off"
         title = f"{first.fault.capitalize()}: {self.formulation} {verb} this"
-        return figure(Problem(first.board, first.rules), first.placement, first.cells, title, kind)
+        return counterexample(
+            Problem(first.board, first.rules), first.placement, first.cells, title, kind
+        )
 
     def _repr_html_(self) -> str:
         page = html_text(str(self))

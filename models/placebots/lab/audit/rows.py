@@ -5,18 +5,18 @@ import time
 from collections.abc import Iterator
 from dataclasses import replace
 
+from placebots.certify.user_cuts import Offered
+from placebots.errors import InputError
 from placebots.formulations import Stopped
 from placebots.lab.audit.report import Audit, Finding
-from placebots.prover.offered import Offered
-from placebots.reduction.problem import Problem
-from placebots.search.effort import Effort
-from placebots.search.incumbent import Incumbent
-from placebots.search.parameters import Parameters
-from placebots.solving.catalog import Method
-from placebots.solving.offering import Offer
-from placebots.solving.options import Clock, Options
-from placebots.values.errors import InputError
-from placebots.values.own_rows import Refutation
+from placebots.mip.incumbent import Incumbent
+from placebots.mip.limits import Effort
+from placebots.mip.parameters import Parameters
+from placebots.model.claim import Refutation
+from placebots.problem import Problem
+from placebots.run.methods import Method
+from placebots.run.settings import Clock, Options
+from placebots.run.user_cuts import Offer
 
 NODES = (20, 400, 8_000, 160_000)  # for each row that is still open, in one pass after another
 LOCAL_SEARCH = 0.1  # work, for a first placement that refutations can start from

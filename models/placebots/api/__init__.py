@@ -1,0 +1,1 @@
+"""The public functions `solve`, `verify` and `check`, checkpoints, and `Result`."""

@@ -1,0 +1,261 @@
+"""Checking an answer that was made elsewhere: a saved result, a placement or a judge's output."""
+
+import time
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import fields, replace
+from typing import Any
+
+from placebots.api.result import Agreement, CheckedCount, Result
+from placebots.errors import InputError
+from placebots.io.answers import StatedAnswer
+from placebots.io.drawings import Drawing, parse_drawing
+from placebots.io.saved import FalseSummary, check_schema, recorded_reading
+from placebots.io.solutions import Solution, is_binary
+from placebots.model.board import OPEN, PIN, Board, Cell, repaint
+from placebots.model.claim import Claim, Status
+from placebots.model.count import Count
+from placebots.model.rules import GOALS, Rules, checked_rules
+from placebots.model.tables import exact
+from placebots.problem import Problem, Shape
+from placebots.run.attempt import plain_cells
+from placebots.run.methods import Method
+from placebots.run.plan import admit
+from placebots.run.runner import Supervisor, as_result, result_of
+from placebots.run.settings import Clock, Options
+from placebots.text import plain
+from placebots.verifier import Rejected, Verdict, placement_value, recheck
+
+
+def first_fault(answer: StatedAnswer, results: Sequence[Result]) -> str | None:
+    """One proved result settles it. Without one, any result's value or bound may refute it."""
+    proved = [result for result in results if result.proved]
+    return next(filter(None, (fault(answer, result) for result in proved[:1] or results)), None)
+
+
+def fault(answer: StatedAnswer, result: Result) -> str | None:
+    """What `result` proves wrong with it. A placement may be any legal one that has the value."""
+    if answer.value is None:
+        if result.status in (Status.OPTIMAL, Status.FEASIBLE):
+            return f"it says infeasible, but a legal placement has {plain(result.value)}"
+        return None
+    says = f"it says {plain(answer.value)}, but"
+    if result.status == Status.INFEASIBLE:
+        return f"{says} no placement is legal"
+    if result.status == Status.OPTIMAL and answer.value != result.value:
+        return f"{says} the optimum is {plain(result.value)}"
+    sense = GOALS[result.rules.goal].sense
+    reached = result.value if result.status == Status.FEASIBLE else None
+    if reached is not None and sense * answer.value < sense * reached:
+        return f"{says} a legal placement has {plain(reached)}"
+    if result.bound is not None and sense * answer.value > sense * result.bound:
+        return f"{says} the proved bound is {plain(result.bound)}"
+    if answer.robots is None:
+        return None
+    try:
+        value = exact(placement_value(result.board, result.rules, answer.robots))
+    except Rejected as error:
+        return f"its placement is illegal (cells count from 0 here): {error}"
+    return None if value == answer.value else f"{says} its placement has {plain(value)}"
+
+
+PLACEMENT = Method("placement")
+LIGHT_UP = Rules(goal="guard")
+
+
+def check(
+    board: Board,
+    answer: Result
+    | Count
+    | Mapping[str, Any]
+    | FalseSummary
+    | Drawing
+    | Solution
+    | Board
+    | str
+    | Iterable[Cell],
+    *,
+    rules: Rules | None = None,
+    time_limit: float | None = None,
+    puzzle: bool | None = None,
+) -> Result:
+    """Recheck a result from its certificate alone, or prove or refute a placement.
+
+    Parameters
+    ----------
+    board
+        The map.
+    answer
+        A `Result`, a `Count`, or the stored dict of one; the robots' cells; a map with robots
+        drawn as `R`; the word `infeasible`; or one of the answers from `read_answers`. A placement
+        claims to be optimal.
+    rules
+        A result is checked under the rules that it records. If you give rules, they must be those.
+    time_limit
+        Seconds for finding or checking the certificate.
+    puzzle
+        Whether the board is a Light Up puzzle; by default, whether it has clues. Under the goal
+        `guard` and no other rule, its lamps claim only to be legal, and not to be the fewest.
+
+    Returns
+    -------
+    Result
+        With the status `invalid`, and a reason, if anything in the answer is false. For a count
+        it is a `CheckedCount`.
+
+    Raises
+    ------
+    InputError
+        If the answer is none of these kinds.
+
+    Examples
+    --------
+    >>> placebots.check(placebots.Board.parse("oo\\no*"), [(0, 0)]).reason
+    '1 is not optimal: a better placement has 2'
+    """
+    problem = Problem(board, checked_rules(rules, board))
+    options = Options(time_limit)
+    if isinstance(answer, Result | Count):
+        answer = answer.to_dict()
+    if isinstance(answer, Agreement) or (isinstance(answer, Mapping) and "results" in answer):
+        raise InputError("this is an agreement of several results; check each of its results")
+    if isinstance(answer, FalseSummary):
+        return _invalid(problem, "verify", answer.reason)
+    if isinstance(answer, Mapping):
+        return _check_saved(board, dict(answer), rules and problem.rules, options)
+    puzzle = bool(board.clues) if puzzle is None else puzzle
+    claimed = Status.FEASIBLE if puzzle and problem.rules == LIGHT_UP else Status.OPTIMAL
+    if isinstance(answer, str):
+        answer = parse_drawing(answer, board, puzzle)
+    if isinstance(answer, Board):
+        answer = Drawing(answer)
+    if not isinstance(answer, Iterable | Solution):
+        raise InputError(f"expected a result, a drawing or cells, not {type(answer).__name__}")
+    if Shape.MATCHING in problem.structure:  # a cover is found on a board of any size
+        admit(problem)
+    else:
+        admit(problem, [PLACEMENT])
+    if isinstance(answer, Drawing):
+        return _check_drawing(problem, answer, claimed, options)
+    if isinstance(answer, Solution):
+        return _check_solution(problem, answer, options)
+    return _check_claim(problem, Claim(claimed, plain_cells(answer)), options)
+
+
+def _invalid(problem: Problem, method: str, reason: str) -> Result:
+    return as_result(problem, method, Claim(Status.OPTIMAL), Verdict(Status.INVALID, reason), 0.0)
+
+
+def _check_claim(problem: Problem, claim: Claim, options: Options) -> Result:
+    with Supervisor(problem, options) as supervisor:
+        supervisor.load(PLACEMENT)
+        return result_of(supervisor, PLACEMENT.name, claim)
+
+
+def _check_drawing(problem: Problem, drawing: Drawing, claimed: Status, options: Options) -> Result:
+    if drawing.board is None:
+        return _check_claim(problem, Claim(Status.INFEASIBLE), options)
+    if reason := fault_in_drawing(problem.board, drawing.board):
+        return _invalid(problem, PLACEMENT.name, reason)
+    claim = Claim(claimed if drawing.stated is None else Status.OPTIMAL, drawing.board.pins)
+    result = _check_claim(problem, claim, options)
+    if drawing.stated is None or result.status == Status.INVALID:
+        return result
+    if reason := fault(drawing.stated, result):
+        return replace(result, status=Status.INVALID, reason=reason)
+    return result
+
+
+def fault_in_solution(board: Board, solution: Solution) -> str | None:
+    for (row, col), value in solution.values.items():
+        if (
+            row >= board.rows
+            or col >= board.cols
+            or board.cells[row * board.cols + col] not in (OPEN, PIN)
+        ):
+            return f"x_{row}_{col} is no open cell, so the solution is of another map"
+        if not is_binary(value):
+            return f"x_{row}_{col} is {value:.9g}, not 0 or 1"
+    return None
+
+
+def _check_solution(problem: Problem, solution: Solution, options: Options) -> Result:
+    """A file with no status may not mean the claim that is read into it, so the reason says so."""
+    result = _check_values(problem, solution, options)
+    if result.status != Status.INVALID or solution.has_status:
+        return result
+    if result.better is not None:
+        hint = "The file holds no status, so it is taken to claim an optimum"
+    elif solution.is_cbc_csv:
+        hint = "CBC's CSV holds no status, and is written for an infeasible model too"
+        if _check_claim(problem, Claim(Status.INFEASIBLE), options).status == Status.INFEASIBLE:
+            hint += "; it is proved that this one is infeasible"
+    else:
+        return result
+    return replace(result, reason=f"{result.reason}. {hint}")
+
+
+def _check_values(problem: Problem, solution: Solution, options: Options) -> Result:
+    if reason := fault_in_solution(problem.board, solution):
+        return _invalid(problem, PLACEMENT.name, reason)
+    claim = Claim(solution.claimed, reason="the solver found no solution")
+    if solution.claimed in (Status.OPTIMAL, Status.FEASIBLE):
+        claim = Claim(solution.claimed, solution.robots)
+    result = _check_claim(problem, claim, options)
+    if result.status == Status.OPTIMAL and solution.contradicts(float(result.value or 0)):
+        reason = f"the file gives the objective as {solution.objective:.9g}, not {result.value}"
+        return replace(result, status=Status.INVALID, reason=f"{reason}; are the rules the same?")
+    return result
+
+
+def fault_in_drawing(board: Board, drawing: Board) -> str | None:
+    difference = _difference(board, drawing)
+    return difference and f"the drawing is of another map: {difference}"
+
+
+def _difference(board: Board, drawing: Board) -> str | None:
+    if (board.rows, board.cols) != (drawing.rows, drawing.cols):
+        return f"it is {drawing.rows}×{drawing.cols}"
+    ours = repaint(board, drawing.pins, PIN).cells.replace(bytes([PIN]), bytes([OPEN]))
+    theirs = drawing.cells.replace(bytes([PIN]), bytes([OPEN]))
+    if ours != theirs:
+        at = next(at for at, (a, b) in enumerate(zip(ours, theirs, strict=True)) if a != b)
+        return f"it differs at {divmod(at, board.cols)}"
+    if strange := set(drawing.clues) - set(board.clues):  # it may leave the numbers out
+        return f"it has another clue at {min(strange)[0]}"
+    return None
+
+
+def _check_saved(
+    board: Board, record: dict[str, Any], wanted: Rules | None, options: Options
+) -> Result:
+    check_schema(record)
+    began = time.perf_counter()
+    rules, verdict = recheck(board, record, wanted, Clock(options.time_limit).deadline)
+    spent = time.perf_counter() - began
+    verdict = _in_its_frame(board, record, verdict)
+    if "placements" in record:
+        claimed = Status.OPTIMAL if record.get("proved") else Status.FEASIBLE
+        result = as_result(Problem(board, rules), "count", Claim(claimed), verdict, spent)
+        return CheckedCount(**_fields_of(result) | _fields_of(verdict.count))
+    result = as_result(Problem(board, rules), str(record.get("method")), Claim(), verdict, spent)
+    return replace(result, claimed=str(record.get("claimed")))
+
+
+def _in_its_frame(board: Board, record: dict[str, Any], verdict: Verdict) -> Verdict:
+    """The verifier knows only cells. Positions must be theirs, if the map was read alike."""
+    if "reading" not in record:
+        return verdict
+    reading = recorded_reading(record)
+    if reading != board.reading and record.get("board") != board.sha256:
+        return replace(verdict, reason=f"{verdict.reason}, or to this one read with {reading}")
+    stated = record.get("positions")
+    if reading != board.reading or board.frame is None or stated is None:
+        return verdict
+    true = [list(board.position(cell)) for cell in sorted(verdict.placement or ())]
+    if verdict.status == Status.INVALID or (stated, record.get("unit")) == (true, board.frame.unit):
+        return verdict
+    return Verdict(Status.INVALID, "the result's positions are not those of its cells on this map")
+
+
+def _fields_of(value: Result | Count | None) -> dict[str, Any]:
+    return {each.name: getattr(value, each.name) for each in fields(value)} if value else {}

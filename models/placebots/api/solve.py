@@ -1,0 +1,184 @@
+"""The public ways to run one method, and to prove its answer."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from placebots.api.result import Result
+from placebots.errors import whole
+from placebots.io.files import StrPath
+from placebots.model.board import Board
+from placebots.model.claim import Progress
+from placebots.model.rules import Rules, checked_rules
+from placebots.problem import Problem
+from placebots.run.methods import MethodSpec, resolve
+from placebots.run.plan import Case, Control, Params, default_method, only_case, plan
+from placebots.run.runner import Follower, Watcher, run
+from placebots.run.settings import ONE_THREAD, Options
+
+if TYPE_CHECKING:
+    from placebots.api.checkpoint import Resume
+
+
+def solve(
+    board: Board,
+    method: MethodSpec | None = None,
+    *,
+    rules: Rules | None = None,
+    time_limit: float | None = None,
+    seed: int | None = None,
+    threads: int = 1,
+    profile: str | None = None,
+    params: Params | None = None,
+    log: bool = False,
+    progress: Callable[[Progress], object] | None = None,
+    resume: "Resume | None" = None,
+    checkpoint: StrPath | None = None,
+    scheduler: str | None = None,
+) -> Result:
+    """Find the best placement, and prove that it is the best.
+
+    Parameters
+    ----------
+    board
+        The map.
+    method
+        A name from `methods()`, a file, or a function of your own. By default the fastest that
+        applies: `matching`, `maxflow` or `branch-and-cut`.
+    rules
+        By default those of ZOJ 1654.
+    time_limit
+        Seconds for the method and the proof together, met within 2 s. Without one, a search for
+        a proof ends after 60 s, unless it has a limit of `nodes`.
+    seed
+        Seeds the method, and permutes a model's rows and columns.
+    threads
+        How many cores a solver may use, or `branch-and-cut`.
+    profile
+        A solver's settings: `default`, `bare` or `tuned`. By default the fastest. Under `bare`,
+        `branch-and-cut` uses no cuts, no heuristics and no first bounds.
+    params
+        A solver's parameters, in its own names, such as `{"maxNodes": 100}` for CBC. Those of
+        `branch-and-cut` are `cuts` and `heuristics`, each `off` or some names, and `nodes`.
+    log
+        Stream a solver's log to standard error, or the search's with its statistics.
+    progress
+        Called with a `Progress` whenever a search improves its value or its bound, and now and
+        then between.
+    resume
+        What to go on from: a `Result` of this map and these rules, its stored dict, a placement,
+        or a file that `check` takes. The verifier checks it first, outside the time limit. The
+        value and the bound never get worse.
+    checkpoint
+        A file that always holds the best result so far. It may be the file of `resume`, which
+        then need not exist. With either, checking a large proof may go past the time limit.
+    scheduler
+        The address of a Dask cluster, whose workers share the search of `branch-and-cut`.
+
+    Returns
+    -------
+    Result
+        A method that fails raises nothing: its result says so.
+
+    Raises
+    ------
+    InputError
+        If an argument is wrong, the method does not apply, or the map is too large for it.
+    Interrupted
+        On Ctrl-C during a search. It holds the best result so far.
+
+    Examples
+    --------
+    >>> (chessboard,) = placebots.generate("open", 8)
+    >>> result = placebots.solve(chessboard, rules=placebots.Rules("king"))
+    >>> result.status, result.value
+    ('optimal', 16)
+    """
+    problems = [Problem(board, checked_rules(rules, board))]
+    with only_case():
+        (result,) = solve_each(
+            problems,
+            method,
+            time_limit=time_limit,
+            seed=seed,
+            threads=threads,
+            profile=profile,
+            params=params,
+            log=log,
+            progress=progress,
+            resume=resume,
+            checkpoint=checkpoint,
+            scheduler=scheduler,
+        )
+    return result
+
+
+def solve_each(
+    problems: Sequence[Problem],
+    method: MethodSpec | None = None,
+    *,
+    time_limit: float | None = None,
+    seed: int | None = None,
+    threads: int = ONE_THREAD,
+    profile: str | None = None,
+    params: Params | None = None,
+    log: bool = False,
+    progress: Callable[[Progress], object] | None = None,
+    resume: "Resume | None" = None,
+    checkpoint: StrPath | None = None,
+    scheduler: str | None = None,
+    case: int | None = None,
+) -> Iterator[Result]:
+    """`solve` several problems in turn, once all of them are found fit to run.
+
+    On thousands of small maps this is many times as fast as `solve` in a loop, since it knows
+    that compiled code will pay.
+
+    Parameters
+    ----------
+    problems
+        Each is a `Problem(board, rules)`. Its `time_limit`, `seed` and `threads` count where
+        this call gives none.
+    method, time_limit, seed, threads, profile, params, log, progress, scheduler
+        As for `solve`. The time limit is for each problem.
+    resume, checkpoint
+        As for `solve`. The files have an answer for each problem.
+    case
+        Solve only this problem, from 1.
+
+    Returns
+    -------
+    Iterator[Result]
+        Each result as soon as it is ready.
+
+    Raises
+    ------
+    InputError
+        Before anything runs. If one problem is at fault, `case` is its number, from 1.
+
+    Examples
+    --------
+    >>> boards = placebots.read("instances/zoj1654-sample.txt")
+    >>> problems = [placebots.Problem(board, placebots.Rules()) for board in boards]
+    >>> [result.value for result in placebots.solve_each(problems)]
+    [3, 5]
+    """
+    options = Options(time_limit, profile, seed, threads, scheduler=scheduler)
+    named = None if method is None else resolve(method)
+    first = 1 if case is None else whole("the case", case, 1, len(problems))
+    cases = plan(
+        problems if case is None else [problems[first - 1]],
+        lambda problem: [named or default_method(problem)],
+        options,
+        Control(params, log),
+        first,
+    )
+    if cases and (resume is not None or checkpoint is not None):
+        from placebots.api.checkpoint import kept_runs
+
+        return kept_runs(problems, cases, case, progress, resume, checkpoint)
+    return (_result(each, progress) for each in cases)
+
+
+def _result(case: Case, watcher: Watcher | None) -> Result:
+    problem = case.problem()
+    return run(problem, case.methods[0], case.options, follower=Follower(problem, watcher))

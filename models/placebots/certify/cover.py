@@ -1,0 +1,104 @@
+"""König's cover, from one alternating search."""
+
+from placebots.graph.matching import push_relabel
+from placebots.jit import Buffer, filled, kernel, view, zeros
+from placebots.model.board import Cells
+from placebots.model.certificate import Cover
+from placebots.model.claim import Proof
+from placebots.problem import Problem
+from placebots.problem.bipartite import Graph
+
+
+def find_cover(problem: Problem, placement: Cells | None) -> Proof:
+    graph = problem.free_graph
+    if placement is not None and (cover := cover_of(graph, placement)):
+        return Proof(cover)
+    best = graph.placement(push_relabel(graph))
+    return Proof(cover_of(graph, best), best + Cells.of(problem.board.pins, best.cols))
+
+
+def cover_of(graph: Graph, placement: Cells) -> Cover | None:
+    """None if there is an augmenting path, and so no cover of this placement's size."""
+    edges = zeros(len(placement) + 1)
+    used = _edges(graph.cell, view(placement.packed), zeros(len(graph.board.cells), "B"), edges)
+    owner = filled(graph.rights, -1)
+    queue = zeros(graph.lefts + 1)
+    reached = zeros(graph.lefts, "B")
+    free = _owners(graph.source, graph.target, edges[:used], owner, reached, queue)
+    if not _search(graph.start, graph.target, owner, queue, free, reached):
+        return None
+    lefts = zeros(graph.rights)
+    rights = zeros(graph.rights)
+    counts = _choose(graph.start, graph.cell, graph.head, owner, reached, lefts, rights)
+    sides = zip(graph.directions, (lefts, rights), counts, strict=True)
+    cols = graph.board.cols
+    return Cover({name: Cells(side[:count].tobytes(), cols) for name, side, count in sides})
+
+
+@kernel
+def _edges(cell: Buffer, robots: Buffer, taken: Buffer, edges: Buffer) -> int:
+    """List the edges that hold a robot."""
+    for at in robots:
+        taken[at] = 1
+    count = 0
+    for edge in range(len(cell)):
+        edges[count] = edge
+        count += taken[cell[edge]]
+    return count
+
+
+@kernel
+def _owners(
+    source: Buffer, target: Buffer, edges: Buffer, owner: Buffer, marks: Buffer, free: Buffer
+) -> int:
+    """Read edges as a matching, and list the left nodes that it leaves free. `marks` ends blank."""
+    for edge in edges:
+        owner[target[edge]] = source[edge]
+        marks[source[edge]] = 1
+    count = 0
+    for left in range(len(marks)):
+        free[count] = left
+        count += 1 - marks[left]
+        marks[left] = 0
+    return count
+
+
+@kernel
+def _search(
+    start: Buffer, target: Buffer, owner: Buffer, queue: Buffer, size: int, reached: Buffer
+) -> bool:
+    """Mark the matched left nodes that alternating paths reach; False at a free right node."""
+    done = 0
+    while done < size:
+        left = queue[done]
+        done += 1
+        for edge in range(start[left], start[left + 1]):
+            mate = owner[target[edge]]
+            if mate < 0:
+                return False
+            queue[size] = mate
+            size += reached[mate] == 0
+            reached[mate] = 1
+    return True
+
+
+@kernel
+def _choose(
+    start: Buffer,
+    cell: Buffer,
+    head: Buffer,
+    owner: Buffer,
+    reached: Buffer,
+    lefts: Buffer,
+    rights: Buffer,
+) -> tuple[int, int]:
+    """One end of each matched edge: the right if the search reached it, else the left."""
+    left_count = right_count = 0
+    for right in range(len(owner)):
+        left = owner[right]
+        if left >= 0:
+            lefts[left_count] = cell[start[left]]
+            rights[right_count] = head[right]
+            left_count += 1 - reached[left]
+            right_count += reached[left]
+    return left_count, right_count

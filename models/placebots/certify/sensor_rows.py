@@ -1,0 +1,301 @@
+"""Sensors' rows as lazy constraints. Few of a map's rows are ever needed.
+
+To forbid one site changes nothing, since the LP moves its sensor to the next cell. To ask how many
+sensors stand in a neighbourhood does.
+
+A cell is `row * cols + col` here.
+"""
+
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import product
+
+import numpy as np
+from scipy import ndimage, sparse
+from scipy.cluster import vq
+
+from placebots.arrays import Array, Matrix
+from placebots.certify.initial_sight import FirstWatchers
+from placebots.mip.cutpool import NO_CUTS, Cuts
+from placebots.mip.limits import Effort
+from placebots.mip.proof import Given
+from placebots.mip.solver import MAX_SIMPLEX
+from placebots.problem import Problem
+from placebots.problem.rows import Program, Rows
+from placebots.problem.sizes import count_pairs
+from placebots.problem.watching import Watching
+
+PER_VIEW = (1, 3, 9)  # neighbourhoods on an area as large as the mean view, from coarse to fine
+MOST_OF_A_KIND = 400
+LEAST_SITES = 4  # in the mean
+SEEN_IN_SAMPLE = 30  # cells that a site should see
+LEAST_SAMPLE, MOST_SAMPLE = 256, 1000
+DIMENSIONS = 64
+SETTLED = 0.01  # a gain of k-means so small ends it
+
+
+def neighbourhoods(program: Program, mean_view: float) -> Matrix:
+    """A row of 1s for each. They are the clusters of k-means, for several k."""
+    random = np.random.default_rng(0)
+    views = program.problem.board.open_cells / mean_view
+    prints = _fingerprints(program, int(SEEN_IN_SAMPLE * views), random)
+    most = min(MOST_OF_A_KIND, program.cells // LEAST_SITES)
+    groups = []
+    for count in sorted({min(int(share * views), most) for share in PER_VIEW} - {0, 1}):
+        first_centres = random.choice(prints, count, replace=False)
+        labels, _ = vq.vq(prints, vq.kmeans(prints, first_centres, thresh=SETTLED)[0])
+        groups += [np.flatnonzero(labels == label) for label in np.unique(labels)]
+    return program.incidence(groups)
+
+
+def _fingerprints(program: Program, wanted: int, random: np.random.Generator) -> Array:
+    """Each cell of a sample has a random vector. A site adds up those that it sees."""
+    count = np.clip(wanted, LEAST_SAMPLE, MOST_SAMPLE)
+    sample = random.permutation(program.demanding)[:count]
+    watchers = program.watchers(sample)[0][:, : program.cells].astype(np.float32)
+    prints = watchers.T @ random.standard_normal((len(sample), DIMENSIONS), np.float32)
+    directions: Array = prints / np.linalg.norm(prints, axis=1, keepdims=True).clip(1e-9)
+    return directions
+
+
+MOST_LIFTED = 3
+VOTERS = 48  # unwatched cells, each of which names the sites that see it
+STRIDES = (8, 4, 2, 1)
+
+
+class Mover:
+    def __init__(self, watching: Watching, worth: Array) -> None:
+        self._watching = watching
+        self._worth = worth.astype(float)
+        self._random = np.random.default_rng(0)
+
+    def moved(self, robots: Array, movable: Array) -> list[int]:
+        """Lift a few robots, put each where it gains the most, and let some others adapt."""
+        budget = self._watching.problem.rules.budget or 0
+        self._robots = set(robots.tolist())
+        self._lacking = self._watching.demand.copy()
+        for robot in robots:
+            self._lacking[self._watching.seen_from(robot)] -= 1
+        chosen = self._random.permutation(movable).tolist()
+        lifted = int(self._random.integers(MOST_LIFTED + 1))
+        for robot in chosen[:lifted]:
+            self._lift(robot)
+        placed = []
+        for _ in range(min(budget - len(self._robots), lifted + 1)):
+            if len(sites := self._most_wanted_sites()):
+                placed.append(self._place_near(int(self._random.choice(sites))))
+        for robot in [*chosen[lifted : lifted + MOST_LIFTED], *placed[:-1]]:
+            self._lift(robot)
+            self._place_near(robot)
+        return list(self._robots)
+
+    def _lift(self, robot: int) -> None:
+        self._robots.remove(robot)
+        self._lacking[self._watching.seen_from(robot)] += 1
+
+    def _most_wanted_sites(self) -> Array:
+        weights = self._worth * (self._lacking > 0)
+        votes = np.zeros(len(weights))
+        if weights.any():
+            for cell in self._random.choice(len(weights), VOTERS, p=weights / weights.sum()):
+                votes[self._watching.watchers_of(cell)] += 1
+        votes[list(self._robots)] = 0
+        return np.flatnonzero(votes >= max(votes.max(), 1))
+
+    def _place_near(self, site: int) -> int:
+        """Climb from the site, in ever shorter strides."""
+        seen_from = self._watching.seen_from
+        share = np.where(self._lacking > 0, self._worth / self._lacking.clip(1), 0)
+        gains = {site: share[seen_from(site)].sum()}
+        for stride in STRIDES:
+            while untried := [near for near in self._around(site, stride) if near not in gains]:
+                gains |= {near: share[seen_from(near)].sum() for near in untried}
+                site = max(gains, key=gains.__getitem__)
+        self._robots.add(site)
+        self._lacking[seen_from(site)] -= 1
+        return site
+
+    def _around(self, site: int, stride: int) -> Iterator[int]:
+        """The free sites that are one stride away, in the eight directions."""
+        board = self._watching.problem.board
+        lines = ((at - stride, at, at + stride) for at in divmod(site, board.cols))
+        for row, col in product(*lines):
+            near = row * board.cols + col
+            is_inside = 0 <= row < board.rows and 0 <= col < board.cols
+            if is_inside and self._watching.is_site[near] and near not in self._robots:
+                yield near
+
+
+# Where most rows of a kind have a part in the proof, they are listed if the map is small.
+MOST_PAIRS_FOR_CLIQUES, MOST_PAIRS_FOR_COVER = 200_000, 1_000_000
+MIN_VIOLATION = 1e-4
+# A call looks at about so many cells to rank the candidates, and gives so many nonzeros.
+MOST_LOOKED_AT = 20_000_000
+MOST_NONZEROS = 500_000
+WORK_OF_CALL, WORK_OF_CELL = 3e-4, 8e-9
+
+
+class SensorProgram(Program):
+    """Without the rows that `MissingRows` finds."""
+
+    def __init__(self, problem: Problem) -> None:
+        super().__init__(problem)
+        goal, pairs = problem.goal, count_pairs(problem)
+        self.lacks_hit_rows = goal.forbids_hits and pairs > MOST_PAIRS_FOR_CLIQUES
+        self.lacks_goal_rows = goal.watches_every_cell or (
+            goal.counts_watched_cells and pairs > MOST_PAIRS_FOR_COVER
+        )
+        self.lacks_rows = self.lacks_hit_rows or self.lacks_goal_rows
+        self._mean_view = 1 + 2 * pairs / max(1, problem.board.open_cells)
+
+    @cached_property
+    def neighbourhoods(self) -> Matrix | None:
+        """The forms to split on, where cells are watched and the search grows a tree."""
+        if not self.problem.goal.needs_watchers or self.variables > MAX_SIMPLEX:
+            return None
+        return neighbourhoods(self, self._mean_view)
+
+    @cached_property
+    def blocks_by_direction(self) -> dict[str, Matrix]:
+        return {"sight": self.incidence([])} if self.lacks_hit_rows else super().blocks_by_direction
+
+    @cached_property
+    def goal_rows(self) -> list[Rows]:
+        return [] if self.lacks_goal_rows else super().goal_rows
+
+
+class MissingRows:
+    """A cell is `row * cols + col` here."""
+
+    name = "sight"
+
+    def __init__(self, program: SensorProgram, effort: Effort) -> None:
+        self.program = program
+        self.watching = program.watching
+        self._effort = effort
+        self._greedy = FirstWatchers(program.problem, program.watching)
+        self._mover = Mover(program.watching, self._greedy.gain)
+        self._watchers = np.full(len(self.watching.demand), np.inf)  # of a cell, once counted
+
+    def violated_by(self, point: Array) -> Cuts:
+        program = self.program
+        robots, load = self._robots_and_load(point)
+        found = []
+        if program.lacks_hit_rows and (cliques := self._crowded_cliques(robots, load)):
+            matrix = program.incidence([np.searchsorted(program.indexes, each) for each in cliques])
+            numbers = np.arange(len(cliques))
+            found.append(Rows("sight", numbers, False, matrix, np.ones_like(numbers)))
+        if program.lacks_goal_rows:
+            wanted = self.watching.demand.astype(float)
+            if program.problem.goal.counts_watched_cells:
+                wanted[program.demanding] *= point[program.cells : program.variables]
+            if len(cells := self._neglected_cells(wanted - load)):
+                found.append(program.rows_at(cells))
+        if not found:
+            return NO_CUTS
+        names = [program.name(rows, number) for rows in found for number in range(len(rows.limits))]
+        matrix = sparse.vstack([rows.direct for rows in found], format="csr")
+        limits = np.concatenate([rows.limits for rows in found])
+        self._count_work(WORK_OF_CALL + 2 * WORK_OF_CELL * matrix.nnz)
+        return Cuts(matrix, limits, list(map(Given, names)).__getitem__)
+
+    def completed(self, robots: Array) -> Array | None:
+        program, goal = self.program, self.program.problem.goal
+        standing, load = self._robots_and_load(robots)
+        is_met = (load >= self.watching.demand)[program.demanding]
+        if goal.forbids_hits and (load[standing > 0] > 1).any():
+            return None
+        if goal.counts_watched_cells:
+            return np.concatenate([robots, is_met]).astype(np.int64)
+        return robots.astype(np.int64) if is_met.all() or not goal.watches_every_cell else None
+
+    def mended(self, robots: Array) -> Array | None:
+        start = self.program.indexes[robots > 0].tolist()
+        placement = self._greedy.placement(start)
+        self._count_work(WORK_OF_CALL)
+        return None if placement is None else self.program.robots_of(placement)
+
+    def moved(self, robots: Array) -> Array:
+        program, stands = self.program, robots > 0
+        movable = program.indexes[stands & ~program.pinned[: program.cells]]
+        cells = self._mover.moved(program.indexes[stands], movable)
+        self._count_work(WORK_OF_CALL + 10 * WORK_OF_CELL * len(self._watchers))
+        return np.isin(program.indexes, cells)
+
+    def _robots_and_load(self, point: Array) -> tuple[Array, Array]:
+        """For each cell, how much of a robot stands on it, and how much holds or hits it."""
+        robots = np.zeros(len(self._watchers))
+        robots[self.program.indexes] = point[: self.program.cells]
+        load = np.zeros(len(robots))
+        for robot in np.flatnonzero(robots > 1e-7).tolist():
+            load[self.watching.seen_from(robot)] += robots[robot]
+        self._count_work(WORK_OF_CELL * len(load))
+        return robots, load
+
+    def _count_work(self, besides_looks: float) -> None:
+        self._effort.work += besides_looks + WORK_OF_CELL * self.watching.looked_at
+        self.watching.looked_at = 0
+
+    def _neglected_cells(self, shortfall: Array) -> Array:
+        """Those with the fewest watchers first, since their rows come nearest to implying others.
+
+        Where every cell must be watched, one row speaks for all the cells that its cell sees.
+        """
+        cells = self._most_enclosed_first[shortfall[self._most_enclosed_first] > MIN_VIOLATION]
+        self._count_watchers(cells[np.isinf(self._watchers[cells])])
+        is_spoken_for = np.zeros(len(shortfall), bool)
+        chosen, nonzeros = [], 0
+        for cell in cells[np.argsort(self._watchers[cells] / shortfall[cells], stable=True)]:
+            if is_spoken_for[cell]:
+                continue
+            chosen.append(cell)
+            seen = self.watching.seen_from(cell)
+            is_spoken_for[seen] = self.program.problem.goal.watches_every_cell
+            if (nonzeros := nonzeros + len(seen)) > MOST_NONZEROS:
+                break
+        return np.array(chosen, np.int64)
+
+    @cached_property
+    def _most_enclosed_first(self) -> Array:
+        board = self.program.problem.board
+        walls = board.to_arrays()[0].astype(np.int32)
+        around = ndimage.convolve(walls, np.ones((3, 3), np.int32), mode="constant", cval=1)
+        cells = np.random.default_rng(0).permutation(self.program.demanding)
+        return cells[np.argsort(-around.ravel()[cells], stable=True)]
+
+    def _count_watchers(self, cells: Array) -> None:
+        for cell in cells.tolist():
+            seen = self.watching.seen_from(cell)
+            self._watchers[cell] = np.count_nonzero(self.watching.is_site[seen])
+            if self.watching.looked_at > MOST_LOOKED_AT:
+                return
+
+    def _crowded_cliques(self, robots: Array, load: Array) -> list[Array]:
+        """Each is grown from a cell that no earlier one holds, by the heaviest cells first."""
+        seeds = np.flatnonzero((robots > 1e-7) & (load > 1 + MIN_VIOLATION))
+        is_held = np.zeros(len(robots), bool)
+        cliques: list[Array] = []
+        for seed in seeds[np.lexsort((load[seeds], -robots[seeds].round(6)))].tolist():
+            if cliques and self.watching.looked_at > MOST_LOOKED_AT:
+                break
+            if not is_held[seed] and len(clique := self._clique_around(seed, robots)):
+                is_held[clique] = True
+                cliques.append(clique)
+        return cliques
+
+    def _clique_around(self, seed: int, robots: Array) -> Array:
+        """Empty if the clique holds one robot at most. Near cells make for a large one."""
+        joining = self.watching.watchers_of(seed)
+        cols = self.program.problem.board.cols
+        distance = np.hypot(joining // cols - seed // cols, joining % cols - seed % cols)
+        joining = joining[np.lexsort((distance, -robots[joining].round(6)))]
+        joining = joining[joining != seed]
+        members, total = [seed], robots[seed]
+        is_seen = np.zeros(len(robots), bool)
+        while len(joining) and (total > 1 + MIN_VIOLATION or robots[joining[0]] > 1e-7):
+            members.append(member := joining[0])
+            total += robots[member]
+            is_seen[joining] = False
+            is_seen[self.watching.seen_from(member)] = True
+            joining = joining[1:][is_seen[joining[1:]]]
+        return np.sort(members if total > 1 + MIN_VIOLATION else [])

@@ -1,0 +1,183 @@
+"""From a certificate back to a search: its lemmas become rows, and its trees grow on.
+
+The verifier's own code says what each lemma and each leaf proves. What does not fit the search,
+such as a tree with other kinds of split, is left out, and that only costs time.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from placebots.arrays import Array, entries, whole_numbers
+from placebots.mip.cutpool import Pool, cuts_from
+from placebots.mip.parallel import SharedTree, Shoot
+from placebots.mip.proof import CONTRADICTION, Fork, Given, Priced
+from placebots.mip.solver import Search
+from placebots.mip.system import NO_PLACEMENT
+from placebots.model.certificate import (
+    Certificate,
+    Contradiction,
+    Cover,
+    Definition,
+    Leaf,
+    Lemma,
+    Node,
+    Part,
+    Row,
+    Split,
+)
+from placebots.problem.rows import DefiningProgram, Program
+from placebots.verifier.bounds import as_lemmas
+from placebots.verifier.facts import Facts, Terms
+from placebots.verifier.lemmas import derive, leaf_bounds
+
+LARGEST = 2**31  # of a number in a row that the LP is given
+
+
+@dataclass(frozen=True)
+class Earlier:
+    """The name of a row that an earlier certificate proves."""
+
+    number: int
+    lemmas: Sequence[Lemma] = field(compare=False, repr=False)
+
+
+def cited_by(lemma: Lemma) -> set[int]:
+    steps = lemma.nodes if isinstance(lemma, Part) else [lemma]
+    return {number for step in steps for number, _ in getattr(step, "prices", ())}
+
+
+def renumbered(lemma: Lemma, numbers: Mapping[int, int]) -> Lemma:
+    def step(old: Any) -> Any:
+        if not hasattr(old, "prices"):
+            return old
+        return replace(old, prices=[(numbers[number], price) for number, price in old.prices])
+
+    new: Lemma = (
+        replace(lemma, nodes=list(map(step, lemma.nodes)))
+        if isinstance(lemma, Part)
+        else step(lemma)
+    )
+    return new
+
+
+def restore(search: Search, program: Program, certificate: Certificate) -> None:
+    """The search must be new, and know the placement that goes with the certificate."""
+    if isinstance(certificate, Cover):
+        return
+    facts = Facts(program.problem.board, program.problem.rules)
+    proof = as_lemmas(facts, certificate)
+    defined = program.definitions if isinstance(program, DefiningProgram) else ()
+    earlier = [_meaning(each) for each in proof.lemmas if isinstance(each, Definition)]
+    if not set(earlier) <= set(map(_meaning, defined)):
+        return
+    reader = _Reader(facts, proof.lemmas, program.keys)
+    trees = {frozenset(each.form): each.nodes for each in proof.lemmas if isinstance(each, Part)}
+    gains, parts = program.gains, search.parts
+    for label in filter(search.gets_tree, range(parts.count)):
+        columns = parts.variables(label)
+        gaining = columns[gains[columns] != 0]
+        form = dict(zip(program.keys[gaining].tolist(), gains[gaining].tolist(), strict=True))
+        nodes = trees.get(frozenset(form.items()))
+        if nodes is None and len(columns) == program.variables:
+            nodes = proof.nodes
+        if nodes is not None:
+            reader.regrow(search.tree_of(label), columns, form, nodes)
+    if isinstance(top := proof.nodes[0], Leaf):  # it prices the parts that have no tree
+        cuts = [number for number, _ in top.prices if not _is_tree_of_part(proof.lemmas[number])]
+        reader.add_cuts(search, cuts)
+
+
+def _meaning(definition: Definition) -> object:
+    return definition.variable, frozenset(dict(definition.form).items()), definition.at_least
+
+
+def _is_tree_of_part(lemma: Lemma) -> bool:
+    return isinstance(lemma, Part) and not lemma.family
+
+
+class _Reader:
+    def __init__(self, facts: Facts, lemmas: Sequence[Lemma], keys: Array) -> None:
+        self._facts = facts
+        self._lemmas = lemmas
+        self._keys = keys
+        self._known = derive(facts, lemmas, None)
+
+    def regrow(self, tree: SharedTree, columns: Array, form: Terms, nodes: Sequence[Node]) -> None:
+        column_of = {key: place for place, key in enumerate(self._keys[columns].tolist())}
+        leaves = [node for node in nodes if not isinstance(node, Split)]
+        cited = sorted({number for leaf in leaves for number, _ in leaf.prices})
+        row_of = np.zeros(len(self._lemmas), np.int64)
+        row_of[cited] = self._add(tree.pool, column_of, cited)
+        bounds = leaf_bounds(self._facts, self._known, form, nodes, None)
+        priced = [_priced(leaf, row_of, bound) for leaf, bound in zip(leaves, bounds, strict=True)]
+        if shoots := _shoots(tree, column_of, nodes, iter(priced)):
+            tree.restore(shoots)
+
+    def add_cuts(self, search: Search, numbers: list[int]) -> None:
+        """No cut of the whole system may span two parts."""
+        column_of = {key: place for place, key in enumerate(self._keys.tolist())}
+        labels = search.parts.of_variable
+
+        def fits(number: int) -> bool:
+            terms = self._terms(number)
+            return len({labels[column_of[key]] for key in terms}) == 1
+
+        cuts = [n for n in numbers if not isinstance(self._lemmas[n], Row) and fits(n)]
+        self._add(search.pool, column_of, cuts)
+
+    def _terms(self, number: int) -> Terms:
+        terms = self._facts.total([(self._known[number], 1)]).terms
+        return {key: each for key, each in terms.items() if each}
+
+    def _add(self, pool: Pool, column_of: dict[int, int], numbers: list[int]) -> Array:
+        """A row for each lemma. It is empty if the LP has it anyway, or cannot use it."""
+        rows = []
+        for number in numbers:
+            terms = {} if isinstance(self._lemmas[number], Row) else self._terms(number)
+            limit = self._known[number].limit
+            is_small = max(map(abs, [limit, *terms.values()])) < LARGEST
+            if not terms or not is_small or not terms.keys() <= column_of.keys():
+                terms, limit = {}, 0
+            columns = np.array([column_of[key] for key in terms], np.int64)
+            origin = Given(Earlier(number, self._lemmas))
+            rows.append((columns, np.array(list(terms.values()), np.int64), limit, origin))
+        return pool.add(cuts_from(rows, len(column_of))) if rows else np.zeros(0, np.int64)
+
+
+def _priced(leaf: Leaf | Contradiction, row_of: Array, bound: int | None) -> Priced:
+    rows = row_of[[number for number, _ in leaf.prices]]
+    prices = whole_numbers([price for _, price in leaf.prices])
+    denominator = leaf.denominator if isinstance(leaf, Leaf) else CONTRADICTION
+    return Priced(rows, prices, leaf.assumed, denominator, NO_PLACEMENT if bound is None else bound)
+
+
+def _shoots(
+    tree: SharedTree, column_of: dict[int, int], nodes: Sequence[Node], leaves: Iterator[Priced]
+) -> list[Shoot]:
+    """Empty unless the search can go on from every open leaf."""
+    system = tree.system
+    sums = {
+        frozenset(entries(system.blocks, block).tolist()): system.variables + block
+        for block in range(system.sums)
+    }
+    shoots = []
+    is_barred = [False]  # for each subtree to come: the LP cannot go there
+    for node in nodes:
+        barred = is_barred.pop()
+        if not isinstance(node, Split):
+            shoots.append(Shoot(next(leaves)))
+            if barred and shoots[-1].leaf.bound > tree.enough:
+                return []
+            continue
+        if any(times != 1 or key not in column_of for key, times in node.form):
+            return []
+        variables = [column_of[key] for key, _ in node.form]
+        column = variables[0] if len(variables) == 1 else sums.get(frozenset(variables), -1)
+        is_usual = node.at == 0 or (column >= system.variables and node.at > 0)
+        is_barred += [barred or column < 0 or not is_usual, barred or not is_usual]
+        # The root's first leaf has no prices, so it holds anywhere.
+        shoots.append(Shoot(tree.root.leaf, Fork(np.array(variables, np.int64), node.at, column)))
+    return shoots

@@ -1,0 +1,49 @@
+"""The one exception that users are meant to catch."""
+
+from collections.abc import Iterable
+from numbers import Real
+
+
+class InputError(ValueError):
+    """Bad input or usage. The message names the cause and, for a file, the line.
+
+    Examples
+    --------
+    >>> try:
+    ...     placebots.Rules(reach=0)
+    ... except placebots.InputError as error:
+    ...     print(error)
+    reach must be a whole number from 1 to 2,147,483,646, not 0
+    """
+
+
+class CaseError(InputError):
+    """One of several problems is at fault. `case` is its number, from 1, and `cause` says why."""
+
+    def __init__(self, case: int, cause: str) -> None:
+        super().__init__(case, cause)
+        self.case = case
+        self.cause = cause
+
+    def __str__(self) -> str:
+        return f"case {self.case}: {self.cause}"
+
+
+def unknown(what: str, name: object, choices: Iterable[str]) -> InputError:
+    return InputError(f"unknown {what} {name!r}; choose from {', '.join(choices)}")
+
+
+def whole(name: str, number: object, least: int, most: int = 2**31 - 2) -> int:
+    """`number` as an int, if it is a whole number in range."""
+    if not isinstance(number, bool) and hasattr(number, "__index__"):
+        value: int = number.__index__()
+        if least <= value <= most:
+            return value
+    raise InputError(f"{name} must be a whole number from {least} to {most:,}, not {number!r}")
+
+
+def positive(name: str, number: object) -> float:
+    """`number` as a float, if it is above 0 and small enough for every timer."""
+    if isinstance(number, Real) and not isinstance(number, bool) and 0 < float(number) <= 1e6:
+        return float(number)
+    raise InputError(f"{name} must be a number above 0 and at most 1,000,000, not {number!r}")

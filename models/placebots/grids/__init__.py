@@ -1,0 +1,1 @@
+"""Text parsers that return plain grids."""

@@ -1,0 +1,195 @@
+"""Taking headers and grids off the front of a text, as typed or as a spreadsheet saves them."""
+
+import csv
+import re
+from collections import deque
+from collections.abc import Callable
+from itertools import islice
+from typing import NamedTuple, TypeVar
+
+from placebots.errors import InputError
+from placebots.grids.dialects import CELL_NAMES, Dialect
+from placebots.io.files import Line, Text, numbers
+from placebots.model.board import Board, check_size
+from placebots.text import counted
+
+
+class Row(NamedTuple):
+    cells: bytes  # as `str(board)` shows them
+    indent: int  # how many empty spreadsheet cells stand before them
+
+
+def read_row(line: str, dialect: Dialect) -> Row:
+    fields = _fields(line, dialect)
+    if fields is None:
+        return Row(_decoded(_joined(line.split()), dialect), indent=0)
+    filled = [at for at, field in enumerate(fields) if field]
+    if not filled:
+        raise InputError("the row holds no cell")
+    fields = fields[filled[0] : filled[-1] + 1]
+    if "" in fields:
+        raise InputError(f"cell {fields.index('') + 1} of the row is empty")
+    return Row(_decoded(_joined(" ".join(fields).split()), dialect), indent=filled[0])
+
+
+def _fields(line: str, dialect: Dialect) -> list[str] | None:
+    """The cells of a spreadsheet's row, or None for a line that was typed."""
+    inside = line.strip()
+    delimiter = next((mark for mark in dialect.separators if mark != " " and mark in inside), None)
+    if '"' in line and '"' not in dialect.meaning:
+        try:
+            fields = next(csv.reader([line], delimiter=delimiter or " ", skipinitialspace=True))
+        except csv.Error as error:
+            raise InputError(f"unreadable quoted cell: {error}") from None
+    elif delimiter:
+        fields = line.split(delimiter)
+    else:
+        return None
+    return [field.strip() for field in fields]
+
+
+def _joined(words: list[str]) -> str:
+    """The symbols, which stand either all together or all apart."""
+    symbols = "".join(words)
+    if 1 < len(words) < len(symbols):
+        long = next(word for word in words if len(word) > 1)
+        raise InputError(f"the row's cells are separated, but {long[:20]!r} is not one symbol")
+    return symbols
+
+
+def _decoded(symbols: str, dialect: Dialect) -> bytes:
+    cells = symbols.translate(dialect.decoding).encode("ascii", "replace")
+    if strange := cells.translate(None, b"o*#R01234" if dialect.has_clues else b"o*#R"):
+        at = cells.index(strange[0])
+        known = ", ".join(f"{sign!r} {CELL_NAMES[cell]}" for sign, cell in dialect.meaning.items())
+        if dialect.has_clues:
+            known += ", '0' to '4' a clue"
+        raise InputError(f"unknown symbol {symbols[at]!r} in column {at + 1} (expected {known})")
+    return cells
+
+
+T = TypeVar("T")
+CLUE = re.compile(rb"[0-4]")
+
+
+def board_with_clues(rows: int, cols: int, symbols: bytes) -> Board:
+    """From a board's symbols, with a digit for each numbered wall."""
+    clues = tuple((divmod(clue.start(), cols), int(clue[0])) for clue in CLUE.finditer(symbols))
+    return Board(rows, cols, CLUE.sub(b"#", symbols), clues)
+
+
+class Reader:
+    """The lines that are still to be read, without the blank ones."""
+
+    def __init__(self, text: Text, dialect: Dialect, blank: str | None = None) -> None:
+        self.text = text
+        self.dialect = dialect
+        self.lines = deque(text.lines(dialect.blank if blank is None else blank))
+        if self.lines and re.fullmatch("sep=.?", self.lines[0].trimmed()):  # a hint for Excel
+            self.lines.popleft()
+        self.last: Line | None = None
+        self.doubts: list[str] = []  # to warn of, if this reading is the one that is kept
+
+    def run(self, read: Callable[["Reader"], T]) -> T:
+        """What `read` makes of the lines. An error is put down to the line taken last."""
+        try:
+            return read(self)
+        except InputError as error:
+            raise self.text.error(self.last, str(error)) from None
+
+    def doubt(self, line_number: int, message: str) -> None:
+        self.doubts.append(f"{self.text.name}, line {line_number}: {message}")
+
+    def take(self, what: str) -> Line:
+        if not self.lines:
+            raise InputError(f"the file ends where {what} should follow")
+        self.last = self.lines.popleft()
+        return self.last
+
+    def header(self, count: int, what: str) -> list[int]:
+        """The next line, which must be `count` whole numbers."""
+        line = self.take(what)
+        found = numbers(line)
+        if found is None or len(found) != count:
+            raise InputError(f"expected {what}, found {line.quoted()}")
+        return found
+
+    def is_row(self, line: Line) -> bool:
+        try:
+            return bool(read_row(line.text, self.dialect).cells)
+        except InputError:
+            return False
+
+    def skip_title(self) -> None:
+        """A first line is a title if it is no row and stands above a header."""
+        if len(self.lines) < 2 or not numbers(self.lines[1]):
+            return
+        if not numbers(self.lines[0]) and not self.is_row(self.lines[0]):
+            self.lines.popleft()
+
+    def grid(self, rows: int, cols: int) -> Board:
+        """A map whose size a header gave."""
+        check_size(rows, cols)
+        found = self._take_clean_rows(rows, cols)
+        while len(found) < rows:
+            if not self.lines:
+                raise InputError(
+                    f"too few rows: the file ends after {len(found)} of the map's {rows}"
+                )
+            line = self.take("a row")
+            try:
+                cells = read_row(line.text, self.dialect).cells
+            except InputError:
+                if self._is_surely_header(line):
+                    progress = f"{len(found)} of the map's {rows}"
+                    raise InputError(f"too few rows: {line.quoted()} follows {progress}") from None
+                raise
+            if len(cells) != cols:
+                width = counted(len(cells), "cell")
+                raise InputError(f"ragged row: it has {width} where the header says {cols}")
+            found.append(cells)
+        return self._board(rows, cols, b"".join(found))
+
+    def _take_clean_rows(self, rows: int, cols: int) -> list[bytes]:
+        """The leading rows that are symbols and nothing else. They need no splitting."""
+        found: list[bytes] = []
+        decoding = self.dialect.decoding
+        for line in islice(self.lines, rows):
+            cells = line.text.translate(decoding).encode("ascii", "replace")
+            if len(cells) != cols or cells.translate(None, b"o*#R"):
+                break
+            found.append(cells)
+        for _ in found:
+            self.last = self.lines.popleft()
+        return found
+
+    def bare_grid(self, rows: int) -> Board:
+        """A map without a header, which is as wide as its first row."""
+        try:
+            first = read_row(self.take("a row").text, self.dialect)
+        except InputError as error:
+            if not any(map(self.is_row, islice(self.lines, 5))):
+                raise
+            raise InputError(f"{error}; if this line is a title, delete it") from None
+        cols = len(first.cells)
+        check_size(1, cols)
+        found = [first.cells]
+        while len(found) < rows:
+            row = read_row(self.take("a row").text, self.dialect)
+            check_size(len(found) + 1, len(row.cells))
+            if len(row.cells) != cols:
+                width = counted(len(row.cells), "cell")
+                raise InputError(f"ragged row: it has {width} and the first has {cols}")
+            if row.indent != first.indent:
+                raise InputError("ragged row: it begins in another column than the rows above")
+            found.append(row.cells)
+        return self._board(rows, cols, b"".join(found))
+
+    def _board(self, rows: int, cols: int, symbols: bytes) -> Board:
+        if self.dialect.has_clues:
+            return board_with_clues(rows, cols, symbols)
+        return Board(rows, cols, symbols)
+
+    def _is_surely_header(self, line: Line) -> bool:
+        has_digit_symbols = any(symbol.isdigit() for symbol in self.dialect.meaning)
+        return len(numbers(line) or ()) in (1, 2) and not has_digit_symbols

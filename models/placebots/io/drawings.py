@@ -1,0 +1,122 @@
+"""Maps with robots drawn on them: laid out as input is, or as `solve --show` prints them."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import NamedTuple
+
+from placebots.errors import InputError
+from placebots.grids import lightup
+from placebots.grids.dialects import DEFAULT, DIALECTS, Dialect
+from placebots.grids.reader import Reader
+from placebots.io.answers import (
+    INFEASIBLE,
+    UNPROVED,
+    VALUE,
+    StatedAnswer,
+    parse_answers,
+    read_robots,
+    stated_value,
+)
+from placebots.io.files import Text, numbers
+from placebots.io.maps import parse, parse_one
+from placebots.model.board import Board
+
+
+class Drawing(NamedTuple):
+    """A map with robots drawn on it, as `read_answers` gives it and `check` takes it.
+
+    Attributes
+    ----------
+    board
+        The map, with the robots as its pins. None where the answer is that no placement is legal.
+    stated
+        The judge's output above the drawing, if there is any.
+    """
+
+    board: Board | None
+    stated: StatedAnswer | None = None
+
+
+def parse_drawing(content: str, board: Board, puzzle: bool = False) -> Drawing:
+    """One drawing, in our own symbols or those of a puzzle, or the word `infeasible`."""
+    if content.strip() == INFEASIBLE:
+        return Drawing(None, StatedAnswer(None))
+    if not board.clues and not puzzle:
+        return Drawing(parse_one(content, DEFAULT, None))
+    is_puzzle = re.search("[-.xX]", content) is not None
+    dialect = DIALECTS["akari" if is_puzzle else DEFAULT]
+    drawing, *others = parse_drawings(Text("the text", content), dialect, [board])
+    if others:
+        raise InputError(f"the text holds {len(others) + 1} maps, not one")
+    return drawing
+
+
+def parse_drawings(text: Text, dialect: Dialect, boards: Sequence[Board]) -> list[Drawing]:
+    dialect = _for_drawings(dialect, boards)
+    # Knowing the boards' sizes, these two need no header, even where the symbols are digits.
+    for read in (_just_the_map, _output_of_solve):
+        reader = Reader(text, dialect)
+        with suppress(InputError):
+            drawings = read(reader, boards)
+            if not reader.lines:
+                return drawings
+    if _is_bare_output(text, dialect, boards):
+        raise InputError(
+            f"{text.name} is a judge's output; compare it by `verify FILE --expect OUT`"
+        )
+    return [Drawing(board) for board in parse(text, dialect)]
+
+
+def _for_drawings(dialect: Dialect, boards: Sequence[Board]) -> Dialect:
+    if dialect.layout == "puzzles":  # published solutions draw a lamp as a ring
+        aliases = (*dialect.aliases, ("o", "R"), ("O", "R"))
+        return replace(dialect, aliases=aliases, is_answer=True)
+    if any(board.clues for board in boards):
+        return replace(dialect, has_clues=True)
+    return dialect
+
+
+def _grid_like(reader: Reader, board: Board) -> Board:
+    read = lightup.read_grid if reader.dialect.layout == "puzzles" else Reader.grid
+    return read(reader, board.rows, board.cols)
+
+
+def _just_the_map(reader: Reader, boards: Sequence[Board]) -> list[Drawing]:
+    if len(boards) > 1:
+        raise InputError("several maps need headers")
+    return [Drawing(_grid_like(reader, boards[0]))]
+
+
+def _output_of_solve(reader: Reader, boards: Sequence[Board]) -> list[Drawing]:
+    return [_shown(reader, board) for board in boards]
+
+
+def _shown(reader: Reader, board: Board) -> Drawing:
+    dialect = reader.dialect
+    if dialect.heading and numbers(reader.take("a heading")):
+        raise InputError("a header, not a heading")
+    said = reader.take("the answer").trimmed().lower()
+    if said == INFEASIBLE:
+        return Drawing(None, StatedAnswer(None))
+    if not re.fullmatch(f"{VALUE}|{UNPROVED}", said):
+        raise InputError("not an answer")
+    robots = None
+    if dialect.lists_robots:  # such a format holds one case
+        robots = read_robots(reader, len(reader.lines) - board.rows)
+    drawn = _grid_like(reader, board)
+    # Above a square map, its side is the input's own header and states nothing.
+    is_header = dialect.layout.startswith("squares") and said == str(board.rows)
+    if is_header or said == UNPROVED:
+        return Drawing(drawn)
+    return Drawing(drawn, StatedAnswer(stated_value(said), robots))
+
+
+def _is_bare_output(text: Text, dialect: Dialect, boards: Sequence[Board]) -> bool:
+    """Is it a judge's output, with no map in it?"""
+    try:
+        parse_answers(text, dialect, boards)
+    except InputError:
+        return False
+    return True

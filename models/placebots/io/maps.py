@@ -1,0 +1,194 @@
+"""The one way in for maps: which reader a file or a text goes to."""
+
+import os
+from dataclasses import replace
+
+from placebots.errors import InputError
+from placebots.grids import judges, lightup
+from placebots.grids import judges as movingai
+from placebots.grids.dialects import CLUED, DEFAULT, DIALECTS, Dialect, dialect_for
+from placebots.grids.reader import Reader
+from placebots.io.files import StrPath, Text, load, name_of, warn
+from placebots.model.board import Board
+from placebots.model.frame import Frame, Reading
+
+IMAGES = (".png", ".pgm", ".pbm", ".ppm", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".gif", ".webp")
+ROS_MAPS = (".yaml", ".yml")
+VECTOR_DRAWINGS = (".pdf", ".svg", ".dxf", ".dwg")
+
+# Trying every other dialect on a larger file would make its refusal slow.
+SUGGEST_UP_TO = 1_000_000
+
+
+def read(
+    path: StrPath,
+    format: str = DEFAULT,
+    symbols: str | None = None,
+    *,
+    cell: int = 1,
+    threshold: int | None = None,
+    scale: float | None = None,
+    main_area: bool = False,
+) -> list[Board]:
+    """Read all the maps in a file.
+
+    Images and ROS maps are known by the ending of the name, and Moving AI maps by their header.
+    Any other file is text in the given format.
+
+    Parameters
+    ----------
+    path
+        The file, or ``"-"`` for standard input.
+    format
+        An online judge's format, or ``"akari"`` for Light Up puzzles.
+    symbols
+        Three characters to use for open cells, grass and walls.
+    cell
+        Make one cell of each square of `cell` × `cell` pixels, or cells of a text map. It is a
+        wall if any of them is.
+    threshold
+        A pixel darker than this grey is a wall, from 0 (black) to 255 (white). By default 128,
+        or what a ROS map's `free_thresh` says.
+    scale
+        Metres per pixel, or per cell of a text map, before `cell` merges them. A ROS map has
+        its own.
+    main_area
+        Keep only the largest connected area, and make walls of the pockets that are sealed off.
+
+    Returns
+    -------
+    list of Board
+        One board for each case, puzzle or page.
+
+    Raises
+    ------
+    InputError
+        If the file cannot be read. The message names the cause and, in a text, the line.
+
+    Warns
+    -----
+    InputWarning
+        If the file was read, but perhaps not as it was meant.
+
+    Examples
+    --------
+    >>> _ = pathlib.Path("map.txt").write_text("ooo#\\noooo\\n")
+    >>> placebots.read("map.txt")
+    [Board.parse('ooo#\\noooo')]
+    >>> placebots.read("map.txt", cell=2)
+    [Board.parse('o#')]
+    """
+    dialect = dialect_for(format, symbols)
+    reading = Reading(format, symbols, cell, threshold, scale, main_area)
+    name = name_of(path)
+    # NumPy, Pillow and YAML are imported when used: a judge-sized `solve` has no room for them.
+    if is_image(path):
+        from placebots.io.images import read_image
+
+        boards = read_image(path, reading)
+    elif _ending(path) in ROS_MAPS:
+        from placebots.io.ros import read_ros
+
+        boards = read_ros(path, reading)
+    elif _ending(path) in VECTOR_DRAWINGS:
+        raise InputError(f"{name}: a drawing of this kind has no pixels; export it as PNG")
+    else:
+        boards = _read_text(load(path), dialect, reading)
+    if len(boards) == 1:
+        return [_finished(name, boards[0], reading)]
+    return [_finished(f"{name}, case {n}", board, reading) for n, board in enumerate(boards, 1)]
+
+
+def is_image(path: StrPath) -> bool:
+    return _ending(path) in IMAGES
+
+
+def _ending(path: StrPath) -> str:
+    return os.path.splitext(name_of(path))[1].lower()
+
+
+def _read_text(text: Text, dialect: Dialect, reading: Reading) -> list[Board]:
+    boards = parse(text, dialect)
+    if reading.threshold is not None:
+        warn(f"{text.name}: --threshold is not used, as a text map has no greys")
+    is_real_place = movingai.FIRST_LINE.match(text.content)
+    if reading.cell == 1 and reading.scale is None and not is_real_place:
+        return boards
+    frames = [Frame(board.rows, board.cols, reading.cell, reading.scale) for board in boards]
+    if reading.cell > 1:
+        from placebots.io.arrays import coarsened
+
+        if any(board.pins or board.clues for board in boards):
+            raise InputError(
+                f"{text.name}: cells cannot be merged on a map with pinned robots or clues"
+            )
+        boards = [coarsened(board, reading.cell) for board in boards]
+    return [replace(board, frame=frame) for board, frame in zip(boards, frames, strict=True)]
+
+
+def _finished(name: str, board: Board, reading: Reading) -> Board:
+    """With its reading. Pockets are worth a note in a plan of a real place, and not in a puzzle."""
+    if board.reading != reading:
+        board = replace(board, reading=reading)
+    if not reading.main_area and board.frame is None:
+        return board
+    from placebots.io.areas import main_area, note_pockets
+
+    if reading.main_area:
+        return main_area(name, board)
+    note_pockets(name, board)
+    return board
+
+
+def parse_one(content: str, format: str, symbols: str | None) -> Board:
+    if not isinstance(content, str):
+        raise InputError(f"expected a map's text, not {type(content).__name__}; see placebots.read")
+    text = Text("the text", content.removeprefix("\ufeff"))
+    boards = parse(text, dialect_for(format, symbols))
+    if len(boards) > 1:
+        raise InputError(f"the text holds {len(boards)} maps; placebots.read returns several")
+    return boards[0]
+
+
+def parse(text: Text, dialect: Dialect) -> list[Board]:
+    """All the maps in a text."""
+    if movingai.FIRST_LINE.match(text.content):
+        return Reader(text, movingai.MOVING_AI).run(movingai.read_map)
+    if text.content.startswith(CLUED.name):
+        return Reader(text, CLUED).run(_boards)
+    reader = Reader(text, dialect)
+    try:
+        boards = reader.run(_boards)
+    except InputError as error:
+        if options := [f"--format {name}" for name in _formats_that_fit(text)]:
+            raise InputError(f"{error}. The file would read as {' or '.join(options)}") from None
+        raise
+    for doubt in reader.doubts:
+        warn(doubt)
+    return boards
+
+
+def _boards(reader: Reader) -> list[Board]:
+    if not reader.lines:
+        raise InputError("there is no map: the file is empty")
+    if reader.dialect.layout == "puzzles":
+        return lightup.read_puzzles(reader)
+    return judges.read_cases(reader)
+
+
+def _formats_that_fit(text: Text) -> list[str]:
+    if len(text.content) > SUGGEST_UP_TO:
+        return []
+    return [name for name, dialect in DIALECTS.items() if _fits(text, dialect)]
+
+
+def _fits(text: Text, dialect: Dialect) -> bool:
+    reader = Reader(text, dialect)
+    if dialect.layout == "points" and reader.lines:
+        reader.skip_title()
+        if judges.is_bare(reader):  # in this format, only ever the drawing of an answer
+            return False
+    try:
+        return bool(_boards(reader))
+    except InputError:
+        return False

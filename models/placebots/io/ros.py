@@ -1,0 +1,139 @@
+"""Occupancy maps of ROS: a YAML file that names an image, its free greys and its place."""
+
+import math
+import os
+from dataclasses import replace
+from pathlib import Path, PureWindowsPath
+from typing import Any
+
+import numpy as np
+import yaml
+from PIL import Image
+
+from placebots.errors import InputError
+from placebots.io.arrays import Grid, from_masks
+from placebots.io.files import Line, StrPath, Text, load, warn
+from placebots.io.images import Page, darkest, frame_of, read_pages
+from placebots.model.board import Board
+from placebots.model.frame import Reading
+
+NEEDED = ("image", "negate", "free_thresh")  # the other keys change no cell
+TRUTH = {
+    **dict.fromkeys(["0", "false", "no", "n", "off"], False),
+    **dict.fromkeys(["1", "true", "yes", "y", "on"], True),
+}
+MAX_LENGTH = 100_000  # characters; a real one has about 150
+WHITE = 3 * 255  # the sum of red, green and blue
+UNKNOWN = 205  # the grey that map savers write for space that was never seen
+
+Settings = dict[str, Any]  # of strings, and lists of them
+
+
+def read_ros(path: StrPath, reading: Reading) -> list[Board]:
+    text = load(path)
+    settings = _settings(text)
+    try:
+        return _boards(text.name, settings, _image(Path(path).parent, settings["image"]), reading)
+    except InputError as error:
+        raise InputError(f"{text.name}: {error}") from None
+
+
+def _boards(name: str, settings: Settings, image: Path, reading: Reading) -> list[Board]:
+    negate = _negate(settings)
+    least_free = _least_free(settings) if reading.threshold is None else 3 * reading.threshold
+    if str(settings.get("mode", "trinary")).lower() not in ("trinary", "scale"):
+        raise InputError(f"mode must be trinary or scale, not {settings['mode']!r}")
+    place = _place(name, settings, reading)
+
+    def board_of(page: Page) -> Board:
+        light = darkest((_lightness(strip, negate) for strip in page.strips), reading.cell)
+        board = from_masks(light < least_free)
+        unknown = np.count_nonzero(light == 3 * UNKNOWN) if least_free <= 3 * UNKNOWN else 0
+        if unknown and not negate and reading.threshold is None:
+            warn(
+                f"{name}: {unknown:,} of the {board.open_cells:,} open cells "
+                f"({unknown / board.open_cells:.0%}) have the grey {UNKNOWN}, which map savers "
+                f"write for unknown space. ROS too reads it as free under this free_thresh. To "
+                f"have it as wall, give --threshold {UNKNOWN + 1}, or write free_thresh: 0.196"
+            )
+        return replace(board, frame=replace(frame_of(image, page, reading), **place))
+
+    return read_pages(image, reading.cell, board_of)
+
+
+def _settings(text: Text) -> Settings:
+    if len(text.content) > MAX_LENGTH:
+        raise InputError(f"{text.name}: too long for the YAML file of a ROS map")
+    try:
+        # The base loader is the safest: it builds only strings, lists and dicts.
+        document: Any = yaml.load(text.content, yaml.BaseLoader)
+    except yaml.MarkedYAMLError as error:
+        line = Line(error.problem_mark.line + 1, "") if error.problem_mark else None
+        raise text.error(line, f"broken YAML: {error.problem}") from None
+    except (yaml.YAMLError, RecursionError):
+        raise InputError(f"{text.name}: broken YAML") from None
+    if not isinstance(document, dict):
+        raise InputError(f"{text.name}: expected a ROS map, with lines such as 'image: map.pgm'")
+    for key in NEEDED:
+        if key not in document:
+            raise InputError(f"{text.name}: the key {key!r} of a ROS map is missing")
+        if not (isinstance(document[key], str) and document[key] and document[key].isprintable()):
+            raise InputError(f"{text.name}: the key {key!r} needs one plain value")
+    return {key: value for key, value in document.items() if key == "origin" or type(value) is str}
+
+
+def _image(folder: Path, named: str) -> Path:
+    """A map that was copied from a robot may still name the folder that it had there."""
+    bare = PureWindowsPath(named).name  # which knows both kinds of slash
+    if not os.path.exists(folder / named) and os.path.isfile(folder / bare):
+        raise InputError(
+            f"the image {named} does not exist, but {bare} lies beside this file; "
+            f"if that is the one, write 'image: {bare}'"
+        )
+    return folder / named
+
+
+def _negate(settings: Settings) -> bool:
+    if settings["negate"].lower() not in TRUTH:
+        raise InputError(f"negate must be 0 or 1, not {settings['negate']!r}")
+    return TRUTH[settings["negate"].lower()]
+
+
+def _least_free(settings: Settings) -> int:
+    """The least lightness of a free pixel. As in nav2, one at exactly `free_thresh` is free."""
+    threshold = _number(settings["free_thresh"])
+    if not 0 <= threshold <= 1:
+        raise InputError(f"free_thresh must be from 0 to 1, not {settings['free_thresh']!r}")
+    return next(light for light in range(WHITE + 1) if (WHITE - light) / WHITE <= threshold)
+
+
+def _place(name: str, settings: Settings, reading: Reading) -> dict[str, Any]:
+    """The scale and the origin, as fields of a frame. The cells can do without them."""
+    scale = _number(settings.get("resolution"))
+    if not 0 < scale <= 1e6:
+        if reading.scale is None:
+            warn(f"{name}: 'resolution' is no number above 0, so positions are in pixels")
+            return {}
+        scale = reading.scale
+    elif reading.scale is not None:
+        warn(f"{name}: --scale is not used, as the file has its own resolution of {scale:g}")
+    given = settings.get("origin")
+    origin = tuple(map(_number, given)) if isinstance(given, list) else ()
+    if len(origin) != 3 or not all(map(math.isfinite, origin)):
+        warn(f"{name}: 'origin' is not [x, y, yaw], so positions count from the lower left corner")
+        origin = (0.0, 0.0, 0.0)
+    return {"scale": scale, "origin": origin}
+
+
+def _number(value: Any) -> float:
+    try:
+        return float(value)
+    except (TypeError, ValueError):
+        return math.nan
+
+
+def _lightness(strip: Image.Image, negate: bool) -> Grid:
+    """From 0, occupied, to `WHITE`, free. A pixel that is not opaque is unknown, and gets -1."""
+    pixels = np.asarray(strip.convert("RGBA"))
+    light = pixels[..., 0].astype(np.int16) + pixels[..., 1] + pixels[..., 2]
+    return np.where(pixels[..., 3] < 255, -1, WHITE - light if negate else light)

@@ -1,0 +1,80 @@
+"""Lines, for cells that count when they are watched, under a budget.
+
+A robot outside a block watches at most m of its cells, one along each other direction. So with k
+robots, of any t cells of the block that count,
+
+    watched  ≤  m · k + (t − m · k) · (robots in the block).
+"""
+
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from placebots.arrays import Array, Matrix, entries
+from placebots.mip.cutpool import Cuts, cuts_from
+from placebots.mip.proof import Argued, Fork, Priced, Step
+from placebots.mip.separation import Query
+from placebots.mip.system import System
+
+MIN_VIOLATION = 0.05
+TIE = 1e-6  # a cell that adds no violation is taken, since the next point would hide there
+
+
+class _Lines(NamedTuple):
+    rows: Matrix  # for each block, the rows `watched ≤ watchers` that hold its sum
+    watched: Array  # the variable that each row limits
+
+
+def lines(query: Query) -> Cuts | None:
+    system = query.system
+    if (found := system.once(_lines)) is None:
+        return None
+    budget = int(system.limits[system.budget_rows[0]])
+    cuts = []
+    for block in np.flatnonzero(np.diff(found.rows.indptr) > budget).tolist():
+        load = query.point[system.variables + block]
+        rows = entries(found.rows, block)
+        rows = rows[query.point[found.watched[rows]] > load - TIE]
+        excess = (query.point[found.watched[rows]] - load).sum() - MIN_VIOLATION
+        if excess <= budget * (1 - load):
+            continue
+        watches = -query.pool.charge(rows, np.ones(len(rows)))
+        watches[entries(system.blocks, block)] = 0
+        query.effort.work += 1e-4 + 3e-9 * query.pool.matrix.nnz
+        most = int(watches.max())
+        if len(rows) > most * budget and excess > most * budget * (1 - load):
+            columns = np.append(found.watched[rows], system.variables + block)
+            coefficients = np.append(np.ones(len(rows)), most * budget - len(rows))
+            origin = Argued("lines", partial(_steps, system, block, rows, most), 3 * system.cells)
+            cuts.append((columns, coefficients, most * budget, origin))
+    query.effort.work += 1e-5 * system.sums
+    return cuts_from(cuts, len(query.point))
+
+
+def _lines(system: System) -> _Lines | None:
+    if not system.sums or system.cells == system.variables or not len(system.budget_rows):
+        return None
+    counted = system.matrix[:, system.cells : system.variables]
+    through = system.matrix[:, system.variables :]
+    is_watched = (np.diff(counted.indptr) == 1) & (counted.sum(axis=1) == 1) & (system.limits == 0)
+    sums = np.diff(through.indptr)
+    is_watched &= (sums > 0) & (through.sum(axis=1) == -sums)
+    if not is_watched.any():
+        return None
+    rows = (through.T * is_watched).tocsr()
+    rows.eliminate_zeros()
+    watched = counted @ np.arange(system.cells, system.variables)
+    return _Lines(rows, watched)
+
+
+def _steps(system: System, block: int, rows: Array, most: int) -> list[Step]:
+    """If the block is empty, the budget limits what is watched. If not, the cut says t ≤ t."""
+    budget_row = system.budget_rows[0]
+    from_outside = most * int(system.limits[budget_row])
+    prices = np.append(np.ones(len(rows), np.int64), most)
+    return [
+        Fork(entries(system.blocks, block), 0),
+        Priced(np.append(rows, budget_row), prices, [(0, from_outside)], 1, from_outside),
+        Priced(rows[:0], prices[:0], [(0, len(rows) - from_outside)], 1, from_outside),
+    ]

@@ -1,0 +1,1 @@
+"""Board, rules, certificate and claim: frozen and typed."""

@@ -1,0 +1,279 @@
+"""A board, and sets of its cells."""
+
+from array import array
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from placebots.errors import InputError, whole
+from placebots.model.frame import Frame, Reading, in_cells
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import ArrayLike, NDArray
+
+OPEN, GRASS, WALL, PIN = b"o*#R"
+MAX_CELLS = 100_000_000
+MAX_CLUE = 4
+
+Cell = tuple[int, int]
+
+
+def check_size(rows: int, cols: int) -> None:
+    if rows < 1 or cols < 1:
+        raise InputError(f"a map needs at least one row and one column, not {rows}×{cols}")
+    if rows * cols > MAX_CELLS:
+        raise InputError(
+            f"a {rows}×{cols} map has {rows * cols:,} cells; the limit is {MAX_CELLS:,}"
+        )
+
+
+@dataclass(frozen=True, repr=False)
+class Board:
+    """A grid of open cells, grass and walls.
+
+    Parameters
+    ----------
+    rows, cols
+        Its size.
+    cells
+        A byte for each cell, row by row: `o` open, `*` grass, `#` wall, `R` a pinned robot.
+    clues
+        The numbered walls of a Light Up puzzle, as pairs `((row, col), number)` or a dict. Exactly
+        that many robots stand on the cells that share a side with the wall.
+    reading, frame
+        Set by `read`: how the file was read, and where the cells lie in it. They are no part of
+        the problem, so boards that differ only in these are equal.
+
+    Raises
+    ------
+    InputError
+        If the parts do not fit together, or the board has more than 100 million cells.
+
+    Examples
+    --------
+    >>> print(placebots.Board(2, 3, b"o*ooo#", clues={(1, 2): 1}))
+    o*o
+    oo1
+    """
+
+    rows: int
+    cols: int
+    cells: bytes
+    clues: tuple[tuple[Cell, int], ...] = ()
+    reading: Reading = field(default=Reading(), compare=False, kw_only=True)
+    frame: Frame | None = field(default=None, compare=False, kw_only=True)
+
+    def __post_init__(self) -> None:
+        for side in ("rows", "cols"):
+            object.__setattr__(self, side, whole(side, getattr(self, side), 1))
+        check_size(self.rows, self.cols)
+        if not isinstance(self.cells, bytes) or len(self.cells) != self.rows * self.cols:
+            raise InputError(f"a {self.rows}×{self.cols} board needs {self.rows * self.cols} bytes")
+        if strange := self.cells.translate(None, b"o*#R"):
+            raise InputError(f"unknown symbol {chr(strange[0])!r}; a board holds o, *, # and R")
+        object.__setattr__(self, "clues", self._checked_clues())
+
+    def _checked_clues(self) -> tuple[tuple[Cell, int], ...]:
+        try:
+            given = [(row, col, number) for (row, col), number in dict(self.clues).items()]
+        except (TypeError, ValueError):
+            raise InputError("clues must be pairs of a cell and a number") from None
+        if len(given) < len(self.clues):
+            raise InputError("a cell has two clues")
+        clues = []
+        for row, col, number in given:
+            row = whole("a clue's row", row, 0, self.rows - 1)
+            col = whole("a clue's column", col, 0, self.cols - 1)
+            if self.cells[row * self.cols + col] != WALL:
+                raise InputError(f"the clue at {(row, col)} is not on a wall")
+            clues.append(((row, col), whole("a clue", number, 0, MAX_CLUE)))
+        return tuple(sorted(clues))
+
+    @staticmethod
+    def parse(text: str, format: str = "zoj1654", symbols: str | None = None) -> "Board":
+        """Read one map from a text, in any layout that `placebots.read` takes from a file.
+
+        Parameters
+        ----------
+        text
+            The map, with or without a header.
+        format, symbols
+            As for `read`.
+
+        Returns
+        -------
+        Board
+
+        Raises
+        ------
+        InputError
+            If the text is not exactly one map. The message names the line and the cause.
+
+        Examples
+        --------
+        >>> placebots.Board.parse("o*o\\noo#").cols
+        3
+        >>> placebots.Board.parse("3x1:a2a", "akari").clues
+        (((0, 1), 2),)
+        """
+        from placebots.io.maps import parse_one
+
+        return parse_one(text, format, symbols)
+
+    @staticmethod
+    def from_array(walls: "ArrayLike", grass: "ArrayLike | None" = None) -> "Board":
+        """Make a board from Boolean arrays. A cell that neither of them marks is open.
+
+        Parameters
+        ----------
+        walls
+            A two-dimensional array, or a list of rows, that is true or 1 on the walls.
+        grass
+            The same for grass.
+
+        Returns
+        -------
+        Board
+
+        Raises
+        ------
+        InputError
+            If an array holds other values, the shapes differ, or both arrays mark one cell.
+
+        Examples
+        --------
+        >>> placebots.Board.from_array([[False, True, False]], grass=[[True, False, False]])
+        Board.parse('*#o')
+        """
+        from placebots.io.arrays import from_masks
+
+        return from_masks(walls, grass)
+
+    def to_arrays(self) -> "tuple[NDArray[np.bool_], NDArray[np.bool_]]":
+        """The walls and the grass, as `from_array` takes them.
+
+        Returns
+        -------
+        walls, grass : numpy.ndarray
+            New Boolean arrays. They leave out the board's `pins` and `clues`.
+
+        Examples
+        --------
+        >>> placebots.Board.parse("*#o").to_arrays()
+        (array([[False,  True, False]]), array([[ True, False, False]]))
+        """
+        from placebots.io.arrays import to_masks
+
+        return to_masks(self)
+
+    def position(self, cell: Cell) -> tuple[float, float]:
+        """The x and y of the centre of a cell `(row, col)`.
+
+        On a ROS map they are metres in the map's own frame. On another they count from the top
+        left corner, in metres if it was read with a `scale`, and else in pixels.
+
+        Examples
+        --------
+        >>> (plan,) = placebots.read("instances/floor-plan.png", cell=10, scale=0.05)
+        >>> plan.position((2, 7))
+        (3.75, 1.25)
+        """
+        return (self.frame or Frame(self.rows, self.cols, cell=1)).position(*cell)
+
+    def in_cells(self, metres: float) -> float:
+        """A length in metres as a number of cells, such as a sensor's `reach` needs.
+
+        Raises
+        ------
+        InputError
+            If the board is no ROS map, and was read without a `scale`.
+
+        Examples
+        --------
+        >>> (plan,) = placebots.read("instances/floor-plan.png", cell=10, scale=0.05)
+        >>> plan.in_cells(4)
+        8.0
+        """
+        return in_cells(metres, self.frame)
+
+    @cached_property
+    def sha256(self) -> str:
+        """The digest of the bare map as a file: its rows, each ended by a line feed."""
+        import hashlib  # 3 MB that the judge's output does not need
+
+        return hashlib.sha256(f"{self}\n".encode()).hexdigest()
+
+    @cached_property
+    def open_cells(self) -> int:
+        """How many cells are open, pinned ones included."""
+        return self.cells.count(OPEN) + self.cells.count(PIN)
+
+    @cached_property
+    def pins(self) -> tuple[Cell, ...]:
+        """The cells of the pinned robots."""
+        found = []
+        at = -1
+        while (at := self.cells.find(PIN, at + 1)) >= 0:
+            found.append(divmod(at, self.cols))
+        return tuple(found)
+
+    def __str__(self) -> str:
+        symbols = bytearray(self.cells)
+        for (row, col), number in self.clues:
+            symbols[row * self.cols + col] = ord(str(number))
+        text = symbols.decode()
+        return "\n".join(text[at : at + self.cols] for at in range(0, len(text), self.cols))
+
+    def __repr__(self) -> str:
+        if len(self.cells) > 400:
+            return f"<Board {self.rows}×{self.cols}>"
+        if self.clues:
+            return f"Board({self.rows}, {self.cols}, {self.cells!r}, clues={dict(self.clues)})"
+        return f"Board.parse({str(self)!r})"
+
+    def _repr_png_(self) -> bytes:
+        from placebots.plot.figure import thumbnail
+
+        return thumbnail(self)
+
+
+def repaint(board: Board, cells: Iterable[Cell], symbol: int) -> Board:
+    """The board with `symbol` on these cells."""
+    painted = bytearray(board.cells)
+    for row, col in cells:
+        painted[row * board.cols + col] = symbol
+    return Board(board.rows, board.cols, bytes(painted), board.clues)
+
+
+@dataclass(frozen=True)
+class Cells:
+    """Cells packed as int32 `row * cols + col`: a million pairs cost more than solving does."""
+
+    packed: bytes
+    cols: int
+
+    @staticmethod
+    def of(cells: Iterable[Cell], cols: int) -> "Cells":
+        return Cells.at([row * cols + col for row, col in cells], cols)
+
+    @staticmethod
+    def at(indexes: Iterable[int], cols: int) -> "Cells":
+        return Cells(array("i", indexes).tobytes(), cols)
+
+    @property
+    def indexes(self) -> memoryview:
+        return memoryview(self.packed).cast("i")
+
+    def to_json(self) -> list[list[int]]:
+        return [list(cell) for cell in sorted(self)]
+
+    def __add__(self, other: "Cells") -> "Cells":
+        return Cells(self.packed + other.packed, self.cols)
+
+    def __len__(self) -> int:
+        return len(self.packed) // 4
+
+    def __iter__(self) -> Iterator[Cell]:
+        return (divmod(at, self.cols) for at in self.indexes)

@@ -1,0 +1,187 @@
+"""What a method says, before the verifier has checked it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+from placebots.model.board import Cell, Cells
+from placebots.model.certificate import Certificate, Json
+from placebots.model.tables import Number
+
+
+class Status(StrEnum):
+    """The words of `Result.status`. A method may claim any but `INVALID`; the verifier decides."""
+
+    OPTIMAL = "optimal"
+    INFEASIBLE = "infeasible"
+    FEASIBLE = "feasible"
+    UNKNOWN = "unknown"
+    INVALID = "invalid"
+    ERROR = "error"
+
+
+PROVED_STATUSES = frozenset({Status.OPTIMAL, Status.INFEASIBLE})
+
+
+MAX_NAMED = 3  # rows in one line of text
+MAX_REFUTATIONS = 3  # in the text
+MAX_ROBOTS = 20  # that the text lists
+
+
+class Refutation(NamedTuple):
+    rows: tuple[str, ...]
+    placement: tuple[Cell, ...]  # legal, and against each of the rows
+
+    def __str__(self) -> str:
+        names = ", ".join(self.rows[:MAX_NAMED])
+        if len(self.rows) > MAX_NAMED:
+            names += f" and {len(self.rows) - MAX_NAMED:,} more"
+        robots = " ".join(f"({row},{col})" for row, col in self.placement[:MAX_ROBOTS])
+        if len(self.placement) > MAX_ROBOTS:
+            robots += f" ... ({len(self.placement):,} robots; --json has them all)"
+        verb = "is" if len(self.rows) == 1 else "are"
+        return f"{names} {verb} refuted by the legal placement {robots or 'of no robot'}"
+
+
+@dataclass(frozen=True)
+class OwnRows:
+    """What became of the rows that a formulation offered to the prover. An equality is two rows.
+
+    Attributes
+    ----------
+    proved, used
+        How many were proved to hold for every legal placement, and how many of those the
+        certificate holds as lemmas.
+    refuted
+        The names of those that a legal placement violates.
+    refutations
+        Each such `placement`, with the names of the `rows` that it refutes.
+    undecided
+        How many were neither proved nor refuted.
+    notes
+        Why rows are undecided, and what a refuted row without a name says.
+    failure
+        Why the formulation's code was stopped, or None. The search went on without it.
+
+    Examples
+    --------
+    >>> def formulate(lp, x, problem):
+    ...     lp += x[0, 0] >= x[0, 1], "left_first"
+    >>> result = placebots.solve(placebots.Board.parse("oo"), (formulate, "branch-and-cut"))
+    >>> result.status, result.own_rows.refuted, result.own_rows.refutations[0].placement
+    ('optimal', ('left_first',), ((0, 1),))
+    """
+
+    proved: int = 0
+    undecided: int = 0
+    used: int = 0
+    refutations: tuple[Refutation, ...] = ()
+    notes: tuple[str, ...] = ()
+    failure: str | None = None
+
+    @property
+    def refuted(self) -> tuple[str, ...]:
+        """The names of the rows that a legal placement violates."""
+        return tuple(dict.fromkeys(name for each in self.refutations for name in each.rows))
+
+    def to_dict(self) -> dict[str, Any]:
+        """Ready for JSON."""
+        return {
+            "proved": self.proved,
+            "refuted": list(self.refuted),
+            "undecided": self.undecided,
+            "used": self.used,
+            "refutations": [
+                {"rows": list(rows), "placement": list(map(list, placement))}
+                for rows, placement in self.refutations
+            ],
+            "notes": list(self.notes),
+            "failure": self.failure,
+        }
+
+    def __str__(self) -> str:
+        used = f" ({self.used:,} used in the certificate)" if self.used else ""
+        counts = f"{len(self.refuted):,} refuted, {self.undecided:,} undecided"
+        details = [*map(str, self.refutations[:MAX_REFUTATIONS]), *self.notes]
+        if self.failure is not None:
+            details.append(f"The formulation failed, and gave no more rows: {self.failure}")
+        return "\n  ".join([f"{self.proved:,} proved{used}, {counts}", *details])
+
+
+@dataclass(frozen=True)
+class Proof:
+    """A certificate for the best bound found, and the best placement met on the way."""
+
+    certificate: Certificate | Json | None = None
+    rival: Cells | None = None
+    reason: str | None = None  # why there is no certificate
+
+
+@dataclass(frozen=True)
+class Standing:
+    """How far a prover has come. Its proof lacks a certificate if an earlier one is as good."""
+
+    proof: Proof
+    value: Fraction | None = None  # these figures only show progress
+    bound: Fraction | None = None
+    finished: bool = False
+    nodes: int | None = None  # of its trees, beyond their roots
+    open_leaves: int | None = None
+    proof_size: int | None = None  # about how many terms its certificate has
+    # For each family of cuts and each heuristic: its calls, successes and seconds.
+    statistics: Mapping[str, tuple[int, int, float]] = field(default_factory=dict)
+    own_rows: OwnRows | None = None
+
+
+@dataclass(frozen=True)
+class Claim:
+    claimed: Status = Status.UNKNOWN
+    placement: object = None
+    reason: str | None = None  # why there is no placement
+    timed_out: bool = False
+    seconds: Mapping[str, float] = field(default_factory=dict)
+    model: Mapping[str, Any] = field(default_factory=dict)  # some of result.MODEL_FIELDS
+    # A method that was given rounded weights may miss the optimum by this much, and not be wrong.
+    tolerance: Fraction = Fraction(0)
+    standing: Standing | None = None  # from a method that proves its own answer
+
+
+SCHEMA = 1
+"""The version of the stored forms, which each holds as `schema`."""
+
+
+@dataclass(frozen=True)
+class Progress:
+    """Where a search stands. The verifier has not seen these figures yet.
+
+    Attributes
+    ----------
+    value, bound
+        The best value found, and the best bound; None until there is one.
+    seconds
+        Since the run began.
+    open_leaves, proof_size
+        How many leaves of the tree may still hold a better placement, and about how many terms
+        the certificate has; None until there is a tree.
+
+    Examples
+    --------
+    >>> placebots.Progress(value=45, bound=50, seconds=1.5).gap
+    0.1
+    """
+
+    value: Number | None
+    bound: Number | None
+    seconds: float
+    open_leaves: int | None = None
+    proof_size: int | None = None
+
+    @property
+    def gap(self) -> float | None:
+        """The distance between the two, as a share of the larger."""
+        if self.value is None or self.bound is None:
+            return None
+        value, bound = float(self.value), float(self.bound)
+        return abs(bound - value) / (max(abs(bound), abs(value)) or 1)

@@ -1,0 +1,199 @@
+"""Tables shaped like the map (weights, demands and sites), and exact totals of weights."""
+
+import re
+import reprlib
+from collections.abc import Iterable, Iterator, Sequence, Set
+from decimal import Context, Decimal, InvalidOperation
+from fractions import Fraction
+from functools import lru_cache
+from typing import Any
+
+from placebots.errors import InputError
+from placebots.model.board import OPEN, PIN, Board
+
+MAX_EXPONENT = 30
+SAFE_DIGITS = 15  # a decimal of this length is already the shortest one of its double
+DOUBLE_DIGITS = 17
+ZERO = Decimal(0)
+SAVED_BY_NUMPY = re.compile(r"-?[1-9]\.[0-9]{18}e[-+][012][0-9]")
+IS_OPEN = bytes(symbol in (OPEN, PIN) for symbol in range(256))  # for bytes.translate
+
+
+class Weights(tuple[tuple[Decimal | None, ...], ...]):
+    """Rows of weights. None stands for what is no number, which is wrong only on an open cell."""
+
+    checked_for: Board | None = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # A million decimals take seconds to pickle one by one.
+        return _from_text, ([" ".join(map(str, row)) for row in self], self.checked_for)
+
+
+class Unstorable(Decimal):
+    """A number that JSON would not give back. It too is wrong only on an open cell."""
+
+
+def _from_text(lines: list[str], checked_for: Board | None) -> Weights:
+    if checked_for is None:
+        return as_weights(line.split() for line in lines)
+    weights = Weights(tuple(map(Decimal, line.split())) for line in lines)
+    weights.checked_for = checked_for
+    return weights
+
+
+def as_weights(table: Any) -> Weights:
+    if isinstance(table, Weights):
+        return table
+    weight = lru_cache(maxsize=10_000)(_weight)  # a large table often has few values
+    try:
+        return Weights(tuple(map(weight, map(_text, in_order(row)))) for row in in_order(table))
+    except TypeError:
+        raise InputError("weights must be rows of numbers, shaped like the map") from None
+
+
+def in_order(items: Iterable[Any]) -> Iterator[Any]:
+    """Refuses what iterates over letters or keys, or in no order: a DataFrame has `keys` too."""
+    if isinstance(items, str | bytes | Set) or hasattr(items, "keys"):
+        raise TypeError
+    return iter(items)
+
+
+def _text(entry: object) -> str:
+    try:
+        return str(float(entry) if type(entry) is Fraction else entry)
+    except (ValueError, OverflowError):  # too many digits for Python to print
+        return ""
+
+
+def _weight(text: str) -> Decimal | None:
+    if SAVED_BY_NUMPY.fullmatch(text):  # a short cut for the commonest large table
+        return Decimal(repr(float(text)))
+    try:
+        number = Decimal(text)
+    except InvalidOperation:
+        return None
+    if not number.is_finite():
+        return None
+    if not number:
+        return ZERO
+    if abs(number.adjusted()) > MAX_EXPONENT:
+        return Unstorable(number)
+    if len(text) <= SAFE_DIGITS:
+        return number
+    return _long_weight(number, text)
+
+
+def _long_weight(number: Decimal, text: str) -> Decimal:
+    """A double that was printed in full, such as 1.600000000000000089, as its shortest decimal."""
+    double = float(text)
+    shortest = repr(double)
+    if text == shortest:
+        return number
+    _, digits, exponent = number.as_tuple()
+    if exponent == 0:
+        return number
+    if len(digits) <= DOUBLE_DIGITS or Decimal(f"{double:.{len(digits) - 1}e}") == number:
+        return Decimal(shortest)
+    return number if Decimal(str(as_json(number))) == number else Unstorable(number)
+
+
+def checked_weights(weights: Weights, board: Board) -> Weights:
+    """The table with 0 off the board's open cells, if each of those has a weight to store."""
+    if weights.checked_for == board:
+        return weights
+    if [len(row) for row in weights] != [board.cols] * board.rows:
+        raise InputError(f"the weights must be shaped like the map: {board.rows}×{board.cols}")
+    rows = []
+    for row, (entries, is_open) in enumerate(zip(weights, open_mask(board), strict=True)):
+        kept = [entry if used else ZERO for entry, used in zip(entries, is_open, strict=True)]
+        if set(map(type, kept)) != {Decimal}:
+            col = next(col for col, entry in enumerate(kept) if type(entry) is not Decimal)
+            raise InputError(f"the weight of open cell {(row, col)} {_fault(kept[col])}")
+        rows.append(tuple(kept))
+    checked = Weights(rows)
+    checked.checked_for = board
+    return checked
+
+
+def open_mask(board: Board) -> list[bytes]:
+    """For each board row, a byte for each cell: 1 where it is open, and so has a weight."""
+    mask = board.cells.translate(IS_OPEN)
+    return [mask[at : at + board.cols] for at in range(0, len(mask), board.cols)]
+
+
+def _fault(weight: Decimal | None) -> str:
+    if weight is None:
+        return "is not a number"
+    if abs(weight.adjusted()) > MAX_EXPONENT:
+        return f"is not between 1e-{MAX_EXPONENT} and 1e{MAX_EXPONENT} in size; rescale them"
+    return f"has more digits than a double holds; round it to {DOUBLE_DIGITS}"
+
+
+def as_json(weight: Decimal | None) -> int | float | None:
+    if weight is None:
+        return None
+    return int(weight) if weight == int(weight) else float(weight)
+
+
+Table = Sequence[Sequence[int]]
+
+
+def as_table(name: str, table: Any, most: int) -> Table:
+    """Rows of numbers from 0 to `most`. True counts as 1, and 2.0 as 2."""
+    rows = []
+    try:
+        for row, given in enumerate(in_order(table)):
+            entries = list(in_order(given))
+            numbers = tuple(map(_whole, entries))
+            for col, number in enumerate(numbers):
+                if not 0 <= number <= most:
+                    allowed = "0 or 1" if most == 1 else f"a whole number from 0 to {most}"
+                    entry = reprlib.repr(entries[col])
+                    raise InputError(f"{name} at {(row, col)} must be {allowed}, not {entry}")
+            rows.append(numbers)
+    except TypeError:
+        raise InputError(f"{name} must be rows of numbers, shaped like the map") from None
+    return tuple(rows)
+
+
+@lru_cache(maxsize=1000)
+def _whole(entry: Any) -> int:
+    """-1 for what is no whole number."""
+    try:
+        number = float(entry)
+    except (ValueError, OverflowError):
+        return -1
+    return int(number) if number.is_integer() else -1
+
+
+def on_open_cells(name: str, table: Table, board: Board) -> Table:
+    """The table with 0 off the board's open cells, if it has the board's shape."""
+    if [len(row) for row in table] != [board.cols] * board.rows:
+        raise InputError(f"the {name} must be shaped like the map: {board.rows}×{board.cols}")
+    rows = zip(table, open_mask(board), strict=True)
+    return tuple(tuple(map(int.__mul__, entries, is_open)) for entries, is_open in rows)
+
+
+def by_index(table: Table | int | None, board: Board) -> bytes:
+    """A byte for each cell, and 0 off the open ones. Without a table each open cell has 1."""
+    if table is None or isinstance(table, int):
+        number = 1 if table is None else table
+        return b"".join(open_mask(board)).replace(b"\1", bytes([number]))
+    return b"".join(map(bytes, on_open_cells("table", table, board)))
+
+
+Number = int | Decimal
+
+# Wide enough for any total of permitted weights, whatever the caller's own context is.
+_EXACT = Context(prec=200)
+
+
+def exact(number: Fraction) -> Number:
+    if number.denominator == 1:
+        return number.numerator
+    return _EXACT.divide(number.numerator, number.denominator)
+
+
+def to_json(number: Number | None) -> int | float | None:
+    """A decimal becomes the nearest double. A check works the exact total out again."""
+    return float(number) if isinstance(number, Decimal) else number

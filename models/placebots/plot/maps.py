@@ -1,0 +1,321 @@
+"""The map, and the layers that show its rules and a placement. A cell's centre is (col, row)."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
+from math import ceil, hypot, sqrt
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.colors import ListedColormap
+from matplotlib.patches import Patch
+from matplotlib.ticker import MaxNLocator
+
+from placebots.api.result import Result
+from placebots.arrays import Array
+from placebots.io.arrays import as_grid
+from placebots.io.captions import brief, robot_word
+from placebots.model.board import GRASS, WALL, Board, Cell, Cells
+from placebots.model.rules import Region, Step
+from placebots.model.tables import by_index
+from placebots.plot import RED, Key, entry
+from placebots.problem import Problem
+from placebots.verifier.lasers import landings, opposite
+from placebots.verifier.placement import watched_cells
+
+Point = tuple[float, float]  # x, y
+Stroke = tuple[Point, Point]
+
+
+def is_jump(step: Step) -> bool:
+    """It passes over cells without landing on them."""
+    return max(map(abs, step)) > 1
+
+
+def strokes(path: Sequence[Cell], step: Step, overhang: float = 0) -> list[Stroke]:
+    """Each cell of the path is one step on from the one before. Both ends get the overhang."""
+    down, right = step
+
+    def point(cell: Cell, steps: float) -> Point:
+        return cell[1] + steps * right, cell[0] + steps * down
+
+    extra = overhang / hypot(down, right)
+    found = []
+    begin = point(path[0], -extra)
+    for cell, following in pairwise(path):
+        if point(cell, 1) != point(following, 0):  # out at one edge, and in at the other
+            found.append((begin, point(cell, 1)))
+            begin = point(following, -1)
+    return [*found, (begin, point(path[-1], extra))]
+
+
+SHADES = {
+    "open": "white",
+    "grass": "#b4d3a2",
+    "wall": "#707070",
+    "watched": "#ffde85",
+    "need not be watched": "#c8c8c8a0",
+}
+SITE = "#00441b"
+SLASH = (2, 0, -45)  # as a marker: a polygon of two corners, turned
+REGION = "#6a3d9a"
+INCHES = 4.0  # of a small map's longer side
+
+# The longest side of a map that still gets each of these.
+LABELLED = 12  # weights and names
+DETAILED = 30  # grid lines, tufts of grass, and crosses on unwatched cells
+BEAMED = 64  # beams
+MARKED = 150  # clues, and blocks as vectors rather than pixels
+SAMPLED = 2000  # every cell
+
+FINEST = 0.45  # points of the narrowest cell that is still sure of a pixel
+MAX_ROBOTS = 100_000
+
+
+def side(board: Board) -> int:
+    return max(board.rows, board.cols, 4)
+
+
+def cell_width(axes: Axes) -> float:
+    """In points, so that marks suit axes of any size."""
+    view = axes.viewLim
+    pixels = min(axes.bbox.width / abs(view.width), axes.bbox.height / abs(view.height))
+    return float(pixels * 72 / axes.figure.dpi)
+
+
+def marks(axes: Axes, cells: Sequence[Cell] | Array, width: float | Array, **look: Any) -> None:
+    """A marker on each cell, so many points wide."""
+    rows, cols = np.reshape(cells, (-1, 2)).T
+    axes.scatter(cols, rows, np.square(width), rasterized=len(rows) > 5000, **look)
+
+
+def ground(axes: Axes, board: Board) -> Key:
+    """Open cells, grass, walls and clues."""
+    grid = as_grid(board)
+    _paint_masks(axes, board, {"grass": grid == GRASS, "wall": grid == WALL})
+    axes.set_autoscale_on(False)
+    _number_the_sides(axes, board)
+    width = cell_width(axes)
+    if side(board) <= DETAILED:
+        axes.hlines(np.arange(board.rows) + 0.5, -0.5, board.cols, "#bbbbbb", lw=0.5)
+        axes.vlines(np.arange(board.cols) + 0.5, -0.5, board.rows, "#bbbbbb", lw=0.5)
+        for shift in ([-0.27, 0.27], [0.27, -0.27]):  # tufts, so that grass is more than a colour
+            tufts = np.argwhere(grid == GRASS) + shift
+            marks(axes, tufts, 0.3 * width, c="#4a7a37", marker="1", linewidths=0.8)
+    if side(board) <= MARKED:
+        font = {"color": "white", "size": 0.55 * width, "weight": "bold"}
+        for (row, col), number in board.clues:
+            axes.text(col, row, str(number), font, ha="center", va="center_baseline", zorder=6)
+    present = {"open": board.open_cells, "grass": GRASS in board.cells, "wall": WALL in board.cells}
+    return [shade(name) for name in present if present[name]]
+
+
+def shade(name: str) -> Patch:
+    return Patch(facecolor=SHADES[name], edgecolor="#888888", label=name)
+
+
+def _paint_masks(axes: Axes, board: Board, masks: dict[str, Array]) -> None:
+    shades = np.zeros((board.rows, board.cols), np.uint8)
+    for number, mask in enumerate(masks.values(), 1):
+        shades[mask] = number
+    extent = -0.5, board.cols - 0.5, board.rows - 0.5, -0.5
+    paint(axes, shades, [SHADES[name] for name in masks], extent)
+
+
+def paint(
+    axes: Axes, shades: Array, colours: list[str], extent: tuple[float, float, float, float]
+) -> None:
+    """Shade 1 is the first of the colours, and 0 leaves a cell as it is."""
+    every = ceil(max(shades.shape) / SAMPLED)
+    image = axes.imshow(
+        shades[::every, ::every].astype(np.uint8),
+        cmap=ListedColormap([(1, 1, 1, 0), *colours]),
+        vmin=0,
+        vmax=len(colours),
+        extent=extent,
+    )
+    is_blended = cell_width(axes) * every < FINEST  # or thin walls would vanish
+    image.set_interpolation("hanning" if is_blended else "none")
+    image.set_interpolation_stage("rgba" if is_blended else "data")
+
+
+def _number_the_sides(axes: Axes, board: Board) -> None:
+    most_ticks = LABELLED if side(board) <= LABELLED else 8
+    for axis, length in ((axes.xaxis, board.cols), (axes.yaxis, board.rows)):
+        ticks = max(2, most_ticks * length // side(board))
+        axis.set_major_locator(MaxNLocator(ticks, steps=[1, 2, 5, 10], integer=True, min_n_ticks=1))
+    axes.tick_params(length=0, labelsize=8, colors="#555555")
+
+
+def wrapping(axes: Axes, problem: Problem) -> Key:
+    if not problem.rules.wrap:
+        return []
+    axes.spines[:].set(linestyle=(0, (4, 3)), linewidth=1.4, capstyle="butt")
+    return [entry("edges are joined", color="black", linestyle=(0, (4, 3)), linewidth=1.4)]
+
+
+def weights(axes: Axes, problem: Problem) -> None:
+    if problem.rules.weights is None or side(problem.board) > LABELLED:
+        return
+    width = cell_width(axes)
+    plate = {"facecolor": "white", "linewidth": 0, "pad": 0.5}
+    for (row, col), weight in problem.weights.items():
+        text = brief(weight)
+        size = min(9, width / 3.5, 1.4 * width / len(text))
+        axes.text(col - 0.46, row - 0.45, text, size=size, va="top", zorder=4, bbox=plate)
+
+
+def regions(axes: Axes, problem: Problem) -> Key:
+    """Each region's outline, with its limits at its first cell."""
+    drawn = [region for region in problem.rules.regions or () if region.cells]
+    if not drawn:
+        return []
+    width = cell_width(axes)
+    outlines = [stroke for region in drawn for stroke in outline(region.cells)]
+    look: dict[str, Any] = {"color": REGION, "linewidth": np.clip(width / 12, 1, 2.5)}
+    axes.add_collection(
+        LineCollection(outlines, capstyle="projecting", zorder=3, clip_on=False, **look)
+    )
+    limits_at = defaultdict(list)
+    for region in drawn:
+        limits_at[min(region.cells)].append(_limits(region))
+    font = {"color": REGION, "size": np.clip(width / 4, 6, 9), "ha": "right", "va": "top"}
+    plate = {"facecolor": "white", "edgecolor": REGION, "linewidth": 0.5, "pad": 1}
+    for (row, col), limits in limits_at.items():
+        axes.text(col + 0.4, row - 0.4, ", ".join(limits), font, bbox=plate, zorder=7)
+    return [entry("region, with its limits", **look)]
+
+
+def outline(cells: Iterable[Cell]) -> Iterator[Stroke]:
+    inside = set(cells)
+    for row, col in sorted(inside):
+        for way in (-1, 1):
+            if (row + way, col) not in inside:
+                yield (col - 0.5, row + way / 2), (col + 0.5, row + way / 2)
+            if (row, col + way) not in inside:
+                yield (col + way / 2, row - 0.5), (col + way / 2, row + 0.5)
+
+
+def _limits(region: Region) -> str:
+    if region.max is None:
+        return f"≥{region.min or 0}"
+    if region.min is None:
+        return f"≤{region.max}"
+    return f"={region.min}" if region.min == region.max else f"{region.min}–{region.max}"
+
+
+def sites_and_demands(axes: Axes, problem: Problem) -> Key:
+    """The sites or the other open cells, whichever are fewer; and the cells of no demand."""
+    board, rules = problem.board, problem.rules
+    width = cell_width(axes)
+    key = []
+    if rules.sites is not None and 2 * len(problem.sites) <= board.open_cells:
+        marks(axes, problem.sites, max(2, 0.2 * width), c=SITE, linewidths=0, zorder=3)
+        key.append(entry("site", color=SITE, marker=".", linewidth=0))
+    elif rules.sites is not None:
+        barred = [(row, col) for row, col in problem.cells if not rules.sites[row][col]]
+        marks(axes, barred, 0.6 * width, c=SITE, marker=SLASH, lw=min(0.6, width / 10), zorder=3)
+        key.append(entry("no site", color=SITE, marker=SLASH, linewidth=0))
+    if rules.demand is not None and 0 in problem.demands.values():
+        is_spared = np.zeros((board.rows, board.cols), bool)
+        is_spared[tuple(np.transpose([c for c, need in problem.demands.items() if not need]))] = (
+            True
+        )
+        _paint_masks(axes, board, {"need not be watched": is_spared})
+        key.append(shade("need not be watched"))
+    return key
+
+
+def unmet(axes: Axes, result: Result) -> Key:
+    """The cells at fault, large enough to be found on any map."""
+    if not result.unmet:
+        return []
+    width = max(5, 0.8 * cell_width(axes))
+    marks(axes, result.unmet, width, c=RED, marker="X", ec="white", lw=width / 16, zorder=8)
+    label = f"too few sites see it ({len(result.unmet):,})"
+    return [entry(label, color=RED, marker="X", ms=8, linewidth=0)]
+
+
+def watched(axes: Axes, problem: Problem, placement: Sequence[Cell]) -> Key:
+    """Shade the open cells that a robot holds or hits, and cross out the others."""
+    board = problem.board
+    cells = watched_cells(board, problem.rules, Cells.of(placement, board.cols))
+    is_watched = np.zeros((board.rows, board.cols), bool)
+    is_watched.flat[np.asarray(cells.indexes)] = True
+    _paint_masks(axes, board, {"watched": is_watched})
+    key: Key = [shade("watched")] if len(cells) else []
+    wanted = len(board.cells) - by_index(problem.rules.demand, board).count(0)
+    if len(cells) < wanted and side(board) <= DETAILED:
+        unwatched = [
+            cell for cell, need in problem.demands.items() if need and not is_watched[cell]
+        ]
+        width = cell_width(axes)
+        thickness = min(1.2, width / 14)
+        marks(axes, unwatched, 0.28 * width, c="#555555", marker="x", linewidths=thickness)
+        key.append(entry("not watched", color="#555555", marker="x", linewidth=0))
+    elif len(cells) < wanted:
+        key.append(Patch(facecolor=SHADES["open"], edgecolor="#888888", label="not watched"))
+    return key
+
+
+def beams(axes: Axes, problem: Problem, placement: Sequence[Cell]) -> Key:
+    """A line for each laser. One that jumps is dotted, with a ring wherever it lands."""
+    board, rules = problem.board, problem.rules
+    if side(board) > BEAMED or rules.is_sensor:
+        return []
+    lines: list[Stroke] = []
+    jumps: list[Stroke] = []
+    landed: set[Cell] = set()
+    steps = [way for step in rules.directions.values() for way in (step, opposite(step))]
+    for robot in placement:
+        for step in steps:
+            path = list(landings(board, rules, robot, step))
+            if path and is_jump(step):
+                jumps += strokes([robot, *path], step)
+                landed.update(path)
+            elif path:
+                lines += strokes([robot, *path], step)
+    width = cell_width(axes)
+    thickness = min(2.5, 0.4 * width / len(steps))  # many beams must leave the board in view
+    key = []
+    if lines:
+        axes.add_collection(LineCollection(lines, colors=RED, lw=thickness, capstyle="round"))
+        key.append(entry("beam", color=RED, linewidth=2))
+    if jumps:
+        axes.add_collection(LineCollection(jumps, colors=RED, lw=0.6 * thickness, ls=":"))
+        rings: dict[str, Any] = {"facecolors": "white", "edgecolors": RED, "zorder": 3}
+        marks(axes, sorted(landed), 0.18 * width, linewidths=0.7 * thickness, **rings)
+        key.append(entry("jump", color=RED, linestyle=":", marker="o", markerfacecolor="white"))
+    return key
+
+
+def robots(
+    axes: Axes, problem: Problem, placement: Sequence[Cell], lasers: bool, share: float = 0.45
+) -> Key:
+    """Discs, or squares if pinned, that take up a `share` of their cell on a small map."""
+    board = problem.board
+    key = beams(axes, problem, placement) if lasers else []
+    every = ceil(len(placement) / MAX_ROBOTS) or 1
+    width = _robot_width(axes, board, len(placement), share)
+    word = robot_word(board, problem.rules) + (f" (1 in {every} shown)" if every > 1 else "")
+    face, edge = ("#fffdf0", "black") if board.clues else ("black", "white")
+    pins = set(board.pins)
+    free = [cell for cell in placement[::every] if cell not in pins]
+    pinned = [cell for cell in placement[::every] if cell in pins]
+    for label, marker, cells in ((word, "o", free), (f"pinned {word}", "s", pinned)):
+        if cells:
+            rim = min(1.5, width / 9)
+            marks(axes, cells, width, c=face, marker=marker, ec=edge, linewidths=rim, zorder=5)
+            key.append(entry(label, marker=marker, mfc=face, mec=edge, ms=8, linewidth=0))
+    return key
+
+
+def _robot_width(axes: Axes, board: Board, count: int, share: float) -> float:
+    """On a large map, as far beyond their cells as leaves room between them."""
+    width = cell_width(axes)
+    spacing = width * sqrt(board.open_cells / max(count, 1))
+    if side(board) <= DETAILED:
+        return share * width
+    return max(0.7 * width, min(7, 0.45 * spacing))

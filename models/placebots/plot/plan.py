@@ -1,0 +1,251 @@
+"""A result as a plan to hand over: numbered robots over the original image, and what they see."""
+
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cached_property
+from math import floor, log10
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.patches import Patch
+from matplotlib.ticker import MaxNLocator
+from matplotlib.transforms import offset_copy
+from PIL import Image
+
+from placebots.api.result import Result
+from placebots.arrays import Array
+from placebots.errors import InputError
+from placebots.io.arrays import as_grid
+from placebots.io.captions import robot_word
+from placebots.io.files import warn
+from placebots.io.images import Page, on_paper, read_pages
+from placebots.model.board import WALL, Board, Cell
+from placebots.model.claim import Status
+from placebots.model.frame import Frame
+from placebots.plot import BLUE, GREEN, ORANGE, PINK, SKY, Key, entry, maps
+from placebots.problem import Problem
+from placebots.problem.watching import Watching
+
+MARGIN = 0.03  # of the building's longer side, so that its outer walls show
+MAX_PIXELS = 2000  # along a side
+GREY, WALL_TINT = "#555555", "#00000040"
+
+
+class Backdrop:
+    """The cells in view are the rows from `top` up to `bottom`, and so too the columns."""
+
+    def __init__(self, board: Board) -> None:
+        self.board = board
+        self.is_wall = as_grid(board) == WALL
+        rows, cols = (np.flatnonzero(~self.is_wall.all(axis)) for axis in (1, 0))
+        if not len(rows):
+            rows, cols = np.arange(board.rows), np.arange(board.cols)
+        margin = 1 + int(MARGIN * max(np.ptp(rows), np.ptp(cols)))
+        self.top, self.bottom = max(0, rows[0] - margin), min(board.rows, rows[-1] + 1 + margin)
+        self.left, self.right = max(0, cols[0] - margin), min(board.cols, cols[-1] + 1 + margin)
+        self.height, self.width = int(self.bottom - self.top), int(self.right - self.left)
+
+    def draw(self, axes: Axes) -> Key:
+        frame = self.board.frame
+        if frame is None or self._pixels is None:
+            key = maps.ground(axes, self.board)
+        else:
+            bottom = min(self.bottom, frame.height / frame.cell)
+            right = min(self.right, frame.width / frame.cell)
+            axes.imshow(self._pixels, extent=self._extent(right, bottom))
+            axes.set_autoscale_on(False)
+            # Here a door shows that merging has closed, and a pocket that was left out.
+            self.tint(axes, self.is_wall, [WALL_TINT])
+            key = [Patch(color=WALL_TINT, linewidth=0, label="read as wall")]
+        left, right, bottom, top = self._extent(self.right, self.bottom)
+        axes.set(xlim=(left, right), ylim=(bottom, top))
+        return key
+
+    def tint(self, axes: Axes, shades: Array, colours: list[str]) -> None:
+        """Shade 1 is the first of the colours, and 0 leaves a cell as it is."""
+        in_view = shades[self.top : self.bottom, self.left : self.right]
+        maps.paint(axes, in_view, colours, self._extent(self.right, self.bottom))
+
+    def _extent(self, right: float, bottom: float) -> tuple[float, float, float, float]:
+        return self.left - 0.5, right - 0.5, bottom - 0.5, self.top - 0.5
+
+    @cached_property
+    def _pixels(self) -> Array | None:
+        frame = self.board.frame
+        if frame is None or (original := frame.original) is None:
+            return None
+
+        def cropped(page: Page) -> Array | None:
+            return self._cropped(page, frame.cell) if page.number == original.page else None
+
+        with suppress(OSError, InputError):
+            if os.stat(original.path).st_mtime_ns == original.modified:
+                return read_pages(original.path, frame.cell, cropped)[original.page]
+        warn(f"{original.path} has changed since it was read, so the picture shows only the cells")
+        return None
+
+    def _cropped(self, page: Page, cell: int) -> Array:
+        left, right = self.left * cell, min(self.right * cell, page.width)
+        top, bottom = self.top * cell, min(self.bottom * cell, page.height)
+        narrow = Image.new("RGB", (min(right - left, MAX_PIXELS), bottom - top))
+        row = 0
+        for strip in page.strips:
+            size, box = (narrow.width, strip.height), (left, 0, right, strip.height)
+            part = on_paper(strip, "RGB").resize(size, Image.Resampling.BOX, box)
+            narrow.paste(part, (0, row - top))
+            row += strip.height
+        size = narrow.width, min(narrow.height, MAX_PIXELS)
+        return np.asarray(narrow.resize(size, Image.Resampling.BOX))
+
+
+def measures(axes: Axes, frame: Frame, reach: float | None) -> None:
+    """The sides numbered as positions are, and a scale bar below them."""
+    axes.tick_params(length=2, labelsize=8, colors=GREY)
+    if frame.origin is not None and frame.origin[2] != 0:  # x and y do not run along the sides
+        axes.set(xticks=[], yticks=[])
+    else:
+        first, second = frame.position(0, 0), frame.position(1, 1)
+        for axis, zero, one in zip((axes.xaxis, axes.yaxis), first, second, strict=True):
+            low, high = sorted(zero + (one - zero) * end for end in axis.get_view_interval())
+            rounded = MaxNLocator(8, steps=[1, 2, 5, 10]).tick_values(low, high)
+            shown = [tick for tick in rounded if low <= tick <= high]
+            places = [(tick - zero) / (one - zero) for tick in shown]
+            axis.set_ticks(places, [f"{round(tick, 9) + 0:.10g}" for tick in shown])
+
+    left, right = axes.get_xlim()
+    room = (right - left) * frame.cell_size / 5
+    power = 10.0 ** floor(log10(room))
+    length = max(step * power for step in (1, 2, 5) if step * power <= room * 1.001)
+    end = left + length / frame.cell_size
+    words = f"{length:g} {frame.unit}"
+    if frame.scale is not None or frame.cell > 1:
+        words += f"     a cell is {frame.cell_size:g} {frame.unit}"
+    if reach is not None and frame.scale is not None:
+        words += f", and the reach {reach * frame.cell_size:.4g} m"
+    below = offset_copy(axes.get_xaxis_transform(), axes.get_figure(root=True), 0, -24, "points")
+    axes.plot([left, end], [0, 0], "k|-", linewidth=1.5, transform=below, clip_on=False)
+    axes.text(end, 0, f"  {words}", size=8, va="center", transform=below)
+
+
+COLOURS = (BLUE, ORANGE, GREEN, PINK, SKY, "#E3D423", "#7B5CC4")
+CLEAR = "59"  # the opacity of a tint, in hexadecimal
+UNWATCHED = "#B2182B"
+MAX_NUMBERED = 200
+MIN_CROSSED = 5  # points of a cell
+
+
+def is_plan(result: Result) -> bool:
+    """Sensors have no beams to draw, and a map with an image or a scale is of a real place."""
+    frame = result.board.frame
+    return result.rules.is_sensor or (frame is not None and bool(frame.original or frame.scale))
+
+
+class Plan:
+    def __init__(self, result: Result) -> None:
+        self.result = result
+        self.problem = Problem(result.board, result.rules)
+        self.backdrop = Backdrop(result.board)
+        self.robots: Sequence[Cell] = result.placement or result.board.pins
+        is_placed = result.placement is not None and result.status != Status.INVALID
+        self.has_views = is_placed and (result.rules.is_sensor or self.problem.goal.needs_watchers)
+
+    def draw(self, axes: Axes, beams: bool) -> Key:
+        problem, rules = self.problem, self.result.rules
+        key = [each for each in self.backdrop.draw(axes) if each.get_label() != "open"]
+        if (frame := problem.board.frame) is not None:
+            measures(axes, frame, rules.reach if rules.is_sensor else None)
+        if self.has_views:
+            key += self._views(axes)
+        key += maps.wrapping(axes, problem) + maps.regions(axes, problem)
+        key += maps.sites_and_demands(axes, problem) + maps.unmet(axes, self.result)
+        maps.weights(axes, problem)
+        if not self.has_views or len(self.robots) > MAX_NUMBERED:
+            return key + maps.robots(axes, problem, self.robots, beams)
+        if beams:
+            key += maps.beams(axes, problem, self.robots)
+        return key + self._numbered(
+            axes, range(len(self.robots)), np.clip(self._spacing(axes), 9, 17)
+        )
+
+    def draw_view(self, axes: Axes, robot: int) -> None:
+        """All that one robot sees."""
+        board = self.result.board
+        self.backdrop.draw(axes)
+        axes.set(xticks=[], yticks=[])
+        is_seen = np.zeros((board.rows, board.cols), bool)
+        is_seen.flat[self._seen_from(robot)] = True
+        self.backdrop.tint(axes, is_seen, [COLOURS[self._colours[robot]] + "a0"])
+        self._numbered(axes, [robot], 11)
+
+    @cached_property
+    def _watching(self) -> Watching:
+        return Watching(self.problem)
+
+    def _seen_from(self, robot: int) -> Array:
+        row, col = self.robots[robot]
+        return self._watching.seen_from(row * self.result.board.cols + col)
+
+    @cached_property
+    def _colours(self) -> Array:
+        """Each robot takes the colour that was last used farthest from it."""
+        places = np.reshape(self.robots, (-1, 2))
+        colours = np.zeros(len(places), np.uint8)
+        for robot, place in enumerate(places):
+            earlier = slice(max(0, robot - MAX_NUMBERED), robot)
+            nearest = np.full(len(COLOURS), np.inf)
+            np.minimum.at(nearest, colours[earlier], np.hypot(*(places[earlier] - place).T))
+            colours[robot] = nearest.argmax()
+        return colours
+
+    def _views(self, axes: Axes) -> Key:
+        """A watched cell has the colour of the nearest robot that sees it."""
+        board, demand = self.result.board, self._watching.demand
+        shades = np.zeros(len(demand), np.uint8)
+        watchers = np.zeros(len(demand), np.int32)
+        nearest = np.full(len(demand), np.inf, np.float32)
+        for robot, (row, col) in enumerate(self.robots):
+            seen = self._seen_from(robot)
+            watchers[seen] += 1
+            distance = np.hypot(seen // board.cols - row, seen % board.cols - col)
+            is_nearer = distance < nearest[seen]
+            nearest[seen[is_nearer]] = distance[is_nearer]
+            shades[seen[is_nearer]] = 1 + self._colours[robot]
+        is_unwatched = (watchers < demand).reshape(board.rows, board.cols)
+        shown = (shades * (demand > 0)).reshape(board.rows, board.cols)
+        shown[is_unwatched] = len(COLOURS) + 1
+        tints = [colour + CLEAR for colour in COLOURS]
+        self.backdrop.tint(axes, shown, [*tints, UNWATCHED + "90"])
+
+        word = robot_word(board, self.result.rules)
+        key: Key = [Patch(color=tints[0], label=f"watched, in the colour of the nearest {word}")]
+        if is_unwatched.any():
+            if (width := maps.cell_width(axes)) >= MIN_CROSSED:
+                crosses = np.argwhere(is_unwatched)
+                maps.marks(axes, crosses, min(8, 0.4 * width), c="white", marker="x", lw=0.7)
+            what = "watched by too few" if demand.max() > 1 else "not watched"
+            label = f"{what} ({np.count_nonzero(is_unwatched):,})"
+            key.append(Patch(color=UNWATCHED + "90", label=label))
+        return key
+
+    def _spacing(self, axes: Axes) -> float:
+        """In points, a third of the usual distance between robots."""
+        cells = self.result.board.open_cells / max(len(self.robots), 1)
+        return float(maps.cell_width(axes) * np.sqrt(cells) / 3)
+
+    def _numbered(self, axes: Axes, robots: Sequence[int], width: float) -> Key:
+        """From 1, in the order of the placement and of the list of positions."""
+        board = self.result.board
+        word = robot_word(board, self.result.rules)
+        key = []
+        for robot in robots:
+            row, col = self.robots[robot]
+            marker, label = ("s", f"pinned {word}") if (row, col) in board.pins else ("o", word)
+            rim = COLOURS[self._colours[robot]]
+            look = {"c": "black", "marker": marker, "ec": rim, "lw": width / 9, "clip_on": False}
+            maps.marks(axes, [(row, col)], width, zorder=5, **look)
+            size = width * (0.55 if robot < 99 else 0.42)
+            font = {"color": "white", "size": size, "weight": "bold", "va": "center_baseline"}
+            axes.text(col, row, str(robot + 1), font, ha="center", zorder=6)
+            key.append(entry(label, marker=marker, color="black", ms=8, linewidth=0))
+        return key

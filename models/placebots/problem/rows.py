@@ -1,0 +1,272 @@
+"""The problem as rows: the one statement that formulations, the prover and export share.
+
+    maximise  gains · v   subject to   matrix · (v, sums) ≤ limits,   v of 0s and 1s
+
+`v` has a robot for each site and, where the goal counts watched cells, a variable for each cell
+that has a demand. `sums` are the robots in each block. Through them a guard row has three
+nonzeros for a rook, however long its lines are.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from placebots.arrays import Array, Matrix, entries, incidence, ones, whole_numbers
+from placebots.model.board import Cell, Cells
+from placebots.model.certificate import Clique, Definition, Row
+from placebots.problem import Problem
+from placebots.problem.sizes import meetings
+from placebots.problem.watching import Watching
+
+SIDES = ((-1, 0), (1, 0), (0, -1), (0, 1))
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Rows of one kind. Each is known by its entry in `where`: a cell's index, or a number."""
+
+    kind: str
+    where: Array
+    at_cells: bool
+    direct: Matrix  # coefficients of the variables
+    limits: Array
+    through: Matrix | None = None  # coefficients of the blocks' sums
+
+
+class Program:
+    def __init__(self, problem: Problem) -> None:
+        self.problem = problem
+        self.watching = Watching(problem)
+        self.indexes = np.flatnonzero(self.watching.is_site)  # the cell of each robot
+        self.demanding = np.flatnonzero(self.watching.demand)  # the cell of each of the goal's rows
+        self.cells = len(self.indexes)
+        self.keys = self.indexes  # how a certificate names each variable
+        gains = whole_numbers(problem.gains.amounts)
+        open_cells = np.array(problem.indexes, np.int64)
+        if problem.goal.counts_watched_cells:
+            self.keys = np.concatenate([self.indexes, self.demanding + len(problem.board.cells)])
+            gains = gains[np.searchsorted(open_cells, self.demanding)]
+            self.gains = np.concatenate([np.zeros(self.cells, gains.dtype), gains])
+        else:
+            self.gains = gains[np.searchsorted(open_cells, self.indexes)]
+        self.variables = len(self.keys)
+        self.pinned = np.zeros(self.variables, bool)
+        self.pinned[self.columns_of(problem.board.pins)] = True
+
+    @cached_property
+    def _column_at(self) -> Array:
+        columns = np.full(len(self.problem.board.cells), -1, np.int32)
+        columns[self.indexes] = np.arange(self.cells)
+        return columns
+
+    def columns_of(self, cells: Sequence[Cell]) -> Array:
+        """The robots' variables on those of the cells that are sites, each once."""
+        cols = self.problem.board.cols
+        columns = self._column_at[np.array([row * cols + col for row, col in cells], np.int64)]
+        return np.unique(columns[columns >= 0])
+
+    def robots_of(self, placement: Cells) -> Array:
+        """For each site, whether it holds a robot."""
+        return np.isin(self.indexes, np.asarray(placement.indexes))
+
+    def placement(self, point: Array) -> Cells:
+        """The cells whose robots' variables are above 0."""
+        taken = self.indexes[point[: self.cells] > 0]
+        return Cells(taken.astype(np.int32).tobytes(), self.problem.board.cols)
+
+    def incidence(self, groups: Sequence[Sequence[int]] | Sequence[Array]) -> Matrix:
+        """A row of 1s for each group of variables."""
+        return incidence(groups, self.variables)
+
+    def _on_sites(self, groups: Matrix) -> Matrix:
+        """Groups of cells, as groups of the robots' variables in the same order."""
+        columns = self._column_at[groups.indices]
+        kept_before = np.concatenate([[0], np.cumsum(columns >= 0)])
+        return ones(columns[columns >= 0], kept_before[groups.indptr], self.variables)
+
+    @cached_property
+    def blocks_by_direction(self) -> dict[str, Matrix]:
+        """Each block's sites, in their order along it. Sensors that may hit have no use for any."""
+        problem = self.problem
+        lines = self.watching.lines
+        if problem.rules.is_sensor:
+            cliques = problem.sensor_blocks if problem.goal.forbids_hits else []
+            lines = {"sight": incidence(cliques, len(problem.board.cells))}
+        return {direction: self._on_sites(blocks) for direction, blocks in lines.items()}
+
+    @cached_property
+    def blocks(self) -> Matrix:
+        """A row for each of `problem.blocks` that has a site."""
+        return sparse.vstack(list(self.blocks_by_direction.values()), format="csr")
+
+    @cached_property
+    def hit_rows(self) -> list[Rows]:
+        """No robot hits another. These are the rows that a formulation writes in its own way."""
+        if not self.problem.goal.forbids_hits:
+            return []
+        room = self.problem.rules.per_block
+        families = []
+        for direction, blocks in self.blocks_by_direction.items():
+            crowded = np.flatnonzero(np.diff(blocks.indptr) > room)
+            limits = np.full(len(crowded), room)
+            if self.problem.rules.is_sensor:
+                families.append(Rows(direction, crowded, False, blocks[crowded], limits))
+            else:
+                lines = self.watching.lines[direction]
+                heads = lines.indices[lines.indptr[crowded]]
+                families.append(Rows(direction, heads, True, blocks[crowded], limits))
+        return families
+
+    @cached_property
+    def goal_rows(self) -> list[Rows]:
+        return [self.rows_at(self.demanding)] if self.problem.goal.needs_watchers else []
+
+    def rows_at(self, cells: Array) -> Rows:
+        """The goal's rows for these cells, each of which has a demand."""
+        direct, through = self.watchers(cells)
+        if through is not None:
+            through = -through
+        demands = self.watching.demand[cells]
+        if self.problem.goal.watches_every_cell:  # demand ≤ watchers
+            return Rows("guard", cells, True, -direct, -demands, through)
+        columns = self.cells + np.searchsorted(self.demanding, cells)
+        watched = sparse.csr_array((demands, columns, np.arange(len(cells) + 1)), direct.shape)
+        limits = np.zeros(len(cells), np.int64)  # demand · watched ≤ watchers
+        return Rows("watched", cells, True, (watched - direct).tocsr(), limits, through)
+
+    def watchers(self, cells: Array) -> tuple[Matrix, Matrix | None]:
+        """For each of the cells, the robots that hold or hit it: directly, and through blocks."""
+        watching = self.watching
+        if self.problem.rules.is_sensor:
+            views = [np.sort(self._column_at[watching.watchers_of(cell)]) for cell in cells]
+            return self.incidence(views), None
+        blocks_of_cell = watching.lines_at[cells]
+        if (offsets := meetings(self.problem)) is None:
+            return (blocks_of_cell @ self.blocks).sign(), None
+        board = self.problem.board
+        rows, cols = np.divmod(cells, board.cols)
+        surplus = sparse.csr_array((len(cells), self.variables), dtype=np.int64)
+        for down, right in offsets:  # a robot that shares several blocks must count once
+            others = (rows + down) % board.rows * board.cols + (cols + right) % board.cols
+            shared = (blocks_of_cell * watching.lines_at[others]).sum(axis=1)
+            robots = self._on_sites(ones(others, np.arange(len(cells) + 1), len(board.cells)))
+            surplus += sparse.diags_array((shared - 1).clip(0), dtype=np.int64) @ robots
+        return -surplus, blocks_of_cell
+
+    @cached_property
+    def side_rows(self) -> list[Rows]:
+        """The budget, the regions and the clues: so many robots on these cells."""
+        board, rules = self.problem.board, self.problem.rules
+        regions = [self.columns_of(region.cells) for region in rules.regions or ()]
+        clues = [self.columns_of(list(self._beside(cell))) for cell, _ in board.clues]
+        kinds: list[tuple[str, int, list[Array], list[int | None]]] = [
+            ("budget", 1, [np.arange(self.cells)], [rules.budget]),
+            ("region-max", 1, regions, [each.max for each in rules.regions or ()]),
+            ("region-min", -1, regions, [each.min for each in rules.regions or ()]),
+            ("clue-max", 1, clues, [number for _, number in board.clues]),
+            ("clue-min", -1, clues, [number for _, number in board.clues]),
+        ]
+        return [
+            self._limited(kind, sign, groups, limits)
+            for kind, sign, groups, limits in kinds
+            if any(limit is not None for limit in limits)
+        ]
+
+    def _limited(
+        self, kind: str, sign: int, groups: list[Array], limits: Sequence[int | None]
+    ) -> Rows:
+        numbers = [number for number, limit in enumerate(limits) if limit is not None]
+        matrix = self.incidence([groups[number] for number in numbers])
+        given = np.array([limits[number] for number in numbers], np.int64)
+        return Rows(kind, np.array(numbers), False, sign * matrix, sign * given)
+
+    def _beside(self, cell: Cell) -> Iterator[Cell]:
+        board = self.problem.board
+        for down, right in SIDES:
+            row, col = cell[0] + down, cell[1] + right
+            if self.problem.rules.wrap or (0 <= row < board.rows and 0 <= col < board.cols):
+                yield row % board.rows, col % board.cols
+
+    @property
+    def families(self) -> list[Rows]:
+        return [*self.hit_rows, *self.goal_rows, *self.side_rows]
+
+    def spelled_out(self, rows: Rows) -> Matrix:
+        """The rows' coefficients with each block's sum replaced by its cells."""
+        if rows.through is None:
+            return rows.direct
+        return (rows.direct + rows.through @ self.blocks).tocsr()
+
+    def name(self, rows: Rows, number: int) -> Row | Clique:
+        """How a certificate names one of the rows. It lists the cells of a sensor's block."""
+        cols = self.problem.board.cols
+        if rows.kind == "sight":
+            cells = self.indexes[entries(rows.direct, number)].tolist()
+            return Clique(tuple(divmod(at, cols) for at in cells))
+        where = int(rows.where[number])
+        return Row(rows.kind, divmod(where, cols) if rows.at_cells else where)
+
+    def label(self, rows: Rows, number: int) -> str:
+        """How a model file names it, such as `guard_2_0` or `region_min_0`."""
+        where = int(rows.where[number])
+        parts = divmod(where, self.problem.board.cols) if rows.at_cells else (where,)
+        return "_".join([rows.kind.replace("-", "_"), *map(str, parts)])
+
+    def variable_name(self, column: int) -> str:
+        board = self.problem.board
+        row, col = divmod(int(self.keys[column]) % len(board.cells), board.cols)
+        return f"{'x' if column < self.cells else 'watched'}_{row}_{col}"
+
+
+Inequality = tuple[dict[int, int], int]  # terms, by a certificate's numbers, and their limit
+
+
+def linking_rows(definition: Definition) -> tuple[Inequality, Inequality]:
+    """The row that binds if the variable is 0, and the one that binds if it is 1."""
+    form, at_least = dict(definition.form), definition.at_least
+    lowest = sum(each for each in form.values() if each < 0)
+    highest = sum(each for each in form.values() if each > 0)
+    off = form | {definition.variable: at_least - 1 - highest}
+    on = {key: -each for key, each in form.items()} | {definition.variable: at_least - lowest}
+    return (off, at_least - 1), (on, -lowest)
+
+
+def with_defined(ones: set[int], definitions: Iterable[Definition]) -> set[int]:
+    """These variables, and the defined ones that are 1 where these are."""
+    ones = set(ones)
+    for definition in definitions:
+        if sum(each for key, each in definition.form if key in ones) >= definition.at_least:
+            ones.add(definition.variable)
+    return ones
+
+
+class DefiningProgram(Program):
+    """They come last, gain nothing, and have two rows each."""
+
+    def __init__(self, problem: Problem, definitions: Sequence[Definition]) -> None:
+        super().__init__(problem)
+        self.definitions = definitions
+        defined = np.array([each.variable for each in definitions], np.int64)
+        self.keys = np.concatenate([self.keys, defined])
+        self.gains = np.concatenate([self.gains, 0 * defined])
+        self.pinned = np.concatenate([self.pinned, np.zeros(len(defined), bool)])
+        self.variables = len(self.keys)
+        self._linking = []
+        halves = zip(*map(linking_rows, definitions), strict=True)
+        for kind, rows in zip(("define", "defined"), halves, strict=False):
+            terms = [
+                (row, key, each) for row, (form, _) in enumerate(rows) for key, each in form.items()
+            ]
+            row, key, coefficient = np.array(terms, np.int64).T
+            places = row, np.searchsorted(self.keys, key)
+            matrix = sparse.csr_array((coefficient, places), (len(rows), self.variables))
+            matrix.eliminate_zeros()
+            limits = np.array([limit for _, limit in rows], np.int64)
+            self._linking.append(Rows(kind, defined, False, matrix, limits))
+
+    @property
+    def families(self) -> list[Rows]:
+        return [*super().families, *self._linking]

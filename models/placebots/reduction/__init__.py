@@ -1,1 +1,0 @@
-"""The one reduction: a board and its rules become blocks, rows and a structure."""

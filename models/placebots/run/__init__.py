@@ -1,0 +1,1 @@
+"""Settings, the table of methods, and the runner."""

@@ -1,0 +1,185 @@
+"""A FORMULATION:SOLVER method: build the model, hand it over, and read the robots back."""
+
+import time
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from fractions import Fraction
+
+import pulp
+
+from placebots import solvers
+from placebots.formulations.model import Formulate, Model, build, builtin
+from placebots.model.board import Cell, Cells
+from placebots.model.claim import Claim, Status
+from placebots.problem import Problem, Shape
+from placebots.run.methods import Method
+from placebots.run.plugins import Plugin, blamed, unpack
+from placebots.run.settings import Options
+from placebots.solvers import Outcome, Settings
+
+INTEGRAL = 1e-5
+# Gains whose total is too long for a double are rounded, so that the largest is this.
+EXACT_TOTAL = 10**15
+ROUNDED_LARGEST = 10**9
+
+
+@dataclass(frozen=True)
+class Separation:
+    """What a formulation's cutting planes did."""
+
+    rounds: int  # the calls of `separate` that cut a point off
+    cuts: int  # the rows that it added
+    first: Outcome  # of the LP before any
+    last: Outcome
+
+    @property
+    def figures(self) -> dict[str, float | None]:
+        return {"rounds": self.rounds, "cuts": self.cuts, "lp_bound_before": lp_value(self.first)}
+
+
+def formulation_of(method: Method, seed: int | None = None) -> Formulate:
+    return unpack(method.plugin, seed) if method.plugin else builtin(str(method.formulation))
+
+
+def solve_model(
+    problem: Problem, method: Method, options: Options, cutoff: float | None
+) -> Iterator[Claim]:
+    """Ever fuller claims: after building, after any cutting planes, and after solving."""
+    solver = str(method.solver)
+    formulate = formulation_of(method, options.seed)
+    solvers.load(solver)
+    if hasattr(formulate, "separate"):
+        solvers.load(solvers.LP_SOLVER)
+
+    began = time.monotonic()
+    with blamed(method.plugin):
+        model = build(problem, formulate)
+    figures: dict[str, float | None] = dict(model.size)
+    if options.seed is not None:
+        model = model.shuffled(options.seed)
+    built = time.monotonic()
+    yield Claim(seconds={"build": built - began}, model=figures)
+
+    deadline = None
+    if options.time_limit is not None and cutoff is not None:
+        deadline = min(began + options.time_limit, cutoff)
+    if model.separate is not None:
+        # An integer solver keeps half of the time.
+        is_lp = solvers.lookup(solver).relaxes
+        stop = deadline if deadline is None or is_lp else (built + deadline) / 2
+        figures |= separated(model, method.plugin, lambda m: solve_lp(m, stop)).figures
+        yield Claim(seconds={"build": built - began}, model=figures)
+
+    settings = settings_for(problem, method, options)
+    outcome = solved(model, solver, settings, deadline)
+    while _is_cut_off(model, method.plugin, outcome):  # `separate` may hold rows that are needed
+        outcome = solved(model, solver, settings, deadline)
+    claim = claim_of(model, solver, outcome)
+    seconds = {"build": built - began, "solve": time.monotonic() - built}
+    yield replace(claim, seconds=seconds, model=figures | dict(claim.model))
+
+
+def settings_for(problem: Problem, method: Method, options: Options) -> Settings:
+    profile = options.profile
+    if profile is None:
+        is_integral = method.is_standard_model and Shape.FLOW in problem.structure
+        is_tuned = is_integral or solvers.lookup(str(method.solver)).always_tuned
+        profile = "tuned" if is_tuned else "default"
+    return Settings(
+        profile=profile,
+        seed=options.seed or 0,
+        threads=options.threads,
+        params=dict(method.params),
+        log=method.log,
+    )
+
+
+def solved(model: Model, solver: str, settings: Settings, deadline: float | None) -> Outcome:
+    """The solver's outcome, with its bound and multipliers in the terms of the problem."""
+    if deadline is not None:
+        settings = replace(settings, seconds=max(deadline - time.monotonic(), 0.01))
+    lp = model.lp
+    factor, _ = scale(model.problem)
+    sense, objective = lp.sense, lp.objective
+    lp.sense = pulp.LpMinimize
+    lp.objective = pulp.LpAffineExpression({v: round(a * factor) for v, a in objective.items()})
+    try:
+        outcome = solvers.run(solver, lp, settings)
+    finally:
+        lp.sense, lp.objective = sense, objective
+    if outcome.bound is not None:
+        outcome = replace(outcome, bound=tidy(outcome.bound / factor))
+    if outcome.multipliers is not None:
+        outcome = replace(outcome, multipliers=[each / factor for each in outcome.multipliers])
+    return outcome
+
+
+def tidy(number: float) -> float:
+    """Without a solver's noise, and without the sign of a zero."""
+    return round(number, 9) + 0.0
+
+
+def scale(problem: Problem) -> tuple[float, Fraction]:
+    """Solvers minimise whole numbers, since their tolerances would swallow small weights.
+
+    Returns the objective's factor, and how much of the optimum the rounding may lose.
+    """
+    amounts, unit = problem.gains
+    if sum(map(abs, amounts)) < EXACT_TOTAL:
+        return float(-1 / unit), Fraction(0)
+    unit *= Fraction(max(map(abs, amounts)), ROUNDED_LARGEST)
+    return float(-1 / unit), len(amounts) * abs(unit)
+
+
+def solve_lp(model: Model, deadline: float | None) -> Outcome:
+    return solved(model, solvers.LP_SOLVER, Settings(), deadline)
+
+
+def lp_value(outcome: Outcome) -> float | None:
+    return outcome.bound if outcome.claimed == Status.OPTIMAL else None
+
+
+def separated(model: Model, plugin: Plugin | None, relax: Callable[[Model], Outcome]) -> Separation:
+    """Solve the LP and call `separate` in turn, until it cuts nothing off or an LP is stopped."""
+    rows = model.lp.numConstraints()
+    first = last = relax(model)
+    rounds = 0
+    while _is_cut_off(model, plugin, last):
+        rounds += 1
+        last = relax(model)
+    return Separation(rounds, model.lp.numConstraints() - rows, first, last)
+
+
+def _is_cut_off(model: Model, plugin: Plugin | None, outcome: Outcome) -> bool:
+    if outcome.claimed != Status.OPTIMAL or outcome.values is None or outcome.timed_out:
+        return False
+    with blamed(plugin):
+        return model.cut_off(outcome.values)
+
+
+def claim_of(model: Model, solver: str, outcome: Outcome) -> Claim:
+    _, tolerance = scale(model.problem)
+    claim = Claim(
+        outcome.claimed,
+        timed_out=outcome.timed_out,
+        model={"solver_bound": outcome.bound, "nodes": outcome.nodes},
+        tolerance=tolerance,
+    )
+    if outcome.values is None:
+        return claim
+    point = model.point(outcome.values)
+    fraction = _first_fraction(point)
+    if fraction is None:
+        robots = (cell for cell, value in point.items() if value > 0.5)
+        return replace(claim, placement=Cells.of(robots, model.problem.board.cols))
+    if solvers.lookup(solver).relaxes:
+        reason = f"the relaxation's optimum is no placement: {fraction}"
+        return replace(claim, claimed=Status.UNKNOWN, reason=reason)
+    return replace(claim, reason=fraction)
+
+
+def _first_fraction(point: Mapping[Cell, float]) -> str | None:
+    for cell, value in point.items():
+        if not (abs(value) <= INTEGRAL or abs(value - 1) <= INTEGRAL):
+            return f"cell {cell} holds {value:.4g} robots"
+    return None

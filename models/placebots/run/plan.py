@@ -1,0 +1,274 @@
+"""From a call's arguments to its cases. Nothing runs unless all of them can."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from numbers import Real
+from typing import NamedTuple
+
+from placebots import solvers
+from placebots.errors import CaseError, InputError
+from placebots.formulations import FORMULATIONS, too_large
+from placebots.io.files import warn
+from placebots.model.board import Board
+from placebots.model.rules import Rules, checked_rules
+from placebots.problem import Problem, Shape, sizes
+from placebots.run.methods import ALGORITHMS, MAX_OBJECT_CELLS, SEARCH, Method, resolve
+from placebots.run.settings import Options
+from placebots.verifier import Rejected, check_pins, check_understood
+
+MAX_PROVER_NONZEROS = 20_000_000
+
+
+def misfit(method: Method, problem: Problem) -> str | None:
+    """Why the method cannot honour the rules, if it cannot."""
+    if method.formulation is not None:
+        return FORMULATIONS[method.formulation].misfit(problem)
+    if method.algorithm is not None and method.algorithm.needs is not None:
+        return problem.structure.obstacles.get(method.algorithm.needs)
+    return None
+
+
+def oversize(method: Method, problem: Problem) -> str | None:
+    """Why the board is too large for the method or for the proof of its answer, if it is."""
+    if method.is_model:
+        return too_large(problem, method.sized_like)
+    limit = MAX_OBJECT_CELLS
+    if method.algorithm is not None and Shape.MATCHING in problem.structure:
+        limit = method.algorithm.max_cells
+    if (cells := len(problem.board.cells)) > limit:
+        return f"the map has {cells:,} cells, and the limit is {limit:,}"
+    is_lazy = problem.rules.is_sensor and method.name != "count"  # which lists every row
+    if Shape.FLOW in problem.structure or is_lazy:
+        return None
+    nonzeros = sizes.count_memberships(problem) + sizes.count_nonzeros(problem, through_blocks=True)
+    if nonzeros > MAX_PROVER_NONZEROS:
+        return f"its rows have up to {nonzeros:,} nonzeros; the limit is {MAX_PROVER_NONZEROS:,}"
+    return None
+
+
+def applicable(problem: Problem) -> list[Method]:
+    """Our own methods that honour the rules, with the formulations on CBC."""
+    names = [*(f"{formulation}:cbc" for formulation in FORMULATIONS), *ALGORITHMS]
+    return [method for method in map(resolve, names) if not misfit(method, problem)]
+
+
+def default_method(problem: Problem) -> Method:
+    """The fastest one that applies."""
+    if Shape.MATCHING in problem.structure:
+        return resolve("matching")
+    return resolve("maxflow" if Shape.FLOW in problem.structure else "branch-and-cut")
+
+
+def independent_methods(problem: Problem) -> list[Method]:
+    """The integer program and the graph methods, or else two unrelated solvers."""
+    others = ["maxflow", "matching"] if Shape.FLOW in problem.structure else ["blocks:cpsat"]
+    methods = map(resolve, ["blocks:cbc", *others])
+    return [method for method in methods if not misfit(method, problem)]
+
+
+def admit(problem: Problem, methods: Iterable[Method] = ()) -> None:
+    """Refuse at once what cannot be run."""
+    try:
+        check_understood(problem.rules)
+    except Rejected as error:
+        raise InputError(str(error)) from None
+    try:
+        check_pins(problem.board, problem.rules)
+    except Rejected as error:
+        raise InputError(f"the pinned {error}") from None
+    for method in methods:
+        if reason := misfit(method, problem):
+            refusal = f"{method.name} does not apply under {problem.rules}: {reason}"
+        elif reason := oversize(method, problem):
+            refusal = f"{method.name} refuses this map: {reason}"
+        else:
+            continue
+        if others := [each.name for each in applicable(problem) if not oversize(each, problem)]:
+            refusal += f". These apply: {', '.join(others)}"
+        raise InputError(refusal)
+
+
+Params = Mapping[str, str | int | float | bool]
+
+
+@dataclass
+class Control:
+    """A parameter goes to every solver, or, named `SOLVER:NAME`, to that one alone."""
+
+    params: Params | None = None
+    log: bool = False
+    _done: dict[tuple[Method, ...], list[Method]] = field(default_factory=dict)
+
+    def over(self, methods: Sequence[Method]) -> list[Method]:
+        """The methods with their parameters, once each solver has accepted them."""
+        if self.params is None and not self.log:
+            return list(methods)
+        key = tuple(methods)
+        if key not in self._done:
+            params = _as_text(self.params)
+            used = {method.engine for method in methods if method.engine is not None}
+            _check_receivers(params, used, ", ".join(method.name for method in methods))
+            try:
+                own = {engine: _accepted(engine, params, used) for engine in sorted(used)}
+            except InputError as error:
+                if len(used) == 1:
+                    raise
+                raise InputError(f"{error} (SOLVER:NAME gives a parameter to one solver)") from None
+            self._done[key] = [
+                replace(each, params=own[each.engine], log=bool(self.log)) if each.engine else each
+                for each in methods
+            ]
+        return self._done[key]
+
+
+def note_unused(
+    cases: Iterable[tuple[Problem, list[Method]]], options: Options, control: Control
+) -> None:
+    """A note for each option that was given and that no method of any case reads."""
+    unused = {
+        "the seed": options.seed is not None,
+        "the number of threads": options.threads > 1,
+        f"the profile {options.profile}": options.profile not in (None, "default"),
+        "a parameter": bool(control.params),
+        "the log": control.log,
+        "the scheduler": options.scheduler is not None,
+    }
+    seed, threads, profile, *_, scheduler = unused
+    names: dict[str, None] = {}
+    for problem, methods in cases if any(unused.values()) else ():
+        for method in methods:
+            read = []
+            if method.searches and Shape.FLOW in problem.structure:
+                names[f"{method.name}, which needs no search under these rules"] = None
+                continue
+            if method.engine is not None:
+                read = [option for option in unused if option != scheduler or method.searches]
+                if method.searches and options.profile == "tuned":
+                    read.remove(profile)
+                if method.searches and method.algorithm is None:  # with a formulation's rows
+                    read = [option for option in read if option not in (threads, scheduler)]
+            elif method.plugin is not None:
+                read = [seed, threads]
+            unused |= dict.fromkeys(read, False)
+            names[method.name] = None
+    for option, is_unused in unused.items():
+        if is_unused and names:
+            warn(f"{option} has no effect on {', '.join(names)}")
+
+
+def _accepted(engine: str, params: dict[str, str], used: set[str]) -> tuple[tuple[str, str], ...]:
+    own = {name: value for name, value in params.items() if ":" not in name}
+    if engine == SEARCH and len(used) > 1:  # it leaves to the solvers what is not meant for it
+        for name in list(own):
+            try:
+                _ask(engine, {name: own[name]})
+            except InputError:
+                warn(f"the parameter {name}={own.pop(name)} has no effect on {engine}")
+    for name, value in params.items():
+        if name.startswith(f"{engine}:"):
+            own[name.partition(":")[2]] = value
+    if own:
+        _ask(engine, own)
+    return tuple(own.items())
+
+
+def _as_text(params: Params | None) -> dict[str, str]:
+    if params is None:
+        return {}
+    if not isinstance(params, Mapping):
+        raise InputError(f"params must be a dict of names and values, not {params!r}")
+    texts = {}
+    for name, value in params.items():
+        if not isinstance(name, str) or not isinstance(value, str | Real):
+            raise InputError(
+                f"a parameter is a name with a word or a number, not {name!r}: {value!r}"
+            )
+        texts[name] = str(value).lower() if isinstance(value, bool) else str(value)
+    return texts
+
+
+def _check_receivers(params: dict[str, str], used: set[str], names: str) -> None:
+    for name in params:
+        if not used:
+            raise InputError(
+                f"the parameter {name} is for a solver, and {names} uses none; "
+                "name a method such as blocks:cbc"
+            )
+        if ":" in name and name.partition(":")[0] not in used:
+            raise InputError(f"the parameter {name} is for a solver that {names} does not use")
+
+
+def _ask(engine: str, params: dict[str, str]) -> None:
+    """In a worker, so that no solver's library enters the caller's process."""
+    from placebots.process import Limits, borrow
+
+    with borrow() as worker:
+        list(worker.stream(_ask_there, engine, params, limits=Limits()))
+
+
+def _ask_there(engine: str, params: dict[str, str]) -> Iterator[None]:
+    from placebots.run.search import read_parameters
+
+    try:
+        if engine == SEARCH:
+            read_parameters(params)
+        else:
+            solvers.load(engine).check_params(engine, params)
+    except solvers.SolverError as error:
+        raise InputError(str(error)) from None
+    yield None
+
+
+class Case(NamedTuple):
+    """What to solve, with what, and how. It holds nothing that was worked out from the map."""
+
+    board: Board
+    rules: Rules
+    methods: list[Method]
+    options: Options
+
+    def problem(self) -> Problem:
+        """A new one for each run, since its parts fill memory and would flatter a timing."""
+        return Problem(self.board, self.rules)
+
+
+def plan(
+    problems: Sequence[Problem],
+    choose: Callable[[Problem], list[Method]],
+    options: Options,
+    control: Control,
+    first: int = 1,
+) -> list[Case]:
+    """`first` is the number by which a refusal names the first problem."""
+    for given in problems:
+        if not isinstance(given, Problem):
+            raise InputError(f"expected a Problem(board, rules), not {type(given).__name__}")
+    admitted = []
+    for number, given in enumerate(problems, first):
+        try:
+            rules = checked_rules(given.rules, given.board)
+            problem = Problem(given.board, rules)
+            methods = choose(problem)
+            admit(problem, methods)
+            admitted.append(Case(given.board, rules, methods, options.or_those_of(given)))
+        except InputError as error:
+            raise CaseError(number, str(error)) from None
+    cells = sum(len(case.board.cells) * len(case.methods) for case in admitted)
+    cells *= 2 if options.timed else 1  # a comparison builds each model twice
+    settled = {each: replace(each, workload=cells) for each in {case.options for case in admitted}}
+    cases = [
+        Case(board, rules, control.over(methods), settled[own])
+        for board, rules, methods, own in admitted
+    ]
+    note_unused(((case.problem(), case.methods) for case in cases), options, control)
+    return cases
+
+
+@contextmanager
+def only_case() -> Iterator[None]:
+    """A refusal names no case if the call has just one map."""
+    try:
+        yield
+    except CaseError as error:
+        raise InputError(error.cause) from None

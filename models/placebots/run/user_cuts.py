@@ -1,0 +1,178 @@
+"""Running a formulation's code beside the prover, which goes on whatever that code does."""
+
+import functools
+import math
+import signal
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any
+
+from placebots.certify import prove
+from placebots.certify.request import Request
+from placebots.certify.user_cuts import Offered
+from placebots.formulations import Stopped
+from placebots.formulations.library import Variables
+from placebots.formulations.model import Lp, Model, build
+from placebots.formulations.proposals import Proposal, Translator
+from placebots.io.models import row_text
+from placebots.model.certificate import Definition
+from placebots.model.claim import Claim, OwnRows, Standing
+from placebots.problem import Problem
+from placebots.problem.rows import Program
+from placebots.run.methods import Method
+from placebots.run.models import formulation_of, separated, solve_lp
+from placebots.run.plugins import UserCodeError, blamed
+from placebots.run.search import claims_of, request_for
+from placebots.run.settings import PROOF_BUDGET, Clock, Options
+
+LEAST_SECONDS = 0.5  # for one call
+OWN_LP_SHARE = 0.8  # of the time for one call, after which no further LP is solved
+MAX_TEXT = 200  # characters of a row
+
+
+class Offer:
+    """A formulation's rows: first those of `formulate`, then more from each call of `separate`."""
+
+    def __init__(self, method: Method, problem: Problem, deadline: float) -> None:
+        self.failure: str | None = None
+        self.model: Model | None = None
+        self.size: dict[str, int] = {}
+        self.build_seconds = 0.0
+        self._method = method
+        self._problem = problem
+        self._deadline = deadline
+        self._translator: Translator | None = None
+
+    @property
+    def definitions(self) -> list[Definition]:
+        return [] if self._translator is None else self._translator.definitions
+
+    @property
+    def separates(self) -> bool:
+        return self.failure is None and self.model is not None and self.model.separate is not None
+
+    def formulated(self, program: Program) -> list[Proposal]:
+        """If the code fails, the rows that it has added by then."""
+        began = time.perf_counter()
+        with self._guard():
+            formulate = formulation_of(self._method, self._problem.seed)
+
+            @functools.wraps(formulate)
+            def watched_over(lp: Lp, x: Variables, *args: Any, **kwargs: Any) -> None:
+                self._start_reading(lp, x, program)
+                formulate(lp, x, *args, **kwargs)
+
+            self.model = build(self._problem, watched_over)
+            self.size = self.model.size
+        self.build_seconds = time.perf_counter() - began
+        return self._new_proposals()
+
+    def separated(self, values: Mapping[int, float]) -> list[Proposal]:
+        """`values` are those of the LP's point, by a certificate's numbers."""
+        model, translator = self.model, self._translator
+        assert model is not None and model.separate is not None and translator is not None
+        translator.set_values(values)
+        point = {cell: variable.varValue for cell, variable in model.x.items()}
+        with self._guard():
+            model.separate(model.lp, dict(model.x), point, model.problem)
+            if model.lp.was_given_no_relation:
+                raise ValueError("separate has an `lp += ...` with no <=, == or >=")
+        return self._new_proposals()
+
+    def separated_on_its_own_lp(self) -> list[Proposal]:
+        """Rounds of `separate` on the model's relaxation, as for any other solver."""
+        assert self.model is not None
+        stop = time.monotonic() + OWN_LP_SHARE * self._seconds()
+        with self._guard():
+            separated(self.model, None, lambda model: solve_lp(model, stop))
+        return self._new_proposals()
+
+    def text_of(self, name: str) -> str | None:
+        """A row as its author wrote it. None for a variable's bound."""
+        if self.model is None or (row := self.model.named_rows.get(name)) is None:
+            return None
+        text = row_text(row)
+        if len(text) <= MAX_TEXT:
+            return text
+        return f"{text[: MAX_TEXT // 2].rpartition(' ')[0]} ... {text[-30:].partition(' ')[2]}"
+
+    def _seconds(self) -> float:
+        """One call may take half of the time that is left."""
+        return max(min(self._deadline - time.monotonic(), PROOF_BUDGET) / 2, LEAST_SECONDS)
+
+    def _start_reading(self, lp: Lp, x: Variables, program: Program) -> None:
+        named = {variable.name: variable for variable in [*x.values(), *lp.objective]}
+        keys = enumerate(program.keys.tolist())
+        numbers = {named[program.variable_name(column)]: key for column, key in keys}
+        given = lp.numConstraints()
+        self._translator = Translator(lp, numbers, given, 2 * len(self._problem.board.cells))
+        lp.counts_rows = True
+
+    def _new_proposals(self) -> list[Proposal]:
+        proposals: list[Proposal] = []
+        if self._translator is not None:
+            with self._guard():
+                proposals.extend(self._translator.new_proposals())
+        return proposals
+
+    @contextmanager
+    def _guard(self) -> Iterator[None]:
+        try:
+            with blamed(self._method.plugin), _interrupted_after(self._seconds()):
+                yield
+        except (UserCodeError, Stopped) as error:
+            self.failure = self.failure or str(error)
+
+
+def by_search_with_rows(
+    problem: Problem, method: Method, options: Options, clock: Clock
+) -> Iterator[Claim]:
+    """The claims of FORMULATION:branch-and-cut."""
+    request = request_for(method, options, clock)
+    offer = Offer(method, options.shown_with(problem), request.deadline)
+    until_proved = math.inf  # a look at the unused rows follows, which is no part of solving
+    for claim in claims_of(_standings(problem, offer, request, True), request, method.log):
+        if claim.standing is not None and claim.standing.finished and offer.build_seconds:
+            until_proved = min(until_proved, claim.seconds["solve"])
+        searching = min(until_proved, claim.seconds["solve"]) - offer.build_seconds
+        seconds = {"build": offer.build_seconds, "solve": searching}
+        yield replace(claim, seconds=seconds, model={**claim.model, **offer.size})
+
+
+def prove_with_rows(
+    problem: Problem, method: Method, options: Options, request: Request
+) -> Iterator[Standing]:
+    """The search for a proof, after another solver has run the formulation."""
+    offer = Offer(method, options.shown_with(problem), request.deadline)
+    return _standings(problem, offer, request, is_the_method=False)
+
+
+def _standings(
+    problem: Problem, offer: Offer, request: Request, is_the_method: bool
+) -> Iterator[Standing]:
+    """The first ones come before the formulation's code has a chance to kill the process."""
+    unfinished = OwnRows(failure="formulate did not return")
+    for standing in prove(problem, replace(request, deadline=0)):
+        if standing.finished and not is_the_method:
+            yield standing
+            return
+        yield replace(standing, own_rows=unfinished)
+    yield from Offered(problem, offer).standings(standing, request, decides_all=is_the_method)
+
+
+@contextmanager
+def _interrupted_after(seconds: float) -> Iterator[None]:
+    """For a worker's main thread. A loop that swallows the exception gets another."""
+
+    def interrupt(*_: object) -> None:
+        raise Stopped(f"it was still running after {seconds:.1f} s, half of the time that was left")
+
+    earlier = signal.signal(signal.SIGALRM, interrupt)
+    signal.setitimer(signal.ITIMER_REAL, seconds, 0.1)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, earlier)

@@ -1,1 +1,0 @@
-"""Tests someone's program against proved answers, and shrinks the input on which it fails."""

@@ -1,1 +1,0 @@
-"""Frozen, typed values. They import nothing from the layers above."""

@@ -1,1 +1,0 @@
-"""Supervised processes, for what only a kill can stop: solvers and users' code."""

@@ -1,0 +1,271 @@
+"""A search that is cut into slices, or shared out, proves what one plain run does."""
+
+import pickle
+from concurrent.futures import Future
+from contextlib import nullcontext
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import oracle
+import placebots
+from placebots import Problem, Rules
+from placebots.certify import certificate as writing
+from placebots.certify import prove, search, sensor_rows, workers
+from placebots.certify.certificate import system_of
+from placebots.certify.enumeration import take_census
+from placebots.certify.request import Request
+from placebots.mip import parallel, solver
+from placebots.mip.incumbent import Incumbent
+from placebots.mip.limits import Effort
+from placebots.mip.parameters import Parameters
+from placebots.mip.separators import FAMILIES
+from placebots.model.claim import Claim, Proof
+from placebots.problem.rows import Program
+from placebots.verifier import check_count, decide, facts, reading
+from support import any_problem, any_watching_problem, board, eventually
+
+DOMINATE = Rules("queen", goal="dominate")
+OPEN_7 = board(["o" * 7] * 7)  # four queens dominate it (OEIS A075458)
+TWO_ROOMS = board(["o" * 7 + "#" + "o" * 7] * 7)
+ROOMS = pytest.mark.parametrize(("on", "optimum"), [(OPEN_7, 4), (TWO_ROOMS, 8)], ids=["1", "2"])
+PLAIN = Parameters(cuts=frozenset())
+
+
+def run(problem, start=None, watch=lambda standing: None, **request):
+    """The verdict on a search in this process, and its last standing."""
+    if start is not None:
+        request |= {"placement": start.placement, "earlier": start.certificate}
+        request |= {"earlier_bound": start.bound}
+    certificate = None
+    for standing in prove(problem, Request(**request)):
+        certificate = standing.proof.certificate or certificate
+        watch(standing)
+    claim = Claim(placement=standing.proof.rival)
+    proof = Proof(certificate)
+    return decide(problem.board, problem.rules, claim, lambda _: proof, earlier=start), standing
+
+
+def in_slices(problem, parameters):
+    verdict, nodes = None, []
+    while verdict is None or verdict.status in ("feasible", "unknown"):
+        verdict, standing = run(problem, verdict, parameters=parameters)
+        nodes.append(standing.nodes)
+        assert len(nodes) < 30, "the slices add nothing to each other"
+    return verdict, nodes
+
+
+@ROOMS
+def test_slices_finish_what_no_one_of_them_could(on, optimum):
+    problem, parameters = Problem(on, DOMINATE), Parameters(cuts=frozenset(["halves"]))
+    _, alone = run(problem, parameters=parameters)
+    verdict, nodes = in_slices(problem, replace(parameters, nodes=alone.nodes // 4 + 2))
+    assert (verdict.status, verdict.value) == ("optimal", optimum)
+    assert len(nodes) > 1
+    assert sum(nodes) < 3 * alone.nodes
+
+
+def test_slices_under_any_rules_against_exhaustive_search():
+    resumed = 0
+    for seed in range(50):
+        for rows, rules in (any_problem(seed), any_watching_problem(seed)):
+            problem = Problem(board(rows), Rules(**rules))
+            verdict, nodes = in_slices(problem, Parameters(bare=True, nodes=2))
+            assert verdict.value == oracle.optimum(rows, **rules), (rows, rules)
+            assert verdict.status in ("optimal", "infeasible")
+            resumed += len(nodes) > 1
+    assert resumed
+
+
+def test_a_formulation_with_indicators_goes_on_from_its_own_tree():
+    def formulate(lp, x, problem):
+        for row in range(7):
+            placebots.indicator(lp, sum(x[row, col] for col in range(7)))
+
+    method = (formulate, "branch-and-cut")
+    result, params = None, {"cuts": "off", "nodes": 12}
+    for slices in range(20):  # noqa: B007
+        result = placebots.solve(OPEN_7, method, rules=DOMINATE, params=params, resume=result)
+        if result.proved:
+            break
+    assert (result.status, result.value, slices > 0) == ("optimal", 4, True)
+
+
+class Elsewhere:
+    """Runs each task at once on a copy, as a helper would. `fate` settles a tree's future."""
+
+    def __init__(self, fate):
+        self.fate = fate
+        self.tasks = []
+
+    def submit(self, task, argument):
+        future = Future()
+        report = pickle.loads(pickle.dumps(task(pickle.loads(pickle.dumps(argument)))))
+        if task is parallel.grow:
+            self.tasks.append((argument, report))
+            self.fate(future, report, len(self.tasks))
+        else:
+            future.set_result(report)
+        return future
+
+
+@pytest.fixture
+def at_once(monkeypatch):
+    monkeypatch.setattr(parallel, "FIRST_SHARED", 0)
+    monkeypatch.setattr(solver, "FIRST_SHARED", 0)
+
+
+@pytest.fixture
+def shared(monkeypatch, at_once):
+    """Three helpers. A task of no seconds ends with its first split."""
+
+    def share(fate=lambda future, report, _: future.set_result(report), seconds=0):
+        elsewhere = Elsewhere(fate)
+        monkeypatch.setattr(parallel, "MOST_OVERRUN", 1e9)
+        monkeypatch.setattr(
+            workers,
+            "crew_for",
+            lambda *_: nullcontext(parallel.Crew(elsewhere.submit, lambda: 3, seconds)),
+        )
+        return elsewhere.tasks
+
+    return share
+
+
+@ROOMS
+def test_the_subtrees_of_helpers_make_one_proof(shared, on, optimum):
+    tasks = shared()
+    verdict, _ = run(Problem(on, DOMINATE))
+    assert (verdict.status, verdict.value) == ("optimal", optimum)
+    paths = [path for task, _ in tasks for path, _ in task.leaves]
+    assert any(paths)
+    assert ([] in paths) == (on is TWO_ROOMS)  # the root of the other room
+
+
+def test_helpers_find_the_missing_rows_of_sensors(shared, monkeypatch):
+    monkeypatch.setattr(sensor_rows, "MOST_NONZEROS", 1)
+    tasks = shared()
+    rules = Rules("sensor", reach=1, goal="dominate")
+    verdict, _ = run(Problem(board(["o" * 6] * 6), rules), parameters=PLAIN)
+    assert (verdict.status, verdict.value) == ("optimal", 10)  # OEIS A104519
+    assert any(report.effort.tallies["sight"].calls for _, report in tasks)
+
+
+def lose_all(future, report, number):
+    future.set_exception(OSError("the worker has gone"))
+
+
+def lose_some(future, report, number):
+    future.set_result(report) if number % 2 else lose_all(future, report, number)
+
+
+def hang_first(future, report, number):
+    if number > 1:
+        future.set_result(report)
+
+
+@pytest.mark.parametrize("fate", [lose_all, lose_some, hang_first])
+def test_the_leaves_of_a_lost_task_are_not_lost(shared, monkeypatch, capsys, fate):
+    monkeypatch.setattr(parallel, "PATIENCE", 0.05)
+    tasks = shared(fate)
+    verdict, _ = run(Problem(OPEN_7, DOMINATE), parameters=PLAIN)
+    assert (verdict.status, verdict.value, len(tasks) > 1) == ("optimal", 4, True)
+    assert (parallel.ALONE in capsys.readouterr().err) == (fate is lose_all)
+
+
+def test_a_helper_that_lies_proves_nothing(shared):
+    def lie(future, report, _):
+        closed = [
+            [top._replace(fork=None, leaf=top.leaf._replace(bound=-99))]
+            for top, *_ in report.subtrees
+        ]
+        future.set_result(report._replace(subtrees=closed))
+
+    shared(lie)
+    verdict, standing = run(Problem(OPEN_7, DOMINATE), parameters=PLAIN)
+    assert standing.finished
+    assert (verdict.status, verdict.bound < 4) == ("feasible", True)
+
+
+@pytest.mark.parametrize(
+    ("side", "rules", "is_optimal", "expected"),
+    [(8, Rules("queen"), True, 92), (3, Rules(), False, 34)],  # OEIS A000170 and A002720
+)
+def test_helpers_share_a_count(shared, side, rules, is_optimal, expected):
+    tasks = shared(seconds=9 * is_optimal)  # ends come only after a few placements
+    problem = Problem(board(["o" * side] * side), rules)
+    best = run(problem)[0].placement if is_optimal else None
+    tasks.clear()
+    reports = list(take_census(problem, Request(best), 100))
+    listed = [placement for found in reports for placement in found.placements]
+    assert len(listed) == expected
+    assert any(report.findings if is_optimal else report.cuts.origins for _, report in tasks)
+    if is_optimal:
+        assert check_count(problem.board, rules, listed, reports[-1].certificate).proved
+
+
+def test_a_real_cluster_whose_workers_come_late_and_leave(at_once, capsys):
+    distributed = pytest.importorskip("distributed")
+    options = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": "127.0.0.1:0"}
+    with distributed.LocalCluster(
+        n_workers=0, threads_per_worker=1, processes=False, **options
+    ) as cluster:
+        with workers.crew_for(1, cluster.scheduler_address) as waiting:
+            assert waiting.slots == 0
+            cluster.scale(2)
+            eventually(lambda: waiting.slots == 2)
+        assert workers.NO_WORKERS in capsys.readouterr().err
+
+        def watch(standing):
+            if standing.nodes:
+                cluster.scale(1)
+
+        problem = Problem(TWO_ROOMS, DOMINATE)
+        verdict, _ = run(problem, watch=watch, scheduler=cluster.scheduler_address)
+        assert cluster.scheduler.n_tasks > 0
+    assert (verdict.status, verdict.value) == ("optimal", 8)
+
+
+def test_idle_cuts_leave_the_pool(monkeypatch):
+    monkeypatch.setattr(parallel, "MOST_IDLE_TERMS", 0)
+    system = system_of(Program(Problem(board(["o" * 10] * 10), Rules("queen", wrap=True))))
+    effort = Effort(most_nodes=60)
+    tree = parallel.SharedTree(Incumbent(system, PLAIN, effort, 0), FAMILIES, effort)
+    while tree.can_go_on:
+        tree.step()
+    assert 0 < tree.pool.matrix.nnz - system.matrix.nnz < tree.pool.terms_of_cuts
+
+
+def test_a_cut_that_has_left_the_pool_still_serves_the_proof(monkeypatch):
+    def after_retiring_all(program, state):
+        for pool in (part.state.pool for part in state.parts):
+            pool.retire(np.arange(pool.own_rows, len(pool.limits)))
+        return writing.certificate_of(program, state)
+
+    monkeypatch.setattr(search, "certificate_of", after_retiring_all)
+    problem = Problem(placebots.generate("rooms", 16)[0], Rules(goal="guard"))
+    parameters = Parameters(cuts=frozenset(["rectangles"]), nodes=2)
+    verdict, standing = run(problem, parameters=parameters)
+    assert "rectangles" in [getattr(each, "family", "") for each in verdict.certificate.lemmas]
+    assert verdict.bound == standing.bound
+
+
+def test_the_size_that_is_shown_is_about_that_of_the_certificate():
+    verdict, standing = run(Problem(OPEN_7, DOMINATE), parameters=replace(PLAIN, nodes=20))
+    lists = [
+        getattr(node, name, ())
+        for node in verdict.certificate.nodes
+        for name in ("form", "prices", "assumed")
+    ]
+    assert 0.9 < standing.proof_size / sum(map(len, lists)) < 2
+
+
+def test_a_search_stops_before_its_proof_is_too_large(monkeypatch, capsys):
+    assert min(parallel.TERMS_OF_STEP * reading.MAX_STEPS, facts.MAX_TERMS) > writing.MAX_SIZE
+    monkeypatch.setattr(writing, "MAX_SIZE", 100)
+    verdict, _ = run(Problem(board(["o" * 14] * 14), DOMINATE))
+    assert verdict.status == "feasible"
+    assert writing.TOO_LARGE in capsys.readouterr().err
+    *_, last = take_census(Problem(OPEN_7, Rules()), Request(), 1_000_000)
+    assert (last.certificate, last.reason) == (None, writing.TOO_LARGE)
