@@ -11,9 +11,9 @@ import placebots
 from placebots import Problem, Rules
 from placebots.certify.certificate import system_of
 from placebots.certify.initial import Cheap
-from placebots.mip.cutpool import Pool
-from placebots.mip.limits import Effort
-from placebots.mip.lp.pdhg import FirstOrder
+from placebots.limits import Limits
+from placebots.mip.cutpool import CutPool
+from placebots.mip.lp.pdhg import Pdhg
 from placebots.model.rules import GOALS
 from placebots.problem.rows import Program
 from placebots.verifier import decide, placement_value, proved_bound, read_certificate
@@ -45,7 +45,7 @@ def test_the_first_placement_is_legal_and_the_first_bound_is_what_it_says():
 def test_first_order_multipliers_reach_the_lp_bound(rules, relaxation):
     """On an open 6×6 board a rook watches 11 cells, and the same share of one on each is best."""
     system = system_of(Program(Problem(board(["o" * 6] * 6), rules)))
-    approximate = FirstOrder(Pool(system), Effort())
+    approximate = Pdhg(CutPool(system), Limits())
     while not approximate.has_converged:
         approximate.advance()
     assert approximate.bound == pytest.approx(relaxation, abs=0.01)

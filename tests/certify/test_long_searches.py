@@ -16,11 +16,11 @@ from placebots.certify import prove, search, sensor_rows, workers
 from placebots.certify.certificate import system_of
 from placebots.certify.enumeration import take_census
 from placebots.certify.request import Request
+from placebots.limits import Limits
 from placebots.mip import parallel, solver
 from placebots.mip.incumbent import Incumbent
-from placebots.mip.limits import Effort
 from placebots.mip.parameters import Parameters
-from placebots.mip.separators import FAMILIES
+from placebots.mip.separators import SEPARATORS
 from placebots.model.claim import Claim, Proof
 from placebots.problem.rows import Program
 from placebots.verifier import check_count, decide, facts, reading
@@ -149,7 +149,7 @@ def test_helpers_find_the_missing_rows_of_sensors(shared, monkeypatch):
     rules = Rules("sensor", reach=1, goal="dominate")
     verdict, _ = run(Problem(board(["o" * 6] * 6), rules), parameters=PLAIN)
     assert (verdict.status, verdict.value) == ("optimal", 10)  # OEIS A104519
-    assert any(report.effort.tallies["sight"].calls for _, report in tasks)
+    assert any(report.limits.tallies["sight"].calls for _, report in tasks)
 
 
 def lose_all(future, report, number):
@@ -230,8 +230,8 @@ def test_a_real_cluster_whose_workers_come_late_and_leave(at_once, capsys):
 def test_idle_cuts_leave_the_pool(monkeypatch):
     monkeypatch.setattr(parallel, "MOST_IDLE_TERMS", 0)
     system = system_of(Program(Problem(board(["o" * 10] * 10), Rules("queen", wrap=True))))
-    effort = Effort(most_nodes=60)
-    tree = parallel.SharedTree(Incumbent(system, PLAIN, effort, 0), FAMILIES, effort)
+    limits = Limits(max_nodes=60)
+    tree = parallel.SharedTree(Incumbent(system, PLAIN, limits, 0), SEPARATORS, limits)
     while tree.can_go_on:
         tree.step()
     assert 0 < tree.pool.matrix.nnz - system.matrix.nnz < tree.pool.terms_of_cuts
@@ -240,7 +240,7 @@ def test_idle_cuts_leave_the_pool(monkeypatch):
 def test_a_cut_that_has_left_the_pool_still_serves_the_proof(monkeypatch):
     def after_retiring_all(program, state):
         for pool in (part.state.pool for part in state.parts):
-            pool.retire(np.arange(pool.own_rows, len(pool.limits)))
+            pool.retire(np.arange(pool.own_rows, len(pool.rhs)))
         return writing.certificate_of(program, state)
 
     monkeypatch.setattr(search, "certificate_of", after_retiring_all)

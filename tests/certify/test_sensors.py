@@ -14,9 +14,9 @@ from placebots.certify import prove, sensor_rows
 from placebots.certify.certificate import system_of
 from placebots.certify.request import Request
 from placebots.formulations import too_large
-from placebots.mip.limits import Effort
+from placebots.limits import Limits
 from placebots.mip.parameters import Parameters
-from placebots.mip.solver import Search
+from placebots.mip.solver import Solver
 from placebots.model.claim import Claim, Proof
 from placebots.problem.watching import seen_by, unmeetable_cells
 from placebots.run.plan import default_method, oversize
@@ -92,9 +92,9 @@ def test_sensors_are_moved_to_watch_more_without_any_row(monkeypatch):
     """Three whole discs of 49 cells fit side by side, in one way only."""
     monkeypatch.setattr(sensor_rows, "MOST_PAIRS_FOR_COVER", -1)
     problem = Problem(board(["o" * 27] * 9), Rules("sensor", 4, goal="cover", budget=3))
-    program, effort = sensor_rows.SensorProgram(problem), Effort()
-    missing = sensor_rows.MissingRows(program, effort)
-    incumbent = Search(system_of(program), Parameters(), effort, missing=missing).incumbent
+    program, limits = sensor_rows.SensorProgram(problem), Limits()
+    missing = sensor_rows.MissingRows(program, limits)
+    incumbent = Solver(system_of(program), Parameters(), limits, missing=missing).incumbent
     incumbent.offer(program.indexes < 3)
     incumbent.improve(0.5, enough=3 * 49)
     assert incumbent.value == 3 * 49

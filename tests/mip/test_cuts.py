@@ -16,8 +16,8 @@ from placebots import Problem, Rules
 from placebots.certify import prove
 from placebots.certify.request import Request
 from placebots.mip.parameters import Parameters
-from placebots.mip.separation import Family
-from placebots.mip.separators import FAMILIES
+from placebots.mip.separation import Separator
+from placebots.mip.separators import SEPARATORS
 from placebots.model.certificate import Clique, Part, Rounding
 from placebots.model.claim import Claim, Proof
 from placebots.verifier import decide
@@ -39,7 +39,7 @@ TWISTS = ("weights", "pins", "grass", "regions", "wrap")
 
 
 def test_every_family_is_tested_here():
-    assert WHERE_IT_CUTS.keys() == SAVINGS.keys() == FAMILIES.keys()
+    assert WHERE_IT_CUTS.keys() == SAVINGS.keys() == SEPARATORS.keys()
 
 
 def small_problem(family, seed):
@@ -169,7 +169,7 @@ def test_rooks_cover_an_open_board_with_no_split(side, rooks):
 def test_the_family_in_the_guide_for_contributors_proves_cuts(monkeypatch):
     (source,) = re.findall(r"```python\n(.*?)```", (ROOT / "CONTRIBUTING.md").read_text(), re.S)
     exec(source, names := {})
-    monkeypatch.setitem(FAMILIES, "crowds", Family(names["crowds"]))
+    monkeypatch.setitem(SEPARATORS, "crowds", Separator(names["crowds"]))
     on, rules, _, optimum = SAVINGS["cliques"]
     verdict, _ = searched(Problem(on, rules), ["crowds"], 0)
     assert verdict.bound == optimum

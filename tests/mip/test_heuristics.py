@@ -8,9 +8,9 @@ import pytest
 
 from placebots import Problem, Rules
 from placebots.certify.certificate import system_of
+from placebots.limits import Limits
 from placebots.mip.heuristics import HEURISTICS
 from placebots.mip.incumbent import Incumbent
-from placebots.mip.limits import Effort
 from placebots.mip.parameters import Parameters
 from placebots.problem.rows import Program
 from support import DATA, board
@@ -18,7 +18,7 @@ from support import DATA, board
 
 def incumbent_for(the_board, rules, heuristics=None, seed=0):
     system = system_of(Program(Problem(the_board, rules)))
-    return Incumbent(system, Parameters(heuristics=heuristics), Effort(), seed)
+    return Incumbent(system, Parameters(heuristics=heuristics), Limits(), seed)
 
 
 @pytest.mark.parametrize("name", ["rule-cases.jsonl", "sensor-cases.jsonl"])

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 from scipy import optimize, sparse
 
-from placebots.mip.cutpool import Cuts, Pool
-from placebots.mip.limits import Effort
+from placebots.limits import Limits
+from placebots.mip.cutpool import CutPool, Cuts
 from placebots.mip.lp import End
 from placebots.mip.lp.simplex import Simplex
 from placebots.mip.system import System
@@ -30,9 +30,9 @@ def solved(lp):
 def check(lp, to_columns):
     """Returns how it ended."""
     gains, (lower, upper, *_) = lp.pool.system.gains, lp.box
-    matrix, limits = lp.pool.matrix[lp.rows] @ to_columns, lp.pool.limits[lp.rows]
+    matrix, rhs = lp.pool.matrix[lp.rows] @ to_columns, lp.pool.rhs[lp.rows]
     rows = np.vstack([matrix, to_columns, -to_columns])
-    ends = np.concatenate([limits, upper, -lower])
+    ends = np.concatenate([rhs, upper, -lower])
     peer = optimize.linprog(-gains, rows, ends, bounds=(0, 1))
     end = solved(lp)
     assert end == (End.OPTIMAL if peer.success else End.INFEASIBLE)
@@ -45,7 +45,7 @@ def check(lp, to_columns):
         cells = len(gains)
         left = gains - values @ matrix - on_sums @ to_columns[cells:]
         prices = np.concatenate([left, on_sums])
-        return values @ limits + np.maximum(prices * lower, prices * upper).sum()
+        return values @ rhs + np.maximum(prices * lower, prices * upper).sum()
 
     if peer.success:
         assert point == pytest.approx(to_columns @ point[: len(gains)], abs=1e-6)
@@ -68,7 +68,7 @@ def test_optima_multipliers_and_rays_agree_with_a_peer():
         gains, pinned = rng.integers(-5, 9, cells), (inside[:cells] == 1) & (seed % 3 == 0)
         rows = random_rows(rng, cells, inside)
         system = System(gains, pinned, cells, *rows, sparse.csr_array(blocks), np.full(sums, -1))
-        lp = Simplex(Pool(system), Effort())
+        lp = Simplex(CutPool(system), Limits())
         root = lp.box
         for step in range(12):
             end = check(lp, to_columns)

@@ -8,13 +8,13 @@ from scipy import sparse
 from placebots.arrays import Array, Matrix
 from placebots.certify.sensor_rows import SensorProgram
 from placebots.certify.warm_start import Earlier, cited_by, renumbered
-from placebots.mip.cutpool import Pool
+from placebots.mip.cutpool import CutPool
 from placebots.mip.parallel import SharedTree
 from placebots.mip.proof import (
     CONTRADICTION,
     Argued,
+    Branch,
     CliqueOf,
-    Fork,
     Given,
     HalfOf,
     Priced,
@@ -45,15 +45,15 @@ def system_of(program: Program) -> System:
     """The rows come in the program's order: blocks, the goal's rows, then side constraints."""
     families = program.families
     matrix = _stacked([rows.direct for rows in families], program.variables)
-    limits = np.concatenate([np.zeros(0, np.int64), *(rows.limits for rows in families)])
+    rhs = np.concatenate([np.zeros(0, np.int64), *(rows.rhs for rows in families)])
     if isinstance(program, SensorProgram) and (sums := program.neighbourhoods) is not None:
-        matrix.resize(len(limits), program.variables + sums.shape[0])
+        matrix.resize(len(rhs), program.variables + sums.shape[0])
         no_rows = np.full(sums.shape[0], -1)
-        return System(program.gains, program.pinned, program.cells, matrix, limits, sums, no_rows)
+        return System(program.gains, program.pinned, program.cells, matrix, rhs, sums, no_rows)
     blocks = program.blocks
     if any(rows.through is not None for rows in families):
         through = [
-            _empty(len(rows.limits), blocks.shape[0]) if rows.through is None else rows.through
+            _empty(len(rows.rhs), blocks.shape[0]) if rows.through is None else rows.through
             for rows in families
         ]
         matrix = sparse.hstack([matrix, _stacked(through, blocks.shape[0])], format="csr")
@@ -61,15 +61,15 @@ def system_of(program: Program) -> System:
     if program.hit_rows:
         crowded = np.diff(blocks.indptr) > program.problem.rules.per_block
         block_row[crowded] = np.arange(crowded.sum())
-    return System(program.gains, program.pinned, program.cells, matrix, limits, blocks, block_row)
+    return System(program.gains, program.pinned, program.cells, matrix, rhs, blocks, block_row)
 
 
 def row_name(program: Program, number: int) -> Row | Clique:
     """How a certificate names a row of the program's system."""
     for family in program.families:
-        if number < len(family.limits):
+        if number < len(family.rhs):
             break
-        number -= len(family.limits)
+        number -= len(family.rhs)
     return program.name(family, number)
 
 
@@ -146,7 +146,7 @@ class _Book:
 class _Writer:
     """Writes one pool's rows into the book, each when it is first cited."""
 
-    def __init__(self, book: _Book, pool: Pool, keys: Array, own: Callable[[int], int]) -> None:
+    def __init__(self, book: _Book, pool: CutPool, keys: Array, own: Callable[[int], int]) -> None:
         self._book = book
         self._pool = pool
         self._keys = keys  # how the certificate names each variable
@@ -165,12 +165,14 @@ class _Writer:
         return Part(form, self.inside(lemma).nodes(lemma.state.steps), lemma.family)
 
     def nodes(self, steps: Sequence[Step]) -> list[Node]:
-        return [self._split(step) if isinstance(step, Fork) else self._leaf(step) for step in steps]
+        return [
+            self._split(step) if isinstance(step, Branch) else self._leaf(step) for step in steps
+        ]
 
     def _form(self, variables: Array, coefficients: Array) -> Pairs:
         return Zipped(self._keys[variables].tolist(), coefficients.tolist())
 
-    def _split(self, fork: Fork) -> Split:
+    def _split(self, fork: Branch) -> Split:
         return Split(self._form(fork.variables, np.ones_like(fork.variables)), fork.at)
 
     def _leaf(self, leaf: Priced) -> Leaf | Contradiction:

@@ -21,16 +21,16 @@ from placebots.certify.certificate import (
     system_of,
 )
 from placebots.certify.request import Request
-from placebots.mip.cutpool import NO_CUTS, Cuts, Pool, cuts_from
+from placebots.limits import Limits
+from placebots.mip.cutpool import NO_CUTS, CutPool, Cuts, cuts_from
 from placebots.mip.enumeration import ListingTree, quota_of
 from placebots.mip.incumbent import Incumbent
-from placebots.mip.limits import Effort
 from placebots.mip.nodes import steps_of
 from placebots.mip.parallel import Kit, SharedTree
 from placebots.mip.parameters import Parameters
 from placebots.mip.proof import Given
-from placebots.mip.separation import Family, Query, When
-from placebots.mip.separators import FAMILIES
+from placebots.mip.separation import Query, Separator, When
+from placebots.mip.separators import SEPARATORS
 from placebots.mip.system import NO_PLACEMENT, Bound
 from placebots.model.board import Cells
 from placebots.model.certificate import Contradiction, Leaf, Lemma, Lemmas, Node, Part, Row, Split
@@ -42,7 +42,7 @@ REPORT_SECONDS = 0.25
 # No cut closes a node that holds a placement of the list, so below the root they seldom pay.
 AT_THE_ROOT = {
     name: each._replace(when=When.ROOT) if each.when == When.SOME_NODES else each
-    for name, each in FAMILIES.items()
+    for name, each in SEPARATORS.items()
 }
 
 
@@ -73,13 +73,13 @@ class _Register:
             self._unreported.append(placement)
         return self.numbers[placement]
 
-    def read(self, pool: Pool) -> None:
+    def read(self, pool: CutPool) -> None:
         """Enter the placements that the pool's new rows forbid, and name those rows."""
-        for row in range(max(self._rows_read, pool.own_rows), len(pool.limits)):
+        for row in range(max(self._rows_read, pool.own_rows), len(pool.rhs)):
             if isinstance(origin := pool.origins[row], Given) and isinstance(origin.name, bytes):
                 number = self.enter(np.frombuffer(origin.name, bool))
                 pool.origins[row] = Given(Row("other", number))
-        self._rows_read = len(pool.limits)
+        self._rows_read = len(pool.rhs)
 
     def report(self, certificate: Lemmas | None = None, tree: SharedTree | None = None) -> Found:
         found = Found(self._unreported, certificate)
@@ -105,7 +105,7 @@ def take_census(problem: Problem, request: Request, most: int) -> Iterator[Found
     program = Program(problem)
     system = system_of(program)
     register = _Register(program)
-    effort = Effort(request.deadline)
+    limits = Limits(request.deadline)
     if (row := system.impossible_row) is not None:
         yield Found([], Lemmas([row_name(program, row)], [Contradiction([(0, 1)], [])]))
         return
@@ -115,18 +115,18 @@ def take_census(problem: Problem, request: Request, most: int) -> Iterator[Found
         return
     worse, quota = NO_PLACEMENT, None
     if request.placement is not None:
-        known = Incumbent(system, Parameters(), effort, 0)
+        known = Incumbent(system, Parameters(), limits, 0)
         known.offer(program.robots_of(request.placement))
         worse, quota = known.value - 1, quota_of(system, int(known.value))
         register.enter(program.robots_of(request.placement))
-        _wander(register, known, most, effort)
+        _wander(register, known, most, limits)
         yield register.report()
-    others = Family(partial(_others, worse), When.ALWAYS, is_forgotten=True)
+    others = Separator(partial(_others, worse), When.ALWAYS, is_forgotten=True)
     families = {"others": others, **AT_THE_ROOT}
     if request.placement is None:  # tiles bound the gain, which plays no part then
         del families["tiles"]
     kit = Kit(Parameters(bare=True), families, SharedTree)
-    arguments = Incumbent(system, kit.parameters, effort, 0), kit.families, effort, 0, worse
+    arguments = Incumbent(system, kit.parameters, limits, 0), kit.families, limits, 0, worse
     if quota is None:
         tree = SharedTree(*arguments)
     else:
@@ -194,7 +194,7 @@ def _certificate_of_list(register: _Register, tree: ListingTree) -> Lemmas:
     return Lemmas(lemmas, nodes)
 
 
-def _wander(register: _Register, known: Incumbent, most: int, effort: Effort) -> None:
+def _wander(register: _Register, known: Incumbent, most: int, limits: Limits) -> None:
     """Where there are too many placements to list, small moves show it far sooner than a tree."""
     idle = 0
     for robots in known.wander():
@@ -202,5 +202,5 @@ def _wander(register: _Register, known: Incumbent, most: int, effort: Effort) ->
         if robots is not None:
             register.enter(robots)
         idle = idle + 1 if len(register.numbers) == count else 0
-        if idle == WANDER_PATIENCE or len(register.numbers) > most or effort.is_out_of_time:
+        if idle == WANDER_PATIENCE or len(register.numbers) > most or limits.is_out_of_time:
             return

@@ -14,8 +14,8 @@ from placebots.certify.initial import Cheap
 from placebots.certify.request import Request, standing_of
 from placebots.certify.sensor_rows import MissingRows, SensorProgram
 from placebots.certify.warm_start import restore
-from placebots.mip.limits import Effort
-from placebots.mip.solver import Search
+from placebots.limits import Limits
+from placebots.mip.solver import Solver
 from placebots.mip.system import Bound
 from placebots.model.board import Cells
 from placebots.model.certificate import NO_PRICES, Certificate
@@ -69,17 +69,17 @@ def search_from(
 ) -> Iterator[Standing]:
     """`bound` is proved already. The search ends early if its value passes `to_beat`."""
     parameters = request.parameters
-    effort = Effort(request.deadline, math.inf if parameters.nodes is None else parameters.nodes)
+    limits = Limits(request.deadline, math.inf if parameters.nodes is None else parameters.nodes)
     missing = None
     if offered is not None:
         program: Program = offered.program
     elif problem.rules.is_sensor:
         program = SensorProgram(problem)
-        missing = MissingRows(program, effort) if program.lacks_rows else None
+        missing = MissingRows(program, limits) if program.lacks_rows else None
     else:
         program = Program(problem)
     system = system_of(program)
-    search = Search(system, parameters, effort, request.seed, known_bound=bound, missing=missing)
+    search = Solver(system, parameters, limits, request.seed, known_bound=bound, missing=missing)
     if offered is not None:
         search.families_of_part = offered.families
     if robots is not None:
@@ -92,16 +92,16 @@ def search_from(
         if request.earlier is not None:
             began = time.monotonic()
             restore(search, program, request.earlier)
-            effort.deadline += time.monotonic() - began
+            limits.deadline += time.monotonic() - began
         yield from _standings(search, program, request, bound, to_beat)
 
 
-def _missing_rows(problem: Problem, effort: Effort) -> MissingRows:
-    return MissingRows(SensorProgram(problem), effort)
+def _missing_rows(problem: Problem, limits: Limits) -> MissingRows:
+    return MissingRows(SensorProgram(problem), limits)
 
 
 def _standings(
-    search: Search, program: Program, request: Request, written: Bound, to_beat: Bound
+    search: Solver, program: Program, request: Request, written: Bound, to_beat: Bound
 ) -> Iterator[Standing]:
     is_fixed_work = request.parameters.nodes is not None
     # Only a tree with all its closed leaves can be gone on from.
@@ -130,7 +130,7 @@ def _standings(
         bound, now = search.bound, time.monotonic()
         has_news = search.value < bound and (bound < written or request.keeps)
         # So close to the end, the check of one certificate would hold up that of the last.
-        is_near_end = 2 * search.effort.seconds_left < request.deadline - now
+        is_near_end = 2 * search.limits.seconds_left < request.deadline - now
         writes = writes_early and has_news and now > writes_at and not is_near_end
         if writes or (search.value, bound) != shown or now > ticks_at:
             shown, ticks_at = (search.value, bound), now + TICK
@@ -143,13 +143,13 @@ def _standings(
 
 
 def _standing(
-    search: Search, program: Program, certificate: Certificate | None, bound: Bound
+    search: Solver, program: Program, certificate: Certificate | None, bound: Bound
 ) -> Standing:
-    point, trees, tallies = search.incumbent.point, search.trees, search.effort.tallies
+    point, trees, tallies = search.incumbent.point, search.trees, search.limits.tallies
     proof = Proof(certificate, None if point is None else program.placement(point))
     return replace(
         standing_of(program.problem, proof, search.value, bound),
-        nodes=search.effort.nodes,
+        nodes=search.limits.nodes,
         open_leaves=sum(tree.open_leaves for tree in trees) if trees else None,
         proof_size=sum(tree.size for tree in trees) if trees else None,
         statistics={name: astuple(tally) for name, tally in tallies.items() if tally.calls},

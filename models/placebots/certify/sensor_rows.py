@@ -16,8 +16,8 @@ from scipy.cluster import vq
 
 from placebots.arrays import Array, Matrix
 from placebots.certify.initial_sight import FirstWatchers
+from placebots.limits import Limits
 from placebots.mip.cutpool import NO_CUTS, Cuts
-from placebots.mip.limits import Effort
 from placebots.mip.proof import Given
 from placebots.mip.solver import MAX_SIMPLEX
 from placebots.problem import Problem
@@ -169,10 +169,10 @@ class MissingRows:
 
     name = "sight"
 
-    def __init__(self, program: SensorProgram, effort: Effort) -> None:
+    def __init__(self, program: SensorProgram, limits: Limits) -> None:
         self.program = program
         self.watching = program.watching
-        self._effort = effort
+        self._effort = limits
         self._greedy = FirstWatchers(program.problem, program.watching)
         self._mover = Mover(program.watching, self._greedy.gain)
         self._watchers = np.full(len(self.watching.demand), np.inf)  # of a cell, once counted
@@ -193,11 +193,11 @@ class MissingRows:
                 found.append(program.rows_at(cells))
         if not found:
             return NO_CUTS
-        names = [program.name(rows, number) for rows in found for number in range(len(rows.limits))]
+        names = [program.name(rows, number) for rows in found for number in range(len(rows.rhs))]
         matrix = sparse.vstack([rows.direct for rows in found], format="csr")
-        limits = np.concatenate([rows.limits for rows in found])
+        rhs = np.concatenate([rows.rhs for rows in found])
         self._count_work(WORK_OF_CALL + 2 * WORK_OF_CELL * matrix.nnz)
-        return Cuts(matrix, limits, list(map(Given, names)).__getitem__)
+        return Cuts(matrix, rhs, list(map(Given, names)).__getitem__)
 
     def completed(self, robots: Array) -> Array | None:
         program, goal = self.program, self.program.problem.goal

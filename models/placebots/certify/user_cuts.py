@@ -15,12 +15,12 @@ from placebots.arrays import Array, Matrix
 from placebots.certify.certificate import certificate_of, system_of
 from placebots.certify.request import Request
 from placebots.certify.search import branch_and_cut
-from placebots.mip.cutpool import NO_CUTS, Cuts, Pool
+from placebots.limits import Limits
+from placebots.mip.cutpool import NO_CUTS, CutPool, Cuts
 from placebots.mip.implication import FAMILY, Inequality, decide
-from placebots.mip.limits import Effort
 from placebots.mip.proof import CONTRADICTION, Piece, Priced, Proposed, Searched, State
 from placebots.mip.separation import MIN_VIOLATION as POOL_VIOLATION
-from placebots.mip.separation import Family, Query, When
+from placebots.mip.separation import Query, Separator, When
 from placebots.mip.system import System
 from placebots.model.certificate import NO_PRICES, Certificate, Definition, Leaf, Lemmas, Part
 from placebots.model.claim import MAX_REFUTATIONS, OwnRows, Proof, Refutation, Standing
@@ -51,11 +51,11 @@ class Ledger:
         self.program = program
         self.system = system = system_of(program)
         self.matrix: Matrix = sparse.csr_array((0, system.variables), dtype=np.int64)
-        self.limits = np.zeros(0, np.int64)
+        self.rhs = np.zeros(0, np.int64)
         self.sizes = np.zeros(0)  # each row's largest coefficient
         self.fates = np.zeros(0, np.int64)
         self.legal: Array | None = None  # the latest point that was met
-        self._pool = Pool(system)
+        self._pool = CutPool(system)
         self._column_of = {key: column for column, key in enumerate(program.keys.tolist())}
         self._names: list[list[str]] = []
         self._number_of: dict[tuple[frozenset[tuple[int, int]], int], int] = {}
@@ -84,10 +84,10 @@ class Ledger:
         ends = np.cumsum([0, *(len(each.terms) for each in new)])
         matrix = sparse.csr_array((data, columns, ends), (len(new), self.system.variables))
         matrix.sort_indices()
-        limits = np.array([each.limit for each in new], np.int64)
-        is_proved = _is_plain(self.system, matrix, limits) | _is_given(self.system, matrix, limits)
+        rhs = np.array([each.limit for each in new], np.int64)
+        is_proved = _is_plain(self.system, matrix, rhs) | _is_given(self.system, matrix, rhs)
         self.matrix = sparse.vstack([self.matrix, matrix], format="csr")
-        self.limits = np.concatenate([self.limits, limits])
+        self.rhs = np.concatenate([self.rhs, rhs])
         sizes = [max(map(abs, each.terms.values()), default=1) for each in new]
         self.sizes = np.concatenate([self.sizes, sizes])
         self.fates = np.concatenate([self.fates, np.where(is_proved, Fate.PROVED, Fate.UNTRIED)])
@@ -97,7 +97,7 @@ class Ledger:
         if (point := self.system.completed(robots)) is None:
             return
         self.legal = point
-        rows = np.flatnonzero((self.matrix @ point > self.limits) & (self.fates != Fate.REFUTED))
+        rows = np.flatnonzero((self.matrix @ point > self.rhs) & (self.fates != Fate.REFUTED))
         if len(rows):
             placement = self.program.placement(self._thinned(point, rows))
             placement_value(self.program.problem.board, self.program.problem.rules, placement)
@@ -111,11 +111,11 @@ class Ledger:
         is_kept = system.pinned.copy()
         is_kept[matrix.indices] = True
         thin = system.completed((point * is_kept)[: system.cells])
-        return thin if thin is not None and (matrix @ thin > self.limits[rows]).all() else point
+        return thin if thin is not None and (matrix @ thin > self.rhs[rows]).all() else point
 
-    def decide(self, row: int, effort: Effort, nodes: int) -> Searched | None:
+    def decide(self, row: int, limits: Limits, nodes: int) -> Searched | None:
         """The row's proof, if one is found."""
-        found = decide(self._pool, self._inequality(row), self.legal, effort, nodes)
+        found = decide(self._pool, self._inequality(row), self.legal, limits, nodes)
         if isinstance(found, Searched):
             if self.fates[row] != Fate.PROVED:
                 self._unchecked[row] = found
@@ -125,7 +125,7 @@ class Ledger:
             return found
         if found is not None:
             self.meet(found[: self.system.cells])
-        elif self.fates[row] == Fate.UNTRIED and not effort.is_out_of_time:
+        elif self.fates[row] == Fate.UNTRIED and not limits.is_out_of_time:
             self.fates[row] = Fate.TRIED
         return None
 
@@ -133,8 +133,8 @@ class Ledger:
         """Most never enter a certificate, and yet no row is called proved on the search's word."""
         rows, lemmas = list(self._unchecked), list(self._unchecked.values())
         self._unchecked = {}
-        pool = Pool(self.system)
-        cited = pool.add(Cuts(self.matrix[rows], self.limits[rows], lemmas.__getitem__))
+        pool = CutPool(self.system)
+        cited = pool.add(Cuts(self.matrix[rows], self.rhs[rows], lemmas.__getitem__))
         citing_all = Priced(cited, np.ones_like(cited), [], 1, 0)
         proof = certificate_of(self.program, State(None, pool, [citing_all], 0))
         problem, (leaf,) = self.program.problem, proof.nodes
@@ -150,15 +150,15 @@ class Ledger:
 
     def _inequality(self, row: int) -> Inequality:
         at = slice(*self.matrix.indptr[row : row + 2])
-        return Inequality(self.matrix.indices[at], self.matrix.data[at], int(self.limits[row]))
+        return Inequality(self.matrix.indices[at], self.matrix.data[at], int(self.rhs[row]))
 
-    def decide_the_rest(self, effort: Effort, nodes: int) -> Iterator[None]:
+    def decide_the_rest(self, limits: Limits, nodes: int) -> Iterator[None]:
         """Pause after each row. The short ones come first."""
         for row in np.argsort(np.diff(self.matrix.indptr), kind="stable").tolist():
-            if effort.is_out_of_time:
+            if limits.is_out_of_time:
                 return
             if self.fates[row] in (Fate.UNTRIED, Fate.TRIED):
-                self.decide(row, effort, nodes)
+                self.decide(row, limits, nodes)
                 yield
 
     def summary(self, certificate: Certificate | None) -> OwnRows:
@@ -188,14 +188,14 @@ def _rows_are(count: int) -> str:
     return f"{counted(count, 'row')} {'is' if count == 1 else 'are'}"
 
 
-def _is_given(system: System, matrix: Matrix, limits: Array) -> Array:
+def _is_given(system: System, matrix: Matrix, rhs: Array) -> Array:
     """Whether each row is one of the system's own. Random labels find the one to compare with."""
     labels, row_with = system.once(_labelled)
     twins = np.array([row_with.get(total, -1) for total in (matrix @ labels).tolist()])
     rows = np.flatnonzero(twins >= 0)
     differences = matrix[rows] != system.spelled_out(system.matrix[twins[rows]])
-    is_given = np.zeros(len(limits), bool)
-    is_given[rows] = (differences.sum(axis=1) == 0) & (system.limits[twins[rows]] <= limits[rows])
+    is_given = np.zeros(len(rhs), bool)
+    is_given[rows] = (differences.sum(axis=1) == 0) & (system.rhs[twins[rows]] <= rhs[rows])
     return is_given
 
 
@@ -205,17 +205,17 @@ def _labelled(system: System) -> tuple[Array, dict[int, int]]:
     return labels, {total: row for row, total in enumerate(totals.tolist())}
 
 
-def _is_plain(system: System, matrix: Matrix, limits: Array) -> Array:
+def _is_plain(system: System, matrix: Matrix, rhs: Array) -> Array:
     """Whether each row follows from the variables' bounds, or from the limit of one block."""
     raising = matrix.maximum(0)
     most = raising.sum(axis=1)
-    is_plain: Array = most <= limits
+    is_plain: Array = most <= rhs
     limited = np.flatnonzero(system.block_row >= 0)
     shared = (raising @ system.blocks[limited].T).tocoo()
-    room = system.limits[system.block_row[limited]][shared.col]
+    room = system.rhs[system.block_row[limited]][shared.col]
     largest = raising.max(axis=1).toarray().ravel() if raising.nnz else most
     rows = shared.row
-    is_plain[rows[(shared.data == most[rows]) & (room * largest[rows] <= limits[rows])]] = True
+    is_plain[rows[(shared.data == most[rows]) & (room * largest[rows] <= rhs[rows])]] = True
     return is_plain
 
 
@@ -284,9 +284,12 @@ class Offered:
                 raise _NewIndicators
         self.ledger.add(proposals)
 
-    def families(self, part: Piece) -> dict[str, Family]:
+    def families(self, part: Piece) -> dict[str, Separator]:
         door = _Door(self, part)
-        return {"separate": Family(door.separated), "own rows": Family(door.violated, When.ALWAYS)}
+        return {
+            "separate": Separator(door.separated),
+            "own rows": Separator(door.violated, When.ALWAYS),
+        }
 
     def summary(self, certificate: Certificate | None) -> OwnRows:
         own = self.ledger.summary(certificate)
@@ -310,9 +313,9 @@ class Offered:
                 self.ledger.meet(self.program.robots_of(robots))
             if standing is first or standing.proof.certificate != NO_PRICES:
                 yield replace(standing, own_rows=self.summary(certificate))
-        effort = Effort(request.deadline)
-        for _ in self.ledger.decide_the_rest(effort, LAST_NODES) if decides_all else ():
-            if effort.work > LAST_WORK:
+        limits = Limits(request.deadline)
+        for _ in self.ledger.decide_the_rest(limits, LAST_NODES) if decides_all else ():
+            if limits.work > LAST_WORK:
                 break
         proof = Proof(rival=standing.proof.rival)
         yield replace(standing, proof=proof, own_rows=self.summary(certificate))
@@ -344,33 +347,33 @@ class _Door:
         if not self.offered.offer.separates:
             return None
         self.offered.separate(self._whole_point(query))
-        query.effort.work += 1e-5 * self.ledger.system.variables
+        query.limits.work += 1e-5 * self.ledger.system.variables
         return self._waiting_rows(query)
 
     def violated(self, query: Query) -> Cuts | None:
         if self._nodes_at_root is None:
-            self._nodes_at_root = query.effort.nodes
+            self._nodes_at_root = query.limits.nodes
         self._rounds += 1
-        has_scanned_enough = self._scanning > 0.1 + SCANNING_SHARE * query.effort.work
+        has_scanned_enough = self._scanning > 0.1 + SCANNING_SHARE * query.limits.work
         if has_scanned_enough and not self._is_at_root(query):
             return NO_CUTS
         return self._waiting_rows(query)
 
     def _waiting_rows(self, query: Query) -> Cuts:
         ledger, columns = self.ledger, self.part.columns
-        if len(self._is_here) < len(ledger.limits):
+        if len(self._is_here) < len(ledger.rhs):
             new = ledger.matrix[len(self._is_here) :]
             is_here = np.diff(new[:, columns].indptr) == np.diff(new.indptr)
             self._is_here = np.concatenate([self._is_here, is_here])
             self._is_given = np.concatenate([self._is_given, np.zeros(len(is_here), bool)])
         work = 2e-5 + 3e-9 * ledger.matrix.nnz
-        query.effort.work += work
+        query.limits.work += work
         self._scanning += work
-        violation = (ledger.matrix @ self._whole_point(query) - ledger.limits) / ledger.sizes
+        violation = (ledger.matrix @ self._whole_point(query) - ledger.rhs) / ledger.sizes
         is_wanted = (violation > MIN_VIOLATION) & self._is_here & (ledger.fates <= Fate.PROVED)
         # The pool brings back a row that was dropped, but not for a slight violation.
         is_wanted &= ~self._is_given | (self._is_thorough(query) & (violation < POOL_VIOLATION))
-        if self._has_wasted_enough(query.effort):
+        if self._has_wasted_enough(query.limits):
             is_wanted[:] = False
         rows = np.flatnonzero(is_wanted)
         rows = rows[np.argsort(-violation[rows], kind="stable")]
@@ -378,18 +381,18 @@ class _Door:
         self._is_given[rows] = True
 
         def origin(at: int) -> Proposed:
-            return Proposed(partial(self._prove, int(rows[at]), query.effort))
+            return Proposed(partial(self._prove, int(rows[at]), query.limits))
 
-        return Cuts(ledger.matrix[rows][:, columns], ledger.limits[rows], origin)
+        return Cuts(ledger.matrix[rows][:, columns], ledger.rhs[rows], origin)
 
     def _is_at_root(self, query: Query) -> bool:
-        return query.effort.nodes == self._nodes_at_root
+        return query.limits.nodes == self._nodes_at_root
 
     def _is_thorough(self, query: Query) -> bool:
         return self._is_at_root(query) and self._rounds <= self.offered.thorough_rounds
 
-    def _has_wasted_enough(self, effort: Effort) -> bool:
-        return self.offered.wasted > 1 + WASTED_SHARE * effort.work
+    def _has_wasted_enough(self, limits: Limits) -> bool:
+        return self.offered.wasted > 1 + WASTED_SHARE * limits.work
 
     def _whole_point(self, query: Query) -> Array:
         """The other parts hold a legal placement, if one is known."""
@@ -404,15 +407,15 @@ class _Door:
         is_absurd = all(leaf.denominator == CONTRADICTION for leaf in leaves)
         return not is_absurd and bool(np.isin(lemma.piece.columns, self.part.columns).all())
 
-    def _prove(self, row: int, effort: Effort) -> Searched | None:
+    def _prove(self, row: int, limits: Limits) -> Searched | None:
         """The lemma, in the numbers of the part's rows and variables."""
-        if self.ledger.fates[row] == Fate.REFUTED or self._has_wasted_enough(effort):
+        if self.ledger.fates[row] == Fate.REFUTED or self._has_wasted_enough(limits):
             return None
-        before = effort.work
-        with effort.call("proofs of own rows") as tally:
-            lemma = self.ledger.decide(row, effort, NODES)
+        before = limits.work
+        with limits.call("proofs of own rows") as tally:
+            lemma = self.ledger.decide(row, limits, NODES)
         if lemma is None or not self._can_cite(lemma):
-            self.offered.wasted += effort.work - before
+            self.offered.wasted += limits.work - before
             return None
         tally.successes += 1
         rows = np.searchsorted(self.part.rows, lemma.piece.rows)

@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 
 from placebots.arrays import Array, entries, whole_numbers
-from placebots.mip.cutpool import Pool, cuts_from
+from placebots.mip.cutpool import CutPool, cuts_from
 from placebots.mip.parallel import SharedTree, Shoot
-from placebots.mip.proof import CONTRADICTION, Fork, Given, Priced
-from placebots.mip.solver import Search
+from placebots.mip.proof import CONTRADICTION, Branch, Given, Priced
+from placebots.mip.solver import Solver
 from placebots.mip.system import NO_PLACEMENT
 from placebots.model.certificate import (
     Certificate,
@@ -63,7 +63,7 @@ def renumbered(lemma: Lemma, numbers: Mapping[int, int]) -> Lemma:
     return new
 
 
-def restore(search: Search, program: Program, certificate: Certificate) -> None:
+def restore(search: Solver, program: Program, certificate: Certificate) -> None:
     """The search must be new, and know the placement that goes with the certificate."""
     if isinstance(certificate, Cover):
         return
@@ -116,7 +116,7 @@ class _Reader:
         if shoots := _shoots(tree, column_of, nodes, iter(priced)):
             tree.restore(shoots)
 
-    def add_cuts(self, search: Search, numbers: list[int]) -> None:
+    def add_cuts(self, search: Solver, numbers: list[int]) -> None:
         """No cut of the whole system may span two parts."""
         column_of = {key: place for place, key in enumerate(self._keys.tolist())}
         labels = search.parts.of_variable
@@ -132,7 +132,7 @@ class _Reader:
         terms = self._facts.total([(self._known[number], 1)]).terms
         return {key: each for key, each in terms.items() if each}
 
-    def _add(self, pool: Pool, column_of: dict[int, int], numbers: list[int]) -> Array:
+    def _add(self, pool: CutPool, column_of: dict[int, int], numbers: list[int]) -> Array:
         """A row for each lemma. It is empty if the LP has it anyway, or cannot use it."""
         rows = []
         for number in numbers:
@@ -179,5 +179,5 @@ def _shoots(
         is_usual = node.at == 0 or (column >= system.variables and node.at > 0)
         is_barred += [barred or column < 0 or not is_usual, barred or not is_usual]
         # The root's first leaf has no prices, so it holds anywhere.
-        shoots.append(Shoot(tree.root.leaf, Fork(np.array(variables, np.int64), node.at, column)))
+        shoots.append(Shoot(tree.root.leaf, Branch(np.array(variables, np.int64), node.at, column)))
     return shoots

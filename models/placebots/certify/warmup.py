@@ -3,13 +3,13 @@
 import numpy as np
 
 from placebots.certify.certificate import system_of
+from placebots.limits import Limits
 from placebots.mip.incumbent import Incumbent
-from placebots.mip.limits import Effort
-from placebots.mip.lp.pdhg import FirstOrder
+from placebots.mip.lp.pdhg import Pdhg
 from placebots.mip.lp.safe_bounds import Multipliers
 from placebots.mip.parameters import Parameters
 from placebots.mip.separation import Query
-from placebots.mip.separators import FAMILIES
+from placebots.mip.separators import SEPARATORS
 from placebots.mip.tree import Tree
 from placebots.model.board import Board, Cells
 from placebots.model.rules import Rules
@@ -33,11 +33,11 @@ def rehearse() -> None:
     sight.demands_met(sensors.board, sensors.rules, Cells.at([0], sensors.board.cols))
     for board, rules in PROBLEMS:
         system = system_of(Program(Problem(board, rules)))
-        effort = Effort()
-        incumbent = Incumbent(system, Parameters(), effort, 0)
-        tree = Tree(incumbent, {}, effort)
+        limits = Limits()
+        incumbent = Incumbent(system, Parameters(), limits, 0)
+        tree = Tree(incumbent, {}, limits)
         pool = tree.pool
-        FirstOrder(pool, effort).advance()
+        Pdhg(pool, limits).advance()
         if board is QUEENS:
             tree.lp.solve(-np.inf)
             tree.branching.choose(np.full(system.matrix.shape[1], 0.5), 0.0, -np.inf)
@@ -45,6 +45,6 @@ def rehearse() -> None:
         point = np.full(system.matrix.shape[1], 0.5)
         incumbent.improve(0.002, np.inf, point)
         multipliers = Multipliers(np.array([pool.own_rows - 1]), np.ones(1))
-        effort.deadline = 0  # so that a family proves none of the cuts that it finds
-        for family in FAMILIES.values():
-            family.find(Query(pool, point, multipliers, effort, np.random.default_rng(0), 0))
+        limits.deadline = 0  # so that a family proves none of the cuts that it finds
+        for family in SEPARATORS.values():
+            family.find(Query(pool, point, multipliers, limits, np.random.default_rng(0), 0))

@@ -176,7 +176,7 @@ def _add_program_rows(
         for number, (begin, end) in enumerate(pairwise(matrix.indptr.tolist())):
             terms = [(variables[columns[at]], coefficients[at]) for at in range(begin, end)]
             total = pulp.LpAffineExpression(terms)
-            limit = sign * int(rows.limits[number])
+            limit = sign * int(rows.rhs[number])
             lp += total <= limit if sign > 0 else total >= limit, program.label(rows, number)
 
 

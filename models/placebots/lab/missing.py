@@ -58,7 +58,7 @@ class Windows:
         if len(robots) > MAX_VARIABLES:
             raise TooLarge
         goal = _stacked([matrix[is_inside(rows.where)] for rows, matrix in self._goal], program)
-        limits = [rows.limits[is_inside(rows.where)] for rows, _ in self._goal]
+        rhs = [rows.rhs[is_inside(rows.where)] for rows, _ in self._goal]
         helpers = _alike(goal, np.setdiff1d(goal.indices, inside))
         coordinates = [*helpers, *robots[:, None], *following[:, None]]
         columns = [(goal @ program.incidence(coordinates).T).toarray()]
@@ -67,10 +67,10 @@ class Windows:
             at_best_outside = rows.direct.minimum(0).sum(axis=1) - own.clip(None, 0).sum(axis=1)
             kept = own.any(axis=1)
             columns.append(np.pad(own[kept], [(0, 0), (len(helpers), len(following))]))
-            limits.append((rows.limits - at_best_outside)[kept])
+            rhs.append((rows.rhs - at_best_outside)[kept])
 
         least = [0] * len(helpers) + program.pinned[robots].tolist()
-        points = _listed(np.vstack(columns), np.concatenate([[], *limits]), least)
+        points = _listed(np.vstack(columns), np.concatenate([[], *rhs]), least)
         signs = np.repeat([1, 0, -1], [len(helpers), len(robots), len(following)])
         return Hull(coordinates, points, np.diag(signs)[signs != 0])
 
@@ -87,11 +87,11 @@ def _alike(matrix: Matrix, variables: Array) -> list[Array]:
     return [variables[kind.ravel() == number] for number in range(kinds.shape[1])]
 
 
-def _listed(matrix: Array, limits: Array, least: list[int]) -> Array:
+def _listed(matrix: Array, rhs: Array, least: list[int]) -> Array:
     """Each choice of the first variables that the rows allow. Any later one is 1 if it can be."""
     points = np.zeros((1, matrix.shape[1]), np.int8)
     # What each row has to spare if all that is still to be chosen turns out best for it.
-    slack = limits - matrix.clip(None, 0).sum(axis=1)
+    slack = rhs - matrix.clip(None, 0).sum(axis=1)
     slack = slack.clip(-1, np.abs(matrix).sum(axis=1)).astype(np.int16)[None]
     for variable, column in enumerate(matrix.T.astype(np.int16)):
         rows = np.flatnonzero(column)

@@ -286,7 +286,7 @@ class Statement:
         for number, (begin, end) in enumerate(pairwise(matrix.indptr.tolist())):
             terms = dict(zip(variables[begin:end], coefficients[begin:end], strict=True))
             label = self.program.label(rows, number)
-            yield self.writer.state(label, self.writer.side(terms), int(rows.limits[number]))
+            yield self.writer.state(label, self.writer.side(terms), int(rows.rhs[number]))
 
 
 @dataclass

@@ -5,13 +5,13 @@ from scipy import sparse
 from scipy.sparse import csgraph
 
 from placebots.arrays import Array, Matrix
-from placebots.mip.cutpool import Pool
+from placebots.mip.cutpool import CutPool
 from placebots.mip.proof import Piece
 from placebots.mip.system import System
 
 
 def piece_of(
-    pool: Pool, rows: Array, columns: Array, gains: Array, sums: Array | None = None
+    pool: CutPool, rows: Array, columns: Array, gains: Array, sums: Array | None = None
 ) -> Piece:
     """Both lists must be sorted. The rows lose their terms in all other variables.
 
@@ -29,7 +29,7 @@ def piece_of(
         system.pinned[columns],
         int(np.searchsorted(columns, system.cells)),
         _narrowed(matrix, kept),
-        pool.limits[rows],
+        pool.rhs[rows],
         _narrowed(system.blocks[blocks], columns),
         _places(system.block_row[blocks], rows),
     )
@@ -37,7 +37,7 @@ def piece_of(
 
 
 def _block_of_row(system: System) -> Array:
-    blocks = np.full(len(system.limits), -1)
+    blocks = np.full(len(system.rhs), -1)
     limited = np.flatnonzero(system.block_row >= 0)
     blocks[system.block_row[limited]] = limited
     return blocks
@@ -61,7 +61,7 @@ def _narrowed(matrix: Matrix, columns: Array) -> Matrix:
 class Parts:
     """The system's variables and rows, each labelled by its part. No cut spans two parts."""
 
-    def __init__(self, pool: Pool, splits: bool) -> None:
+    def __init__(self, pool: CutPool, splits: bool) -> None:
         self.pool = pool
         system = pool.system
         columns = system.matrix.shape[1]
@@ -71,7 +71,7 @@ class Parts:
             entries = system.matrix.tocoo()
             one = np.concatenate([blocks.col, entries.col])
             other = np.concatenate([blocks.row + system.variables, entries.row + columns])
-            nodes = columns + len(system.limits)
+            nodes = columns + len(system.rhs)
             graph = sparse.coo_array((np.ones(len(one), np.int8), (one, other)), (nodes, nodes))
             self.count, labels = csgraph.connected_components(graph, directed=False)
             self._of_column = labels[:columns]

@@ -18,26 +18,26 @@ MAX_OVERLAP = 0.7  # the cosine between two cuts of one round
 
 @dataclass(frozen=True)
 class Cuts:
-    """Rows `matrix · point ≤ limits` in whole numbers. The columns of the sums may be left out.
+    """Rows `matrix · point ≤ rhs` in whole numbers. The columns of the sums may be left out.
 
     Few candidates are taken, so an origin is made on request.
     """
 
     matrix: Matrix
-    limits: Array
+    rhs: Array
     origin: Callable[[int], Origin]
 
     def only(self, chosen: Array) -> "Cuts":
-        return Cuts(self.matrix[chosen], self.limits[chosen], lambda at: self.origin(chosen[at]))
+        return Cuts(self.matrix[chosen], self.rhs[chosen], lambda at: self.origin(chosen[at]))
 
     @cached_property
     def norms(self) -> Array:
-        row_of_entry = np.repeat(np.arange(len(self.limits)), np.diff(self.matrix.indptr))
-        return np.sqrt(np.bincount(row_of_entry, self.matrix.data**2, len(self.limits))).clip(1)
+        row_of_entry = np.repeat(np.arange(len(self.rhs)), np.diff(self.matrix.indptr))
+        return np.sqrt(np.bincount(row_of_entry, self.matrix.data**2, len(self.rhs))).clip(1)
 
     def best(self, point: Array, most: int) -> "Cuts":
         """Those that are worth adding, the most violated per unit norm first."""
-        efficacy = (self.matrix @ point[: self.matrix.shape[1]] - self.limits) / self.norms
+        efficacy = (self.matrix @ point[: self.matrix.shape[1]] - self.rhs) / self.norms
         order = np.argsort(-efficacy, kind="stable")
         return self.only(order[efficacy[order] > MIN_EFFICACY][:most])
 
@@ -52,7 +52,7 @@ class Cuts:
         own_norm = np.repeat(self.norms, np.diff(products.indptr))
         products.data = products.data > MAX_OVERLAP * own_norm * self.norms[products.indices]
         products.eliminate_zeros()
-        is_out = np.zeros(len(self.limits), bool)
+        is_out = np.zeros(len(self.rhs), bool)
         kept: list[int] = []
         for place in range(len(is_out)):
             if not is_out[place] and len(kept) < most:
@@ -65,57 +65,57 @@ def cuts_from(rows: Sequence[tuple[Array, Array, int, Origin]], width: int) -> C
     """From each row's columns, coefficients, limit and origin."""
     if not rows:
         return NO_CUTS
-    columns, coefficients, limits, origins = zip(*rows, strict=True)
+    columns, coefficients, rhs, origins = zip(*rows, strict=True)
     ends = np.cumsum([0, *map(len, columns)])
     parts = np.concatenate(coefficients).astype(np.int64), np.concatenate(columns), ends
     matrix = sparse.csr_array(parts, (len(rows), width))
-    return Cuts(matrix, np.array(limits, np.int64), origins.__getitem__)
+    return Cuts(matrix, np.array(rhs, np.int64), origins.__getitem__)
 
 
 NO_CUTS = Cuts(sparse.csr_array((0, 0), dtype=np.int64), np.zeros(0, np.int64), [].__getitem__)
 
 
-class Pool:
+class CutPool:
     """The system's own rows, then every cut that was ever added. A row keeps its number."""
 
     def __init__(self, system: System) -> None:
         self.system = system
-        self.own_rows = len(system.limits)
+        self.own_rows = len(system.rhs)
         self.origins: dict[int, Origin] = {}
         self.unproved: set[int] = set()
         self.terms_of_cuts = 0  # of all that were ever added
         self._retired: dict[int, Matrix] = {}  # an earlier matrix, which still has the row
         self.sizes = _sizes(system.matrix)  # solvers are given each row divided by this
-        self._hold(system.matrix, system.limits)
+        self._hold(system.matrix, system.rhs)
 
-    def _hold(self, matrix: Matrix, limits: Array) -> None:
+    def _hold(self, matrix: Matrix, rhs: Array) -> None:
         self.matrix = matrix
-        self.limits = limits
+        self.rhs = rhs
         self.sparse: Sparse = sparse_rows(matrix)
 
     def add(self, cuts: Cuts) -> Array:
         """Take the cuts, and return their numbers here."""
-        first, new = len(self.limits), cuts.matrix
+        first, new = len(self.rhs), cuts.matrix
         shape = new.shape[0], self.matrix.shape[1]
         widened = sparse.csr_array((new.data, new.indices, new.indptr), shape)
         matrix = sparse.vstack([self.matrix, widened], format="csr")
-        self._hold(matrix, np.concatenate([self.limits, cuts.limits]))
+        self._hold(matrix, np.concatenate([self.rhs, cuts.rhs]))
         self.sizes = np.concatenate([self.sizes, _sizes(new)])
         self.terms_of_cuts += new.nnz
-        for row in range(first, len(self.limits)):
+        for row in range(first, len(self.rhs)):
             self.origins[row] = cuts.origin(row - first)
             if isinstance(self.origins[row], Proposed):
                 self.unproved.add(row)
-        return np.arange(first, len(self.limits))
+        return np.arange(first, len(self.rhs))
 
     def forget(self, rows: Array) -> None:
         """Empty these rows. Their numbers and origins stay, for the leaves that cite them."""
-        is_kept = np.ones(len(self.limits), np.int64)
+        is_kept = np.ones(len(self.rhs), np.int64)
         is_kept[rows] = 0
         matrix = self.matrix.copy()
         matrix.data *= np.repeat(is_kept, np.diff(matrix.indptr))
         matrix.eliminate_zeros()
-        self._hold(matrix, self.limits * is_kept)
+        self._hold(matrix, self.rhs * is_kept)
         self.unproved.difference_update(rows.tolist())
 
     def retire(self, rows: Array) -> None:
@@ -141,7 +141,7 @@ class Pool:
     def charge(self, rows: Array, multipliers: Array) -> Array:
         """Each variable's coefficient in the sum of the rows, each times its multiplier."""
         system = self.system
-        total: Array = np.bincount(rows, multipliers, len(self.limits)) @ self.matrix
+        total: Array = np.bincount(rows, multipliers, len(self.rhs)) @ self.matrix
         if system.sums:
             total = total[: system.variables] + total[system.variables :] @ system.blocks
         return total

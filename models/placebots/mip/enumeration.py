@@ -10,12 +10,12 @@ from typing import NamedTuple
 import numpy as np
 
 from placebots.arrays import Array
+from placebots.limits import Limits
 from placebots.mip.incumbent import Incumbent
-from placebots.mip.limits import Effort
 from placebots.mip.lp.safe_bounds import Multipliers
 from placebots.mip.parallel import Finding, SharedTree
-from placebots.mip.proof import CONTRADICTION, Fork, Priced
-from placebots.mip.separation import Family
+from placebots.mip.proof import CONTRADICTION, Branch, Priced
+from placebots.mip.separation import Separator
 from placebots.mip.system import NO_PLACEMENT, Bound, System
 
 _NO_ROWS = np.zeros(0, np.int64)
@@ -35,7 +35,7 @@ def quota_of(system: System, optimum: int) -> Quota | None:
     if system.variables == system.cells and ((gains > 0).all() or (gains < 0).all()):
         return Quota(np.abs(gains), abs(optimum))
     for row in system.budget_rows.tolist():
-        return Quota(np.ones(system.cells, np.int64), int(system.limits[row]), row)
+        return Quota(np.ones(system.cells, np.int64), int(system.rhs[row]), row)
     return None
 
 
@@ -53,14 +53,14 @@ class ListingTree(SharedTree):
     def __init__(
         self,
         incumbent: Incumbent,
-        families: Mapping[str, Family],
-        effort: Effort,
+        families: Mapping[str, Separator],
+        limits: Limits,
         seed: int,
         floor: Bound,
         quota: Quota,
         enter: Callable[[Array], object] = lambda robots: None,
     ) -> None:
-        super().__init__(incumbent, families, effort, seed, floor)
+        super().__init__(incumbent, families, limits, seed, floor)
         self.lp.probes = self.lp.probes[0], min(self.lp.probes[1], MOST_PROBES)
         self.optimum = floor + 1
         self.quota = quota
@@ -93,9 +93,9 @@ class ListingTree(SharedTree):
         node, without = self._node, []
         # Robots that most points have go first, so that few subtrees must find them to be needed.
         for robot in free[np.argsort(-self._uses[free], kind="stable")].tolist():
-            lower, node = node.split(Fork(np.array([robot]), 0, robot), 1.0)
+            lower, node = node.split(Branch(np.array([robot]), 0, robot), 1.0)
             without.append(lower)
-        self.effort.nodes += 2 * len(free)
+        self.limits.nodes += 2 * len(free)
         end = Priced(_NO_ROWS, _NO_ROWS, [], CONTRADICTION, NO_PLACEMENT)
         self._accept([((robots > 0, end), node.leaf)])
         node.leaf = end

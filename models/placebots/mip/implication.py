@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from placebots.arrays import Array, Matrix
+from placebots.limits import Limits
 from placebots.mip.components import piece_of
-from placebots.mip.cutpool import Pool
-from placebots.mip.limits import Effort
+from placebots.mip.cutpool import CutPool
 from placebots.mip.proof import Piece, Searched
 from placebots.mip.separation import When
-from placebots.mip.separators import FAMILIES
+from placebots.mip.separators import SEPARATORS
 from placebots.mip.submip import bound_piece, piece_around
 from placebots.mip.system import System
 
@@ -33,7 +33,7 @@ class Inequality(NamedTuple):
 
 
 def decide(
-    pool: Pool, row: Inequality, legal: Array | None, effort: Effort, nodes: int
+    pool: CutPool, row: Inequality, legal: Array | None, limits: Limits, nodes: int
 ) -> Searched | Array | None:
     """A lemma that proves the row, a legal point that violates it, or None.
 
@@ -45,7 +45,7 @@ def decide(
     start = system.pinned.astype(np.int64) if legal is None else legal
 
     def search(piece: Piece) -> Searched:
-        return _searched(pool, piece, row.limit, effort, nodes)
+        return _searched(pool, piece, row.limit, limits, nodes)
 
     def against(lemma: Searched) -> Array | None:
         if lemma.state.point is None:
@@ -70,16 +70,16 @@ def decide(
     return None
 
 
-def _searched(pool: Pool, piece: Piece, limit: int, effort: Effort, nodes: int) -> Searched:
+def _searched(pool: CutPool, piece: Piece, limit: int, limits: Limits, nodes: int) -> Searched:
     """Splits alone settle most rows, in a fifth of the time that looking for cuts takes."""
     # A variable that follows from the robots may have a loss here, so it is free too.
     piece = piece._replace(system=replace(piece.system, cells=piece.system.variables))
     most = int(nodes * min(1, USUAL_NONZEROS / (1 + piece.system.matrix.nnz)))
-    lemma = bound_piece(FAMILY, pool, piece, effort, {}, limit, limit + 1, min(most, FEW_NODES))
+    lemma = bound_piece(FAMILY, pool, piece, limits, {}, limit, limit + 1, min(most, FEW_NODES))
     if lemma.state.bound <= limit or _is_beaten(lemma, limit):
         return lemma
-    families = {name: each for name, each in FAMILIES.items() if each.when < When.STALLED}
-    return bound_piece(FAMILY, pool, piece, effort, families, limit, limit + 1, most + 1)
+    families = {name: each for name, each in SEPARATORS.items() if each.when < When.STALLED}
+    return bound_piece(FAMILY, pool, piece, limits, families, limit, limit + 1, most + 1)
 
 
 def _is_beaten(lemma: Searched, limit: int) -> bool:
@@ -103,14 +103,14 @@ def _ever_wider(system: System, variables: Array) -> Iterator[Array]:
         yield np.arange(system.variables)
 
 
-def _all_else_fixed(pool: Pool, variables: Array, gains: Array, point: Array) -> Piece:
+def _all_else_fixed(pool: CutPool, variables: Array, gains: Array, point: Array) -> Piece:
     system = pool.system
     rows = np.flatnonzero(_rows_at(system, variables))
     piece = piece_of(pool, rows, variables, gains[variables])
     outside = point.copy()
     outside[variables] = 0
-    limits = (system.limits - system.matrix @ system.with_sums(outside))[rows]
-    return piece._replace(system=replace(piece.system, limits=limits))
+    rhs = (system.rhs - system.matrix @ system.with_sums(outside))[rows]
+    return piece._replace(system=replace(piece.system, rhs=rhs))
 
 
 def _patterns(system: System) -> tuple[Matrix, Matrix]:

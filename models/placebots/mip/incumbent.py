@@ -6,12 +6,12 @@ from functools import cached_property
 import numpy as np
 
 from placebots.arrays import Array
+from placebots.limits import Limits
 from placebots.mip.heuristics import HEURISTICS
 from placebots.mip.heuristics.annealing import anneal
 from placebots.mip.heuristics.layout import rows_of
 from placebots.mip.heuristics.relocation import relocate
 from placebots.mip.heuristics.state import Task, Turns, move_to
-from placebots.mip.limits import Effort
 from placebots.mip.parameters import Parameters
 from placebots.mip.separation import Lazy
 from placebots.mip.system import NO_PLACEMENT, Bound, System
@@ -26,7 +26,7 @@ class Incumbent:
         self,
         system: System,
         parameters: Parameters,
-        effort: Effort,
+        limits: Limits,
         seed: int,
         lazy: Lazy | None = None,
     ) -> None:
@@ -34,7 +34,7 @@ class Incumbent:
         self._lazy = lazy
         self.point: Array | None = None
         self.value: Bound = NO_PLACEMENT
-        self._effort = effort
+        self._effort = limits
         self._seed = seed
         # The heuristics that have not ended, and each one's work over its share.
         self._spent = {name: 0.0 for name in HEURISTICS if parameters.uses_heuristic(name)}
@@ -71,12 +71,12 @@ class Incumbent:
 
         `relaxed` is a point of the LP. It guides this call and later ones.
         """
-        effort = self._effort
-        until = effort.work + work
+        limits = self._effort
+        until = limits.work + work
         self.start()
         if relaxed is not None and self._spent:
             self._task.relaxed = relaxed[: self.system.cells].copy()
-        while self.value < enough and effort.work < until and not effort.is_out_of_time:
+        while self.value < enough and limits.work < until and not limits.is_out_of_time:
             if self._move_without_rows():
                 continue
             names = [name for name in self._spent if HEURISTICS[name].suits(self._task)]
@@ -95,14 +95,14 @@ class Incumbent:
         return True
 
     def _take_turn(self, name: str) -> None:
-        task, effort = self._task, self._effort
+        task, limits = self._task, self._effort
         if self.point is not None and task.gain < (gain := self.value / self.system.mean_gain):
             task.robots, task.gain = self.point[: self.system.cells] > 0, gain
         if name not in self._turns:
             self._turns[name] = HEURISTICS[name].turns(task)
-        before = effort.work
-        effort.work += TURN_WORK
-        with effort.call(name) as tally:
+        before = limits.work
+        limits.work += TURN_WORK
+        with limits.call(name) as tally:
             try:
                 robots = next(self._turns[name])
             except StopIteration:
@@ -112,12 +112,12 @@ class Incumbent:
             tally.successes += robots is not None and self.offer(robots)
         if robots is not None and self._lazy is not None:
             self._learn_from(robots, self._lazy)
-        self._spent[name] += (effort.work - before) / HEURISTICS[name].share
+        self._spent[name] += (limits.work - before) / HEURISTICS[name].share
 
     def _learn_from(self, robots: Array, lazy: Lazy) -> None:
         """If they break rows that the heuristics did not know, those start again with more."""
         point = lazy.system.completed(robots)
-        if point is not None and not len(lazy.violated_by(point).limits):
+        if point is not None and not len(lazy.violated_by(point).rhs):
             return
         if (mended := lazy.missing.mended(robots)) is not None:
             self.offer(mended)

@@ -19,7 +19,7 @@ def two_sides(system: System) -> Array | None:
     """A side for each variable, if every row forbids just one pair with a cell on either side."""
     matrix, count = system.matrix, system.variables
     only_pairs = (np.diff(matrix.indptr) == 2).all() and (matrix.data == 1).all()
-    if system.sums or not only_pairs or (system.limits != 1).any():
+    if system.sums or not only_pairs or (system.rhs != 1).any():
         return None
     if np.abs(system.gains).sum() >= MAX_TOTAL:
         return None

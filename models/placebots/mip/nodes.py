@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import count
 
-from placebots.mip.lp.safe_bounds import Box
-from placebots.mip.proof import Fork, Priced, Step
+from placebots.mip.lp.safe_bounds import Domain
+from placebots.mip.proof import Branch, Priced, Step
 from placebots.mip.system import NO_PLACEMENT, Bound
 
 
@@ -19,18 +19,18 @@ class Node:
     parent: "Node | None" = None
     side: int = 0  # 0 if the parent's sum is at most `at` here, and 1 if it is more
     objective: float = math.inf
-    fork: Fork | None = None
+    fork: Branch | None = None
     value: float = 0.0  # of the fork's sum in the LP
     children: tuple["Node", ...] = ()
 
-    def split(self, fork: Fork, value: float) -> tuple["Node", ...]:
+    def split(self, fork: Branch, value: float) -> tuple["Node", ...]:
         self.fork = fork
         self.value = value
         self.children = Node(self.leaf, self, 0), Node(self.leaf, self, 1)
         return self.children
 
 
-def box_of(node: Node, above: Node, box: Box) -> Box | None:
+def box_of(node: Node, above: Node, box: Domain) -> Domain | None:
     """The node's ranges, from those of a node above it. None if that is not above it."""
     path = []
     while node is not above:
@@ -51,7 +51,7 @@ def box_of(node: Node, above: Node, box: Box) -> Box | None:
             lower[fork.column] = fork.at + 1
             if is_cited:
                 lower_depth[fork.column] = depth
-    return Box(lower, upper, lower_depth, upper_depth, box.depth + len(path))
+    return Domain(lower, upper, lower_depth, upper_depth, box.depth + len(path))
 
 
 def steps_of(root: Node, bound: Bound) -> list[Step]:

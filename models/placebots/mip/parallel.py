@@ -21,15 +21,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from placebots.arrays import Array, Matrix
-from placebots.mip.cutpool import Cuts, Pool
+from placebots.limits import Limits, Tally
+from placebots.mip.cutpool import CutPool, Cuts
 from placebots.mip.incumbent import Incumbent
-from placebots.mip.limits import Effort, Tally
 from placebots.mip.nodes import Node, Waiting, steps_of
 from placebots.mip.parameters import Parameters
 from placebots.mip.proof import (
     CONTRADICTION,
     Argued,
-    Fork,
+    Branch,
     Given,
     HalfOf,
     Origin,
@@ -38,7 +38,7 @@ from placebots.mip.proof import (
     Searched,
     State,
 )
-from placebots.mip.separation import Family, Lazy, Missing, When
+from placebots.mip.separation import Lazy, Missing, Separator, When
 from placebots.mip.system import NO_PLACEMENT, Bound, System
 from placebots.mip.tree import Tree
 
@@ -116,14 +116,14 @@ class Crew:
         return result
 
 
-Path = list[tuple[Fork, int]]  # from the root: each split, and the side of it
+Path = list[tuple[Branch, int]]  # from the root: each split, and the side of it
 
 
 class Shoot(NamedTuple):
     """A node without its links. In a list, a fork is followed by its two subtrees."""
 
     leaf: Priced
-    fork: Fork | None = None
+    fork: Branch | None = None
     value: float = 0.0
     objective: float = np.inf
 
@@ -171,11 +171,11 @@ class Parcel(NamedTuple):
 
     rows: Array
     matrix: Matrix
-    limits: Array
+    rhs: Array
     origins: Sequence[Origin]
 
 
-def cited_cuts(pool: Pool, leaves: Iterable[Priced], first: int) -> Parcel:
+def cited_cuts(pool: CutPool, leaves: Iterable[Priced], first: int) -> Parcel:
     """The cuts from `first` on that the leaves rest on, directly or through others."""
     cited = np.concatenate([np.zeros(0, np.int64), *(leaf.rows for leaf in leaves)])
     unread = np.unique(cited[cited >= first]).tolist()
@@ -190,12 +190,10 @@ def cited_cuts(pool: Pool, leaves: Iterable[Priced], first: int) -> Parcel:
             elif isinstance(origin, Argued):  # its steps, so that the system need not travel too
                 origins[row] = Argued(origin.family, partial(list, origin.steps()), origin.terms)
     rows = np.array(sorted(origins), np.int64)
-    return Parcel(
-        rows, pool.matrix[rows], pool.limits[rows], [origins[row] for row in rows.tolist()]
-    )
+    return Parcel(rows, pool.matrix[rows], pool.rhs[rows], [origins[row] for row in rows.tolist()])
 
 
-def unpack(parcel: Parcel, pool: Pool, known: Array) -> Array:
+def unpack(parcel: Parcel, pool: CutPool, known: Array) -> Array:
     """Add the cuts. `known` has our numbers for the sender's first rows; the result has all."""
     numbers = np.zeros(max(len(known), parcel.rows.max(initial=-1) + 1), np.int64)
     numbers[: len(known)] = known
@@ -204,7 +202,7 @@ def unpack(parcel: Parcel, pool: Pool, known: Array) -> Array:
     held = [named.get(each, -1) if isinstance(each, Given) else -1 for each in parcel.origins]
     numbers[parcel.rows] = held
     new = np.flatnonzero(numbers[parcel.rows] < 0)
-    numbers[parcel.rows[new]] = len(pool.limits) + np.arange(len(new))
+    numbers[parcel.rows[new]] = len(pool.rhs) + np.arange(len(new))
 
     def origin(place: int) -> Origin:
         match sent := parcel.origins[place]:
@@ -215,7 +213,7 @@ def unpack(parcel: Parcel, pool: Pool, known: Array) -> Array:
         return sent
 
     if len(new):
-        pool.add(Cuts(parcel.matrix, parcel.limits, origin).only(new))
+        pool.add(Cuts(parcel.matrix, parcel.rhs, origin).only(new))
     return numbers
 
 
@@ -231,9 +229,9 @@ class Kit(NamedTuple):
     """How a helper is to search a system."""
 
     parameters: Parameters
-    families: Mapping[str, Family]
+    families: Mapping[str, Separator]
     plant: Callable[..., "SharedTree"]
-    missing: Callable[[Effort], Missing] | None = None
+    missing: Callable[[Limits], Missing] | None = None
 
 
 @dataclass(frozen=True)
@@ -251,34 +249,34 @@ class Shipment:
     def least_seconds(self) -> float:
         return len(self.packed) / BYTES_PER_SECOND
 
-    def opened(self, point: Array | None, seconds: float) -> tuple[Incumbent, Kit, Effort]:
+    def opened(self, point: Array | None, seconds: float) -> tuple[Incumbent, Kit, Limits]:
         """The local searches go on from task to task, and the effort counts this task alone."""
-        incumbent, kit, effort = _unpacked(self, threading.get_ident())
-        effort.work, effort.nodes, effort.tallies = 0.0, 0, defaultdict(Tally)
-        effort.deadline = time.monotonic() + seconds
+        incumbent, kit, limits = _unpacked(self, threading.get_ident())
+        limits.work, limits.nodes, limits.tallies = 0.0, 0, defaultdict(Tally)
+        limits.deadline = time.monotonic() + seconds
         if point is not None:
             incumbent.offer(point[: incumbent.system.cells])
-        return incumbent, kit, effort
+        return incumbent, kit, limits
 
 
 @lru_cache(16)
-def _unpacked(shipment: Shipment, thread: int) -> tuple[Incumbent, Kit, Effort]:
+def _unpacked(shipment: Shipment, thread: int) -> tuple[Incumbent, Kit, Limits]:
     system, kit = pickle.loads(shipment.packed)
-    effort, lazy = Effort(), None
+    limits, lazy = Limits(), None
     if kit.missing is not None:
-        lazy = Lazy(system, kit.missing(effort))
+        lazy = Lazy(system, kit.missing(limits))
         kit = kit._replace(families={lazy.missing.name: lazy.family, **kit.families})
     seed = int.from_bytes(os.urandom(4))
-    return Incumbent(system, kit.parameters, effort, seed, lazy), kit, effort
+    return Incumbent(system, kit.parameters, limits, seed, lazy), kit, limits
 
 
 class Scouts:
     """Sends helpers that have nothing else to do on local searches of their own."""
 
-    def __init__(self, crew: Crew, incumbent: Incumbent, effort: Effort, kit: Kit) -> None:
+    def __init__(self, crew: Crew, incumbent: Incumbent, limits: Limits, kit: Kit) -> None:
         self._crew = crew
         self._incumbent = incumbent
-        self._effort = effort
+        self._effort = limits
         self._shipment = Shipment.of(incumbent.system, kit)
         self._out = 0
 
@@ -290,20 +288,20 @@ class Scouts:
             task = self._shipment, self._incumbent.point, seconds, enough
             self._crew.start(_scout, task, self._receive)
 
-    def _receive(self, report: tuple[Array | None, Effort] | None) -> None:
+    def _receive(self, report: tuple[Array | None, Limits] | None) -> None:
         self._out -= 1
         if report is not None:
-            point, effort = report
-            self._effort.include(effort)
+            point, limits = report
+            self._effort.include(limits)
             if point is not None:
                 self._incumbent.offer(point[: self._incumbent.system.cells])
 
 
-def _scout(task: tuple[Shipment, Array | None, float, Bound]) -> tuple[Array | None, Effort]:
+def _scout(task: tuple[Shipment, Array | None, float, Bound]) -> tuple[Array | None, Limits]:
     shipment, point, seconds, enough = task
-    incumbent, _, effort = shipment.opened(point, seconds)
+    incumbent, _, limits = shipment.opened(point, seconds)
     incumbent.improve(seconds, enough)
-    return incumbent.point, effort
+    return incumbent.point, limits
 
 
 MOST_LEAVES = 24  # in one task
@@ -328,7 +326,7 @@ class Task:
     seed: int
     seconds: float
     most_seconds: float
-    most_nodes: float
+    max_nodes: float
     floor: Bound
     point: Array | None
     cuts: Parcel
@@ -343,7 +341,7 @@ class Report(NamedTuple):
     findings: list[Finding]
     pseudocosts: Array  # what the task has added to them
     terms: int
-    effort: Effort
+    limits: Limits
 
 
 class SharedTree(Tree):
@@ -352,19 +350,19 @@ class SharedTree(Tree):
     def __init__(
         self,
         incumbent: Incumbent,
-        families: Mapping[str, Family],
-        effort: Effort,
+        families: Mapping[str, Separator],
+        limits: Limits,
         seed: int = 0,
         floor: Bound = NO_PLACEMENT,
     ) -> None:
-        super().__init__(incumbent, families, effort, seed, floor)
+        super().__init__(incumbent, families, limits, seed, floor)
         self._crew: Crew | None = None
         self.size = 0  # about how many terms its steps have
         self._measures_at = 0.0
         self._retires_at = MOST_IDLE_TERMS
         self._lent: dict[int, list[Node]] = {}  # by the task's seed
         self._seed = seed
-        self._shares_at = effort.work + FIRST_SHARED
+        self._shares_at = limits.work + FIRST_SHARED
 
     @property
     def bound(self) -> Bound:
@@ -410,7 +408,7 @@ class SharedTree(Tree):
             for shoot in shoots_of(self.root)
         ]
         self.size = sum(sizes) + TERMS_OF_STEP * len(sizes)
-        self._measures_at = self.effort.nodes + GROWTH * len(sizes)
+        self._measures_at = self.limits.nodes + GROWTH * len(sizes)
 
     def _retire_cuts(self) -> None:
         """The older half of the idle ones, but none that was dear, or that the problem may need."""
@@ -437,13 +435,13 @@ class SharedTree(Tree):
     def step(self) -> None:
         if (crew := self._crew) is not None:
             crew.collect()
-            if self._waiting and crew.idle and self.effort.work > self._shares_at:
+            if self._waiting and crew.idle and self.limits.work > self._shares_at:
                 self._lend(crew)
             if self._lent and not self.has_work:
                 crew.collect(PAUSE if self._is_idle() else 0)
-                self.effort.work += PAUSE
+                self.limits.work += PAUSE
         super().step()
-        if self.effort.nodes >= self._measures_at:
+        if self.limits.nodes >= self._measures_at:
             self._measure()
         if self.pool.terms_of_cuts > self._retires_at:
             self._retire_cuts()
@@ -465,25 +463,25 @@ class SharedTree(Tree):
         self._wait([nodes[place] for place in sorted(order[len(lent) :])])
         # While leaves are scarce, they should come back soon, to be dealt out again.
         is_scarce = own_share and len(nodes) <= 2 * tasks
-        stretch = 1 / 4 if is_scarce else min(1 + STRETCH_PER_WORK * self.effort.work, MOST_STRETCH)
+        stretch = 1 / 4 if is_scarce else min(1 + STRETCH_PER_WORK * self.limits.work, MOST_STRETCH)
         seconds = crew.seconds * stretch
         seconds = max(seconds, self._shipment.least_seconds)
         for first in range(tasks):
             self._send(crew, [nodes[place] for place in sorted(lent[first::tasks])], seconds)
 
     def _send(self, crew: Crew, nodes: list[Node], seconds: float) -> None:
-        pool, effort = self.pool, self.effort
+        pool, limits = self.pool, self.limits
         self._seed += 1
         self._lent[self._seed] = nodes
         cited = np.concatenate([node.leaf.rows for node in (self.root, *nodes)])
         rows = np.unique(cited[cited >= pool.own_rows])
-        cuts = Parcel(rows, pool.matrix[rows], pool.limits[rows], [Given(None)] * len(rows))
+        cuts = Parcel(rows, pool.matrix[rows], pool.rhs[rows], [Given(None)] * len(rows))
         task = Task(
             self._shipment,
             self._seed,
             seconds,
-            min(MOST_OVERRUN * seconds, effort.seconds_left / 2),
-            (effort.most_nodes - effort.nodes) / (crew.slots + 1),
+            min(MOST_OVERRUN * seconds, limits.seconds_left / 2),
+            (limits.max_nodes - limits.nodes) / (crew.slots + 1),
             self.enough,
             self.incumbent.point,
             cuts,
@@ -507,8 +505,8 @@ class SharedTree(Tree):
         self._accept([(found, renumbered(leaf, numbers)) for found, leaf in report.findings])
         self.branching.pseudocosts += report.pseudocosts
         self.terms += report.terms
-        self.effort.include(report.effort)
-        self._is_out_of_nodes |= self.effort.nodes + 2 * len(nodes) > self.effort.most_nodes
+        self.limits.include(report.limits)
+        self._is_out_of_nodes |= self.limits.nodes + 2 * len(nodes) > self.limits.max_nodes
 
     # A kind of tree that finds more than leaves and a best point overrides these two.
 
@@ -518,32 +516,32 @@ class SharedTree(Tree):
     def _accept(self, findings: list[Finding]) -> None: ...
 
     def _perform(self, task: Task, until: float) -> Report:
-        pool, effort = self.pool, self.effort
+        pool, limits = self.pool, self.limits
         numbers = unpack(task.cuts, pool, np.arange(pool.own_rows))
-        first = len(pool.limits)
+        first = len(pool.rhs)
         tops = [end_of(self.root, path) for path, _ in task.leaves]
         for top, (_, leaf) in zip(tops, task.leaves, strict=True):
             top.leaf = renumbered(leaf, numbers)
         self._seek(tops)
         self.branching.pseudocosts[:] = task.pseudocosts
         self.incumbent.start()
-        improved_at = effort.work
-        while self.can_go_on and (time.monotonic() < until or not effort.nodes):
+        improved_at = limits.work
+        while self.can_go_on and (time.monotonic() < until or not limits.nodes):
             super().step()
-            if (work := effort.work - improved_at) > LOCAL_PERIOD:
+            if (work := limits.work - improved_at) > LOCAL_PERIOD:
                 self.incumbent.improve(LOCAL_SHARE * work, self.bound, self.relaxed)
-                improved_at = effort.work
+                improved_at = limits.work
         subtrees = [list(shoots_of(top)) for top in tops]
         findings = self._findings()
         leaves = [shoot.leaf for shoots in subtrees for shoot in shoots]
         cuts = cited_cuts(pool, [*leaves, *(leaf for _, leaf in findings)], first)
         learnt = self.branching.pseudocosts - task.pseudocosts
-        return Report(subtrees, cuts, self.incumbent.point, findings, learnt, self.terms, effort)
+        return Report(subtrees, cuts, self.incumbent.point, findings, learnt, self.terms, limits)
 
 
 def grow(task: Task) -> Report:
     """In a helper."""
-    incumbent, kit, effort = task.shipment.opened(task.point, task.most_seconds)
-    effort.most_nodes = task.most_nodes
-    tree = kit.plant(incumbent, kit.families, effort, task.seed, task.floor)
+    incumbent, kit, limits = task.shipment.opened(task.point, task.most_seconds)
+    limits.max_nodes = task.max_nodes
+    tree = kit.plant(incumbent, kit.families, limits, task.seed, task.floor)
     return tree._perform(task, time.monotonic() + task.seconds)

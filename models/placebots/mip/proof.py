@@ -8,7 +8,7 @@ from placebots.arrays import Array
 from placebots.mip.system import Bound, System
 
 if TYPE_CHECKING:
-    from placebots.mip.cutpool import Pool
+    from placebots.mip.cutpool import CutPool
 
 CONTRADICTION = 0  # as a denominator: the objective takes no part
 
@@ -23,7 +23,7 @@ class Priced(NamedTuple):
     bound: Bound
 
 
-class Fork(NamedTuple):
+class Branch(NamedTuple):
     """A split: the sum of these variables is at most `at`, or else it is more."""
 
     variables: Array
@@ -31,7 +31,7 @@ class Fork(NamedTuple):
     column: int = -1  # of the matrix, if that is this sum
 
 
-Step = Fork | Priced
+Step = Branch | Priced
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class State:
     """All that a tree knows. A leaf whose bound is above the point's value is still open."""
 
     point: Array | None
-    pool: "Pool"
+    pool: "CutPool"
     steps: Sequence[Step]  # in preorder
     bound: Bound
     parts: Sequence["Searched"] = ()  # then the one step is a leaf that bounds all else

@@ -9,8 +9,8 @@ import numpy as np
 from scipy import sparse
 
 from placebots.arrays import Array
-from placebots.mip.cutpool import Cuts, Pool
-from placebots.mip.limits import Effort
+from placebots.limits import Limits
+from placebots.mip.cutpool import CutPool, Cuts
 from placebots.mip.lp import HoldsRows, has_many_rows
 from placebots.mip.lp.safe_bounds import Multipliers
 from placebots.mip.proof import Given, Origin, Proposed, Searched
@@ -36,10 +36,10 @@ class When(IntEnum):
 class Query:
     """An LP's optimum, for a family to cut off."""
 
-    pool: Pool
+    pool: CutPool
     point: Array  # the variables, then the sums
     multipliers: Multipliers
-    effort: Effort
+    limits: Limits
     random: np.random.Generator
     found: int  # cuts from the families before this one, in this round
 
@@ -48,21 +48,21 @@ class Query:
         return self.pool.system
 
 
-class Family(NamedTuple):
+class Separator(NamedTuple):
     find: Callable[[Query], Cuts | None]  # None if it has nothing to say about such a system
     when: When = When.SOME_NODES
     needs_vertex: bool = True  # or else it also works beside the first-order method
     is_forgotten: bool = False  # once idle, as the rows against listed placements are
 
 
-class Separator:
+class SeparationLoop:
     def __init__(
-        self, lp: HoldsRows, families: Mapping[str, Family], effort: Effort, seed: int
+        self, lp: HoldsRows, families: Mapping[str, Separator], limits: Limits, seed: int
     ) -> None:
         self.lp = lp
         self.pool = lp.pool
         self.families = dict(families)
-        self._effort = effort
+        self._effort = limits
         self._random = np.random.default_rng(seed)
         self._passing: set[int] = set()
         # A list's rows move the point only a little, and a missing row would give it room for that.
@@ -81,8 +81,8 @@ class Separator:
         pool = self.pool
         rows = [np.zeros(0, np.int64)]
         slack = None
-        if len(pool.limits) > self._kept:
-            slack = (pool.limits - pool.matrix @ point) / pool.sizes
+        if len(pool.rhs) > self._kept:
+            slack = (pool.rhs - pool.matrix @ point) / pool.sizes
             is_whole = np.abs(point - np.rint(point)).max() < 1e-6
             is_violated = slack < (-1e-6 if is_whole else -MIN_VIOLATION)
             is_violated[self.lp.rows] = False
@@ -108,13 +108,13 @@ class Separator:
             self._idle = np.concatenate([self._idle, np.zeros(len(added), np.int64)])
         return len(added) > 0
 
-    def _ask(self, name: str, family: Family, query: Query) -> Array:
+    def _ask(self, name: str, family: Separator, query: Query) -> Array:
         with self._effort.call(name) as tally:
             cuts = family.find(query)
         if cuts is None:
             tally.calls -= 1
             del self.families[name]
-        if cuts is None or not len(cuts.limits):
+        if cuts is None or not len(cuts.rhs):
             return np.zeros(0, np.int64)
         tally.successes += 1
         rows = self.pool.add(cuts)
@@ -274,15 +274,15 @@ class Lazy:
 
     def __init__(self, system: System, missing: Missing) -> None:
         self.missing = missing
-        self.family = Family(self._find, When.ALWAYS, needs_vertex=False)
+        self.family = Separator(self._find, When.ALWAYS, needs_vertex=False)
         self._system = system
         self._found: set[Origin] = set()
         self._waiting: list[Cuts] = []
 
     def violated_by(self, point: Array) -> Cuts:
         cuts = self.missing.violated_by(point)
-        if len((new := _without(cuts, self._found)).limits):
-            self._found.update(map(new.origin, range(len(new.limits))))
+        if len((new := _without(cuts, self._found)).rhs):
+            self._found.update(map(new.origin, range(len(new.rhs))))
             self._waiting.append(new)
         return cuts
 
@@ -297,12 +297,12 @@ class Lazy:
             known, found = self._system, sparse.vstack([cuts.matrix for cuts in self._waiting])
             found.resize(found.shape[0], known.matrix.shape[1])
             matrix = sparse.vstack([known.matrix, found], format="csr")
-            limits = np.concatenate([known.limits, *(cuts.limits for cuts in self._waiting)])
-            self._system = replace(self._system, matrix=matrix, limits=limits)
+            rhs = np.concatenate([known.rhs, *(cuts.rhs for cuts in self._waiting)])
+            self._system = replace(self._system, matrix=matrix, rhs=rhs)
             self._waiting = []
         return self._system
 
 
 def _without(cuts: Cuts, known: Container[Origin]) -> Cuts:
-    new = [number for number in range(len(cuts.limits)) if cuts.origin(number) not in known]
-    return cuts if len(new) == len(cuts.limits) else cuts.only(np.array(new, np.int64))
+    new = [number for number in range(len(cuts.rhs)) if cuts.origin(number) not in known]
+    return cuts if len(new) == len(cuts.rhs) else cuts.only(np.array(new, np.int64))

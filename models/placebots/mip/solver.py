@@ -9,19 +9,19 @@ from typing import NamedTuple
 import numpy as np
 
 from placebots.arrays import Array
+from placebots.limits import Limits
 from placebots.mip import mincut
 from placebots.mip.components import Parts
-from placebots.mip.cutpool import Pool
+from placebots.mip.cutpool import CutPool
 from placebots.mip.incumbent import Incumbent
-from placebots.mip.limits import Effort
 from placebots.mip.lp import safe_bounds
-from placebots.mip.lp.pdhg import FirstOrder
+from placebots.mip.lp.pdhg import Pdhg
 from placebots.mip.lp.safe_bounds import NO_MULTIPLIERS, Multipliers
 from placebots.mip.parallel import FIRST_SHARED, Crew, Kit, Scouts, SharedTree
 from placebots.mip.parameters import Parameters
 from placebots.mip.proof import CONTRADICTION, Piece, Priced, Searched, State
-from placebots.mip.separation import STALL_ROUNDS, Family, Lazy, Missing, Separator, When
-from placebots.mip.separators import FAMILIES
+from placebots.mip.separation import STALL_ROUNDS, Lazy, Missing, SeparationLoop, Separator, When
+from placebots.mip.separators import SEPARATORS
 from placebots.mip.system import NO_PLACEMENT, Bound, System
 
 
@@ -31,18 +31,18 @@ class Activity(NamedTuple):
     is_needed: bool = True  # or else, under a node limit, it ends with the others
 
 
-def by_turns(activities: list[Activity], effort: Effort) -> Iterator[None]:
+def by_turns(activities: list[Activity], limits: Limits) -> Iterator[None]:
     """Turns are measured by the clock, but by counted work under a node limit, which repeats."""
-    is_limited = effort.most_nodes < math.inf
+    is_limited = limits.max_nodes < math.inf
     had = dict.fromkeys(activities, 0.0)
     spent = had.copy()  # the same, over the share
     while any(activity.is_needed or not is_limited for activity in spent):
         activity = min(spent, key=spent.__getitem__)
-        work, began = effort.work, time.perf_counter()
+        work, began = limits.work, time.perf_counter()
         if next(activity.steps, "ended") == "ended":
             del spent[activity]
         else:
-            taken = effort.work - work if is_limited else time.perf_counter() - began
+            taken = limits.work - work if is_limited else time.perf_counter() - began
             had[activity] += taken
             spent[activity] += taken / activity.share(had[activity])
         yield
@@ -53,11 +53,11 @@ STALL_SHARE = 0.02  # of all that cuts have gained, which some rounds must gain 
 
 
 def approximate(
-    lp: FirstOrder, families: Mapping[str, Family], effort: Effort, seed: int, last: When
+    lp: Pdhg, families: Mapping[str, Separator], limits: Limits, seed: int, last: When
 ) -> Iterator[None]:
     """Improve `lp.best`, and pause now and then. No family later than `last` is asked."""
     suitable = {name: each for name, each in families.items() if not each.needs_vertex}
-    separator = Separator(lp, suitable, effort, seed)
+    separator = SeparationLoop(lp, suitable, limits, seed)
     yield from _advance(lp, ADVANCES)
     without_cuts = lp.bound
     for when in [each for each in (When.ROOT, When.STALLED) if each <= last]:
@@ -72,7 +72,7 @@ def approximate(
     yield from _advance(lp, np.inf)
 
 
-def _advance(lp: FirstOrder, most: float) -> Iterator[None]:
+def _advance(lp: Pdhg, most: float) -> Iterator[None]:
     while most > 0 and not lp.has_converged:
         lp.advance()
         most -= 1
@@ -103,19 +103,19 @@ class _Part:
         self._next_search = self._credit
 
     def advance(self, work: float) -> None:
-        tree, effort = self.tree, self.tree.effort
-        until = effort.work + work
-        while tree.can_go_on and effort.work < until:
-            before = effort.work
+        tree, limits = self.tree, self.tree.limits
+        until = limits.work + work
+        while tree.can_go_on and limits.work < until:
+            before = limits.work
             tree.step()
-            self._credit += SMALL_SHARE * (effort.work - before)
+            self._credit += SMALL_SHARE * (limits.work - before)
             if self._credit >= self._next_search > 0 and tree.can_go_on:
                 tree.incumbent.improve(self._credit, tree.bound, tree.relaxed)
                 self._credit = 0
                 self._next_search = min(1.25 * self._next_search, TURN)
 
 
-class Search:
+class Solver:
     """`own_families` are the caller's. They speak of the whole system, so it stays in one part.
     So does a system with `missing` rows.
 
@@ -126,15 +126,15 @@ class Search:
         self,
         system: System,
         parameters: Parameters,
-        effort: Effort,
+        limits: Limits,
         seed: int = 0,
-        own_families: Mapping[str, Family] | None = None,
+        own_families: Mapping[str, Separator] | None = None,
         known_bound: Bound = math.inf,
         missing: Missing | None = None,
     ) -> None:
         self.system = system
         self.parameters = parameters
-        self.effort = effort
+        self.limits = limits
         self.seed = seed
         self.families = dict(own_families or {})
         self._lazy = None
@@ -142,15 +142,17 @@ class Search:
             self._lazy = Lazy(system, missing)
             self.families[missing.name] = self._lazy.family
         self._is_plain = not self.families and not parameters.bare
-        self.pool = Pool(system)
+        self.pool = CutPool(system)
         self.parts = Parts(self.pool, splits=not self.families)
-        self.families |= {name: FAMILIES[name] for name in FAMILIES if parameters.uses_family(name)}
-        self.incumbent = Incumbent(system, parameters, effort, seed, self._lazy)
+        self.families |= {
+            name: SEPARATORS[name] for name in SEPARATORS if parameters.uses_family(name)
+        }
+        self.incumbent = Incumbent(system, parameters, limits, seed, self._lazy)
         self.started: dict[int, _Part] = {}
         self._crew: Crew | None = None
         self._scouts: Scouts | None = None
         self._known_bound = known_bound
-        self.families_of_part: Callable[[Piece], Mapping[str, Family]] = lambda part: {}
+        self.families_of_part: Callable[[Piece], Mapping[str, Separator]] = lambda part: {}
         self._refutation: Priced | None = None  # a leaf which shows that nothing is legal
         if (row := system.impossible_row) is not None:
             one = np.ones(1, np.int64)
@@ -189,16 +191,16 @@ class Search:
             part.tree.incumbent.offer(point[part.piece.columns[: part.piece.system.cells]])
         return part.tree
 
-    def share(self, crew: Crew, missing: Callable[[Effort], Missing] | None = None) -> None:
+    def share(self, crew: Crew, missing: Callable[[Limits], Missing] | None = None) -> None:
         """Before any tree starts. Helpers make their own `missing`, and get no caller's family."""
         self._crew = crew
-        families = {name: each for name, each in self.families.items() if name in FAMILIES}
+        families = {name: each for name, each in self.families.items() if name in SEPARATORS}
         self._kit = Kit(self.parameters, families, SharedTree, missing)
-        self._scouts = Scouts(crew, self.incumbent, self.effort, self._kit)
+        self._scouts = Scouts(crew, self.incumbent, self.limits, self._kit)
 
     def _idle_crew(self) -> Crew | None:
         """Take what the helpers have sent. None unless one of them can start on a task now."""
-        if self._crew is None or self.effort.work < FIRST_SHARED:
+        if self._crew is None or self.limits.work < FIRST_SHARED:
             return None
         self._crew.collect()
         return self._crew if self._crew.idle else None
@@ -213,16 +215,16 @@ class Search:
 
     def steps(self) -> Iterator[None]:
         """Work until all is proved or the effort is spent, and pause now and then."""
-        effort = self.effort
-        self._deadline = effort.deadline
+        limits = self.limits
+        self._deadline = limits.deadline
         for _ in self._work():
             self._employ()
             self._join()
             yield
             bound = self.bound
             terms = self._terms() if bound < self._known_bound else 0
-            effort.deadline = self._deadline - SECONDS_PER_TERM * terms
-            if bound <= self.value or effort.is_out_of_time:
+            limits.deadline = self._deadline - SECONDS_PER_TERM * terms
+            if bound <= self.value or limits.is_out_of_time:
                 return
 
     def _work(self) -> Iterator[None]:
@@ -244,7 +246,7 @@ class Search:
             Activity(self._grow_trees(SMALL, MAX_SIMPLEX), self._share_of_large_trees),
             Activity(self._improve(), self._share_of_local_search, is_needed=False),
         ]
-        yield from by_turns(activities, self.effort)
+        yield from by_turns(activities, self.limits)
 
     @property
     def _trees_lead(self) -> bool:
@@ -261,20 +263,20 @@ class Search:
             return MINOR_SHARE
         if not self._trees_lead:
             return 1
-        return min(max((self._improved_at + TURN) / self.effort.work, MINOR_SHARE / 2), 1)
+        return min(max((self._improved_at + TURN) / self.limits.work, MINOR_SHARE / 2), 1)
 
     def _improve(self) -> Iterator[None]:
-        effort = self.effort
+        limits = self.limits
         while True:
-            before, value = effort.work, self.value
+            before, value = limits.work, self.value
             relaxed = self._relaxed
             for part in self._parts_in_proof().values():
                 if part.tree.relaxed is not None and not part.tree.finished:
                     relaxed[part.piece.columns] = part.tree.relaxed[: len(part.piece.columns)]
             self.incumbent.improve(TURN, self.bound, relaxed if relaxed.any() else None)
             if self.value > value:
-                self._improved_at = effort.work
-            if effort.work == before:  # no heuristic is left
+                self._improved_at = limits.work
+            if limits.work == before:  # no heuristic is left
                 return
             yield
 
@@ -282,19 +284,19 @@ class Search:
         largest = self.parts.sizes.max()
         if not self._is_plain and largest <= MAX_SIMPLEX:
             return
-        lp = FirstOrder(self.pool, self.effort)
+        lp = Pdhg(self.pool, self.limits)
         last = When.STALLED if largest > SMALL else When.ALWAYS
         due = 0.0
-        for _ in approximate(lp, self.families, self.effort, self.seed, last):
-            if self.effort.work > due or lp.has_converged:
-                due = self.effort.work + TURN
+        for _ in approximate(lp, self.families, self.limits, self.seed, last):
+            if self.limits.work > due or lp.has_converged:
+                due = self.limits.work + TURN
                 if time.monotonic() + SECONDS_PER_TERM * self._terms_of(lp.best) > self._deadline:
                     return  # no time is left to check such a proof
                 self._take(lp.best)
                 self._relaxed = lp.point[: self.system.variables].copy()
                 if lp.is_infeasible:
                     ray = lp.best._replace(values=lp.best.values / lp.best.values.max())
-                    box = safe_bounds.root_box(self.system)
+                    box = safe_bounds.root_domain(self.system)
                     self._refutation = safe_bounds.contradiction(self.pool, box, ray)
                 yield
                 if self._trees_lead and lp.iterations > FAIR_ITERATIONS:
@@ -305,7 +307,7 @@ class Search:
         sizes = self.parts.sizes
         labels = np.argsort(sizes, kind="stable")
         waiting = labels[(above < sizes[labels]) & (sizes[labels] <= most)].tolist()
-        due = self.effort.work + TURN
+        due = self.limits.work + TURN
         while waiting:
             turns = deque(waiting)
             while turns:
@@ -315,18 +317,18 @@ class Search:
                 self.tree_of(label)
                 part = self.started[label]
                 part.advance(TURN)
-                is_over = part.tree.bound == NO_PLACEMENT or self.effort.is_out_of_time
-                if self.effort.work > due or is_over:
+                is_over = part.tree.bound == NO_PLACEMENT or self.limits.is_out_of_time
+                if self.limits.work > due or is_over:
                     yield
-                    due = self.effort.work + TURN
+                    due = self.limits.work + TURN
             waiting = [label for label in waiting if self.started[label].tree.can_go_on]
         yield
 
     def _start(self, label: int) -> _Part:
         piece = self.parts.part(label)
-        incumbent = Incumbent(piece.system, self.parameters, self.effort, self.seed, self._lazy)
+        incumbent = Incumbent(piece.system, self.parameters, self.limits, self.seed, self._lazy)
         families = {**self.families_of_part(piece), **self.families}
-        tree = SharedTree(incumbent, families, self.effort, self.seed)
+        tree = SharedTree(incumbent, families, self.limits, self.seed)
         if self._crew is not None:
             tree.share(self._crew, self._kit, self._is_idle)
         self.started[label] = _Part(piece, tree, searches=len(piece.columns) <= SMALL)
@@ -352,7 +354,7 @@ class Search:
         rows, values, _ = self._multipliers = multipliers
         left = system.gains.astype(float) - self.pool.charge(rows, values)
         kept = np.where(system.pinned, left, left.clip(0))
-        paid = np.bincount(parts.of_rows(rows), values * self.pool.limits[rows], parts.count)
+        paid = np.bincount(parts.of_rows(rows), values * self.pool.rhs[rows], parts.count)
         self._part_bounds: Array = paid + np.bincount(parts.of_variable, kept, parts.count)
         self._terms_of_rest = self._terms_of(multipliers)
 
@@ -390,7 +392,7 @@ class Search:
         """The multipliers' bound on all other parts."""
         rows, values, _ = self._multipliers
         values = np.where(np.isin(self.parts.of_rows(rows), labels), 0, values)
-        box = safe_bounds.root_box(self.system)
+        box = safe_bounds.root_domain(self.system)
         left_out = np.flatnonzero(np.isin(self.parts.of_variable, labels))
         box.lower[left_out] = box.upper[left_out] = 0
         slack = math.inf if (values == np.rint(values)).all() else 0.01

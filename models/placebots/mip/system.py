@@ -19,7 +19,7 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class System:
-    """Maximise `gains · v` with `matrix · (v, sums) ≤ limits` and `v ≥ pinned`.
+    """Maximise `gains · v` with `matrix · (v, sums) ≤ rhs` and `v ≥ pinned`.
 
     The first `cells` variables are chosen freely: they are the robots. Each later one follows from
     those before it, and is 1 where the rows that end with it allow that. `sums` are `blocks · v`,
@@ -30,7 +30,7 @@ class System:
     pinned: Array
     cells: int
     matrix: Matrix
-    limits: Array
+    rhs: Array
     blocks: Matrix  # of 0s and 1s
     block_row: Array  # the row that limits each block, or -1
 
@@ -55,14 +55,14 @@ class System:
     @property
     def impossible_row(self) -> int | None:
         """One that asks for robots, and has no variable."""
-        is_impossible = (np.diff(self.matrix.indptr) == 0) & (self.limits < 0)
+        is_impossible = (np.diff(self.matrix.indptr) == 0) & (self.rhs < 0)
         return int(is_impossible.argmax()) if is_impossible.any() else None
 
     @cached_property
     def budget_rows(self) -> Array:
         """The rows that allow only so many robots in all."""
         is_full = np.diff(self.matrix.indptr) == self.cells
-        rows = np.flatnonzero(is_full & (self.limits >= 0) & (self.limits < self.cells))
+        rows = np.flatnonzero(is_full & (self.rhs >= 0) & (self.rhs < self.cells))
         ones = (self.matrix[rows][:, : self.cells] == 1).sum(axis=1)
         return np.extract(ones == self.cells, rows)
 
@@ -100,7 +100,7 @@ class System:
         """The values of all variables for these robots, or None if they break a row."""
         point = np.zeros(self.variables, np.int64)
         point[: self.cells] = robots
-        slack = self.limits - self.matrix @ self.with_sums(point)
+        slack = self.rhs - self.matrix @ self.with_sums(point)
         while self.variables > self.cells:  # one variable may follow from another
             rows, variables, sizes = self._barring
             later = point.copy()
@@ -109,7 +109,7 @@ class System:
             if (later == point).all():
                 break
             point = later
-            slack = self.limits - self.matrix @ self.with_sums(point)
+            slack = self.rhs - self.matrix @ self.with_sums(point)
         return None if (slack < 0).any() or (point < self.pinned).any() else point
 
     def value(self, point: Array) -> int:

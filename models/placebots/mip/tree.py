@@ -6,15 +6,22 @@ from collections.abc import Mapping
 import numpy as np
 
 from placebots.arrays import Array, entries
+from placebots.limits import Limits
 from placebots.mip.branching import FRACTIONAL, Branching
-from placebots.mip.cutpool import Pool
+from placebots.mip.cutpool import CutPool
 from placebots.mip.incumbent import Incumbent
-from placebots.mip.limits import Effort
 from placebots.mip.lp import End, Highs, Relaxation, safe_bounds, simplex
 from placebots.mip.lp.safe_bounds import NO_MULTIPLIERS, Multipliers, Pricing
 from placebots.mip.nodes import Node, Waiting, box_of, steps_of
-from placebots.mip.proof import Fork, Priced, State
-from placebots.mip.separation import UNKNOWN_GAP, Family, NodeRounds, RootRounds, Separator, When
+from placebots.mip.proof import Branch, Priced, State
+from placebots.mip.separation import (
+    UNKNOWN_GAP,
+    NodeRounds,
+    RootRounds,
+    SeparationLoop,
+    Separator,
+    When,
+)
 from placebots.mip.system import NO_PLACEMENT, Bound
 
 WORK_OF_NODE = 1e-4
@@ -29,19 +36,19 @@ class Tree:
     def __init__(
         self,
         incumbent: Incumbent,
-        families: Mapping[str, Family],
-        effort: Effort,
+        families: Mapping[str, Separator],
+        limits: Limits,
         seed: int = 0,
         floor: Bound = NO_PLACEMENT,
     ) -> None:
         self.incumbent = incumbent
         self.system = system = incumbent.system
-        self.effort = effort
+        self.limits = limits
         self.floor = floor
-        self.pool = Pool(system)
+        self.pool = CutPool(system)
         solver = simplex.Simplex if simplex.fits(system) else Highs
-        self.lp: Relaxation = solver(self.pool, effort)
-        self.separator = Separator(self.lp, families, effort, seed)
+        self.lp: Relaxation = solver(self.pool, limits)
+        self.separator = SeparationLoop(self.lp, families, limits, seed)
         self.branching = Branching(self.lp, expects_falls=not self.separator.is_listing)
         self.root = Node(safe_bounds.priced(self.pool, self.lp.box, NO_MULTIPLIERS, 1).leaf)
         self.relaxed: Array | None = None  # the LP's latest point
@@ -49,14 +56,14 @@ class Tree:
         self._root_box = self.lp.box
         self._root_rounds = RootRounds(system.mean_gain)
         self._node_rounds = NodeRounds()
-        self._proves_at = effort.work + UNPROVED_WORK
+        self._proves_at = limits.work + UNPROVED_WORK
         self._waiting = Waiting(system.mean_gain)
         self._node = self.root  # where the LP is
         self._rounds = 0  # of cuts there
         self._failures = 0  # of the LP solver there
         self._is_out_of_nodes = False
         self._work_before = 0.0  # the present node, not counting rounds of cuts
-        effort.work += 2e-3
+        limits.work += 2e-3
 
     @property
     def enough(self) -> Bound:
@@ -73,7 +80,7 @@ class Tree:
 
     @property
     def can_go_on(self) -> bool:
-        return not (self._is_out_of_nodes or self.finished or self.effort.is_out_of_time)
+        return not (self._is_out_of_nodes or self.finished or self.limits.is_out_of_time)
 
     def state(self) -> State:
         bound = self.bound
@@ -88,7 +95,7 @@ class Tree:
             node = self._waiting.pop()
         if node is not self._node:
             self._enter(node)
-        self.effort.work += WORK_OF_NODE
+        self.limits.work += WORK_OF_NODE
         if (solved := self._solve()) is None:
             return
         point, multipliers, pricing = solved
@@ -124,13 +131,13 @@ class Tree:
             multipliers = lp.ray()
         if unproved := self.separator.unproved(multipliers):
             # Most of the root's early cuts are idle by its last round, and need no proof then.
-            may_wait = node is self.root and self.effort.work < self._proves_at
+            may_wait = node is self.root and self.limits.work < self._proves_at
             if may_wait and end == End.OPTIMAL and lp.objective > self._cutoff:
                 return point, multipliers, None
             if end == End.STOPPED or not self.separator.prove(unproved):
                 return None
             if self._proves_at:
-                self._proves_at = self.effort.work + UNPROVED_WORK
+                self._proves_at = self.limits.work + UNPROVED_WORK
         pricing = None
         if end == End.INFEASIBLE:
             self._keep(safe_bounds.contradiction(self.pool, lp.box, multipliers))
@@ -156,7 +163,7 @@ class Tree:
 
     def _go_on_with_highs(self) -> None:
         """Our own simplex method has lost its precision twice, which HiGHS guards against."""
-        highs = Highs(self.pool, self.effort)
+        highs = Highs(self.pool, self.limits)
         highs.drop_rows(np.ones(len(highs.rows), bool))
         highs.add_rows(self.lp.rows)
         highs.move_to(self.lp.box)
@@ -168,7 +175,7 @@ class Tree:
             self._node.leaf = leaf
 
     def _learn(self, objective: float) -> None:
-        node, parent, work = self._node, self._node.parent, self.effort.work
+        node, parent, work = self._node, self._node.parent, self.limits.work
         objective = max(objective, self._cutoff)
         self._work_before += self._node_rounds.note_cuts(objective, work)
         if parent and parent.fork and node.objective == math.inf:
@@ -210,20 +217,20 @@ class Tree:
             return separator.cut_off(point, multipliers, When.ALWAYS)
         self._rounds += 1
         is_first = self._rounds == 1
-        when = self._node_rounds.when(objective, gap, self.effort.work) if is_first else When.ALWAYS
+        when = self._node_rounds.when(objective, gap, self.limits.work) if is_first else When.ALWAYS
         looks = is_first or (self._rounds < MOST_NODE_ROUNDS and separator.lacks_own_rows)
         if looks and separator.cut_off(point, multipliers, when):
             return True
-        self._work_before += self._node_rounds.note_cuts(objective, self.effort.work)
+        self._work_before += self._node_rounds.note_cuts(objective, self.limits.work)
         return False
 
     def _split(self, point: Array, pricing: Pricing) -> None:
-        if self.effort.nodes + 2 > self.effort.most_nodes:
+        if self.limits.nodes + 2 > self.limits.max_nodes:
             self._is_out_of_nodes = True
             return
         objective = self.lp.objective
         if self._node is self.root:
-            self._work_before = self.effort.work
+            self._work_before = self.limits.work
         if self.enough > NO_PLACEMENT:
             self._rule_out(pricing)
         column = self.branching.choose(point, objective, self._cutoff)
@@ -238,7 +245,7 @@ class Tree:
         group, proof = pricing.ruled_out(box, int(self.enough))
         free = np.count_nonzero(box.lower[:variables] < box.upper[:variables])
         if len(group) > 1 + RULED_OUT_SHARE * free:
-            none, some = self._node.split(Fork(group, 0), 0.0)
+            none, some = self._node.split(Branch(group, 0), 0.0)
             some.leaf = proof
             none.objective = self._node.objective
             self.terms += self.pool.terms_of(proof.rows)
@@ -260,11 +267,11 @@ class Tree:
 
     def _fork(self, column: int, value: float) -> None:
         system, node = self.system, self._node
-        self.effort.nodes += 2
+        self.limits.nodes += 2
         self.terms += self.pool.terms_of(node.leaf.rows)
         variables = np.array([column])
         if column >= system.variables:
             variables = entries(system.blocks, column - system.variables)
-        lower, upper = node.split(Fork(variables, math.floor(value), column), value)
+        lower, upper = node.split(Branch(variables, math.floor(value), column), value)
         self._waiting.push(lower)
         self._enter(upper)

@@ -1,6 +1,6 @@
 """The problem as rows: the one statement that formulations, the prover and export share.
 
-    maximise  gains · v   subject to   matrix · (v, sums) ≤ limits,   v of 0s and 1s
+    maximise  gains · v   subject to   matrix · (v, sums) ≤ rhs,   v of 0s and 1s
 
 `v` has a robot for each site and, where the goal counts watched cells, a variable for each cell
 that has a demand. `sums` are the robots in each block. Through them a guard row has three
@@ -32,7 +32,7 @@ class Rows:
     where: Array
     at_cells: bool
     direct: Matrix  # coefficients of the variables
-    limits: Array
+    rhs: Array
     through: Matrix | None = None  # coefficients of the blocks' sums
 
 
@@ -111,13 +111,13 @@ class Program:
         families = []
         for direction, blocks in self.blocks_by_direction.items():
             crowded = np.flatnonzero(np.diff(blocks.indptr) > room)
-            limits = np.full(len(crowded), room)
+            rhs = np.full(len(crowded), room)
             if self.problem.rules.is_sensor:
-                families.append(Rows(direction, crowded, False, blocks[crowded], limits))
+                families.append(Rows(direction, crowded, False, blocks[crowded], rhs))
             else:
                 lines = self.watching.lines[direction]
                 heads = lines.indices[lines.indptr[crowded]]
-                families.append(Rows(direction, heads, True, blocks[crowded], limits))
+                families.append(Rows(direction, heads, True, blocks[crowded], rhs))
         return families
 
     @cached_property
@@ -134,8 +134,8 @@ class Program:
             return Rows("guard", cells, True, -direct, -demands, through)
         columns = self.cells + np.searchsorted(self.demanding, cells)
         watched = sparse.csr_array((demands, columns, np.arange(len(cells) + 1)), direct.shape)
-        limits = np.zeros(len(cells), np.int64)  # demand · watched ≤ watchers
-        return Rows("watched", cells, True, (watched - direct).tocsr(), limits, through)
+        rhs = np.zeros(len(cells), np.int64)  # demand · watched ≤ watchers
+        return Rows("watched", cells, True, (watched - direct).tocsr(), rhs, through)
 
     def watchers(self, cells: Array) -> tuple[Matrix, Matrix | None]:
         """For each of the cells, the robots that hold or hit it: directly, and through blocks."""
@@ -170,17 +170,17 @@ class Program:
             ("clue-min", -1, clues, [number for _, number in board.clues]),
         ]
         return [
-            self._limited(kind, sign, groups, limits)
-            for kind, sign, groups, limits in kinds
-            if any(limit is not None for limit in limits)
+            self._limited(kind, sign, groups, rhs)
+            for kind, sign, groups, rhs in kinds
+            if any(limit is not None for limit in rhs)
         ]
 
     def _limited(
-        self, kind: str, sign: int, groups: list[Array], limits: Sequence[int | None]
+        self, kind: str, sign: int, groups: list[Array], rhs: Sequence[int | None]
     ) -> Rows:
-        numbers = [number for number, limit in enumerate(limits) if limit is not None]
+        numbers = [number for number, limit in enumerate(rhs) if limit is not None]
         matrix = self.incidence([groups[number] for number in numbers])
-        given = np.array([limits[number] for number in numbers], np.int64)
+        given = np.array([rhs[number] for number in numbers], np.int64)
         return Rows(kind, np.array(numbers), False, sign * matrix, sign * given)
 
     def _beside(self, cell: Cell) -> Iterator[Cell]:
@@ -264,8 +264,8 @@ class DefiningProgram(Program):
             places = row, np.searchsorted(self.keys, key)
             matrix = sparse.csr_array((coefficient, places), (len(rows), self.variables))
             matrix.eliminate_zeros()
-            limits = np.array([limit for _, limit in rows], np.int64)
-            self._linking.append(Rows(kind, defined, False, matrix, limits))
+            rhs = np.array([limit for _, limit in rows], np.int64)
+            self._linking.append(Rows(kind, defined, False, matrix, rhs))
 
     @property
     def families(self) -> list[Rows]:

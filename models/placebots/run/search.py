@@ -34,9 +34,9 @@ def read_parameters(params: Mapping[str, str], profile: str | None = None) -> Pa
         number = int(nodes) if re.fullmatch("[0-9]{1,20}", nodes) else nodes
         parameters = replace(parameters, nodes=whole("nodes", number, 0))
     if "cuts" in params:
-        from placebots.mip.separators import FAMILIES
+        from placebots.mip.separators import SEPARATORS
 
-        parameters = replace(parameters, cuts=_names("family of cuts", params["cuts"], FAMILIES))
+        parameters = replace(parameters, cuts=_names("family of cuts", params["cuts"], SEPARATORS))
     if "heuristics" in params:
         from placebots.mip.heuristics import HEURISTICS
 

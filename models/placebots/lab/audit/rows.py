@@ -9,8 +9,8 @@ from placebots.certify.user_cuts import Offered
 from placebots.errors import InputError
 from placebots.formulations import Stopped
 from placebots.lab.audit.report import Audit, Finding
+from placebots.limits import Limits
 from placebots.mip.incumbent import Incumbent
-from placebots.mip.limits import Effort
 from placebots.mip.parameters import Parameters
 from placebots.model.claim import Refutation
 from placebots.problem import Problem
@@ -25,13 +25,13 @@ LOCAL_SEARCH = 0.1  # work, for a first placement that refutations can start fro
 def decide_rows(
     problem: Problem, report: Audit, method: Method, options: Options, clock: Clock
 ) -> Iterator[Audit]:
-    effort = Effort(clock.stop_search)
-    offer = Offer(method, options.shown_with(problem), effort.deadline)
+    limits = Limits(clock.stop_search)
+    offer = Offer(method, options.shown_with(problem), limits.deadline)
     offered = Offered(problem, offer)
     offered.start_with_all_cuts()
     if offer.failure is not None and f"{Stopped.__name__}:" not in offer.failure:
         raise InputError(offer.failure)
-    incumbent = Incumbent(offered.ledger.system, Parameters(), effort, options.seed or 0)
+    incumbent = Incumbent(offered.ledger.system, Parameters(), limits, options.seed or 0)
     incumbent.improve(LOCAL_SEARCH, math.inf)
     if incumbent.point is not None:
         offered.ledger.meet(incumbent.point[: incumbent.system.cells])
@@ -46,7 +46,7 @@ def decide_rows(
 
     due = 0.0
     for nodes in NODES:
-        for _ in offered.ledger.decide_the_rest(effort, nodes):
+        for _ in offered.ledger.decide_the_rest(limits, nodes):
             if time.monotonic() > due:
                 yield so_far()
                 due = time.monotonic() + 1

@@ -125,25 +125,25 @@ def layout_of(rows: Rows) -> Layout:
 
 def _groups(system: System) -> tuple[Matrix, Array]:
     """The blocks, if needs are written through them, and all else that can hold too many robots."""
-    matrix, limits, cells = system.matrix, system.limits, system.cells
+    matrix, rhs, cells = system.matrix, system.rhs, system.cells
     others = (matrix.data != 1) | (matrix.indices >= cells)
-    is_limiting = (_in_each_row(matrix, others) == 0) & (np.diff(matrix.indptr) > limits.clip(0))
+    is_limiting = (_in_each_row(matrix, others) == 0) & (np.diff(matrix.indptr) > rhs.clip(0))
     if not (matrix.indices >= system.variables).any():
-        return matrix[is_limiting][:, :cells], limits[is_limiting].clip(0)
+        return matrix[is_limiting][:, :cells], rhs[is_limiting].clip(0)
     has_row = system.block_row >= 0
     is_limiting[system.block_row[has_row]] = False
-    room = np.where(has_row, limits[system.block_row], cells + 1)
+    room = np.where(has_row, rhs[system.block_row], cells + 1)
     groups = sparse.vstack([system.blocks, matrix[is_limiting][:, : system.variables]], "csr")
-    return groups[:, :cells], np.concatenate([room, limits[is_limiting].clip(0)])
+    return groups[:, :cells], np.concatenate([room, rhs[is_limiting].clip(0)])
 
 
 def _needs(system: System, gains: Array) -> tuple[Matrix, Array, Array]:
     """Rows `−watchers ≤ −demand` and `demand · follower − watchers ≤ 0`, over cells and sums."""
-    matrix, limits, cells = system.matrix, system.limits, system.cells
+    matrix, rhs, cells = system.matrix, system.rhs, system.cells
     is_follower = (cells <= matrix.indices) & (matrix.indices < system.variables)
     followers = _in_each_row(matrix, is_follower)
     following = matrix[:, cells : system.variables]
-    demand = following.sum(axis=1) - limits
+    demand = following.sum(axis=1) - rhs
     reward = following.sign() @ gains[cells:]
     sums = _in_each_row(matrix, matrix.indices >= system.variables)
     others = _in_each_row(matrix, (matrix.data != -1) & ~is_follower)

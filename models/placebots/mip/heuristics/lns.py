@@ -55,7 +55,7 @@ def windows(task: Task) -> Turns:
 
 
 def _search(task: Task, window: Rows, robots: Array, work: int) -> Array:
-    inner = Task(window, task.effort, task.random)
+    inner = Task(window, task.limits, task.random)
     layout = inner.layout
     state = inner.new_state(inner.fine, 0) if layout.robots_gain else inner.new_state(1, 1)
     move_to(layout, state, robots)

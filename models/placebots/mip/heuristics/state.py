@@ -13,8 +13,8 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from placebots.arrays import Array
+from placebots.limits import Limits
 from placebots.mip.heuristics.layout import Layout, Lists, Rows, layout_of
-from placebots.mip.limits import Effort
 from placebots.verifier.jit import cached_jit
 
 T = TypeVar("T")
@@ -400,7 +400,7 @@ GROWTH = 2  # of one cooling's length over the last
 @dataclass
 class Task:
     rows: Rows
-    effort: Effort
+    limits: Limits
     random: np.random.Generator
     robots: Array | None = None  # the best placement
     gain: float = -math.inf  # its gain, in the layout's unit
@@ -432,7 +432,7 @@ class Task:
 
     def count(self, work: int) -> None:
         self.work += work
-        self.effort.work += SECONDS_PER_WORK * work
+        self.limits.work += SECONDS_PER_WORK * work
 
     def harvest(self, state: State) -> Array | None:
         """Count the state's work, and give its best placement if that is the best of all."""
@@ -444,7 +444,7 @@ class Task:
         """Ever longer ones: the work of each, and for each turn how far it has come, up to 1."""
         turns = max(first / self.turn, 4)
         while True:
-            left = self.effort.seconds_left
+            left = self.limits.seconds_left
             fitting = left / 2 / (self.turn * SECONDS_PER_WORK)
             taken = max(4, fitting) if turns > fitting / 4 else turns
             yield taken * self.turn, self._cooling(taken, left)
@@ -457,4 +457,4 @@ class Task:
             yield progress
             progress += 1 / turns
             if 0 < seconds < math.inf:
-                progress = max(progress, (1 - self.effort.seconds_left / seconds) / 0.8)
+                progress = max(progress, (1 - self.limits.seconds_left / seconds) / 0.8)

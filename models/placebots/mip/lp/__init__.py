@@ -9,9 +9,9 @@ import numpy as np
 from scipy import sparse
 
 from placebots.arrays import Array, Matrix
-from placebots.mip.cutpool import Pool
-from placebots.mip.limits import Effort
-from placebots.mip.lp.safe_bounds import Box, Multipliers, root_box
+from placebots.limits import Limits
+from placebots.mip.cutpool import CutPool
+from placebots.mip.lp.safe_bounds import Domain, Multipliers, root_domain
 from placebots.mip.system import System
 
 # Gains are scaled down only until the median and the largest are this small, which leaves the
@@ -41,7 +41,7 @@ class End(IntEnum):
 class HoldsRows(Protocol):
     """An LP with some of a pool's rows."""
 
-    pool: Pool
+    pool: CutPool
     rows: Array
 
     def add_rows(self, rows: Array) -> None: ...
@@ -55,12 +55,12 @@ class HoldsRows(Protocol):
 class Relaxation(HoldsRows, Protocol):
     """Where blocks have sums, a block's row is the upper end of its sum's range."""
 
-    box: Box
+    box: Domain
     scale: float  # a gain of this size is 1 to the solver
     objective: float
     probes: tuple[int, int]  # how many columns to probe at a time, and how often each in all
 
-    def move_to(self, box: Box) -> None: ...
+    def move_to(self, box: Domain) -> None: ...
 
     def solve(self, cutoff: float) -> End:
         """It stops as soon as the objective is below `cutoff`, and else now and then."""
@@ -78,11 +78,11 @@ class Relaxation(HoldsRows, Protocol):
 
 def has_many_rows(system: System) -> bool:
     """So many, for its sums, that most are idle at any point. An LP then drops those too."""
-    rows = len(system.limits)
+    rows = len(system.rhs)
     return rows > MANY_ROWS or (system.sums > 0 and rows > ROWS_PER_SUM * system.sums)
 
 
-def first_rows(pool: Pool) -> Array:
+def first_rows(pool: CutPool) -> Array:
     own = np.arange(pool.own_rows)
     return np.setdiff1d(own, pool.system.block_row) if pool.system.sums else own
 
@@ -106,12 +106,12 @@ class Highs:
 
     probes = 4, 1
 
-    def __init__(self, pool: Pool, effort: Effort) -> None:
+    def __init__(self, pool: CutPool, limits: Limits) -> None:
         self.pool = pool
-        self._effort = effort
+        self._effort = limits
         system = pool.system
         self._sums = system.sums
-        self.box = root_box(system)
+        self.box = root_domain(system)
         gains = np.concatenate([system.gains.astype(float), np.zeros(self._sums)])
         sizes = np.abs(gains[gains != 0]) if gains.any() else np.ones(1)
         self.scale = max(1.0, np.median(sizes) / MEDIAN_COST, sizes.max() / LARGEST_COST)
@@ -142,7 +142,7 @@ class Highs:
         matrix = self.pool.matrix[rows]
         sizes = self.pool.sizes[rows]
         matrix.data = matrix.data / np.repeat(sizes, np.diff(matrix.indptr))
-        self._add(matrix, np.full(len(rows), -math.inf), self.pool.limits[rows] / sizes)
+        self._add(matrix, np.full(len(rows), -math.inf), self.pool.rhs[rows] / sizes)
         self.rows = np.concatenate([self.rows, rows])
 
     def drop_rows(self, is_dropped: Array) -> None:
@@ -156,7 +156,7 @@ class Highs:
         is_basic[-1 - basic[basic < 0]] = True
         return is_basic[self._sums :]
 
-    def move_to(self, box: Box) -> None:
+    def move_to(self, box: Domain) -> None:
         changed = np.flatnonzero((box.lower != self.box.lower) | (box.upper != self.box.upper))
         self._highs.changeColsBounds(len(changed), changed, box.lower[changed], box.upper[changed])
         self.box = box

@@ -11,11 +11,11 @@ import numpy as np
 from scipy import sparse
 
 from placebots.arrays import Array, Matrix
-from placebots.mip.cutpool import Pool
+from placebots.limits import Limits
+from placebots.mip.cutpool import CutPool
 from placebots.mip.kernels import Sparse, inner_jit, sparse_rows, vector_jit
-from placebots.mip.limits import Effort
 from placebots.mip.lp import sum_equations
-from placebots.mip.lp.safe_bounds import NO_MULTIPLIERS, Multipliers, root_box
+from placebots.mip.lp.safe_bounds import NO_MULTIPLIERS, Multipliers, root_domain
 from placebots.mip.system import System
 
 ITERATIONS = 40  # between two looks at the bound
@@ -38,12 +38,12 @@ class _Side(NamedTuple):
     latest: Array
 
 
-class FirstOrder:
+class Pdhg:
     """`bound` is what `best` proves, in floating point. The sums' equations come before `rows`."""
 
-    def __init__(self, pool: Pool, effort: Effort) -> None:
+    def __init__(self, pool: CutPool, limits: Limits) -> None:
         self.pool = pool
-        self._effort = effort
+        self._effort = limits
         system = pool.system
         self._scale = system.mean_gain
         self._gains = system.gains.astype(float) / self._scale
@@ -52,7 +52,7 @@ class FirstOrder:
         self.rows = np.arange(pool.own_rows)
         self.bound = math.inf
         self.best = NO_MULTIPLIERS
-        self.point = root_box(system).lower.astype(float)
+        self.point = root_domain(system).lower.astype(float)
         self._duals = np.zeros(system.sums + len(self.rows))
         if system.variables > system.cells:
             self._start_from_weights()
@@ -97,7 +97,7 @@ class FirstOrder:
         if system.sums:
             matrix = sparse.vstack([sum_equations(system), matrix], format="csr")
             on_rows = np.concatenate([np.ones(system.sums), on_rows])
-        lower, upper = (side.astype(float) for side in root_box(system)[:2])
+        lower, upper = (side.astype(float) for side in root_domain(system)[:2])
         upper[system.variables :] = math.inf  # so that the blocks' own rows get multipliers
         self._primal = _Side(
             sparse_rows(matrix.T.tocsr(), np.float32),
@@ -109,7 +109,7 @@ class FirstOrder:
         )
         self._dual = _Side(
             sparse_rows(matrix, np.float32),
-            np.concatenate([np.zeros(system.sums), self.pool.limits[self.rows] / sizes]),
+            np.concatenate([np.zeros(system.sums), self.pool.rhs[self.rows] / sizes]),
             np.repeat([-math.inf, 0], [system.sums, len(sizes)]),
             np.full(len(self._duals), math.inf),
             on_rows / (abs(matrix) @ on_columns).clip(1e-3),
@@ -166,10 +166,10 @@ class FirstOrder:
         for place in np.flatnonzero(np.isin(self.rows, system.budget_rows)):
             values[place] = 0
             left = (gains - pool.charge(self.rows, values))[: system.cells]
-            rank = system.cells - 1 - system.limits[self.rows[place]]
+            rank = system.cells - 1 - system.rhs[self.rows[place]]
             values[place] = max(np.partition(left, rank)[rank], 0)
         charge = pool.charge(self.rows, values)
-        paid = values @ pool.limits[self.rows]
+        paid = values @ pool.rhs[self.rows]
 
         def bound(factor: float) -> float:
             left = gains - factor * charge

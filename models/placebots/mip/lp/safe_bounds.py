@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from placebots.arrays import Array
-from placebots.mip.cutpool import Pool
+from placebots.mip.cutpool import CutPool
 from placebots.mip.kernels import Sparse, sparse_rows
 from placebots.mip.proof import CONTRADICTION, Priced
 from placebots.mip.system import NO_PLACEMENT, System
@@ -15,7 +15,7 @@ from placebots.verifier.jit import cached_jit
 NO_SPLIT = -1
 
 
-class Box(NamedTuple):
+class Domain(NamedTuple):
     """The range of each variable and sum, and the depth of the split that a leaf cites for it.
 
     A split on one variable fixes it for the verifier, and need not be cited.
@@ -28,14 +28,14 @@ class Box(NamedTuple):
     depth: int = 0
 
 
-def root_box(system: System) -> Box:
+def root_domain(system: System) -> Domain:
     lower = np.concatenate([system.pinned, np.zeros(system.sums)]).astype(np.int64)
     upper = np.ones(len(lower), np.int64)
     if system.sums:
         upper[system.variables :] = np.diff(system.blocks.indptr)
         limited = np.flatnonzero(system.block_row >= 0)
-        upper[system.variables + limited] = system.limits[system.block_row[limited]]
-    return Box(lower, upper, np.full(len(lower), NO_SPLIT), np.full(len(lower), NO_SPLIT))
+        upper[system.variables + limited] = system.rhs[system.block_row[limited]]
+    return Domain(lower, upper, np.full(len(lower), NO_SPLIT), np.full(len(lower), NO_SPLIT))
 
 
 class Multipliers(NamedTuple):
@@ -73,7 +73,7 @@ class Pricing(NamedTuple):
     total: int
     left: Array
 
-    def ruled_out(self, box: Box, enough: int) -> tuple[Array, Priced]:
+    def ruled_out(self, box: Domain, enough: int) -> tuple[Array, Priced]:
         """The free variables that cost so much that no better point has any, and why not."""
         leaf = self.leaf
         excess = self.total - (enough + 1) * leaf.denominator + 1
@@ -83,16 +83,16 @@ class Pricing(NamedTuple):
         return (is_free & (self.left <= -excess)).nonzero()[0], proof
 
 
-def priced(pool: Pool, box: Box, multipliers: Multipliers, slack: float) -> Pricing:
+def priced(pool: CutPool, box: Domain, multipliers: Multipliers, slack: float) -> Pricing:
     """Round the multipliers so finely that the bound loses less than `slack`."""
-    terms, weight = _sizes(pool.sparse, pool.limits, pool.system.once(_shape), multipliers)
+    terms, weight = _sizes(pool.sparse, pool.rhs, pool.system.once(_shape), multipliers)
     denominator = 10 ** math.ceil(math.log10(max(terms / slack / 2, 1)))
     return _evaluated(pool, box, multipliers, denominator, denominator, terms, weight)
 
 
-def contradiction(pool: Pool, box: Box, ray: Multipliers) -> Priced | None:
+def contradiction(pool: CutPool, box: Domain, ray: Multipliers) -> Priced | None:
     """From multipliers of size 1 at most that show the LP to be infeasible."""
-    sizes = _sizes(pool.sparse, pool.limits, pool.system.once(_shape), ray)
+    sizes = _sizes(pool.sparse, pool.rhs, pool.system.once(_shape), ray)
     for scale in (60, 10**6, 10**10):
         leaf = _evaluated(pool, box, ray, scale, CONTRADICTION, *sizes).leaf
         if leaf.bound == NO_PLACEMENT:
@@ -102,13 +102,13 @@ def contradiction(pool: Pool, box: Box, ray: Multipliers) -> Priced | None:
 
 @cached_jit
 def _sizes(
-    matrix: Sparse, limits: Array, shape: _Shape, multipliers: Multipliers
+    matrix: Sparse, rhs: Array, shape: _Shape, multipliers: Multipliers
 ) -> tuple[float, float]:
     """The sum of all numbers in the rows that are used; and that sum with their multipliers."""
     terms, weight = 1.0, 0.0
     for place, row in enumerate(multipliers.rows):
         if multipliers.values[place] > 0:
-            size = float(abs(limits[row]))
+            size = float(abs(rhs[row]))
             for entry in range(matrix.start[row], matrix.start[row + 1]):
                 size += abs(matrix.value[entry]) * shape.spread[matrix.column[entry]]
             terms += size
@@ -130,8 +130,8 @@ class _Account(NamedTuple):
 
 
 def _evaluated(
-    pool: Pool,
-    box: Box,
+    pool: CutPool,
+    box: Domain,
     multipliers: Multipliers,
     scale: int,
     denominator: int,
@@ -151,12 +151,12 @@ def _evaluated(
     on_sums[: len(multipliers.on_sums)] = _whole(multipliers.on_sums * scale, is_small)
     account = _Account(prices, on_sums, left, np.zeros(box.depth, prices.dtype))
     if is_small:
-        total = _settle(pool.sparse, pool.limits, rows, shape, box, account)
+        total = _settle(pool.sparse, pool.rhs, rows, shape, box, account)
     else:
         matrix = pool.sparse._replace(value=pool.sparse.value.astype(object))
         wide = box._replace(lower=box.lower.astype(object), upper=box.upper.astype(object))
         interpreted = getattr(_settle, "py_func", _settle)
-        total = interpreted(matrix, pool.limits.astype(object), rows, shape, wide, account)
+        total = interpreted(matrix, pool.rhs.astype(object), rows, shape, wide, account)
     if len(by_row := on_sums.nonzero()[0]):
         rows = np.concatenate([rows, system.block_row[by_row]])
         prices = np.concatenate([prices, on_sums[by_row]])
@@ -177,14 +177,14 @@ def _whole(numbers: Array, is_small: bool) -> Array:
 
 @cached_jit
 def _settle(
-    matrix: Sparse, limits: Array, rows: Array, shape: _Shape, box: Box, account: _Account
+    matrix: Sparse, rhs: Array, rows: Array, shape: _Shape, box: Domain, account: _Account
 ) -> Any:
     """The bound, times the denominator. `on_sums` is left with the prices of the blocks' rows."""
     prices, on_sums = account.prices, account.on_sums
     left, assumed = account.left, account.assumed
     total = 0
     for place, row in enumerate(rows):
-        total += prices[place] * limits[row]
+        total += prices[place] * rhs[row]
         for entry in range(matrix.start[row], matrix.start[row + 1]):
             left[matrix.column[entry]] -= prices[place] * matrix.value[entry]
 

@@ -15,11 +15,11 @@ import numpy as np
 from scipy import sparse
 
 from placebots.arrays import Array
-from placebots.mip.cutpool import Pool
+from placebots.limits import Limits
+from placebots.mip.cutpool import CutPool
 from placebots.mip.kernels import Sparse, inner_jit, sparse_rows
-from placebots.mip.limits import Effort
 from placebots.mip.lp import End, first_rows
-from placebots.mip.lp.safe_bounds import Box, Multipliers, root_box
+from placebots.mip.lp.safe_bounds import Domain, Multipliers, root_domain
 from placebots.mip.system import System
 from placebots.verifier.jit import cached_jit
 
@@ -363,7 +363,7 @@ ROOM = 32  # for more tight forms, at the least
 
 
 def fits(system: System) -> bool:
-    is_small = min(system.variables, system.sums + len(system.limits)) <= MAX_BASIS
+    is_small = min(system.variables, system.sums + len(system.rhs)) <= MAX_BASIS
     return is_small and system.variables > 0 and np.abs(system.gains).max() <= MAX_GAIN
 
 
@@ -371,11 +371,11 @@ class Simplex:
     scale = 1.0
     probes = 6, 4
 
-    def __init__(self, pool: Pool, effort: Effort) -> None:
+    def __init__(self, pool: CutPool, limits: Limits) -> None:
         self.pool = pool
-        self._effort = effort
+        self._effort = limits
         system = pool.system
-        self.box = root_box(system)
+        self.box = root_domain(system)
         self.objective = math.inf
         self.rows = first_rows(pool)
         noise = np.random.default_rng(0).uniform(1, 2, system.variables)
@@ -398,7 +398,7 @@ class Simplex:
     def add_rows(self, rows: Array) -> None:
         figures = np.ones((6, len(rows)))
         figures[LOWER], figures[COST] = -math.inf, 0
-        figures[UPPER] = self.pool.limits[rows] / self.pool.sizes[rows]
+        figures[UPPER] = self.pool.rhs[rows] / self.pool.sizes[rows]
         first = len(self.box.lower) + len(self.rows)
         self._hold(np.concatenate([self.rows, rows]), np.hstack([self._basis.figures, figures]))
         if (self._basis.tight != FREE).any():
@@ -439,7 +439,7 @@ class Simplex:
     def loose_rows(self) -> Array:
         return self._basis.figures[IS_BASIC, len(self.box.lower) :] > 0
 
-    def move_to(self, box: Box) -> None:
+    def move_to(self, box: Domain) -> None:
         self.box = box
         self._basis.figures[:2, : len(box.lower)] = box[:2]
 

@@ -31,7 +31,7 @@ def cliques(query: Query) -> Cuts | None:
     members = np.zeros(64 * variables, np.int32)
     ends = np.zeros(8 * variables, np.int32)
     count = _grow(conflicts, query.point[:variables].astype(float), members, ends)
-    query.effort.work += 3e-4 + 2e-8 * len(conflicts.neighbours.column)
+    query.limits.work += 3e-4 + 2e-8 * len(conflicts.neighbours.column)
     size = ends[count]
     parts = np.ones(size, np.int64), members[:size], ends[: count + 1]
     matrix = sparse.csr_array(parts, (count, variables))
@@ -42,7 +42,7 @@ def cliques(query: Query) -> Cuts | None:
 def _conflicts(system: System) -> _Conflicts | None:
     """From the blocks that take one robot. If no cell is in three, no other clique is common."""
     limited = np.flatnonzero(system.block_row >= 0)
-    blocks = system.blocks[limited[system.limits[system.block_row[limited]] == 1]]
+    blocks = system.blocks[limited[system.rhs[system.block_row[limited]] == 1]]
     pairs = (np.diff(blocks.indptr).astype(np.int64) ** 2).sum()
     if system.variables > MAX_CELLS or pairs > MAX_CONFLICTS:
         return None

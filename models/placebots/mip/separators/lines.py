@@ -13,7 +13,7 @@ import numpy as np
 
 from placebots.arrays import Array, Matrix, entries
 from placebots.mip.cutpool import Cuts, cuts_from
-from placebots.mip.proof import Argued, Fork, Priced, Step
+from placebots.mip.proof import Argued, Branch, Priced, Step
 from placebots.mip.separation import Query
 from placebots.mip.system import System
 
@@ -30,7 +30,7 @@ def lines(query: Query) -> Cuts | None:
     system = query.system
     if (found := system.once(_lines)) is None:
         return None
-    budget = int(system.limits[system.budget_rows[0]])
+    budget = int(system.rhs[system.budget_rows[0]])
     cuts = []
     for block in np.flatnonzero(np.diff(found.rows.indptr) > budget).tolist():
         load = query.point[system.variables + block]
@@ -41,14 +41,14 @@ def lines(query: Query) -> Cuts | None:
             continue
         watches = -query.pool.charge(rows, np.ones(len(rows)))
         watches[entries(system.blocks, block)] = 0
-        query.effort.work += 1e-4 + 3e-9 * query.pool.matrix.nnz
+        query.limits.work += 1e-4 + 3e-9 * query.pool.matrix.nnz
         most = int(watches.max())
         if len(rows) > most * budget and excess > most * budget * (1 - load):
             columns = np.append(found.watched[rows], system.variables + block)
             coefficients = np.append(np.ones(len(rows)), most * budget - len(rows))
             origin = Argued("lines", partial(_steps, system, block, rows, most), 3 * system.cells)
             cuts.append((columns, coefficients, most * budget, origin))
-    query.effort.work += 1e-5 * system.sums
+    query.limits.work += 1e-5 * system.sums
     return cuts_from(cuts, len(query.point))
 
 
@@ -57,7 +57,7 @@ def _lines(system: System) -> _Lines | None:
         return None
     counted = system.matrix[:, system.cells : system.variables]
     through = system.matrix[:, system.variables :]
-    is_watched = (np.diff(counted.indptr) == 1) & (counted.sum(axis=1) == 1) & (system.limits == 0)
+    is_watched = (np.diff(counted.indptr) == 1) & (counted.sum(axis=1) == 1) & (system.rhs == 0)
     sums = np.diff(through.indptr)
     is_watched &= (sums > 0) & (through.sum(axis=1) == -sums)
     if not is_watched.any():
@@ -71,10 +71,10 @@ def _lines(system: System) -> _Lines | None:
 def _steps(system: System, block: int, rows: Array, most: int) -> list[Step]:
     """If the block is empty, the budget limits what is watched. If not, the cut says t ≤ t."""
     budget_row = system.budget_rows[0]
-    from_outside = most * int(system.limits[budget_row])
+    from_outside = most * int(system.rhs[budget_row])
     prices = np.append(np.ones(len(rows), np.int64), most)
     return [
-        Fork(entries(system.blocks, block), 0),
+        Branch(entries(system.blocks, block), 0),
         Priced(np.append(rows, budget_row), prices, [(0, from_outside)], 1, from_outside),
         Priced(rows[:0], prices[:0], [(0, len(rows) - from_outside)], 1, from_outside),
     ]

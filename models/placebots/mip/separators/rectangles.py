@@ -14,7 +14,7 @@ import numpy as np
 
 from placebots.arrays import Array, entries
 from placebots.mip.cutpool import Cuts, cuts_from
-from placebots.mip.proof import Argued, Fork, Origin, Priced, Step
+from placebots.mip.proof import Argued, Branch, Origin, Priced, Step
 from placebots.mip.separation import Query
 from placebots.mip.system import System
 from placebots.verifier.jit import cached_jit
@@ -61,17 +61,17 @@ def rectangles(query: Query) -> Cuts | None:
     area = crossed[crossings.block[seeds]] * crossed[crossings.other[seeds]]
     chance = (lack + robots)[seeds] / area  # so that a hall does not crowd out the rooms
     seeds = seeds[np.argsort(random.exponential(size=len(seeds)) / chance)]
-    until = query.effort.work + LEAST_WORK + WORK_FOR_CROSSING * len(crossings.row)
-    times_held = np.zeros(len(system.limits), np.int64)
+    until = query.limits.work + LEAST_WORK + WORK_FOR_CROSSING * len(crossings.row)
+    times_held = np.zeros(len(system.rhs), np.int64)
     place = np.full(system.sums, -1)
     found = {}
     for seed in seeds[: int(SEEDS * system.sums)].tolist():
-        if query.effort.work > until:
+        if query.limits.work > until:
             break
         if times_held[crossings.row[seed]] < REPEATS:
             grid = _grid_around(crossings, loads, seed, place)
             _complete(grid, loads, random.uniform(0, 1))
-            query.effort.work += 2e-5 + 1e-8 * grid.crossing.size + 3e-9 * len(grid.blocks) ** 2
+            query.limits.work += 2e-5 + 1e-8 * grid.crossing.size + 3e-9 * len(grid.blocks) ** 2
             violation = 1 - _tighten(grid, loads, robots)
             times_held[crossings.row[seed]] += 1
             if violation > MIN_VIOLATION:
@@ -80,7 +80,7 @@ def rectangles(query: Query) -> Cuts | None:
                 worth = FREE_TERMS + TERMS_FOR_ROBOT * violation * min(inner.shape)
                 if _terms(crossings, inner) < worth:
                     found[np.sort(grid.blocks[grid.is_in]).tobytes()] = inner
-    query.effort.work += 1e-4 * len(found)
+    query.limits.work += 1e-4 * len(found)
     return cuts_from([_cut(system, crossings, inner) for inner in found.values()], len(query.point))
 
 
@@ -90,7 +90,7 @@ def _crossings(system: System) -> _Crossings | None:
         return None
     direct, through = system.matrix[:, : system.variables], system.matrix[:, system.variables :]
     has_pin = system.blocks @ system.pinned.astype(np.int64)
-    is_pair = (np.diff(through.indptr) == 2) & (through.sum(axis=1) == -2) & (system.limits == -1)
+    is_pair = (np.diff(through.indptr) == 2) & (through.sum(axis=1) == -2) & (system.rhs == -1)
     cells = np.diff(direct.indptr)
     is_pair &= (cells <= 1) & (direct.sum(axis=1) == cells)
     rows = np.flatnonzero(is_pair & (through @ has_pin == 0))
@@ -137,7 +137,7 @@ def _steps(system: System, blocks: Array, rows: Array, a: int, b: int) -> list[S
     limit = -len(blocks) * b
     steps: list[Step] = []
     for depth, block in enumerate(blocks.tolist()):
-        steps.append(Fork(entries(system.blocks, block), 0))
+        steps.append(Branch(entries(system.blocks, block), 0))
         steps.append(Priced(rows[depth], np.full(rows.shape[1], a), [(depth, -limit)], 1, limit))
     nothing = np.zeros(0, np.int64)
     return [*steps, Priced(nothing, nothing, [(at, b) for at in range(len(blocks))], 1, limit)]

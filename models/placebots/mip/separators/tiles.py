@@ -14,7 +14,7 @@ from placebots.mip.components import piece_of
 from placebots.mip.cutpool import Cuts, cuts_from
 from placebots.mip.kernels import Sparse, sparse_rows
 from placebots.mip.proof import Piece, Proposed, Searched
-from placebots.mip.separation import Family, Query, When
+from placebots.mip.separation import Query, Separator, When
 from placebots.mip.separators.rectangles import rectangles
 from placebots.mip.submip import bound_piece, rows_around
 from placebots.mip.system import NO_PLACEMENT, System
@@ -34,7 +34,7 @@ EASY = 100  # about so many splits in a tile, and no larger ones are tried
 WORK_AT_ONCE = 4.0
 PATIENCE = 0.25  # work in a row that finds no cut
 WORK_OF_TILE = 60.0  # over its size: a large tile helps only if it is easy
-INNER = {"rectangles": Family(rectangles, When.ROOT)}
+INNER = {"rectangles": Separator(rectangles, When.ROOT)}
 
 
 class _Links(NamedTuple):
@@ -46,7 +46,7 @@ class _Links(NamedTuple):
 
 
 def tiles(query: Query) -> Cuts | None:
-    system, effort = query.system, query.effort
+    system, limits = query.system, query.limits
     links = system.once(_links)
     linked = np.count_nonzero(np.diff(links.columns.start))
     if not (sizes := [size for size in SIZES if MIN_TILES * size <= linked]):
@@ -54,14 +54,14 @@ def tiles(query: Query) -> Cuts | None:
     shares = _Shares(query)
     cuts = []
     violation = 0.0
-    until = effort.work + WORK_AT_ONCE
-    last_found = effort.work
+    until = limits.work + WORK_AT_ONCE
+    last_found = limits.work
     for size in sizes:
         hardest = 0.0
         for rows in _tiling(query, links, size):
-            if effort.work > min(until, last_found + PATIENCE) or effort.is_out_of_time:
+            if limits.work > min(until, last_found + PATIENCE) or limits.is_out_of_time:
                 break
-            effort.work += 1e-3 + 2e-8 * query.pool.matrix.nnz
+            limits.work += 1e-3 + 2e-8 * query.pool.matrix.nnz
             if (piece := shares.piece(rows, size * COLUMNS_PER_ROW)) is None:
                 continue
             form = piece.system.gains
@@ -71,7 +71,7 @@ def tiles(query: Query) -> Cuts | None:
                 "tiles",
                 query.pool,
                 piece,
-                effort,
+                limits,
                 INNER,
                 futile=futile,
                 most_work=WORK_OF_TILE / size,
@@ -81,7 +81,7 @@ def tiles(query: Query) -> Cuts | None:
                 return cuts_from([(form[:0], form[:0], -1, lemma)], system.variables)
             if bound < futile:
                 cuts.append((piece.columns[form != 0], form[form != 0], int(bound), lemma))
-                last_found = effort.work
+                last_found = limits.work
                 violation += (reached - bound) / LARGEST_COEFFICIENT
         if violation > ENOUGH or hardest > EASY:
             break
@@ -95,7 +95,7 @@ class _Shares:
         self.pool = pool = query.pool
         system = query.system
         rows, values, _ = query.multipliers
-        self.values: Array = np.bincount(rows, values.clip(0), len(pool.limits))
+        self.values: Array = np.bincount(rows, values.clip(0), len(pool.rhs))
         self.reduced = system.gains.astype(float) - pool.charge(rows, values.clip(0))
         self.cuts = pool.own_rows + np.flatnonzero(self.values[pool.own_rows :])
         self.cut_rows = system.spelled_out(pool.matrix[self.cuts])
@@ -154,7 +154,7 @@ def _tiling(query: Query, links: _Links, size: int) -> Iterator[Array]:
     for seed in seeds.tolist():
         if not is_tried[seed] and failures < MOST_FAILURES:
             tile, cohesion = _grow(links.columns, links.rows, seed, is_free, size)
-            query.effort.work += 2e-6 * size
+            query.limits.work += 2e-6 * size
             is_tried[tile] = True
             failures = 0 if cohesion >= MIN_COHESION else failures + 1
             if not failures:

@@ -56,7 +56,7 @@ def _nonzeros_of_sums(system: System) -> int:
 
 def _candidates(query: Query) -> Cuts:
     pool, system, point, random = query.pool, query.system, query.point, query.random
-    slack = (pool.limits - pool.matrix @ point).clip(0)
+    slack = (pool.rhs - pool.matrix @ point).clip(0)
     slack[list(pool.unproved)] = MAX_SLACK
     rows = np.flatnonzero((slack < MAX_SLACK) & (pool.sizes <= MAX_COEFFICIENT))
     matrix = system.spelled_out(pool.matrix[rows])
@@ -72,21 +72,21 @@ def _candidates(query: Query) -> Cuts:
     odd = matrix[:, columns]
     odd.data &= 1
     odd.eliminate_zeros()
-    parity = (pool.limits[rows] + matrix @ is_high.astype(np.int64)) & 1
+    parity = (pool.rhs[rows] + matrix @ is_high.astype(np.int64)) & 1
     useful = np.flatnonzero(np.diff(odd.indptr))[:MAX_ROWS]
     rows = rows[useful]
     chosen = _odd_sums(odd[useful], parity[useful], size[useful], distance[columns], slack[rows])
 
-    query.effort.work += 2e-3 + 2e-8 * matrix.nnz + 2e-9 * len(rows) * len(columns)
+    query.limits.work += 2e-3 + 2e-8 * matrix.nnz + 2e-9 * len(rows) * len(columns)
 
     total = chosen @ matrix[useful]
     raised = (total.data & 1) * is_high[total.indices]  # by `v ≤ 1`; the other odd ones sink
     uppers = sparse.csr_array((raised, total.indices, total.indptr), total.shape, copy=True)
     uppers.eliminate_zeros()
-    limits = (chosen @ pool.limits[rows] + np.diff(uppers.indptr)) // 2
+    rhs = (chosen @ pool.rhs[rows] + np.diff(uppers.indptr)) // 2
     total.data = (total.data + raised) // 2
     total.eliminate_zeros()
-    return Cuts(total, limits, lambda at: HalfOf(rows[entries(chosen, at)], entries(uppers, at)))
+    return Cuts(total, rhs, lambda at: HalfOf(rows[entries(chosen, at)], entries(uppers, at)))
 
 
 def _odd_sums(odd: Matrix, parity: Array, size: Array, distance: Array, slack: Array) -> Matrix:

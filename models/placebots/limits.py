@@ -22,11 +22,11 @@ class Tally:
 
 
 @dataclass
-class Effort:
+class Limits:
     """`work` is counted in about the seconds that its steps take on one core of a laptop."""
 
     deadline: float = math.inf  # by time.monotonic
-    most_nodes: float = math.inf
+    max_nodes: float = math.inf
     work: float = 0.0
     nodes: int = 0
     tallies: defaultdict[str, Tally] = field(default_factory=lambda: defaultdict(Tally))
@@ -39,7 +39,7 @@ class Effort:
     def is_out_of_time(self) -> bool:
         return self.seconds_left <= 0
 
-    def include(self, other: "Effort") -> None:
+    def include(self, other: "Limits") -> None:
         """Count a helper's nodes and calls. Its work is not ours, and paces nothing here."""
         self.nodes += other.nodes
         for name, theirs in other.tallies.items():
