@@ -237,6 +237,11 @@ class Problem:
 
     # The rest is for this package's own methods. A cell is `row * cols + col` here.
 
+    @property
+    def has_lines(self) -> bool:
+        """Whether robots see along lines. If not, sight is a table of who sees whom."""
+        return not self.rules.is_sensor
+
     @cached_property
     def indexes(self) -> list[int]:
         return [at for at, symbol in enumerate(self.board.cells) if symbol not in (WALL, GRASS)]
