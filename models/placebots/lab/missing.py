@@ -1,7 +1,8 @@
-"""The work of `relax --missing`: a valid inequality that the LP's point violates.
+"""Separate an LP point from the integer hull of a window of the map, for `relax --missing`.
 
-Go from the centre of all placements towards the point. The inequality at which that line leaves
-their hull is the most violated, measured by the room that it leaves at the centre.
+These are local cuts with target separation. Enumerate the window's feasible points, and go from
+their centroid towards the LP point. An LP over the polar finds the face at which that line leaves
+the hull: the most violated inequality, relative to its slack at the centroid.
 """
 
 from collections.abc import Iterator, Mapping
@@ -19,102 +20,29 @@ from placebots.problem import Problem
 from placebots.problem.rows import Program
 
 MAX_VARIABLES = 64
-MAX_POINTS = 1_000_000  # at any step of listing them
+MAX_POINTS = 1_000_000  # at any step of the enumeration
+SIDES = (3, 4, 5, 6)  # of the windows that are tried on a large map
+WINDOWS_OF_A_SIDE = 6
+SMALL = 12  # a coefficient up to this is not rounded
+MIN_VIOLATION = 1e-4
+POINTS_IN_A_ROUND = 40  # of row generation
+SPARSITY = 1e-6  # breaks ties towards small coefficients
 
 
 class TooLarge(Exception):
-    """The window passes a limit."""
+    """The window has too many variables or points to enumerate."""
 
 
 @dataclass(frozen=True)
 class Hull:
-    """An inequality that holds for these points, and along these rays, holds for the whole map.
+    """The points and rays of a projection of the problem. What is valid for them is valid for it.
 
-    A coordinate stands for the sum of some of the program's variables.
+    Each coordinate is the sum of a group of the program's variables.
     """
 
     coordinates: list[Array]
     points: Array
     rays: Array
-
-
-class Windows:
-    def __init__(self, program: Program) -> None:
-        self.program = program
-        self._goal = [(rows, program.spelled_out(rows)) for rows in program.goal_rows]
-        self._limiting = [*program.hit_rows, *program.side_rows]
-
-    def hull(self, top: int, left: int, bottom: int, right: int) -> Hull:
-        """Outside robots that watch the same cells of the window count as one, and hit nothing."""
-        program = self.program
-        board = program.problem.board
-
-        def is_inside(keys: Array) -> Array:
-            row, col = np.divmod(keys % len(board.cells), board.cols)
-            return (top <= row) & (row <= bottom) & (left <= col) & (col <= right)
-
-        inside = np.flatnonzero(is_inside(program.keys))
-        robots, following = inside[inside < program.cells], inside[inside >= program.cells]
-        if len(robots) > MAX_VARIABLES:
-            raise TooLarge
-        goal = _stacked([matrix[is_inside(rows.where)] for rows, matrix in self._goal], program)
-        rhs = [rows.rhs[is_inside(rows.where)] for rows, _ in self._goal]
-        helpers = _alike(goal, np.setdiff1d(goal.indices, inside))
-        coordinates = [*helpers, *robots[:, None], *following[:, None]]
-        columns = [(goal @ program.incidence(coordinates).T).toarray()]
-        for rows in self._limiting:
-            own = rows.direct[:, robots].toarray()
-            at_best_outside = rows.direct.minimum(0).sum(axis=1) - own.clip(None, 0).sum(axis=1)
-            kept = own.any(axis=1)
-            columns.append(np.pad(own[kept], [(0, 0), (len(helpers), len(following))]))
-            rhs.append((rows.rhs - at_best_outside)[kept])
-
-        least = [0] * len(helpers) + program.pinned[robots].tolist()
-        points = _listed(np.vstack(columns), np.concatenate([[], *rhs]), least)
-        signs = np.repeat([1, 0, -1], [len(helpers), len(robots), len(following)])
-        return Hull(coordinates, points, np.diag(signs)[signs != 0])
-
-
-def _stacked(matrices: list[Matrix], program: Program) -> Matrix:
-    return sparse.vstack([program.incidence([]), *matrices], format="csr")
-
-
-def _alike(matrix: Matrix, variables: Array) -> list[Array]:
-    """In groups that have the same column."""
-    if not len(variables):
-        return []
-    kinds, kind = np.unique(matrix[:, variables].toarray(), axis=1, return_inverse=True)
-    return [variables[kind.ravel() == number] for number in range(kinds.shape[1])]
-
-
-def _listed(matrix: Array, rhs: Array, least: list[int]) -> Array:
-    """Each choice of the first variables that the rows allow. Any later one is 1 if it can be."""
-    points = np.zeros((1, matrix.shape[1]), np.int8)
-    # What each row has to spare if all that is still to be chosen turns out best for it.
-    slack = rhs - matrix.clip(None, 0).sum(axis=1)
-    slack = slack.clip(-1, np.abs(matrix).sum(axis=1)).astype(np.int16)[None]
-    for variable, column in enumerate(matrix.T.astype(np.int16)):
-        rows = np.flatnonzero(column)
-        costs = (-column).clip(0), column.clip(0)
-        at_zero, at_one = ((slack[:, rows] >= cost[rows]).all(axis=1) for cost in costs)
-        if variable >= len(least):
-            points[:, variable] = at_one
-            continue
-        at_zero &= least[variable] == 0
-        if at_zero.sum() + at_one.sum() > MAX_POINTS:
-            raise TooLarge
-        slack = np.vstack([slack[at_zero] - costs[0], slack[at_one] - costs[1]])
-        points = np.vstack([points[at_zero], points[at_one]])
-        points[at_zero.sum() :, variable] = 1
-    return np.array(points[(slack >= 0).all(axis=1)], np.float32)
-
-
-SIDES = (3, 4, 5, 6)  # of the windows that are tried on a large map
-WINDOWS_OF_A_SIDE = 6
-SMALL = 12  # a coefficient up to this is not rounded
-MIN_VIOLATION = 1e-4
-POINTS_IN_A_ROUND = 40
-SPARSITY = 1e-6  # breaks ties towards small coefficients
 
 
 class _Found(NamedTuple):
@@ -152,8 +80,79 @@ def find_missing(
     return {}
 
 
+class Windows:
+    def __init__(self, program: Program) -> None:
+        self.program = program
+        self._goal = [(rows, program.spelled_out(rows)) for rows in program.goal_rows]
+        self._limiting = [*program.hit_rows, *program.side_rows]
+
+    def hull(self, top: int, left: int, bottom: int, right: int) -> Hull:
+        """Outside robots that watch the same cells of the window are summed, and hit nothing."""
+        program = self.program
+        board = program.problem.board
+
+        def is_inside(keys: Array) -> Array:
+            row, col = np.divmod(keys % len(board.cells), board.cols)
+            return (top <= row) & (row <= bottom) & (left <= col) & (col <= right)
+
+        inside = np.flatnonzero(is_inside(program.keys))
+        robots, watched = inside[inside < program.cells], inside[inside >= program.cells]
+        if len(robots) > MAX_VARIABLES:
+            raise TooLarge
+        goal = _stacked([matrix[is_inside(rows.where)] for rows, matrix in self._goal], program)
+        rhs = [rows.rhs[is_inside(rows.where)] for rows, _ in self._goal]
+        outside = _identical_columns(goal, np.setdiff1d(goal.indices, inside))
+        coordinates = [*outside, *robots[:, None], *watched[:, None]]
+        columns = [(goal @ program.incidence(coordinates).T).toarray()]
+        for rows in self._limiting:
+            own = rows.direct[:, robots].toarray()
+            at_best_outside = rows.direct.minimum(0).sum(axis=1) - own.clip(None, 0).sum(axis=1)
+            kept = own.any(axis=1)
+            columns.append(np.pad(own[kept], [(0, 0), (len(outside), len(watched))]))
+            rhs.append((rows.rhs - at_best_outside)[kept])
+
+        lower_bounds = [0] * len(outside) + program.pinned[robots].tolist()
+        points = _enumerated(np.vstack(columns), np.concatenate([[], *rhs]), lower_bounds)
+        signs = np.repeat([1, 0, -1], [len(outside), len(robots), len(watched)])
+        return Hull(coordinates, points, np.diag(signs)[signs != 0])
+
+
+def _stacked(matrices: list[Matrix], program: Program) -> Matrix:
+    return sparse.vstack([program.incidence([]), *matrices], format="csr")
+
+
+def _identical_columns(matrix: Matrix, variables: Array) -> list[Array]:
+    """Group the variables that have identical columns."""
+    if not len(variables):
+        return []
+    kinds, kind = np.unique(matrix[:, variables].toarray(), axis=1, return_inverse=True)
+    return [variables[kind.ravel() == number] for number in range(kinds.shape[1])]
+
+
+def _enumerated(matrix: Array, rhs: Array, lower_bounds: list[int]) -> Array:
+    """Enumerate the feasible values of the first variables. A later one is 1 if it can be."""
+    points = np.zeros((1, matrix.shape[1]), np.int8)
+    # Each row's slack at its minimum activity over the unfixed variables.
+    slack = rhs - matrix.clip(None, 0).sum(axis=1)
+    slack = slack.clip(-1, np.abs(matrix).sum(axis=1)).astype(np.int16)[None]
+    for variable, column in enumerate(matrix.T.astype(np.int16)):
+        rows = np.flatnonzero(column)
+        costs = (-column).clip(0), column.clip(0)
+        at_zero, at_one = ((slack[:, rows] >= cost[rows]).all(axis=1) for cost in costs)
+        if variable >= len(lower_bounds):
+            points[:, variable] = at_one
+            continue
+        at_zero &= lower_bounds[variable] == 0
+        if at_zero.sum() + at_one.sum() > MAX_POINTS:
+            raise TooLarge
+        slack = np.vstack([slack[at_zero] - costs[0], slack[at_one] - costs[1]])
+        points = np.vstack([points[at_zero], points[at_one]])
+        points[at_zero.sum() :, variable] = 1
+    return np.array(points[(slack >= 0).all(axis=1)], np.float32)
+
+
 def _most_fractional(program: Program, point: Array, side: int) -> Iterator[Window]:
-    """Squares with the most fractional values in them, no two of which are much alike."""
+    """The squares in which the point is most fractional, with centres apart from each other."""
     board = program.problem.board
     parts = np.bincount(
         program.keys % len(board.cells), np.minimum(point, 1 - point), len(board.cells)
@@ -174,20 +173,22 @@ def _in_window(windows: Windows, point: Array, window: Window) -> _Found | None:
     if not len(hull.points):
         return _Found(0, Missing((), -1, False), window)
     target = np.array([point[variables].sum() for variables in hull.coordinates])
-    normal, share = _leaving(hull, target)
+    normal, share = _separating_normal(hull, target)
     if share > 1 - MIN_VIOLATION:
         return None
-    for whole in _roundings(normal):
-        totals = hull.points @ whole.astype(np.float32)
-        limit = int(totals.max())
-        if target @ whole > limit + MIN_VIOLATION:
-            face = _dimension(hull.points[totals == limit], hull.rays[hull.rays @ whole == 0])
+    for coefficients in _roundings(normal):
+        totals = hull.points @ coefficients.astype(np.float32)
+        rhs = int(totals.max())
+        if target @ coefficients > rhs + MIN_VIOLATION:
+            face = _dimension(hull.points[totals == rhs], hull.rays[hull.rays @ coefficients == 0])
             is_facet = face == _dimension(hull.points, hull.rays) - 1
-            return _Found(share, _on_cells(windows.program, hull, whole, limit, is_facet), window)
+            return _Found(
+                share, _on_cells(windows.program, hull, coefficients, rhs, is_facet), window
+            )
     return None
 
 
-def _leaving(hull: Hull, target: Array) -> tuple[Array, float]:
+def _separating_normal(hull: Hull, target: Array) -> tuple[Array, float]:
     """Minimise t, where a · (target - centre) = 1 and a · (p - centre) ≤ t for all points p."""
     centre = hull.points.mean(axis=0, dtype=float) + hull.rays.sum(axis=0) / (1 + len(target))
     rows = [np.append([ray, -ray], 0) for ray in hull.rays]
@@ -196,7 +197,7 @@ def _leaving(hull: Hull, target: Array) -> tuple[Array, float]:
     while True:
         upper = np.array(rows).reshape(-1, len(costs))
         solved = optimize.linprog(costs, upper, np.zeros(len(rows)), [toward], [1])
-        if not solved.success:  # no inequality parts the target from the centre
+        if not solved.success:  # no inequality separates the target from the centre
             return target, 1
         plus, minus = solved.x[:-1].reshape(2, -1)
         normal, share = plus - minus, float(solved.x[-1])
@@ -210,11 +211,11 @@ def _leaving(hull: Hull, target: Array) -> tuple[Array, float]:
 
 
 def _roundings(normal: Array) -> Iterator[Array]:
-    """The same direction in small whole numbers, if there are such. Then ever finer roundings."""
+    """Integer normals: small exact multiples if there are any, and then ever finer roundings."""
     scaled = np.arange(1, 200)[:, None] * normal / np.abs(normal).max()
-    whole = np.rint(scaled).astype(np.int64)
-    is_exact = np.abs(scaled - whole).max(axis=1) < 1e-3
-    for each in [*whole[:SMALL][is_exact[:SMALL]], *whole]:
+    coefficients = np.rint(scaled).astype(np.int64)
+    is_exact = np.abs(scaled - coefficients).max(axis=1) < 1e-3
+    for each in [*coefficients[:SMALL][is_exact[:SMALL]], *coefficients]:
         yield each // np.gcd.reduce(each)
 
 
@@ -224,12 +225,14 @@ def _dimension(points: Array, rays: Array) -> int:
     return int(np.linalg.matrix_rank(products, hermitian=True))
 
 
-def _on_cells(program: Program, hull: Hull, whole: Array, limit: int, is_facet: bool) -> Missing:
+def _on_cells(
+    program: Program, hull: Hull, coefficients: Array, rhs: int, is_facet: bool
+) -> Missing:
     board = program.problem.board
     terms: list[list[tuple[int, int, int]]] = [[], []]  # of robots, and of watched cells
-    for variables, coefficient in zip(hull.coordinates, whole.tolist(), strict=True):
+    for variables, coefficient in zip(hull.coordinates, coefficients.tolist(), strict=True):
         for key in program.keys[variables].tolist() if coefficient else ():
             kind, index = divmod(key, len(board.cells))
             terms[kind].append((*divmod(index, board.cols), coefficient))
     robots, watched = (tuple(sorted(each)) for each in terms)
-    return Missing(robots, limit, is_facet, watched)
+    return Missing(robots, rhs, is_facet, watched)
