@@ -6,9 +6,8 @@ import placebots
 from placebots import Rules
 from placebots.api.result import Result
 from placebots.lab.compare import _with_gaps
-from placebots.study import report
+from placebots.study import analysis, report
 from placebots.study.comparison import comparisons, scored
-from placebots.study.layout import TABLES
 from placebots.study.store import read_manifest
 from support import board
 
@@ -38,5 +37,5 @@ def test_by_a_study(store):
     (warning,) = report.warnings(runs, [], manifest)
     assert warning.startswith("lonely is wrong: on 1 board, its LP bound rules out a legal")
     (comparison,) = comparisons(scored(runs, manifest), manifest, 0.01)
-    notes = TABLES["gaps"].notes(comparison, list(TABLES["gaps"].rows(comparison)))
-    assert notes[-1] == "These gave a wrong answer or an impossible bound: lonely."
+    (note,) = analysis.gaps(comparison).notes
+    assert note == "These gave a wrong answer or an impossible bound: lonely."

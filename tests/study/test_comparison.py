@@ -2,13 +2,11 @@
 
 from pathlib import Path
 
-import numpy as np
 import pytest
 
 import placebots
 from placebots.study import analysis, report
 from placebots.study.comparison import comparisons, scored
-from placebots.study.layout import TABLES
 from placebots.study.store import read_manifest
 
 CLAIMED = {"status": "feasible", "bound": 12}
@@ -25,7 +23,7 @@ def compared(shift=1):
 
 
 def column(table, key, shift=1):
-    return {row["method"]: row[key] for row in table(compared(shift)[0])}
+    return {row["method"]: row[key] for row in table(compared(shift)[0]).rows}
 
 
 def test_means_ratios_and_nodes(store):
@@ -44,7 +42,7 @@ def test_means_ratios_and_nodes(store):
         ]
     )
     (comparison,) = compared()
-    fast, slow = analysis.summary(comparison)
+    fast, slow = analysis.summary(comparison).rows
     outcomes = ("proved", "feasible", "timed out", "wrong", "failed")
     assert [slow[outcome] for outcome in outcomes] == [1, 1, 1, 0, 1]
     # (2 * 8 * 4 * 4)^(1/4) - 1, and (4 * 64 * 64 * 64)^(1/4) - 1
@@ -52,7 +50,9 @@ def test_means_ratios_and_nodes(store):
     assert slow["low"] < slow["time / best"] == pytest.approx(31 / 3)
     # Both have a count only on board a with seed 0.
     assert (fast["nodes"], slow["nodes / best"], fast["node runs"]) == pytest.approx((0, 10, 1))
-    assert [(row["boards"], row["p"]) for row in analysis.significance(comparison)] == [(2, 0.5)]
+    assert [(row["boards"], row["p"]) for row in analysis.significance(comparison).rows] == [
+        (2, 0.5)
+    ]
     assert "with 3 runs charged the limit" in report.winner(comparison)
 
 
@@ -103,7 +103,7 @@ def test_a_proof_of_infeasibility_counts(store):
     store([("a", "x", 3, none)])
     assert column(analysis.summary, "proved") == {"a": 1}
     assert column(analysis.summary, "time (s)") == {"a": pytest.approx(3)}
-    assert [row["status"] for row in analysis.boards(compared()[0])] == ["infeasible"]
+    assert [row["status"] for row in analysis.boards(compared()[0]).rows] == ["infeasible"]
 
 
 def test_a_later_proof_serves_an_earlier_run(store):
@@ -139,7 +139,7 @@ def test_a_wrong_or_crashing_method_is_never_best(store):
     for table in (analysis.summary, analysis.families):
         ratios = column(table, "time / best")
         assert list(ratios) == ["sound", "crashes", "hasty"]
-        assert list(ratios.values()) == pytest.approx([1, np.nan, np.nan], nan_ok=True)
+        assert list(ratios.values()) == [1, None, None]
     assert column(analysis.nodes, "nodes / best") == {"sound": 1}
     assert "only sound is ranked" in report.winner(comparison)
 
@@ -147,8 +147,8 @@ def test_a_wrong_or_crashing_method_is_never_best(store):
 def test_where_nothing_is_proved_nobody_wins(store):
     store([("crashes", "x", 0.001, CRASHED), ("slow", "x", 63, LATE)])
     (comparison,) = compared()
-    assert np.isnan(list(column(analysis.summary, "time / best").values())).all()
-    assert list(analysis.significance(comparison)) == []
+    assert column(analysis.summary, "time / best") == {"crashes": None, "slow": None}
+    assert analysis.significance(comparison).rows == []
     assert report.winner(comparison).endswith("1 run failed, 1 run reached the time limit.")
 
 
@@ -173,7 +173,7 @@ def test_lp_gaps_on_open_boards_and_the_share_that_is_closed(store, goal, sign):
     assert runs["lp_gap_best"].tolist() == [0.4, 0.1, 0.8, 0.6, 0, 0]
     assert runs["gap_closed"].tolist() == [0, 0.75, 0, 0.25, 99, 99]
     assert placebots.load_runs("out", baseline="strong:cbc")["gap_closed"][0] == -3
-    _, strong = analysis.gaps(compared()[0])
+    _, strong = analysis.gaps(compared()[0]).rows
     keys = ("boards", "mean (%)", "open boards", "mean to best known (%)", "gap closed (%)")
     assert [strong[key] for key in keys] == pytest.approx([2, 5, 1, 60, 50])
 
@@ -230,8 +230,7 @@ def test_a_board_counts_once_and_no_method_vanishes(store):
     store(runs, left_out=left_out)
     runs = placebots.load_runs("out")
     assert report.scope(runs).startswith("3 runs on 1 board under 2 sets of rules")
-    table = TABLES["nodes"]
-    assert [table.part(each, list(table.rows(each)), 9).notes for each in compared()] == [
+    assert [analysis.nodes(each).formatted().notes for each in compared()] == [
         ["No finished run with a node count: b."],
         ["b is left out: it is no matching."],
     ]
@@ -240,7 +239,7 @@ def test_a_board_counts_once_and_no_method_vanishes(store):
 def test_faults_with_one_cause_share_a_row(store):
     reasons = ["3 is not optimal", "robots hit each other", "14.5 is not optimal"]
     store([("a", f"b{n}", 1, WRONG, {"reason": reason}) for n, reason in enumerate(reasons)])
-    rows = analysis.wrong_answers(compared()[0])
+    rows = analysis.wrong_answers(compared()[0]).rows
     assert [(row["runs"], row["first on"]) for row in rows] == [(2, "b0"), (1, "b1")]
 
 
@@ -256,18 +255,18 @@ def test_rows_by_size(store):
         ]
     )
     (comparison,) = compared()
-    sizes = {row["size"]: row["f:cbc (s)"] for row in analysis.sizes(comparison)}
+    sizes = {row["size"]: row["f:cbc (s)"] for row in analysis.sizes(comparison).rows}
     assert list(sizes.items()) == [("9×9", pytest.approx(63)), ("10×10", pytest.approx(3))]
-    assert [row["f:cbc (runs)"] for row in analysis.finished(comparison)] == [0, 2]
-    assert [row["variables"] for row in analysis.models(comparison)] == [40, 60]
+    assert [row["f:cbc (runs)"] for row in analysis.finished(comparison).rows] == [0, 2]
+    assert [row["variables"] for row in analysis.models(comparison).rows] == [40, 60]
 
 
 def test_a_model_with_cuts_is_told_from_the_one_without(store):
     size = {"variables": 4, "constraints": 4, "nonzeros": 8}
     store([("a", "x", 1, size), ("b", "x", 1, size, {"cuts": 2}), ("b", "y", 1, size, {"cuts": 4})])
     (comparison,) = compared()
-    part = TABLES["models"].part(comparison, list(analysis.models(comparison)), 10)
-    assert (part.columns[-1].heading, part.columns[-1].entries) == ("cuts added", ["-", "3"])
+    cuts = analysis.models(comparison).formatted().columns[-1]
+    assert (cuts.heading, cuts.entries) == ("cuts added", ["-", "3"])
 
 
 def test_a_late_proof_is_not_denied(store):

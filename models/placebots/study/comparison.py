@@ -1,4 +1,4 @@
-"""What counts for a method, and which is best. Each set of rules is compared apart."""
+"""Score each run, and rank the methods under each set of rules by shifted geometric mean."""
 
 import math
 from dataclasses import dataclass
@@ -73,7 +73,7 @@ def wilcoxon(one: ArrayLike, other: ArrayLike, shift: float) -> float:
 
 
 def holm(p_values: ArrayLike) -> Floats:
-    """P-values adjusted for being several."""
+    """Holm's correction of p-values for multiple tests."""
     raw = np.asarray(p_values, float)
     order = np.argsort(raw)
     tests_left = np.arange(len(raw), 0, -1)
@@ -92,11 +92,11 @@ class Outcome(StrEnum):
 
 
 class Charged(float):
-    """A time that is not all measured: some run in it is charged the limit."""
+    """A time in which at least one run is charged the time limit."""
 
 
 class Ratio(NamedTuple):
-    """With its confidence interval. What is not known is NaN."""
+    """A ratio with its confidence interval. An unknown part is NaN."""
 
     value: float = np.nan
     low: float = np.nan
@@ -104,7 +104,10 @@ class Ratio(NamedTuple):
 
 
 def scored(runs: pd.DataFrame, manifest: Manifest) -> pd.DataFrame:
-    """The runs, each with its label, its outcome, the reason and the time that it is charged."""
+    """The runs with the columns `label`, `formulation`, `outcome`, `why`, `counts` and `charged`.
+
+    A run `counts` if it is taken as solved. It is `charged` its own time then, and else the limit.
+    """
     runs = runs.assign(label=_labels(runs, manifest.labels), outcome=_outcomes(runs))
     formulations = runs["method"].map(without_solver)
     runs["formulation"] = formulations.map(lambda name: manifest.labels.get(name, name))
@@ -184,7 +187,7 @@ def mean_times(runs: pd.DataFrame, by: list[str], shift: float) -> dict[Any, flo
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
-    """The scored runs under one set of rules. A method goes by its label."""
+    """The scored runs under one set of rules. Methods are identified by their labels."""
 
     rules: str
     runs: pd.DataFrame
@@ -219,7 +222,7 @@ class Comparison:
 
     @cached_property
     def unranked(self) -> dict[str, str]:
-        """The methods whose speed means nothing, and why."""
+        """The methods that were wrong or always failed, each with the reason."""
         reasons = {}
         for label, outcomes in self.tally.iterrows():
             if wrong := outcomes[Outcome.WRONG]:
@@ -247,7 +250,7 @@ class Comparison:
 
     @property
     def methods(self) -> list[str]:
-        """All of them, in the order of the tables."""
+        """All methods, in the order of the tables."""
         return [*self.ranked, *self.unranked]
 
     @property
@@ -266,6 +269,15 @@ class Comparison:
         """The formulation whose LP gap the others may close."""
         own = self.runs[self.runs["method"] == self.runs["gap_baseline"]]
         return next(iter(own["formulation"]), None)
+
+    @cached_property
+    def lp_gaps(self) -> dict[str, pd.DataFrame]:
+        """Each formulation's gaps in percent, with a row for each board and NaN where unknown."""
+        modelled = self.runs[self.runs["variables"].notna() | self.runs["lp_bound"].notna()]
+        return {
+            name: 100 * own.groupby("instance")[["lp_gap", "lp_gap_best", "gap_closed"]].first()
+            for name, own in modelled.groupby("formulation", sort=False)
+        }
 
     def ratio(self, label: str, other: str | None) -> Ratio:
         """One method's time over another's."""

@@ -1,23 +1,24 @@
-"""How the tables are shown to a reader: their columns, their digits and their footnotes."""
+"""Tables of a report, and their formatting as text, CSV and LaTeX."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from placebots.study import analysis
-from placebots.study.analysis import Row
-from placebots.study.comparison import Charged, Comparison, Outcome
-from placebots.text import counted
+from placebots.study.comparison import Charged
+from placebots.text import aligned, csv_text
 
 MAX_TEXT = 300  # characters of a reason; the CSV file has the rest
 DAGGER = "†"
 CHARGED = f"{DAGGER} Not all measured: at least one run in this mean is charged the time limit."
 
-# Given a column's values, how each is written. All get the same decimals, so that they line up.
+# From a column's values to the formatter of one. All get the same decimals, so that they align.
 Style = Callable[[list[Any]], Callable[[Any], str]]
 
 
@@ -34,306 +35,238 @@ def fixed(decimals: int) -> Style:
 
 
 def measured(values: list[float]) -> Callable[[float], str]:
-    """For times and their ratios: the smallest keeps two digits."""
+    """For times and ratios: the smallest keeps two significant digits."""
     smallest = min((value for value in values if value > 0), default=1)
     decimals = 1 - math.floor(math.log10(smallest))
     return fixed(min(max(decimals, 2), 6))(values)
 
 
 def timed(values: list[float]) -> Callable[[float], str]:
-    """The mark goes first, so that the decimals still line up."""
+    """Marks a time that includes the limit. The mark goes first, to keep the decimals aligned."""
     write = measured(values)
     return lambda value: DAGGER + write(value) if isinstance(value, Charged) else write(value)
 
 
 def exact(values: list[float]) -> Callable[[float], str]:
-    """No total of weights is rounded."""
+    """For objective values, which are never rounded."""
     in_full = [np.format_float_positional(value) for value in values]
     decimals = max((len(number.partition(".")[2]) for number in in_full), default=0)
     return fixed(decimals)(values)
 
 
-def probability(_: list[float]) -> Callable[[float], str]:
+def p_value(_: list[float]) -> Callable[[float], str]:
     return lambda p: "<0.001" if p < 0.001 else f"{p:.3f}"
 
 
-whole = fixed(0)
-percent = fixed(1)
+integer = fixed(0)
 
 
-@dataclass(frozen=True)
+@dataclass
 class Column:
-    key: str  # in a row, and in the CSV file
+    """One column's values, and all that decides how they are shown."""
+
+    key: str  # its heading in the CSV file
+    values: Iterable[Any]
     style: Style = text
-    heading: str | None = None  # if it is not the key
-    optional: bool = False  # left out if it has only zeros and blanks
-    needs: str | None = None  # left out if the column with this key has only those
+    heading: str | None = None  # for readers, if it is not the key
+    optional: bool = False  # hidden from readers if it has only zeros and blanks
+    csv_only: bool = False
+    note: str | None = None  # a footnote, if the column is shown
+
+    def __post_init__(self) -> None:
+        self.values = [None if pd.isna(value) else value for value in self.values]
 
 
 @dataclass(frozen=True)
-class Shown:
-    """A column, ready to be read."""
-
+class TextColumn:
     heading: str
     is_numeric: bool
     entries: list[str]
 
 
 @dataclass(frozen=True)
-class Part:
-    """What one table shows of one set of rules."""
+class TextTable:
+    """A table with its values formatted, for the page, LaTeX or the terminal."""
 
     caption: str
-    columns: list[Shown]
+    columns: list[TextColumn]
     notes: list[str]
 
     @property
     def rows(self) -> list[tuple[str, ...]]:
         return list(zip(*(column.entries for column in self.columns), strict=True))
 
-
-def _no_columns(_: Comparison) -> list[Column]:
-    return []
-
-
-def _no_notes(_: Comparison, __: list[Row]) -> list[str]:
-    return []
+    def __str__(self) -> str:
+        headings = [column.heading for column in self.columns]
+        return "\n".join([f"{self.caption}:", aligned([headings, *self.rows]), *self.notes])
 
 
 @dataclass(frozen=True)
 class Table:
-    rows: Callable[[Comparison], Iterator[Row]]
     columns: Sequence[Column]
-    method_columns: Callable[[Comparison], list[Column]] = _no_columns
-    notes: Callable[[Comparison, list[Row]], list[str]] = _no_notes
+    notes: Sequence[str] = ()
+    dagger_note: str = CHARGED
 
-    def part(self, comparison: Comparison, rows: list[Row], limit: int) -> Part:
-        """The first `limit` of the rows."""
-        notes = self.notes(comparison, rows)
-        if len(rows) > limit:
-            notes.append(f"These are the first {limit:,} of {len(rows):,} rows; the CSV has all.")
-        columns = shown([*self.columns, *self.method_columns(comparison)], rows[:limit])
-        if has_marks(columns):
-            notes.insert(0, CHARGED)
-        return Part(comparison.rules, columns, notes)
+    def __getitem__(self, key: str) -> Column:
+        return {column.key: column for column in self.columns}[key]
+
+    @cached_property
+    def rows(self) -> list[dict[str, Any]]:
+        keys = [column.key for column in self.columns]
+        rows = zip(*(column.values for column in self.columns), strict=True)
+        return [dict(zip(keys, row, strict=True)) for row in rows]
+
+    def formatted(self, caption: str = "", limit: int | None = None) -> TextTable:
+        """The first `limit` rows, in the columns that a reader sees."""
+        columns, notes = [], []
+        for column in self.columns:
+            values = list(column.values)[:limit]
+            if column.csv_only or (column.optional and not any(values)):
+                continue
+            write = column.style([value for value in values if value is not None])
+            entries = ["-" if value is None else write(value) for value in values]
+            heading = column.heading or column.key
+            columns.append(TextColumn(heading, column.style is not text, entries))
+            if column.note:
+                notes.append(column.note)
+        if any(DAGGER in entry for each in columns if each.is_numeric for entry in each.entries):
+            notes.insert(0, self.dagger_note)
+        notes += self.notes
+        if limit is not None and (rows := len(self.rows)) > limit:
+            notes.append(f"These are the first {limit:,} of {rows:,} rows; the CSV has all.")
+        return TextTable(caption, columns, notes)
 
 
-def has_marks(columns: list[Shown]) -> bool:
-    return any(DAGGER in entry for each in columns if each.is_numeric for entry in each.entries)
+def csv(table: pd.DataFrame) -> str:
+    entries = table.astype(object).where(table.notna(), None)
+    return csv_text([table.columns, *entries.itertuples(index=False)])
 
 
-def shown(columns: Sequence[Column], rows: list[Row]) -> list[Shown]:
-    found = []
-    for column in columns:
-        values = [None if pd.isna(row[column.key]) else row[column.key] for row in rows]
-        if column.optional and not any(values):
-            continue
-        if column.needs and not any(row[column.needs] for row in rows):
-            continue
-        write = column.style([value for value in values if value is not None])
-        entries = ["-" if value is None else write(value) for value in values]
-        found.append(Shown(column.heading or column.key, column.style is not text, entries))
-    return found
+# In LaTeX, widths are in digits of small type. A standard article's text is 74 wide.
+PAGE_WIDTH = 74
+GAP = 1.75
+TYPE = r"\small\setlength{\tabcolsep}{4pt}"
+WIDEST_NAME = 20
+WIDEST_HEADING = 12
+PAGE_LINES = 36
+
+# The rules of booktabs if it is loaded, so that a document without it still compiles.
+PREAMBLE = (
+    "% Load the package booktabs for proper rules.\n"
+    r"\providecommand{\toprule}{\hline}\providecommand{\midrule}{\hline}%"
+    "\n"
+    r"\providecommand{\bottomrule}{\hline}%"
+    "\n"
+)
+ESCAPES = str.maketrans(
+    {mark: rf"\{mark}" for mark in "#$%&_{}"}
+    | {mark: f"{{{mark}}}" for mark in "[]*"}  # after \\ these would be its arguments
+    | {"\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}"}
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "×": r"$\times$"}
+    | {"†": r"$^\dagger$"}
+    | dict.fromkeys(map(chr, range(32)), " ")
+)
 
 
-def _times_by_method(comparison: Comparison) -> list[Column]:
-    """These are read across as well as down, so all have the same decimals."""
-    write = timed([comparison.runs["charged"].min()])
-    return [
-        Column(analysis.time_column(label), lambda _: write, label) for label in comparison.methods
+def latex(tables: Iterable[TextTable]) -> str:
+    """A booktabs tabular for each table, or several if it is too wide or too long for a page."""
+    pieces = []
+    for table in tables:
+        for columns in _across(table.columns):
+            for rows in _down(columns):
+                pieces.append(_tabular(table.caption, columns, rows))
+        if table.notes:
+            notes = " ".join(map(_breakable, table.notes))
+            pieces[-1] += rf"\par\smallskip\noindent{{\footnotesize\raggedright {notes}\par}}" "\n"
+    return PREAMBLE + "\\par\\medskip\\noindent\n".join(pieces)
+
+
+def _length(text: str) -> float:
+    """An upper estimate of the width in print."""
+    wide = len(re.findall(r"[A-Z%&#@<>=+×†mw]", text))
+    narrow = len(re.findall(r"[ .,:;()fijlrst-]", text))
+    return len(text) + 0.7 * wide - 0.2 * narrow + 0.05 * len(re.findall(r"[a-z]", text))
+
+
+def _width(column: TextColumn) -> float:
+    entries = max(map(_length, column.entries))
+    longest_word = max(map(_length, column.heading.split()), default=0)
+    heading = min(max(longest_word, 0.6 * _length(column.heading)), WIDEST_HEADING)
+    return max(entries if column.is_numeric else min(entries, WIDEST_NAME), heading)
+
+
+def _across(columns: list[TextColumn]) -> Iterator[list[TextColumn]]:
+    """Split the columns to fit the page's width. Each piece repeats those that name the row."""
+    names = list(takewhile(lambda column: not column.is_numeric, columns[:2]))
+    taken = list(names)
+    for column in columns[len(names) :]:
+        if sum(_width(each) + GAP for each in [*taken, column]) - GAP > PAGE_WIDTH:
+            yield taken
+            taken = list(names)
+        taken.append(column)
+    yield taken
+
+
+def _down(columns: list[TextColumn]) -> Iterator[range]:
+    """Split the rows to fit the page's height. A wide entry takes several lines."""
+    count = len(columns[0].entries)
+    start = 0
+    lines = 0.0
+    for row in range(count):
+        longest = max(_length(column.entries[row]) for column in columns)
+        height = 1 if longest <= WIDEST_NAME else 1 + 1.3 * longest / WIDEST_NAME
+        if lines + height > PAGE_LINES and row > start:
+            yield range(start, row)
+            start = row
+            lines = 0
+        lines += height
+    yield range(start, count)
+
+
+def _tabular(caption: str, columns: list[TextColumn], rows: range) -> str:
+    widths = [_width(column) for column in columns]
+    sides = "".join("r" if column.is_numeric else "l" for column in columns)
+    title = _fitted(caption, sum(widths) + GAP * (len(widths) - 1), "b", "raggedright")
+    headings = [
+        _fitted(column.heading, width, "b", "raggedleft" if column.is_numeric else "raggedright")
+        for column, width in zip(columns, widths, strict=True)
     ]
-
-
-def _counts_by_method(comparison: Comparison) -> list[Column]:
-    return [Column(analysis.count_column(label), whole, label) for label in comparison.methods]
-
-
-def ranking_notes(comparison: Comparison, _: object = None) -> list[str]:
-    notes = [f"{label} is not ranked: {why}." for label, why in comparison.unranked.items()]
-    return notes + [f"{label} is left out: {why}." for label, why in comparison.absent.items()]
-
-
-def _notes_on_missing(why: str) -> Callable[[Comparison, list[Row]], list[str]]:
-    """No method is missing from a table without a reason."""
-
-    def notes(comparison: Comparison, rows: list[Row]) -> list[str]:
-        listed = {row["method"] for row in rows}
-        missing = [label for label in comparison.ranked if label not in listed]
-        own = [f"{why}: {', '.join(missing)}."] if missing else []
-        return own + ranking_notes(comparison)
-
-    return notes
-
-
-def _test_notes(comparison: Comparison, rows: list[Row]) -> list[str]:
-    role = "the baseline" if comparison.reference == comparison.baseline else "the best method"
-    boards = counted(rows[0]["boards"], "board")
-    return [f"Against {role}, {comparison.reference}, on {boards}.", *ranking_notes(comparison)]
-
-
-def _gap_notes(comparison: Comparison, rows: list[Row]) -> list[str]:
-    notes = []
-    if any(row["open boards"] for row in rows):
-        notes.append("On an open board the gap is to the best known placement, so it may be less.")
-    if boards := max(row["closed on"] for row in rows):
-        share = f"the mean share of the gap of {comparison.gap_baseline}"
-        notes.append(f"Gap closed is {share}, over the {counted(boards, 'board')} with a gap.")
-        notes += [
-            f"For {row['formulation']} it is over {row['closed on']}."
-            for row in rows
-            if 0 < row["closed on"] < boards
+    lines = [
+        rf"{{{TYPE}\begin{{tabular}}{{@{{}}{sides}@{{}}}}",
+        rf"\multicolumn{{{len(columns)}}}{{@{{}}l@{{}}}}{{\itshape {title}}} \\",
+        r"\toprule",
+        " & ".join(headings) + r" \\",
+        r"\midrule",
+    ]
+    for row in rows:
+        entries = [
+            _entry(column, row, width) for column, width in zip(columns, widths, strict=True)
         ]
-    runs = comparison.runs
-    is_wrong = runs["lp_bound_beaten"] | (runs["outcome"] == Outcome.WRONG)
-    wrong = set(runs.loc[is_wrong, "formulation"])
-    if names := [row["formulation"] for row in rows if row["formulation"] in wrong]:
-        notes.append(f"These gave a wrong answer or an impossible bound: {', '.join(names)}.")
-    return notes
+        lines.append(" & ".join(entries) + r" \\")
+    return "\n".join([*lines, r"\bottomrule", r"\end{tabular}}", ""])
 
 
-METHOD = Column("method")
-RUNS = Column("runs", whole)
-BOARDS = Column("boards", whole)
-TIME = Column("time (s)", timed)
-INTERVAL = (
-    Column("low", measured, "95% from", optional=True),
-    Column("high", measured, "to", optional=True),
-)
-FAULTS = (METHOD, RUNS, Column("first on"), Column("why"))
+def _entry(column: TextColumn, row: int, width: float) -> str:
+    entry = column.entries[row]
+    if entry == "-":
+        return "--"
+    if column.is_numeric:
+        return entry.translate(ESCAPES).replace("-", "$-$")
+    return _fitted(entry, width, "t", "raggedright")
 
-TABLES = {
-    "summary": Table(
-        analysis.summary,
-        [
-            METHOD,
-            TIME,
-            Column("time / best", measured),
-            *INTERVAL,
-            RUNS,
-            Column("proved", whole),
-            Column("claimed", whole, optional=True),
-            Column("feasible", whole, optional=True),
-            Column("timed out", whole, optional=True),
-            Column("wrong", whole, optional=True),
-            Column("failed", whole, optional=True),
-        ],
-        notes=ranking_notes,
-    ),
-    "disagreements": Table(
-        analysis.disagreements,
-        [METHOD, Column("board"), Column("seed", whole), Column("value", exact), Column("why")],
-    ),
-    "wrong": Table(analysis.wrong_answers, FAULTS),
-    "failures": Table(analysis.failures, FAULTS),
-    "answers": Table(
-        analysis.answers,
-        [
-            METHOD,
-            Column("mean (%)", percent),
-            Column("worst (%)", percent),
-            Column("own time (s)", measured),
-            RUNS,
-            Column("legal", whole),
-            Column("with a gap", whole),
-        ],
-    ),
-    "significance": Table(
-        analysis.significance,
-        [
-            METHOD,
-            Column("time ratio", measured),
-            *INTERVAL,
-            Column("faster on", whole),
-            Column("slower on", whole),
-            Column("p (Holm)", probability),
-        ],
-        notes=_test_notes,
-    ),
-    "seeds": Table(
-        analysis.seeds,
-        [METHOD, BOARDS, Column("median", measured), *INTERVAL, Column("worst", measured)],
-        notes=_notes_on_missing("No board with two seeds and a run that counts"),
-    ),
-    "nodes": Table(
-        analysis.nodes,
-        [
-            METHOD,
-            Column("node runs", whole),
-            Column("nodes", fixed(1)),
-            Column("nodes / best", measured),
-            *INTERVAL,
-        ],
-        notes=_notes_on_missing("No finished run with a node count"),
-    ),
-    "sizes": Table(analysis.sizes, [Column("size"), BOARDS], _times_by_method, ranking_notes),
-    "finished": Table(analysis.finished, [Column("size"), RUNS], _counts_by_method),
-    "models": Table(
-        analysis.models,
-        [
-            Column("size"),
-            Column("formulation"),
-            BOARDS,
-            Column("variables", whole),
-            Column("constraints", whole),
-            Column("nonzeros", whole),
-            Column("cuts", whole, "cuts added", optional=True),
-        ],
-    ),
-    "gaps": Table(
-        analysis.gaps,
-        [
-            Column("formulation"),
-            Column("boards", whole, "proved boards"),
-            Column("with no gap", whole, needs="boards"),
-            Column("mean (%)", percent, needs="boards"),
-            Column("worst (%)", percent, needs="boards"),
-            Column("open boards", whole, optional=True),
-            Column("mean to best known (%)", percent, needs="open boards"),
-            Column("worst to best known (%)", percent, needs="open boards"),
-            Column("gap closed (%)", percent, needs="closed on"),
-        ],
-        notes=_gap_notes,
-    ),
-    "families": Table(
-        analysis.families,
-        [
-            METHOD,
-            Column("family"),
-            TIME,
-            Column("time / best", measured),
-            RUNS,
-            Column("proved", whole),
-        ],
-        notes=ranking_notes,
-    ),
-    "boards": Table(
-        analysis.boards,
-        [
-            Column("board"),
-            Column("cells", whole),
-            Column("status"),
-            Column("value", exact),
-            Column("bound", exact),
-            Column("wrong", whole, optional=True),
-            Column("longest check (s)", fixed(3)),
-        ],
-        _times_by_method,
-    ),
-}
 
-# Scripts read the terminal's summary, so its columns are always the same.
-TERMINAL_SUMMARY = Table(
-    analysis.summary,
-    [
-        METHOD,
-        RUNS,
-        *(Column(key, whole) for key in ("proved", "claimed", "timed out", "wrong", "failed")),
-        Column("time (s)", measured),
-        Column("time / best", measured),
-        Column("nodes", fixed(1)),
-        Column("nodes / best", measured),
-        Column("node runs", whole),
-        Column("feasible", whole, optional=True),
-    ],
-    notes=ranking_notes,
-)
+def _fitted(text: str, width: float, anchor: str, ragged: str) -> str:
+    """The text, broken into lines if it is wider than `width`."""
+    if _length(text) <= width:
+        return text.translate(ESCAPES)
+    return rf"\parbox[{anchor}]{{{width / 2:.1f}em}}{{\{ragged}\strut {_breakable(text)}\strut}}"
+
+
+def _breakable(text: str) -> str:
+    """File names have no spaces, so a line may end after punctuation, or inside a long word."""
+    pieces = re.findall(r"[^\s/:_=-]{1,10}[/:_=-]?\s*|.", text)
+    escaped = [piece.translate(ESCAPES) for piece in pieces]
+    return "".join(
+        piece if piece.endswith(" ") or place == len(escaped) else piece + r"\allowbreak{}"
+        for place, piece in enumerate(escaped, 1)
+    )

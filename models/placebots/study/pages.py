@@ -18,11 +18,15 @@ from placebots.errors import InputError
 from placebots.io.arrays import as_grid
 from placebots.model.board import GRASS, OPEN, PIN, WALL, Board, Cell
 from placebots.model.claim import Status
-from placebots.study import layout
-from placebots.study.analysis import Row
 from placebots.study.comparison import Charged, Comparison, Outcome
-from placebots.study.layout import Column, Part
+from placebots.study.layout import DAGGER, Column, Table, exact, fixed, integer, timed
+from placebots.study.records import Record
 from placebots.study.store import PAGES, board_file, proof_file, read_board, read_result
+
+MAX_LISTED_RUNS = 30_000  # on all the boards' pages together; the CSV files have every run
+BOARDS_PER_PAGE = 20
+MAX_DRAWN_CELLS = 4_000_000
+MAX_DRAWN_FAULTS = 6  # on one board
 
 ROBOT = 0
 COLOURS = {OPEN: "white", PIN: "white", GRASS: "#cfe3c1", WALL: "#7d7d7d", ROBOT: "#d55e00"}
@@ -32,7 +36,7 @@ MAX_PIXELS = 400  # a side; a larger board is sampled
 
 @dataclass(frozen=True)
 class Sketch:
-    """The ground as one pixel for each cell, and what the page draws on top of it."""
+    """A board as an image with a pixel for each cell, and what the page draws on top of it."""
 
     board: Board
     png: str  # in base 64
@@ -59,32 +63,11 @@ def sketch(board: Board, placement: Sequence[Cell], faults: Sequence[Cell] = ())
     return Sketch(board, png, is_detailed, placement if is_detailed else (), faults)
 
 
-MAX_LISTED_RUNS = 30_000  # on all the boards' pages together; the CSV files have every run
-BOARDS_PER_PAGE = 20
-MAX_DRAWN_CELLS = 4_000_000
-MAX_DRAWN_FAULTS = 6  # on one board
-CHARGED = (
-    f"{layout.DAGGER} In every mean, this run is charged the time limit in place of this time."
-)
-
-RUN_COLUMNS = (
-    Column("label", heading="method"),
-    Column("outcome"),
-    Column("seconds", layout.timed, "time (s)"),
-    Column("seed", layout.whole),
-    Column("value", layout.exact),
-    Column("bound", layout.exact),
-    Column("verify_seconds", layout.fixed(3), "check (s)"),
-    Column("nodes", layout.whole, optional=True),
-    Column("why", optional=True),
-)
-
-
 @dataclass(frozen=True)
 class Listing:
     """One board under one set of rules, with its runs."""
 
-    runs: list[Row]
+    runs: list[Record]
     page: int
 
     @property
@@ -112,7 +95,9 @@ def listings(comparisons: list[Comparison]) -> dict[str, list[Listing]]:
         runs = comparison.runs
         sizes = runs.groupby("instance", sort=False).size()
         runs_before = sizes.cumsum() - sizes
-        by_board: dict[str, list[Row]] = {board: [] for board in sizes.index[runs_before <= share]}
+        by_board: dict[str, list[Record]] = {
+            board: [] for board in sizes.index[runs_before <= share]
+        }
         for run in runs[runs["instance"].isin(by_board.keys())].to_dict("records"):
             by_board[run["instance"]].append(run)
         found[comparison.rules] = []
@@ -136,11 +121,11 @@ def _templates() -> jinja2.Environment:
     return templates
 
 
-def _rendered(template: str, **context: Any) -> bytes:
-    return _templates().get_template(template).render(context).encode(errors="replace")
+def _rendered(template: str, **context: Any) -> str:
+    return _templates().get_template(template).render(context)
 
 
-def front_page(runs: pd.DataFrame, listed: Mapping[str, list[Listing]], **context: Any) -> bytes:
+def front_page(runs: pd.DataFrame, listed: Mapping[str, list[Listing]], **context: Any) -> str:
     versions = (version for line in runs["versions"].unique() for version in line.split("; "))
     return _rendered(
         "report.html.jinja",
@@ -163,7 +148,7 @@ def _readable(moment: str) -> str:
 
 def board_pages(
     folder: Path, title: str, listed: Mapping[str, list[Listing]]
-) -> Iterator[tuple[str, bytes]]:
+) -> Iterator[tuple[str, str]]:
     """Each page's name and content."""
     pages: dict[int, list[Listing]] = {}
     for own in listed.values():
@@ -181,16 +166,14 @@ def board_pages(
         yield f"{PAGES}/{names[number]}", content
 
 
-def _section(folder: Path, runs: list[Row]) -> dict[str, Any]:
+def _section(folder: Path, runs: list[Record]) -> dict[str, Any]:
     best = _best_placement(runs)
-    timed = [run if run["counts"] else run | {"seconds": Charged(run["seconds"])} for run in runs]
-    columns = layout.shown(RUN_COLUMNS, timed)
     wrong = {(run["label"], run["why"]): run for run in runs if run["outcome"] == Outcome.WRONG}
     return {
         "first": runs[0],
         "best": best,
         "sketch": _sketch(folder, runs[0], best),
-        "part": Part("", columns, [CHARGED] if layout.has_marks(columns) else []),
+        "part": _table_of_runs(runs).formatted(),
         "proofs": [f"../{proof_file(run['key'])}" for run in runs],
         "wrong": [
             (run, _sketch(folder, run, StoredPlacement(run["key"], "placement"), run["why"]))
@@ -200,7 +183,25 @@ def _section(folder: Path, runs: list[Row]) -> dict[str, Any]:
     }
 
 
-def _best_placement(runs: list[Row]) -> StoredPlacement | None:
+def _table_of_runs(runs: list[Record]) -> Table:
+    values = {key: [run[key] for run in runs] for key in runs[0]}
+    seconds = [run["seconds"] if run["counts"] else Charged(run["seconds"]) for run in runs]
+    columns = [
+        Column("method", values["label"]),
+        Column("outcome", values["outcome"]),
+        Column("time (s)", seconds, timed),
+        Column("seed", values["seed"], integer),
+        Column("value", values["value"], exact),
+        Column("bound", values["bound"], exact),
+        Column("check (s)", values["verify_seconds"], fixed(3)),
+        Column("nodes", values["nodes"], integer, optional=True),
+        Column("why", values["why"], optional=True),
+    ]
+    note = f"{DAGGER} In every mean, this run is charged the time limit in place of this time."
+    return Table(columns, dagger_note=note)
+
+
+def _best_placement(runs: list[Record]) -> StoredPlacement | None:
     for run in runs:
         if run["value"] == run["best_value"]:
             return StoredPlacement(run["key"], "placement", f"{run['label']}, seed {run['seed']}")
@@ -211,7 +212,7 @@ def _best_placement(runs: list[Row]) -> StoredPlacement | None:
 
 
 def _sketch(
-    folder: Path, run: Row, stored: StoredPlacement | None, fault: str = ""
+    folder: Path, run: Record, stored: StoredPlacement | None, fault: str = ""
 ) -> Sketch | str:
     """The picture, or why there is none. A lost file must not cost the whole report."""
     if run["rows"] * run["cols"] > MAX_DRAWN_CELLS:
@@ -233,8 +234,8 @@ def _sketch(
         return "The file with the placement is missing or damaged."
 
 
-def _cells_named(fault: str, rules: Row) -> list[Cell]:
-    """The verifier names the cells at fault, or their region."""
+def _cells_named(fault: str, rules: Record) -> list[Cell]:
+    """The cells that a rejection by the verifier names, directly or by their region."""
     cells = re.findall(r"\((\d+), (\d+)\)", fault)
     if region := re.match(r"region (\d+)", fault):
         cells = rules["regions"][int(region[1]) - 1]["cells"]

@@ -1,7 +1,7 @@
 """The figures of a report. Each has a panel for each set of rules, or several for many methods."""
 
 import textwrap
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,11 +13,11 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator, PercentFormatter
 
 from placebots.plot import BLUE, GREEN, ORANGE, PINK, RED, SKY, render, style
-from placebots.study.analysis import lp_gaps
 from placebots.study.comparison import Comparison, Floats, performance_ratios, shifted_means
 
 Look = Mapping[str, Any]  # a line's colour, marker and dashes
 
+SUFFIXES = (".svg", ".pdf")
 PANEL = (3.4, 2.5)  # inches of one panel's axes, to suit a journal's column and a phone
 MAX_POINTS = 400  # of one line or one cloud; more cannot be told apart
 MAX_SIZES = 16  # above this, similar sizes are taken together
@@ -41,13 +41,50 @@ OPEN_BOARD: Look = {"marker": "D", "color": RED, "mfc": "none", "label": "to the
 
 @dataclass(frozen=True)
 class Panel:
-    """A set of rules, with the methods that stand out. The others are drawn in grey."""
+    """One set of rules, with the methods that are drawn in colour. The others are grey."""
 
     comparison: Comparison
     looks: Mapping[str, Look]
 
     def look(self, label: str) -> Look:
         return self.looks.get(label, BACKGROUND)
+
+
+@dataclass(frozen=True)
+class Drawn:
+    """What the page shows of a figure under one set of rules."""
+
+    rules: str
+    stem: str = ""  # of its files
+    panels: Sequence[bytes] = ()  # an SVG for each, so that they stack on a phone
+    why_not: str | None = None
+
+
+def figures(
+    runs: pd.DataFrame, compared: list[Comparison]
+) -> tuple[dict[str, bytes], dict[str, list[Drawn]]]:
+    """The files of all figures, and what the page shows of each. An empty figure has no file."""
+    groups = groups_of(runs)
+    files: dict[str, bytes] = {}
+    shown: dict[str, list[Drawn]] = {name: [] for name in PLOTS}
+    for name, drawn in shown.items():
+        all_panels = []
+        for number, comparison in enumerate(compared, 1):
+            if lack := _why_empty(name, comparison):
+                drawn.append(Drawn(comparison.rules, why_not=lack))
+                continue
+            own = [looks for looks in groups if not looks.keys().isdisjoint(comparison.ranked)]
+            panels = [Panel(comparison, looks) for looks in ([{}] if name in STRIP_PLOTS else own)]
+            all_panels += panels
+            stem = f"figures/{name}-{number}" if len(compared) > 1 else f"figures/{name}"
+            files |= _plot(name, panels, stem)
+            apart = [files[f"{stem}.svg"]]
+            if len(panels) > 1:
+                apart = [_plot(name, [panel], "", [".svg"])[".svg"] for panel in panels]
+            drawn.append(Drawn(comparison.rules, stem, apart))
+        if all_panels and len(compared) > 1:
+            files |= _plot(name, all_panels, f"figures/{name}")
+    return files, shown
 
 
 def groups_of(runs: pd.DataFrame) -> list[dict[str, Look]]:
@@ -77,7 +114,7 @@ def _finishing_times(comparison: Comparison) -> pd.DataFrame:
 
 
 def _ascending(values: Floats) -> tuple[Floats, Floats]:
-    """The finite values in order, thinned out, and how many are at most each."""
+    """The finite values, sorted and subsampled, with their ranks."""
     finite = np.sort(values[np.isfinite(values)])
     kept = np.linspace(0, len(finite) - 1, min(len(finite), MAX_POINTS)).round().astype(int)
     return finite[kept], kept + 1.0
@@ -143,8 +180,8 @@ def _scaling(axes: Axes, panel: Panel) -> None:
 def _strips(
     axes: Axes, comparison: Comparison, column: str, ends: tuple[float, float] = (-np.inf, np.inf)
 ) -> Floats:
-    """A row of dots for each formulation, with a bar at their mean. It returns all the figures."""
-    known = {name: own.dropna(subset=column) for name, own in lp_gaps(comparison).items()}
+    """Draw a row of dots for each formulation and a bar at its mean. Returns all the values."""
+    known = {name: own.dropna(subset=column) for name, own in comparison.lp_gaps.items()}
     known = {name: own for name, own in known.items() if len(own)}
     scatter = np.random.default_rng(0)
     for row, own in enumerate(known.values()):
@@ -208,13 +245,13 @@ PLOTS: dict[str, Callable[[Axes, Panel], None]] = {
     "gaps": _gaps,
     "closed": _closed,
 }
-OF_FORMULATIONS = ("gaps", "closed")  # the others have a line for each method
+STRIP_PLOTS = ("gaps", "closed")  # a row for each formulation; others have a line for each method
 
 
-def why_empty(name: str, comparison: Comparison) -> str | None:
-    """What a figure lacks under these rules, if it has nothing to show."""
+def _why_empty(name: str, comparison: Comparison) -> str | None:
+    """The reason why a figure has nothing to show under these rules, if so."""
     runs = comparison.runs
-    if name not in OF_FORMULATIONS:
+    if name not in STRIP_PLOTS:
         return None if comparison.best else "no ranked method solved a board"
     if runs["lp_gap_best"].isna().all():
         return "no board has both an LP bound and a legal placement"
@@ -225,24 +262,17 @@ def why_empty(name: str, comparison: Comparison) -> str | None:
     return None
 
 
-def panels_of(name: str, comparison: Comparison, groups: list[dict[str, Look]]) -> Iterator[Panel]:
-    if name in OF_FORMULATIONS:
-        yield Panel(comparison, {})
-        return
-    for looks in groups:
-        if not looks.keys().isdisjoint(comparison.ranked):
-            yield Panel(comparison, looks)
-
-
 @style
-def plot(name: str, panels: list[Panel], suffixes: tuple[str, ...]) -> dict[str, bytes]:
+def _plot(
+    name: str, panels: list[Panel], stem: str, suffixes: Sequence[str] = SUFFIXES
+) -> dict[str, bytes]:
     """Two panels across. Their places are fixed: a layout engine would draw them many times."""
     width, height = PANEL
-    if name in OF_FORMULATIONS:
-        rows = max(len(lp_gaps(panel.comparison)) for panel in panels)
+    if name in STRIP_PLOTS:
+        rows = max(len(panel.comparison.lp_gaps) for panel in panels)
         height = FORMULATION_LINE * max(rows, 4)
     page = Figure((width, height))  # one panel; the file is cut to all that is drawn
-    step_across = 1 + (1.5 if name in OF_FORMULATIONS else 1.0) / width
+    step_across = 1 + (1.5 if name in STRIP_PLOTS else 1.0) / width
     bottom = 0.0
     for first in range(0, len(panels), 2):
         legend_lines = 0
@@ -254,11 +284,11 @@ def plot(name: str, panels: list[Panel], suffixes: tuple[str, ...]) -> dict[str,
             PLOTS[name](axes, panel)
             legend_lines = max(legend_lines, _add_legend(axes, panel, -0.55 / height))
         bottom -= 1 + (1.2 + LEGEND_LINE * legend_lines) / height
-    return {suffix: render(page, suffix) for suffix in suffixes}
+    return {stem + suffix: render(page, suffix) for suffix in suffixes}
 
 
 def _add_legend(axes: Axes, panel: Panel, top: float) -> int:
-    """Below the panel; it returns its number of lines. A cut could make two names alike."""
+    """Add it below the panel, and return its number of lines. Names wrap, and are never cut."""
     drawn = {str(line.get_label()): line for line in axes.lines}
     drawn = {label: line for label, line in drawn.items() if not label.startswith("_child")}
     labels = list(dict.fromkeys([*(label for label in panel.looks if label in drawn), *drawn]))

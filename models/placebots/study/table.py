@@ -1,4 +1,4 @@
-"""Stored runs as a DataFrame."""
+"""`load_runs`: a study's runs as a DataFrame, with gaps to the best known values and bounds."""
 
 import hashlib
 import json
@@ -15,13 +15,6 @@ from placebots.model.rules import GOALS, Goal
 from placebots.study.records import Record, rules_name, without_tables
 from placebots.study.store import read_manifest, read_runs
 
-# Scripts may rely on these places, so any new column comes after them.
-FIRST_COLUMNS = """
-    schema board rules method status claimed value bound reason timed_out seconds
-    variables constraints nonzeros lp_bound solver_bound nodes
-    key source profile seed time_limit memory_limit versions name family weights_file rows cols
-    machine ended superseded instance build_seconds solve_seconds verify_seconds lp_gap
-""".split()  # noqa: SIM905
 OWN_ROWS = ("own_rows_proved", "own_rows_used", "own_rows_refuted", "own_rows_undecided")
 NUMBERS = (
     *(*OWN_ROWS, "proof_steps", "cuts"),
@@ -94,12 +87,11 @@ def load_runs(
         first_run, first_row = pairs[0]
         goal = GOALS[without_tables(first_run["rules"]).goal]
         _add_gaps([row for _, row in pairs], goal, baselines.get(first_row["rules"]))
-    table = pd.DataFrame(rows).astype(dict.fromkeys(NUMBERS, float))
-    return table.reindex(columns=list(dict.fromkeys([*FIRST_COLUMNS, *table.columns])))
+    return pd.DataFrame(rows).astype(dict.fromkeys(NUMBERS, float))
 
 
 def _flat(run: Record) -> Record:
-    """With text or a number in place of each inner table."""
+    """The run with text or numbers in place of each nested dict."""
     phases = run["seconds"]
     instance = json.dumps([run["board"], run["rules"]])
     return run | {
@@ -139,7 +131,7 @@ def _gap_baselines(rows: list[Record], baseline: str | None) -> dict[str, str]:
 
 
 def _add_gaps(rows: list[Record], goal: Goal, baseline: str | None) -> None:
-    """Set each run on one instance against all that is known of that instance."""
+    """Add to the runs on one instance its best value and bound, and their gaps to those."""
     # Only a legal placement has a value, and only a checked certificate gives a bound.
     values = [row[key] for row in rows for key in ("value", "better_value") if row[key] is not None]
     bounds = [row["bound"] for row in rows if row["bound"] is not None]
