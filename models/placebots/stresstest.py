@@ -1,4 +1,4 @@
-"""Testing a user's program: search for an input on which it fails, and shrink that input."""
+"""Stress-test a user's program: generate inputs, run it on them, and shrink a failing one."""
 
 import os
 import random
@@ -22,9 +22,10 @@ from placebots.api.result import Result
 from placebots.api.solve import solve
 from placebots.errors import InputError, positive, whole
 from placebots.grids.dialects import DEFAULT, Dialect, JudgeLimits, dialect_for
-from placebots.io.answers import answer_text, parse_answers, respelled, write
+from placebots.grids.reader import Text
+from placebots.io.answers import Writer, parse_answers, respelled
 from placebots.io.arrays import Grid, as_board, as_grid
-from placebots.io.files import StrPath, Text, save
+from placebots.io.files import StrPath, save
 from placebots.lab.generate import STRUCTURED, generate
 from placebots.model.board import GRASS, OPEN, WALL, Board
 from placebots.model.claim import SCHEMA
@@ -33,6 +34,13 @@ from placebots.process import Crashed, Limits, Worker, ending
 
 SMALL_MAPS = 80
 RANDOM_MAPS = 300
+MIB = 1 << 20
+MAX_OUTPUT = 4 * MIB
+MAX_ERRORS = 64 * MIB  # debugging output is no fault until it threatens the disk
+ERRORS_KEPT = 2000  # bytes, from the end
+MAXRSS_UNIT = 1 if sys.platform == "darwin" else 1024
+
+Cases = tuple[Board, ...]  # the maps of one input
 
 
 def limits_of(dialect: Dialect) -> JudgeLimits:
@@ -44,12 +52,12 @@ def limits_of(dialect: Dialect) -> JudgeLimits:
 
 
 def is_allowed(board: Board, dialect: Dialect) -> bool:
-    """The one limit that a map can break by being too plain."""
+    """Whether the map has as many open cells as the judge promises."""
     return board.cells.count(OPEN) >= limits_of(dialect).min_open
 
 
 def inputs(dialect: Dialect, seed: int) -> Iterator[tuple[str, list[Board]]]:
-    """Each input's stage and cases."""
+    """Generate the test inputs, each as the name of its stage and its cases."""
     rng = random.Random(seed)
     for stage, grids in STAGES.items():
         boards = (_board_for_judge(grid, dialect, rng) for grid in grids(dialect, rng))
@@ -107,7 +115,7 @@ def _edge(dialect: Dialect, rng: random.Random) -> Iterator[Grid]:
 
 
 def _structured(dialect: Dialect, rng: random.Random) -> Iterator[Grid]:
-    """Turned every way, since a program may search from any corner, by rows or by columns."""
+    """Each family in all eight orientations, as a program may scan in any order."""
     max_side = limits_of(dialect).max_side
     seen = set()
     for quarter_turns, mirrored in product(range(4), (False, True)):
@@ -125,13 +133,6 @@ def _random(dialect: Dialect, rng: random.Random) -> Iterator[Grid]:
 
 
 STAGES = {"small": _small, "edge": _edge, "structured": _structured, "random": _random}
-
-
-MIB = 1 << 20
-MAX_OUTPUT = 4 * MIB
-MAX_ERRORS = 64 * MIB  # debugging output is no fault until it threatens the disk
-ERRORS_KEPT = 2000  # bytes, from the end
-MAXRSS_UNIT = 1 if sys.platform == "darwin" else 1024
 
 
 @dataclass(frozen=True)
@@ -152,14 +153,15 @@ class Run:
 
 
 def execute(program: Program, text: str) -> Iterator[Run]:
+    """The worker's task: run the program on one input, under its limits."""
     # Files, not pipes: nothing blocks if the program reads no input or its child holds the output.
-    with TemporaryFile() as given, TemporaryFile() as output, TemporaryFile() as errors:
-        given.write(text.encode())
-        given.seek(0)
+    with TemporaryFile() as stdin, TemporaryFile() as output, TemporaryFile() as errors:
+        stdin.write(text.encode())
+        stdin.seek(0)
         began = time.monotonic()
         try:
             process = subprocess.Popen(
-                program.command, stdin=given, stdout=output, stderr=errors, start_new_session=True
+                program.command, stdin=stdin, stdout=output, stderr=errors, start_new_session=True
             )
         except OSError as error:
             raise InputError(f"cannot run {program.command[0]}: {error.strerror}") from None
@@ -176,9 +178,9 @@ def execute(program: Program, text: str) -> Iterator[Run]:
             os.killpg(process.pid, signal.SIGKILL)
         process.wait()
 
-        said = _text(output, start=0)
+        stdout = _text(output, start=0)
         last_errors = _text(errors, start=max(0, _length(errors) - ERRORS_KEPT))
-        yield Run(code, said, last_errors, flooded, out_of_memory, seconds)
+        yield Run(code, stdout, last_errors, flooded, out_of_memory, seconds)
 
 
 def _poll(process: subprocess.Popen[bytes], memory_limit: float | None) -> bool:
@@ -192,8 +194,8 @@ def _poll(process: subprocess.Popen[bytes], memory_limit: float | None) -> bool:
         return _resident(process.pid) > memory_limit * MIB
     import resource  # Windows has none
 
-    # The system's record catches a peak between two polls. But a process starts as a copy of
-    # ours, so the record is the program's own only where it is above ours.
+    # ru_maxrss catches a peak between two polls. But a forked child inherits our own peak, so
+    # only a higher value is the program's.
     is_its_own = usage.ru_maxrss > resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     return is_its_own and usage.ru_maxrss * MAXRSS_UNIT > memory_limit * MIB
 
@@ -216,17 +218,14 @@ def _text(file: IO[bytes], start: int) -> str:
     return file.read(MAX_OUTPUT).decode(errors="replace")
 
 
-Cases = tuple[Board, ...]
-
-
 def shrink(cases: Cases, dialect: Dialect, fails: Callable[[Cases], bool]) -> Iterator[Cases]:
-    """The smallest failing input so far, after every trial, so that the caller can stop."""
+    """Delta debugging. Yield the smallest failing input after each trial, so callers can stop."""
     tried = {cases}
     before = None
     while cases != before:
         before = cases
-        for move in (_fewer_cases, _fewer_lines, _turned, _plainer):
-            for step in _steps(cases, by_cells=move is _plainer):
+        for move in (_fewer_cases, _fewer_lines, _transposed, _simpler_cells):
+            for step in _steps(cases, by_cells=move is _simpler_cells):
                 candidates = move(cases, step, dialect)
                 while candidate := next(candidates, None):
                     if candidate in tried or not all(is_allowed(b, dialect) for b in candidate):
@@ -247,12 +246,12 @@ def _steps(cases: Cases, by_cells: bool) -> Iterator[int]:
 
 
 def _spans(length: int, step: int) -> list[range]:
-    """From the end, which keeps the numbering of what stays."""
+    """Chunks of `step` indices, last first, so that removing one renumbers none of the rest."""
     return [range(max(0, end - step), end) for end in range(length, 0, -step)]
 
 
 def _removable(length: int, step: int) -> list[range]:
-    """The spans that can go and leave something."""
+    """The chunks whose removal leaves something."""
     return _spans(length, step) if step < length else []
 
 
@@ -281,15 +280,15 @@ def _cuts(board: Board, step: int, dialect: Dialect) -> list[tuple[Sequence[int]
     return [(rows, []) for rows in row_spans] + [([], cols) for cols in col_spans]
 
 
-def _turned(cases: Cases, step: int, dialect: Dialect) -> Iterator[Cases]:
-    """A wide map is easier to read than a tall one."""
+def _transposed(cases: Cases, step: int, dialect: Dialect) -> Iterator[Cases]:
+    """Transpose tall maps, since a wide one is easier to read."""
     for at, board in enumerate(cases):
         if board.rows > board.cols:
             yield _with_board(cases, at, as_board(as_grid(board).T))
 
 
-def _plainer(cases: Cases, step: int, dialect: Dialect) -> Iterator[Cases]:
-    """Grass does nothing, so it is the plainest; where there is none, a wall is."""
+def _simpler_cells(cases: Cases, step: int, dialect: Dialect) -> Iterator[Cases]:
+    """Replace open cells and walls by grass, or by walls if the format has no grass."""
     for at, board in enumerate(cases):
         for symbol in (OPEN, WALL):
             spots = np.flatnonzero(as_grid(board) == symbol)
@@ -378,14 +377,17 @@ class Stressed:
 
 @dataclass
 class Tester:
+    """Runs the program on inputs, and compares its output with proved answers."""
+
     worker: Worker
     program: Program
     dialect: Dialect
+    writer: Writer
     slowest: float = 0.0  # seconds, of the runs that passed
 
     def trial(self, cases: Cases, time_limit: float | None = None) -> Failure | None:
         """Run the program on these cases, under its own time limit unless one is given."""
-        text = write(cases, self.dialect)
+        text = self.writer.input(cases)
         program = replace(self.program, time_limit=time_limit or self.program.time_limit)
         try:
             (run,) = self.worker.stream(execute, program, text, limits=Limits())
@@ -397,7 +399,7 @@ class Tester:
             self.slowest = max(self.slowest, run.seconds)
             return None
         kind, reason = found
-        answers = [answer_text(case, each, self.dialect) for case, each in enumerate(results, 1)]
+        answers = [self.writer.output(each, case) for case, each in enumerate(results, 1)]
         expected = "\n".join(answers) + "\n"
         return Failure(kind, reason, text, expected, run.output, run.errors, results)
 
@@ -422,7 +424,7 @@ class Tester:
         return None
 
     def shrunk(self, first: Failure, seconds: float) -> Failure:
-        """The smallest failure of the same kind that can be found in so many seconds."""
+        """The smallest failure of the same kind that can be found within `seconds`."""
         deadline = time.monotonic() + seconds
         smallest = first
         short_limit = None
@@ -459,8 +461,7 @@ def stress(
     format: str = DEFAULT,
     symbols: str | None = None,
     seed: int = 0,
-    budget_seconds: float | None = None,
-    budget: float = STRESS_BUDGET,
+    budget_seconds: float = STRESS_BUDGET,
     time_limit: float = STRESS_LIMIT,
     memory_limit: float | None = None,
     progress: Callable[[str], object] = lambda _: None,
@@ -478,14 +479,14 @@ def stress(
         Three characters to use for open cells, grass and walls.
     seed
         Picks the random maps.
-    budget_seconds, budget
-        Two names for the seconds of the search. Shrinking gets as many again.
+    budget_seconds
+        Seconds for the search. Shrinking gets as many again.
     time_limit
         Seconds for each run of the program.
     memory_limit
         MiB of resident memory for each run.
     progress
-        Is told in a few words what is being tried.
+        Called with a few words on what is being tried.
 
     Returns
     -------
@@ -512,14 +513,12 @@ def stress(
         positive("the time limit", time_limit),
         None if memory_limit is None else positive("the memory limit", memory_limit),
     )
-    deadline = time.monotonic() + positive(
-        "the budget", budget if budget_seconds is None else budget_seconds
-    )
+    deadline = time.monotonic() + positive("the budget", budget_seconds)
     planned = inputs(dialect, whole("the seed", seed, 0, 2**64))
     tried = 0
     cases = Counter[str]()
     with closing(Worker()) as worker:
-        tester = Tester(worker, program, dialect)
+        tester = Tester(worker, program, dialect, Writer(format, symbols))
         for stage, boards in planned:
             if tried and time.monotonic() > deadline:
                 return Stressed(None, tried, dict(cases), complete=False, seed=seed)
@@ -528,7 +527,6 @@ def stress(
             cases[stage] += len(boards)
             if failure := tester.trial(tuple(boards)):
                 progress(f"shrinking the input ({failure.kind})")
-                return Stressed(
-                    tester.shrunk(failure, budget), tried, dict(cases), complete=True, seed=seed
-                )
+                smallest = tester.shrunk(failure, budget_seconds)
+                return Stressed(smallest, tried, dict(cases), complete=True, seed=seed)
     return Stressed(None, tried, dict(cases), complete=True, seed=seed)

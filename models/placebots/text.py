@@ -1,13 +1,37 @@
-"""Numbers, counts and tables as text, for the library and the command line alike."""
+"""Format numbers and tables for users, and warn them."""
 
 import csv
 import io
 import re
+import sys
+import warnings
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
 
 NUMERIC = re.compile(r"\*?-?[0-9][-+0-9.,e]*( ?(%|m?s))?|-|")
 FORMULA = re.compile(r"\s*[-+=@]")
+
+
+class InputWarning(UserWarning):
+    """The input was read, but perhaps not as its author meant. The message says how.
+
+    Examples
+    --------
+    >>> import warnings
+    >>> with warnings.catch_warnings(action="ignore", category=placebots.InputWarning):
+    ...     placebots.Board.parse("oo\\n\\noo").rows
+    2
+    """
+
+
+def warn(message: str) -> None:
+    """Issue an `InputWarning`, attributed to the line that called placebots."""
+    level = 1
+    frame = sys._getframe()
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith("placebots."):
+        frame = frame.f_back
+        level += 1
+    warnings.warn(message, InputWarning, stacklevel=level)
 
 
 def duration(seconds: float) -> str:
@@ -28,11 +52,11 @@ def aligned(rows: Sequence[Sequence[str]]) -> str:
 
 def csv_text(rows: Iterable[Iterable[object]]) -> str:
     text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(map(_inert, row) for row in rows)
+    csv.writer(text, lineterminator="\n").writerows(map(_escape_formula, row) for row in rows)
     return text.getvalue()
 
 
-def _inert(entry: object) -> object:
+def _escape_formula(entry: object) -> object:
     """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
     if isinstance(entry, str) and FORMULA.match(entry):
         return f"'{entry}"

@@ -1,4 +1,4 @@
-"""Plans as they really come: greys, pockets, metres, masks, and images that are read in strips."""
+"""Plans as they really come: greys, pockets, metres, masks, and damaged files."""
 
 import io
 import math
@@ -13,7 +13,6 @@ from PIL import Image
 
 import placebots
 from placebots import InputError, InputWarning
-from placebots.io import images
 from placebots.io.images import read_mask
 from support import ROOT, board, write
 
@@ -170,18 +169,6 @@ def test_a_mask_lines_up_with_its_plan():
         read_mask(image("turned.png", mask.T), plan)
     with pytest.warns(InputWarning, match="light at the centre of every open cell"):
         read_mask("plan.png", plan)
-
-
-@pytest.mark.parametrize("mode", ["L", "LA", "RGB", "RGBA"])
-def test_strips_make_up_the_image_that_pillow_decodes(mode, monkeypatch):
-    monkeypatch.setattr(images, "STRIP_PIXELS", 200)
-    monkeypatch.setattr(images, "PIECE", 50)
-    noise = np.random.default_rng(0).integers(0, 9, (50, 30, 4))
-    whole = Image.fromarray(noise.cumsum(0).cumsum(1).astype(np.uint8)).convert(mode)
-    whole.save("smooth.png")  # so that rows are filtered by the row above
-    (strips,) = images.read_pages("smooth.png", 1, lambda page: list(page.strips))
-    assert len(strips) == 8
-    assert np.array_equal(np.concatenate(strips), whole)
 
 
 def test_a_png_that_says_after_its_pixels_that_it_is_turned():

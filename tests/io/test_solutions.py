@@ -7,7 +7,8 @@ import pulp
 import pytest
 
 from placebots import InputError, InputWarning
-from placebots.io.files import Text, load
+from placebots.grids.reader import Text
+from placebots.io.files import load
 from placebots.io.solutions import is_binary, is_solution, parse_solution
 from support import DATA, SAMPLE, cli, write
 

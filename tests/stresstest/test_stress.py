@@ -7,7 +7,6 @@ import pytest
 import placebots
 from placebots import stresstest
 from placebots.grids.dialects import DIALECTS
-from placebots.io.answers import write as as_input
 from placebots.stresstest import inputs, shrink
 from support import DATA, board, cli, gone, pid_in, program, write
 
@@ -17,7 +16,7 @@ def contestant(fault):
 
 
 def smallest(fault):
-    failure = placebots.stress(contestant(fault), budget=60).failure
+    failure = placebots.stress(contestant(fault), budget_seconds=60).failure
     assert failure.kind == "wrong answer"
     assert failure.actual != failure.expected
     return [result.board for result in failure.results]
@@ -65,7 +64,7 @@ def test_faults_that_need_a_large_map(fault, least, monkeypatch):
 )
 def test_kinds_of_failure(source, kind):
     limit = 0.2 if kind == "time-out" else 10
-    ran = cli("stress", "--time-limit", limit, "--budget", 1, "--", program("mine", source))
+    ran = cli("stress", "--time-limit", limit, "--budget-seconds", 1, "--", program("mine", source))
     assert ran.exit_code == 1
     assert ran.stdout.startswith(f"{kind}: ")
     assert "\x1b" not in ran.stdout
@@ -110,7 +109,8 @@ def test_inputs_reach_the_judges_limits_and_keep_to_them(name, side, most_cases,
         assert len(cases) <= most_cases
         assert all(case.cells.count(b"o") in open_cells for case in cases)
         if side not in sides or max(case.rows for case in cases) < 200:  # one large input will do
-            assert placebots.read(write("in", as_input(cases, dialect)), dialect.name) == cases
+            text = placebots.Writer(dialect.name).input(cases)
+            assert placebots.read(write("in", text), dialect.name) == cases
         sides |= {max(case.rows, case.cols) for case in cases}
     assert (min(sides), max(sides)) == (1, side)
 
@@ -144,5 +144,9 @@ def test_a_program_that_takes_too_much_memory(source):
 
 
 def test_our_own_memory_is_not_put_down_to_the_program():
-    found = placebots.stress(["echo", "-1"], format="abc274g", memory_limit=8, budget=0.1)
+    found = placebots.stress(["echo", "-1"], format="abc274g", memory_limit=8, budget_seconds=0.1)
     assert found.failure.kind == "wrong answer"
+
+
+def test_the_budget_also_ends_the_shrinking():
+    assert not placebots.stress(["false"], budget_seconds=1e-6).failure.minimal

@@ -1,13 +1,14 @@
-"""The formats that `--format` names: one row each."""
+"""The table of text formats that `--format` names."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
 from placebots.errors import InputError, unknown
-from placebots.io.files import BLANK, SEPARATORS
 
 DEFAULT = "zoj1654"
+SEPARATORS = ",;\t "
+BLANK = SEPARATORS + '"'  # all that a spreadsheet saves of an empty row
 CELL_NAMES = {"o": "open", "*": "grass", "#": "wall", "R": "robot"}
 
 Layout = Literal[
@@ -22,7 +23,7 @@ Layout = Literal[
 
 @dataclass(frozen=True)
 class JudgeLimits:
-    """What a judge promises about its input, and so what `stress` keeps to."""
+    """A judge's bounds on its input, which `stress` respects."""
 
     max_side: int
     max_cases: int = 1
@@ -32,6 +33,8 @@ class JudgeLimits:
 
 @dataclass(frozen=True)
 class Dialect:
+    """A text format: its symbols, the layout of its input, and the shape of its output."""
+
     name: str
     open: str
     grass: str | None
@@ -58,7 +61,7 @@ class Dialect:
 
     @cached_property
     def meaning(self) -> dict[str, str]:
-        """Each symbol of this dialect, and what a board holds for it."""
+        """Map each symbol of this format to the board's own symbol."""
         symbols = (self.open, self.grass, self.wall, self.robot)
         return {symbol: cell for symbol, cell in zip(symbols, CELL_NAMES, strict=True) if symbol}
 

@@ -1,4 +1,4 @@
-"""The layouts of judges' input and of Moving AI maps, and the bare map."""
+"""Parse the input of online judges, maps without a header, and Moving AI maps."""
 
 import re
 from collections.abc import Callable
@@ -6,19 +6,30 @@ from itertools import pairwise
 
 from placebots.errors import InputError
 from placebots.grids.dialects import Dialect
-from placebots.grids.reader import Reader
-from placebots.io.files import numbers
-from placebots.model.board import GRASS, OPEN, Board, check_size
+from placebots.grids.reader import PlainGrid, Reader, check_size, numbers
+
+MOVING_AI_HEADER = re.compile(r'[\s,;"]*type[ \t,;"]+octile\b', re.IGNORECASE)
+
+# Ground and swamp are open. Water is grass, as it blocks no view. Trees are walls.
+MOVING_AI = Dialect(
+    "Moving AI",
+    open=".",
+    grass="W",
+    wall="@",
+    layout="single",
+    aliases=(("G", "o"), ("S", "o"), ("O", "#"), ("T", "#")),
+)
 
 
-def read_cases(reader: Reader) -> list[Board]:
+def read_cases(reader: Reader) -> list[PlainGrid]:
+    """All the maps of a file in the layout of the reader's format."""
     reader.skip_title()
     if is_bare(reader):
         return [_bare(reader)]
-    boards = LAYOUTS[reader.dialect.layout](reader)
+    grids = LAYOUTS[reader.dialect.layout](reader)
     if reader.lines:
-        raise _surplus(reader, boards)
-    return boards
+        raise _trailing_error(reader, grids)
+    return grids
 
 
 def is_bare(reader: Reader) -> bool:
@@ -28,10 +39,10 @@ def is_bare(reader: Reader) -> bool:
     return found is None or (len(found) > 2 and reader.is_row(reader.lines[0]))
 
 
-def _bare(reader: Reader) -> Board:
+def _bare(reader: Reader) -> PlainGrid:
     for above, below in pairwise(reader.lines):
         if below.number > above.number + 1:
-            reader.doubt(
+            reader.warn(
                 above.number + 1,
                 "a blank line was passed over, and the rows around it are read as one map. "
                 f"To give several cases, {SEVERAL_CASES[reader.dialect.layout]}",
@@ -40,47 +51,47 @@ def _bare(reader: Reader) -> Board:
     return reader.bare_grid(len(reader.lines))
 
 
-def _single(reader: Reader) -> list[Board]:
+def _single(reader: Reader) -> list[PlainGrid]:
     rows, cols = reader.header(2, "the size as 'rows cols'")
     return [reader.grid(rows, cols)]
 
 
-def _counted(reader: Reader) -> list[Board]:
+def _counted(reader: Reader) -> list[PlainGrid]:
     if len(numbers(reader.lines[0]) or ()) != 1:
         return _single(reader)
     (count,) = reader.header(1, "the number of cases")
     if count < 1:
         raise InputError(f"the number of cases must be at least 1, not {count}")
-    boards: list[Board] = []
-    while len(boards) < count:
+    grids: list[PlainGrid] = []
+    while len(grids) < count:
         if not reader.lines:
-            raise InputError(f"too few cases: the file ends after {len(boards)} of {count}")
-        _refuse_another_row(reader, boards)
-        rows, cols = reader.header(2, f"the size of case {len(boards) + 1} as 'rows cols'")
-        boards.append(reader.grid(rows, cols))
-    return boards
+            raise InputError(f"too few cases: the file ends after {len(grids)} of {count}")
+        _reject_extra_row(reader, grids)
+        rows, cols = reader.header(2, f"the size of case {len(grids) + 1} as 'rows cols'")
+        grids.append(reader.grid(rows, cols))
+    return grids
 
 
-def _squares(reader: Reader) -> list[Board]:
-    boards: list[Board] = []
+def _squares(reader: Reader) -> list[PlainGrid]:
+    grids: list[PlainGrid] = []
     while reader.lines:
-        _refuse_another_row(reader, boards)
-        (side,) = reader.header(1, f"the side of case {len(boards) + 1}")
-        boards.append(reader.grid(side, side))
-    return boards
+        _reject_extra_row(reader, grids)
+        (side,) = reader.header(1, f"the side of case {len(grids) + 1}")
+        grids.append(reader.grid(side, side))
+    return grids
 
 
-def _squares_until_zero(reader: Reader) -> list[Board]:
-    boards: list[Board] = []
+def _squares_until_zero(reader: Reader) -> list[PlainGrid]:
+    grids: list[PlainGrid] = []
     while True:
-        _refuse_another_row(reader, boards)
-        (side,) = reader.header(1, f"the side of case {len(boards) + 1} or the closing 0")
-        if side == 0 and boards:
-            return boards
-        boards.append(reader.grid(side, side))
+        _reject_extra_row(reader, grids)
+        (side,) = reader.header(1, f"the side of case {len(grids) + 1} or the closing 0")
+        if side == 0 and grids:
+            return grids
+        grids.append(reader.grid(side, side))
 
 
-def _points(reader: Reader) -> list[Board]:
+def _points(reader: Reader) -> list[PlainGrid]:
     side, count = reader.header(2, "the side and the number of points")
     check_size(side, side)
     if count < 0:
@@ -93,27 +104,27 @@ def _points(reader: Reader) -> list[Board]:
         points.append((row - 1, col - 1))
     if reader.lines:
         raise InputError(f"too many points: {reader.take('a point').quoted()} follows all {count}")
-    cells = bytearray([GRASS]) * (side * side)
+    cells = bytearray(b"*") * (side * side)
     for row, col in points:
-        cells[row * side + col] = OPEN
-    return [Board(side, side, bytes(cells))]
+        cells[row * side + col] = ord("o")
+    return [PlainGrid(side, side, bytes(cells))]
 
 
-def _refuse_another_row(reader: Reader, boards: list[Board]) -> None:
+def _reject_extra_row(reader: Reader, grids: list[PlainGrid]) -> None:
     """A row where the next case's header belongs means that the last header was wrong."""
-    if boards and reader.lines and not numbers(reader.lines[0]) and reader.is_row(reader.lines[0]):
-        raise _surplus(reader, boards)
+    if grids and reader.lines and not numbers(reader.lines[0]) and reader.is_row(reader.lines[0]):
+        raise _trailing_error(reader, grids)
 
 
-def _surplus(reader: Reader, boards: list[Board]) -> InputError:
+def _trailing_error(reader: Reader, grids: list[PlainGrid]) -> InputError:
     line = reader.take("a line")
     if reader.is_row(line):
-        return InputError(f"too many rows: case {len(boards)} has {boards[-1].rows} already")
+        return InputError(f"too many rows: case {len(grids)} has {grids[-1].rows} already")
     what = "too many cases" if numbers(line) else "unexpected text"
-    return InputError(f"{what}: {line.quoted()} follows the last case, case {len(boards)}")
+    return InputError(f"{what}: {line.quoted()} follows the last case, case {len(grids)}")
 
 
-LAYOUTS: dict[str, Callable[[Reader], list[Board]]] = {
+LAYOUTS: dict[str, Callable[[Reader], list[PlainGrid]]] = {
     "counted": _counted,
     "single": _single,
     "squares": _squares,
@@ -129,32 +140,19 @@ SEVERAL_CASES = {
 }
 
 
-FIRST_LINE = re.compile(r'[\s,;"]*type[ \t,;"]+octile\b', re.IGNORECASE)
-
-# Ground and swamp can be walked on. Water cannot, but it hides nothing. Trees do.
-MOVING_AI = Dialect(
-    "Moving AI",
-    open=".",
-    grass="W",
-    wall="@",
-    layout="single",
-    aliases=(("G", "o"), ("S", "o"), ("O", "#"), ("T", "#")),
-)
-
-
-def read_map(reader: Reader) -> list[Board]:
+def read_moving_ai(reader: Reader) -> list[PlainGrid]:
     reader.take("'type octile'")
-    size = _header(reader)
-    board = reader.grid(size["height"], size["width"])
+    size = _moving_ai_size(reader)
+    grid = reader.grid(size["height"], size["width"])
     if reader.lines:
         line = reader.take("a line")
         if reader.is_row(line):
-            raise InputError(f"too many rows: the header says height {board.rows}")
+            raise InputError(f"too many rows: the header says height {grid.rows}")
         raise InputError(f"unexpected text: {line.quoted()} follows the map")
-    return [board]
+    return [grid]
 
 
-def _header(reader: Reader) -> dict[str, int]:
+def _moving_ai_size(reader: Reader) -> dict[str, int]:
     """The height and the width, which come in either order before the line `map`."""
     size: dict[str, int] = {}
     while missing := [key for key in ("height", "width") if key not in size]:

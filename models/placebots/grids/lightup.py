@@ -1,4 +1,4 @@
-"""Light Up (Akari) puzzles: grids, puzz.link URLs, and ids and saved games of Tatham's program."""
+"""Parse Light Up (Akari) puzzles: grids, puzz.link URLs, game ids and saved games."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -9,9 +9,7 @@ from string import ascii_lowercase
 from urllib.parse import unquote
 
 from placebots.errors import InputError
-from placebots.grids.reader import Reader, board_with_clues
-from placebots.io.files import Line, numbers
-from placebots.model.board import OPEN, PIN, Board, Cell, check_size, repaint
+from placebots.grids.reader import Line, PlainGrid, Reader, check_size, grid_with_clues, numbers
 from placebots.text import counted
 
 # Both kinds give the width first. An id may have settings of the game after its size.
@@ -26,7 +24,7 @@ PUZZ_LINK = re.compile(
     r"(?:/([^\s/&=?#]*))?/?(?:[&=?#]\S*)?"
 )
 
-# What each character of a body stands for, in the symbols of `str(board)`.
+# What each character of a body stands for, in the symbols of `str(grid)`.
 TATHAM_CODES = {
     "B": "#",
     **{clue: clue for clue in "01234"},
@@ -40,8 +38,35 @@ PUZZ_LINK_CODES = {
     **{letter: "o" * run for run, letter in enumerate("ghijklmnopqrstuvwxyz", 1)},
 }
 
+# What the symbols of saved games stand for, in those of `str(grid)`. Each has a mark for a lamp,
+# and one for a cell that the player keeps empty.
+PZPR_SYMBOLS = {"-": "#", "#": "R", "+": "o"}
+KANPEN_SYMBOLS = {"5": "#", "+": "R", "*": "o"}
+PZPR_HEADER = re.compile(r"pzprv3(\.[0-9]+)?(/|$)", re.IGNORECASE)
 
-def read_link(reader: Reader) -> Board:
+
+def read_puzzles(reader: Reader) -> list[PlainGrid]:
+    if not _is_link(reader, reader.lines[0]) and _saved_game_reader(reader) is None:
+        reader.skip_title()
+    puzzles = []
+    while reader.lines:
+        if read_game := _saved_game_reader(reader):
+            puzzles.append(_saved_game(reader, read_game))
+        elif _is_link(reader, reader.lines[0]):
+            puzzles.append(_read_link(reader))
+        elif _has_size_line(reader):
+            puzzles.append(_sized_grid(reader))
+        else:
+            puzzles += _bare_grids(reader)
+    return puzzles
+
+
+def read_grid(reader: Reader, rows: int, cols: int) -> PlainGrid:
+    with _dash_aliases(reader, rows):
+        return reader.grid(rows, cols)
+
+
+def _read_link(reader: Reader) -> PlainGrid:
     line = reader.take("a puzzle")
     text = unquote(line.trimmed())
     if found := TATHAM_ID.fullmatch(text):
@@ -51,16 +76,16 @@ def read_link(reader: Reader) -> Board:
         symbols = _decoded(rows, cols, found[3] or "", PUZZ_LINK_CODES, may_end_early=True)
         if missing := rows * cols - len(symbols):
             cells = counted(missing, "cell")
-            reader.doubt(line.number, f"the link ends {cells} early; the rest is read as white")
-        return board_with_clues(rows, cols, symbols.ljust(rows * cols, b"o"))
+            reader.warn(line.number, f"the link ends {cells} early; the rest is read as white")
+        return grid_with_clues(rows, cols, symbols.ljust(rows * cols, b"o"))
     if TATHAM_SEED.fullmatch(text):
         raise InputError("this id holds a random seed and no puzzle; copy the game id, with a ':'")
     raise InputError(f"{line.quoted()} is no game id or puzz.link URL of a Light Up puzzle")
 
 
-def _from_id(found: re.Match[str]) -> Board:
+def _from_id(found: re.Match[str]) -> PlainGrid:
     rows, cols = int(found[2]), int(found[1])
-    return board_with_clues(rows, cols, _decoded(rows, cols, found[3], TATHAM_CODES))
+    return grid_with_clues(rows, cols, _decoded(rows, cols, found[3], TATHAM_CODES))
 
 
 def _decoded(
@@ -81,7 +106,7 @@ def _decoded(
     return body.translate(str.maketrans(codes))[: rows * cols].encode()
 
 
-def read_tatham_save(reader: Reader) -> Board:
+def _tatham_file(reader: Reader) -> PlainGrid:
     """A saved game, with the player's lamps as pins."""
     reader.take("SAVEFILE")
     records: list[tuple[str, str]] = []
@@ -97,62 +122,37 @@ def read_tatham_save(reader: Reader) -> Board:
     game_id = TATHAM_ID.fullmatch(f"{size}:{game.get('DESC')}")
     if game_id is None or "DESC" not in game:
         raise InputError("the saved game lacks a sound PARAMS or DESC")
-    board = _from_id(game_id)
+    grid = _from_id(game_id)
     moves = [record for record in records if record[0] in ("MOVE", "SOLVE", "RESTART")]
     if re.fullmatch(SIZE, game.get("STATEPOS", "")):
         del moves[int(game["STATEPOS"]) - 1 :]  # the player has undone these
-    return repaint(board, _lamps_after(moves, board), PIN)
+    return _replay(moves, grid)
 
 
-def _lamps_after(moves: list[tuple[str, str]], board: Board) -> set[Cell]:
-    """`L` switches a cell's lamp on or off, and `I` marks the cell as having none."""
-    lamps: set[Cell] = set()
+def _replay(moves: list[tuple[str, str]], puzzle: PlainGrid) -> PlainGrid:
+    """Put the player's lamps on the puzzle. `L` toggles a lamp, and `I` marks a cell as empty."""
+    lamps: set[int] = set()
     for kind, steps in moves:
         if kind == "RESTART":
             lamps.clear()
             continue
         for action, x, y in re.findall(f"([LI]){SIZE},{SIZE}", steps):
-            row, col = int(y), int(x)
-            is_on_board = row < board.rows and col < board.cols
-            if not is_on_board or board.cells[row * board.cols + col] != OPEN:
+            at = int(y) * puzzle.cols + int(x)
+            if int(y) >= puzzle.rows or int(x) >= puzzle.cols or puzzle.cells[at] != ord("o"):
                 raise InputError(f"the move {action}{x},{y} is on no white cell")
-            if action == "L" and (row, col) not in lamps:
-                lamps.add((row, col))
+            if action == "L" and at not in lamps:
+                lamps.add(at)
             else:
-                lamps.discard((row, col))
-    return lamps
-
-
-# What the symbols of saved games stand for, in those of `str(board)`. Each has a mark for a lamp,
-# and one for a cell that the player keeps empty.
-PZPR_SYMBOLS = {"-": "#", "#": "R", "+": "o"}
-KANPEN_SYMBOLS = {"5": "#", "+": "R", "*": "o"}
-PZPR_HEADER = re.compile(r"pzprv3(\.[0-9]+)?(/|$)", re.IGNORECASE)
-
-
-def read_puzzles(reader: Reader) -> list[Board]:
-    if not _is_link(reader, reader.lines[0]) and _saved_game_reader(reader) is None:
-        reader.skip_title()
-    puzzles = []
-    while reader.lines:
-        if read_game := _saved_game_reader(reader):
-            puzzles.append(_saved_game(reader, read_game))
-        elif _is_link(reader, reader.lines[0]):
-            puzzles.append(read_link(reader))
-        elif _has_size_line(reader):
-            puzzles.append(_sized_grid(reader))
-        else:
-            puzzles += _bare_grids(reader)
-    return puzzles
-
-
-def read_grid(reader: Reader, rows: int, cols: int) -> Board:
-    with _dashes_settled(reader, rows):
-        return reader.grid(rows, cols)
+                lamps.discard(at)
+    cells = bytearray(puzzle.cells)
+    for at in lamps:
+        cells[at] = ord("R")
+    return puzzle._replace(cells=bytes(cells))
 
 
 @contextmanager
-def _spelled(reader: Reader, symbols: dict[str, str]) -> Iterator[None]:
+def _aliases(reader: Reader, symbols: dict[str, str]) -> Iterator[None]:
+    """Let the reader accept these further symbols."""
     dialect = reader.dialect
     reader.dialect = replace(dialect, aliases=(*dialect.aliases, *symbols.items()))
     try:
@@ -161,26 +161,26 @@ def _spelled(reader: Reader, symbols: dict[str, str]) -> Iterator[None]:
         reader.dialect = dialect
 
 
-def _dashes_settled(reader: Reader, rows: int) -> AbstractContextManager[None]:
+def _dash_aliases(reader: Reader, rows: int) -> AbstractContextManager[None]:
     """A dash is white, unless the next rows have dots for that and nothing else for black."""
     check_size(rows, 1)
     grid = "".join(line.text for line in islice(reader.lines, rows))
     if "." not in grid or "-" not in grid:
-        return _spelled(reader, {})
+        return _aliases(reader, {})
     first = reader.lines[0].number
     if re.search("[xX#5]", grid):
-        reader.doubt(first, "both '.' and '-' are read as white, as black has another mark")
-        return _spelled(reader, {})
+        reader.warn(first, "both '.' and '-' are read as white, as black has another mark")
+        return _aliases(reader, {})
     if grid.count("-") > grid.count("."):
-        reader.doubt(first, "'-' is read as black and '.' as white; if not, write 'x' for black")
-    return _spelled(reader, {"-": "#"})
+        reader.warn(first, "'-' is read as black and '.' as white; if not, write 'x' for black")
+    return _aliases(reader, {"-": "#"})
 
 
-def _saved_game_reader(reader: Reader) -> Callable[[Reader], Board] | None:
-    """What reads the saved game that begins here, if one does."""
+def _saved_game_reader(reader: Reader) -> Callable[[Reader], PlainGrid] | None:
+    """The parser of the saved game that begins at the next line, if one does."""
     first, *others = islice(reader.lines, 3)
     if first.trimmed().startswith("SAVEFILE:"):
-        return read_tatham_save
+        return _tatham_file
     if PZPR_HEADER.match(first.trimmed()):
         return _pzpr_file
     # Two numbers on a line each could also be rows, but then the third row would be as wide.
@@ -191,14 +191,14 @@ def _saved_game_reader(reader: Reader) -> Callable[[Reader], Board] | None:
     return None
 
 
-def _saved_game(reader: Reader, read_game: Callable[[Reader], Board]) -> Board:
+def _saved_game(reader: Reader, read_game: Callable[[Reader], PlainGrid]) -> PlainGrid:
     """A player's lamps are an answer, and no part of the puzzle."""
     first = reader.lines[0].number
     played = read_game(reader)
-    if reader.dialect.is_answer or not played.pins:
+    if reader.dialect.is_answer or b"R" not in played.cells:
         return played
-    reader.doubt(first, "the player's lamps are left out; `check FILE FILE` tests them")
-    return repaint(played, played.pins, OPEN)
+    reader.warn(first, "the player's lamps are left out; `check FILE FILE` tests them")
+    return played._replace(cells=played.cells.replace(b"R", b"o"))
 
 
 def _size_on_two_lines(reader: Reader) -> tuple[int, int]:
@@ -207,15 +207,15 @@ def _size_on_two_lines(reader: Reader) -> tuple[int, int]:
     return rows, cols
 
 
-def _kanpen_file(reader: Reader) -> Board:
+def _kanpen_file(reader: Reader) -> PlainGrid:
     rows, cols = _size_on_two_lines(reader)
-    with _spelled(reader, KANPEN_SYMBOLS):
-        board = read_grid(reader, rows, cols)
+    with _aliases(reader, KANPEN_SYMBOLS):
+        grid = read_grid(reader, rows, cols)
         _check_end(reader, rows)
-    return board
+    return grid
 
 
-def _pzpr_file(reader: Reader) -> Board:
+def _pzpr_file(reader: Reader) -> PlainGrid:
     header = reader.take("pzprv3")
     _, *joined = filter(None, header.trimmed().split("/"))  # the lines may be joined by slashes
     reader.lines.extendleft(Line(header.number, text) for text in reversed(joined))
@@ -223,14 +223,14 @@ def _pzpr_file(reader: Reader) -> Board:
     if kind.trimmed().lower() not in ("lightup", "akari"):
         raise InputError(f"this file holds no Light Up puzzle, but {kind.quoted()}")
     rows, cols = _size_on_two_lines(reader)
-    with _spelled(reader, PZPR_SYMBOLS):
-        board = reader.grid(rows, cols)
+    with _aliases(reader, PZPR_SYMBOLS):
+        grid = reader.grid(rows, cols)
         if _row_follows(reader) and reader.is_row(reader.lines[0]):
             reader.grid(rows, cols)  # the clues that the player has ticked off
     if reader.lines and reader.lines[0].text.startswith(("info:", "history:")):
         while reader.lines and not PZPR_HEADER.match(reader.lines[0].trimmed()):
             reader.take("the author's name, or the player's moves")
-    return board
+    return grid
 
 
 def _is_link(reader: Reader, line: Line) -> bool:
@@ -256,11 +256,11 @@ def _row_follows(reader: Reader) -> bool:
     return not _is_link(reader, reader.lines[0]) and not _has_size_line(reader)
 
 
-def _sized_grid(reader: Reader) -> Board:
+def _sized_grid(reader: Reader) -> PlainGrid:
     rows, cols = reader.header(2, "the size as 'rows cols'")
-    board = read_grid(reader, rows, cols)
+    grid = read_grid(reader, rows, cols)
     _check_end(reader, rows)
-    return board
+    return grid
 
 
 def _check_end(reader: Reader, rows: int) -> None:
@@ -271,7 +271,7 @@ def _check_end(reader: Reader, rows: int) -> None:
         raise InputError(f"unexpected text: {line.quoted()} follows a puzzle")
 
 
-def _bare_grids(reader: Reader) -> list[Board]:
+def _bare_grids(reader: Reader) -> list[PlainGrid]:
     """Grids with no size line, and blank lines between them."""
     grids = [_bare_grid(reader)]
     while _row_follows(reader):
@@ -280,7 +280,7 @@ def _bare_grids(reader: Reader) -> list[Board]:
         grid = _bare_grid(reader)
         both_square = above.rows == above.cols and grid.rows == grid.cols
         if above.cols == grid.cols and not both_square:
-            reader.doubt(
+            reader.warn(
                 line.number,
                 "a new puzzle is taken to begin here. If the rows above belong to it, "
                 "delete the blank line; if not, put 'rows cols' above each puzzle",
@@ -289,7 +289,7 @@ def _bare_grids(reader: Reader) -> list[Board]:
     return grids
 
 
-def _bare_grid(reader: Reader) -> Board:
+def _bare_grid(reader: Reader) -> PlainGrid:
     """The rows that follow at even spacing, since a file may have a blank line after each."""
     first = reader.lines[0].number
     spacing = reader.lines[1].number - first if len(reader.lines) > 1 else 1
@@ -298,5 +298,5 @@ def _bare_grid(reader: Reader) -> Board:
         if line.number != first + rows * spacing or _is_link(reader, line):
             break
         rows += 1
-    with _dashes_settled(reader, rows):
+    with _dash_aliases(reader, rows):
         return reader.bare_grid(rows)

@@ -1,17 +1,96 @@
-"""Taking headers and grids off the front of a text, as typed or as a spreadsheet saves them."""
+"""Read headers and grids from numbered lines of text, as typed or as a spreadsheet saves them."""
 
 import csv
 import re
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple, TypeVar
 
 from placebots.errors import InputError
-from placebots.grids.dialects import CELL_NAMES, Dialect
-from placebots.io.files import Line, Text, numbers
-from placebots.model.board import Board, check_size
+from placebots.grids.dialects import BLANK, CELL_NAMES, Dialect
 from placebots.text import counted
+
+MAX_CELLS = 100_000_000
+CLUE = re.compile(rb"[0-4]")
+
+T = TypeVar("T")
+
+
+class PlainGrid(NamedTuple):
+    """A parsed map: the arguments of `Board`."""
+
+    rows: int
+    cols: int
+    cells: bytes
+    clues: tuple[tuple[tuple[int, int], int], ...] = ()
+
+
+def grid_with_clues(rows: int, cols: int, symbols: bytes) -> PlainGrid:
+    """Build a grid from a board's symbols, in which a digit is a numbered wall."""
+    clues = tuple((divmod(clue.start(), cols), int(clue[0])) for clue in CLUE.finditer(symbols))
+    return PlainGrid(rows, cols, CLUE.sub(b"#", symbols), clues)
+
+
+def check_size(rows: int, cols: int) -> None:
+    if rows < 1 or cols < 1:
+        raise InputError(f"a map needs at least one row and one column, not {rows}×{cols}")
+    if rows * cols > MAX_CELLS:
+        raise InputError(
+            f"a {rows}×{cols} map has {rows * cols:,} cells; the limit is {MAX_CELLS:,}"
+        )
+
+
+class Line(NamedTuple):
+    number: int
+    text: str
+
+    def quoted(self) -> str:
+        text = self.text.strip()
+        return repr(text if len(text) <= 40 else f"{text[:37]}...")
+
+    def trimmed(self) -> str:
+        """The text without the white space and the empty spreadsheet cells around it."""
+        return self.text.strip().strip(BLANK)
+
+
+@dataclass(frozen=True)
+class Text:
+    """A file's content, and its name for messages."""
+
+    name: str
+    content: str
+
+    def lines(self, blank: str = BLANK) -> Iterator[Line]:
+        """The lines that hold more than white space and the characters of `blank`."""
+        for number, line in enumerate(self.content.splitlines(), 1):
+            if line.strip().strip(blank):
+                yield Line(number, line)
+
+    def error(self, line: Line | None, cause: str) -> InputError:
+        """An error that names the file and the line. None stands for the last line."""
+        number = line.number if line else max(1, len(self.content.rstrip().splitlines()))
+        return InputError(f"{self.name}, line {number}: {cause}")
+
+
+def numbers(line: Line) -> list[int] | None:
+    """The whole numbers on a line that holds nothing else, however they are separated."""
+    if not re.fullmatch(r'[-+0-9\s,;"]+', line.text):
+        return None
+    words = re.findall(r'[^\s,;"]+', line.text)
+    if not words or not all(re.fullmatch(r"[-+]?[0-9]{1,100}", word) for word in words):
+        return None
+    return [int(word) for word in words]
+
+
+def split_fields(line: str, delimiter: str) -> list[str]:
+    """The fields of one line of CSV, without the white space around them."""
+    try:
+        fields = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+    except csv.Error as error:
+        raise InputError(f"unreadable quoted cell: {error}") from None
+    return [field.strip() for field in fields]
 
 
 class Row(NamedTuple):
@@ -37,19 +116,12 @@ def _fields(line: str, dialect: Dialect) -> list[str] | None:
     inside = line.strip()
     delimiter = next((mark for mark in dialect.separators if mark != " " and mark in inside), None)
     if '"' in line and '"' not in dialect.meaning:
-        try:
-            fields = next(csv.reader([line], delimiter=delimiter or " ", skipinitialspace=True))
-        except csv.Error as error:
-            raise InputError(f"unreadable quoted cell: {error}") from None
-    elif delimiter:
-        fields = line.split(delimiter)
-    else:
-        return None
-    return [field.strip() for field in fields]
+        return split_fields(line, delimiter or " ")
+    return [field.strip() for field in line.split(delimiter)] if delimiter else None
 
 
 def _joined(words: list[str]) -> str:
-    """The symbols, which stand either all together or all apart."""
+    """Join a row's symbols, which must be either all separated or not at all."""
     symbols = "".join(words)
     if 1 < len(words) < len(symbols):
         long = next(word for word in words if len(word) > 1)
@@ -68,18 +140,8 @@ def _decoded(symbols: str, dialect: Dialect) -> bytes:
     return cells
 
 
-T = TypeVar("T")
-CLUE = re.compile(rb"[0-4]")
-
-
-def board_with_clues(rows: int, cols: int, symbols: bytes) -> Board:
-    """From a board's symbols, with a digit for each numbered wall."""
-    clues = tuple((divmod(clue.start(), cols), int(clue[0])) for clue in CLUE.finditer(symbols))
-    return Board(rows, cols, CLUE.sub(b"#", symbols), clues)
-
-
 class Reader:
-    """The lines that are still to be read, without the blank ones."""
+    """A queue of a text's non-blank lines, from which headers and grids are taken."""
 
     def __init__(self, text: Text, dialect: Dialect, blank: str | None = None) -> None:
         self.text = text
@@ -88,17 +150,17 @@ class Reader:
         if self.lines and re.fullmatch("sep=.?", self.lines[0].trimmed()):  # a hint for Excel
             self.lines.popleft()
         self.last: Line | None = None
-        self.doubts: list[str] = []  # to warn of, if this reading is the one that is kept
+        self.warnings: list[str] = []  # deferred, as a trial parse may be discarded
 
     def run(self, read: Callable[["Reader"], T]) -> T:
-        """What `read` makes of the lines. An error is put down to the line taken last."""
+        """Call `read`, and add the number of the last line taken to any error."""
         try:
             return read(self)
         except InputError as error:
             raise self.text.error(self.last, str(error)) from None
 
-    def doubt(self, line_number: int, message: str) -> None:
-        self.doubts.append(f"{self.text.name}, line {line_number}: {message}")
+    def warn(self, line_number: int, message: str) -> None:
+        self.warnings.append(f"{self.text.name}, line {line_number}: {message}")
 
     def take(self, what: str) -> Line:
         if not self.lines:
@@ -127,8 +189,8 @@ class Reader:
         if not numbers(self.lines[0]) and not self.is_row(self.lines[0]):
             self.lines.popleft()
 
-    def grid(self, rows: int, cols: int) -> Board:
-        """A map whose size a header gave."""
+    def grid(self, rows: int, cols: int) -> PlainGrid:
+        """Take a map of a known size."""
         check_size(rows, cols)
         found = self._take_clean_rows(rows, cols)
         while len(found) < rows:
@@ -148,10 +210,10 @@ class Reader:
                 width = counted(len(cells), "cell")
                 raise InputError(f"ragged row: it has {width} where the header says {cols}")
             found.append(cells)
-        return self._board(rows, cols, b"".join(found))
+        return self._as_grid(rows, cols, b"".join(found))
 
     def _take_clean_rows(self, rows: int, cols: int) -> list[bytes]:
-        """The leading rows that are symbols and nothing else. They need no splitting."""
+        """Fast path: take the leading rows that hold only symbols and need no splitting."""
         found: list[bytes] = []
         decoding = self.dialect.decoding
         for line in islice(self.lines, rows):
@@ -163,8 +225,8 @@ class Reader:
             self.last = self.lines.popleft()
         return found
 
-    def bare_grid(self, rows: int) -> Board:
-        """A map without a header, which is as wide as its first row."""
+    def bare_grid(self, rows: int) -> PlainGrid:
+        """Take a map without a header, which is as wide as its first row."""
         try:
             first = read_row(self.take("a row").text, self.dialect)
         except InputError as error:
@@ -183,12 +245,12 @@ class Reader:
             if row.indent != first.indent:
                 raise InputError("ragged row: it begins in another column than the rows above")
             found.append(row.cells)
-        return self._board(rows, cols, b"".join(found))
+        return self._as_grid(rows, cols, b"".join(found))
 
-    def _board(self, rows: int, cols: int, symbols: bytes) -> Board:
+    def _as_grid(self, rows: int, cols: int, symbols: bytes) -> PlainGrid:
         if self.dialect.has_clues:
-            return board_with_clues(rows, cols, symbols)
-        return Board(rows, cols, symbols)
+            return grid_with_clues(rows, cols, symbols)
+        return PlainGrid(rows, cols, symbols)
 
     def _is_surely_header(self, line: Line) -> bool:
         has_digit_symbols = any(symbol.isdigit() for symbol in self.dialect.meaning)

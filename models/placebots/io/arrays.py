@@ -1,15 +1,16 @@
-"""Boards as NumPy arrays."""
+"""Operations on a board as a NumPy array: downsampling and connected components."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from placebots.errors import InputError
-from placebots.model.board import GRASS, OPEN, WALL, Board, check_size
+from placebots.model.board import GRASS, PIN, WALL, Board
+from placebots.text import counted, warn
 
-Grid = NDArray[Any]  # a board's symbols, as bytes
-Mask = NDArray[np.bool_]
+Grid = NDArray[Any]  # an entry for each cell or pixel
 
 
 def as_grid(board: Board) -> Grid:
@@ -20,54 +21,61 @@ def as_board(grid: Grid) -> Board:
     return Board(grid.shape[0], grid.shape[1], grid.tobytes())
 
 
-def from_masks(walls: ArrayLike, grass: ArrayLike | None = None) -> Board:
-    is_wall = _checked_mask("walls", walls)
-    grid = np.where(is_wall, np.uint8(WALL), np.uint8(OPEN))
-    if grass is not None:
-        is_grass = _checked_mask("grass", grass)
-        if is_grass.shape != is_wall.shape:
-            raise InputError(f"grass has the shape {is_grass.shape}, but walls {is_wall.shape}")
-        if (both := is_grass & is_wall).any():
-            cell = divmod(int(both.argmax()), both.shape[1])
-            raise InputError(f"the cell {cell} is both wall and grass")
-        grid[is_grass] = GRASS
-    return as_board(grid)
-
-
-def to_masks(board: Board) -> tuple[Mask, Mask]:
-    grid = as_grid(board)
-    return grid == WALL, grid == GRASS
-
-
-def _checked_mask(name: str, values: ArrayLike) -> Mask:
-    try:
-        array = np.asarray(values)
-    except ValueError:
-        raise InputError(f"the rows of {name} must all have one length") from None
-    if array.ndim != 2:
-        raise InputError(f"{name} must have two dimensions, not {array.ndim}")
-    check_size(*array.shape)
-    if array.dtype == bool:
-        return array
-    if array.dtype.kind not in "iuf" or not ((array == 0) | (array == 1)).all():
-        raise InputError(
-            f"{name} must hold True and False, or 1 and 0; "
-            "for other values pass a comparison, such as `image < 128`"
-        )
-    return array.astype(bool)
-
-
-def in_runs(combine: np.ufunc, grid: Grid, length: int, axis: int) -> Grid:
-    """Each run of so many entries along the axis as one. The last run may be shorter."""
-    if length == 1:
-        return grid
-    return combine.reduceat(grid, np.arange(0, grid.shape[axis], length), axis=axis)
+def block_reduce(combine: np.ufunc, grid: Grid, side: int) -> Grid:
+    """Reduce each square of side×side entries to one. Squares at the far edges may be smaller."""
+    if side > 1:
+        for axis in (1, 0):
+            grid = combine.reduceat(grid, np.arange(0, grid.shape[axis], side), axis=axis)
+    return grid
 
 
 def coarsened(board: Board, side: int) -> Board:
     """Each square of side×side cells as one: a wall if any is, and else grass if any is."""
-    walls, grass = (
-        in_runs(np.logical_or, in_runs(np.logical_or, mask, side, 0), side, 1)
-        for mask in to_masks(board)
+    walls, grass = (block_reduce(np.logical_or, mask, side) for mask in board.to_arrays())
+    return Board.from_array(walls, grass & ~walls)
+
+
+def warn_of_pockets(name: str, board: Board) -> None:
+    """Warn if the open cells form more than one connected component."""
+    _, sizes = _components(board)
+    if (pockets := np.count_nonzero(sizes) - 1) < 1:
+        return
+    cells = counted(int(sizes.sum() - sizes.max()), "open cell")
+    advice = "--main-area keeps only the largest area"
+    if board.reading.cell > 1:
+        advice += ", and a smaller --cell may open a door that has closed"
+    warn(
+        f"{name}: walls seal off {counted(int(pockets), 'pocket')}, with {cells} in all. "
+        f"A pocket takes a robot of its own to watch; {advice}"
     )
-    return from_masks(walls, grass & ~walls)
+
+
+def main_area(name: str, board: Board) -> Board:
+    """The board with walls in place of all but the area of the most open cells."""
+    labels, sizes = _components(board)
+    if not sizes.any():
+        return board
+    grid = as_grid(board)
+    is_kept = labels == sizes.argmax()
+    if len(lost := np.argwhere(~is_kept & (grid == PIN))):
+        raise InputError(
+            f"{name}: the pinned robot at {tuple(lost[0].tolist())} is outside the main area"
+        )
+    is_image = board.frame is not None and board.frame.original is not None
+    if is_image and np.count_nonzero(sizes) > 1 and is_kept[[0, 0, -1, -1], [0, -1, 0, -1]].all():
+        warn(
+            f"{name}: the largest area holds all four corners, so it may be the outside of the "
+            "building; if so, crop the image or paint the outside black"
+        )
+    return replace(board, cells=np.where(is_kept, grid, np.uint8(WALL)).tobytes())
+
+
+def _components(board: Board) -> tuple[Grid, Grid]:
+    """Label the 4-connected components, with 0 for walls, and count each one's open cells."""
+    from scipy import ndimage
+
+    grid = as_grid(board)
+    labels, count = ndimage.label(grid != WALL)
+    sizes = np.zeros(count + 1, np.int64)
+    np.add.at(sizes, labels[(grid != WALL) & (grid != GRASS)], 1)
+    return labels, sizes

@@ -1,4 +1,4 @@
-"""Maps with robots drawn on them: laid out as input is, or as `solve --show` prints them."""
+"""Parse maps with robots drawn on them, laid out as input or as `solve --show` prints them."""
 
 import re
 from collections.abc import Sequence
@@ -7,9 +7,9 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from placebots.errors import InputError
-from placebots.grids import lightup
+from placebots.grids import lightup, parse
 from placebots.grids.dialects import DEFAULT, DIALECTS, Dialect
-from placebots.grids.reader import Reader
+from placebots.grids.reader import Reader, Text, numbers
 from placebots.io.answers import (
     INFEASIBLE,
     UNPROVED,
@@ -19,8 +19,6 @@ from placebots.io.answers import (
     read_robots,
     stated_value,
 )
-from placebots.io.files import Text, numbers
-from placebots.io.maps import parse, parse_one
 from placebots.model.board import Board
 
 
@@ -44,7 +42,7 @@ def parse_drawing(content: str, board: Board, puzzle: bool = False) -> Drawing:
     if content.strip() == INFEASIBLE:
         return Drawing(None, StatedAnswer(None))
     if not board.clues and not puzzle:
-        return Drawing(parse_one(content, DEFAULT, None))
+        return Drawing(Board.parse(content))
     is_puzzle = re.search("[-.xX]", content) is not None
     dialect = DIALECTS["akari" if is_puzzle else DEFAULT]
     drawing, *others = parse_drawings(Text("the text", content), dialect, [board])
@@ -55,18 +53,22 @@ def parse_drawing(content: str, board: Board, puzzle: bool = False) -> Drawing:
 
 def parse_drawings(text: Text, dialect: Dialect, boards: Sequence[Board]) -> list[Drawing]:
     dialect = _for_drawings(dialect, boards)
-    # Knowing the boards' sizes, these two need no header, even where the symbols are digits.
-    for read in (_just_the_map, _output_of_solve):
+    # The boards' sizes are known, so these need no header, even where the symbols are digits.
+    for read in [_bare_drawing, _solve_output] if len(boards) == 1 else [_solve_output]:
         reader = Reader(text, dialect)
         with suppress(InputError):
-            drawings = read(reader, boards)
+            drawings = [read(reader, board) for board in boards]
             if not reader.lines:
                 return drawings
-    if _is_bare_output(text, dialect, boards):
+    try:
+        parse_answers(text, dialect, boards)
+    except InputError:
+        pass
+    else:
         raise InputError(
             f"{text.name} is a judge's output; compare it by `verify FILE --expect OUT`"
         )
-    return [Drawing(board) for board in parse(text, dialect)]
+    return [Drawing(Board(*grid)) for grid in parse(text, dialect)]
 
 
 def _for_drawings(dialect: Dialect, boards: Sequence[Board]) -> Dialect:
@@ -78,45 +80,27 @@ def _for_drawings(dialect: Dialect, boards: Sequence[Board]) -> Dialect:
     return dialect
 
 
-def _grid_like(reader: Reader, board: Board) -> Board:
+def _bare_drawing(reader: Reader, board: Board) -> Drawing:
     read = lightup.read_grid if reader.dialect.layout == "puzzles" else Reader.grid
-    return read(reader, board.rows, board.cols)
+    return Drawing(Board(*read(reader, board.rows, board.cols)))
 
 
-def _just_the_map(reader: Reader, boards: Sequence[Board]) -> list[Drawing]:
-    if len(boards) > 1:
-        raise InputError("several maps need headers")
-    return [Drawing(_grid_like(reader, boards[0]))]
-
-
-def _output_of_solve(reader: Reader, boards: Sequence[Board]) -> list[Drawing]:
-    return [_shown(reader, board) for board in boards]
-
-
-def _shown(reader: Reader, board: Board) -> Drawing:
+def _solve_output(reader: Reader, board: Board) -> Drawing:
+    """One case as `solve --show` prints it."""
     dialect = reader.dialect
     if dialect.heading and numbers(reader.take("a heading")):
         raise InputError("a header, not a heading")
-    said = reader.take("the answer").trimmed().lower()
-    if said == INFEASIBLE:
+    stated = reader.take("the answer").trimmed().lower()
+    if stated == INFEASIBLE:
         return Drawing(None, StatedAnswer(None))
-    if not re.fullmatch(f"{VALUE}|{UNPROVED}", said):
+    if not re.fullmatch(f"{VALUE}|{UNPROVED}", stated):
         raise InputError("not an answer")
     robots = None
     if dialect.lists_robots:  # such a format holds one case
         robots = read_robots(reader, len(reader.lines) - board.rows)
-    drawn = _grid_like(reader, board)
+    drawn = _bare_drawing(reader, board).board
     # Above a square map, its side is the input's own header and states nothing.
-    is_header = dialect.layout.startswith("squares") and said == str(board.rows)
-    if is_header or said == UNPROVED:
+    is_header = dialect.layout.startswith("squares") and stated == str(board.rows)
+    if is_header or stated == UNPROVED:
         return Drawing(drawn)
-    return Drawing(drawn, StatedAnswer(stated_value(said), robots))
-
-
-def _is_bare_output(text: Text, dialect: Dialect, boards: Sequence[Board]) -> bool:
-    """Is it a judge's output, with no map in it?"""
-    try:
-        parse_answers(text, dialect, boards)
-    except InputError:
-        return False
-    return True
+    return Drawing(drawn, StatedAnswer(stated_value(stated), robots))

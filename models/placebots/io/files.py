@@ -1,90 +1,26 @@
-"""Files: reading one as numbered lines, and replacing one safely."""
+"""Read a file within the size limit, and write one atomically."""
 
 import os
-import re
 import stat
 import sys
-import warnings
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
-from typing import BinaryIO, NamedTuple
+from typing import BinaryIO
 
 from placebots.errors import InputError
+from placebots.grids.reader import Line as Line
+from placebots.grids.reader import Text
+from placebots.text import warn as warn
 
 MAX_BYTES = 1 << 30
-SEPARATORS = ",;\t "
-BLANK = SEPARATORS + '"'  # all that a spreadsheet saves of an empty row
 
 StrPath = str | os.PathLike[str]
 
 PICTURES = (".svg", ".png", ".pdf")
 
 
-class InputWarning(UserWarning):
-    """The input was read, but perhaps not as its author meant. The message says how.
-
-    Examples
-    --------
-    >>> import warnings
-    >>> with warnings.catch_warnings(action="ignore", category=placebots.InputWarning):
-    ...     placebots.Board.parse("oo\\n\\noo").rows
-    2
-    """
-
-
-class Line(NamedTuple):
-    number: int
-    text: str
-
-    def quoted(self) -> str:
-        text = self.text.strip()
-        return repr(text if len(text) <= 40 else f"{text[:37]}...")
-
-    def trimmed(self) -> str:
-        """The text without the white space and the empty spreadsheet cells around it."""
-        return self.text.strip().strip(BLANK)
-
-
-@dataclass(frozen=True)
-class Text:
-    name: str
-    content: str
-
-    def lines(self, blank: str = BLANK) -> Iterator[Line]:
-        """The lines that hold more than white space and the characters of `blank`."""
-        for number, line in enumerate(self.content.splitlines(), 1):
-            if line.strip().strip(blank):
-                yield Line(number, line)
-
-    def error(self, line: Line | None, cause: str) -> InputError:
-        """`line` is None for the end of the text."""
-        number = line.number if line else max(1, len(self.content.rstrip().splitlines()))
-        return InputError(f"{self.name}, line {number}: {cause}")
-
-
-def numbers(line: Line) -> list[int] | None:
-    """The whole numbers on a line that holds nothing else, however they are separated."""
-    if not re.fullmatch(r'[-+0-9\s,;"]+', line.text):
-        return None
-    words = re.findall(r'[^\s,;"]+', line.text)
-    if not words or not all(re.fullmatch(r"[-+]?[0-9]{1,100}", word) for word in words):
-        return None
-    return [int(word) for word in words]
-
-
-def warn(message: str) -> None:
-    """Issue an `InputWarning`, and put it down to the line that called placebots."""
-    level = 1
-    frame = sys._getframe()
-    while frame.f_back and frame.f_globals.get("__name__", "").startswith("placebots."):
-        frame = frame.f_back
-        level += 1
-    warnings.warn(message, InputWarning, stacklevel=level)
-
-
 def name_of(path: StrPath) -> str:
-    """What messages call the file."""
+    """The file's name in messages."""
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"expected a file's path, not {type(path).__name__}")
     return "standard input" if path == "-" else os.fspath(path)
@@ -130,7 +66,7 @@ def _check_length(name: str, length: int) -> None:
 
 
 def save(path: StrPath, data: bytes) -> None:
-    """Write a file whole or not at all. It keeps its mode, and a link to it stays a link."""
+    """Replace a file atomically. It keeps its mode, and a symbolic link to it stays a link."""
     try:
         if (stream := _standard_stream(path)) is not None:
             with open(stream, "wb", closefd=False) as file:
@@ -145,7 +81,7 @@ def save(path: StrPath, data: bytes) -> None:
 
 
 def _standard_stream(path: StrPath) -> int | None:
-    """Our own output may be a file that the shell holds open, which a new file would not be."""
+    """The descriptor, if the path is our stdout or stderr. A rename would detach the redirect."""
     for descriptor in (1, 2):
         with suppress(OSError):
             if os.path.samestat(os.stat(path), os.fstat(descriptor)):
@@ -179,7 +115,7 @@ def _replace(path: str, data: bytes) -> None:
 
 
 def suffix(path: StrPath, choices: Collection[str]) -> str:
-    """The kind of file to write, by its ending."""
+    """The path's suffix in lower case, which must be one of the choices."""
     found = os.path.splitext(path)[1].lower()
     if found not in choices:
         raise InputError(f"{os.fspath(path)}: the name must end in {' or '.join(choices)}")

@@ -1,4 +1,4 @@
-"""Files of answers that users hand in, to be checked or compared."""
+"""Read a file of answers of any kind, and match its answers to the cases."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -7,16 +7,17 @@ from typing import Any
 
 from placebots.errors import InputError, whole
 from placebots.grids.dialects import DEFAULT, Dialect, dialect_for
+from placebots.grids.reader import Text
 from placebots.io.answers import StatedAnswer, parse_answers
 from placebots.io.drawings import Drawing, parse_drawings
-from placebots.io.files import StrPath, Text, load, warn
+from placebots.io.files import StrPath, load
 from placebots.io.maps import read
 from placebots.io.positions import find_heading, parse_positions
 from placebots.io.saved import FalseSummary, Saved, parse_saved, recorded_reading
 from placebots.io.solutions import Solution, is_solution, parse_solution
 from placebots.model.board import Board
 from placebots.model.frame import Reading
-from placebots.text import counted
+from placebots.text import counted, warn
 
 Given = Saved | Drawing | Solution
 
@@ -109,9 +110,9 @@ def read_with_answers(
 def read_starts(
     path: StrPath, boards: Sequence[Board], case: int | None, only: bool = False
 ) -> dict[int, list[Given]]:
-    """The answers to go on from, by case. With `only`, none may be for a map that is not here.
+    """Read warm starts, by case. With `only`, a result for any other map is an error.
 
-    A saved result goes to the map that it names, so some cases may have none.
+    A saved result is matched by its map's digest, so some cases may get none.
     """
     text = load(path)
     dialect = dialect_for(boards[0].reading.format, boards[0].reading.symbols)

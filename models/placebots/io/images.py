@@ -1,50 +1,58 @@
-"""Floor plans and masks as images."""
+"""Read images as floor plans and as masks."""
 
 import math
 import os
-import struct
 import warnings
-import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
-from typing import BinaryIO, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from PIL import ExifTags, Image, ImageOps, ImageSequence, TiffImagePlugin, UnidentifiedImageError
 
 from placebots.errors import InputError
-from placebots.io.arrays import Grid, Mask, from_masks, in_runs
-from placebots.io.files import StrPath, name_of, opened, warn
-from placebots.model.board import MAX_CELLS, OPEN, WALL, Board
+from placebots.grids.reader import MAX_CELLS
+from placebots.io.arrays import Grid, block_reduce
+from placebots.io.files import StrPath, name_of, opened
+from placebots.model.board import OPEN, WALL, Board
 from placebots.model.frame import Frame, Original, Reading
+from placebots.text import warn
 
-# Pillow knows many more, and for one of them it would start another program.
-KINDS = ("PNG", "PPM", "JPEG", "BMP", "TIFF", "GIF", "WEBP")
-STRIP_PIXELS = 1 << 18
-SENSOR_BITS = (8, 10, 12, 14, 16)  # that cameras and scanners put into 16
-PNG_SIGNATURE, PIECE = 8, 1 << 16  # bytes
+# Pillow knows many more formats, and for one of them it would start another program.
+FORMATS = ("PNG", "PPM", "JPEG", "BMP", "TIFF", "GIF", "WEBP")
+SENSOR_BITS = (8, 10, 12, 14, 16)  # the depths that cameras and scanners store in 16 bits
+DEFAULT_THRESHOLD = 128
+NEAR_BLACK, NEAR_WHITE = 64, 230
+# Warn if middle greys are this share of what is drawn. Lettering stays below both.
+GREY_PIXEL_SHARE, GREY_CELL_SHARE = 0.1, 0.4
 
 T = TypeVar("T")
 
 
 class Page(NamedTuple):
-    """Upright, with 8 bits to a channel. The strips go from top to bottom, and only once."""
+    """A decoded page of an image file: upright, with 8 bits to a channel."""
 
     number: int
     width: int
     height: int
-    strips: Iterable[Image.Image]
+    image: Image.Image
+
+    @property
+    def strips(self) -> list[Image.Image]:
+        return [self.image]
 
 
 def read_pages(path: StrPath, cell: int, use: Callable[[Page], T]) -> list[T]:
-    """What `use` makes of each page, if squares of cell×cell pixels are few enough for a map."""
+    """Decode each page and apply `use` to it. An image of too many cells is refused undecoded."""
     name = name_of(path)
     with opened(path) as file, warnings.catch_warnings():
         warnings.simplefilter("ignore", Image.DecompressionBombWarning)  # we have our own limit
         try:
-            image = Image.open(file, formats=KINDS)
+            image = Image.open(file, formats=FORMATS)
             _check_cells([page.size for page in _pages(image)], cell)
-            return [use(_as_shown(name, file, *each)) for each in enumerate(_pages(image))]
+            Image.open(file, formats=FORMATS).verify()  # decoding skips a PNG's checksums
+            pages = _pages(Image.open(file, formats=FORMATS))
+            return [use(_decode(name, number, page)) for number, page in enumerate(pages)]
         except InputError as error:
             raise InputError(f"{name}: {error}") from None
         except UnidentifiedImageError:
@@ -60,13 +68,13 @@ def read_pages(path: StrPath, cell: int, use: Callable[[Page], T]) -> list[T]:
             raise InputError(f"{name}: the image cannot be read: {error}") from None
 
 
-def on_paper(strip: Image.Image, mode: str) -> Image.Image:
-    """In grey (`L`) or in colour (`RGB`), as it looks on white paper."""
-    if not strip.has_transparency_data:
-        return strip.convert(mode)
-    strip = strip.convert("RGBA")
-    paper = Image.new(mode, strip.size, "white")
-    paper.paste(strip.convert(mode), mask=strip.getchannel("A"))
+def on_paper(image: Image.Image, mode: str) -> Image.Image:
+    """Convert to grey (`L`) or colour (`RGB`), over a white background."""
+    if not image.has_transparency_data:
+        return image.convert(mode)
+    image = image.convert("RGBA")
+    paper = Image.new(mode, image.size, "white")
+    paper.paste(image.convert(mode), mask=image.getchannel("A"))
     return paper
 
 
@@ -90,128 +98,46 @@ def _check_cells(sizes: list[tuple[int, int]], cell: int) -> None:
         )
 
 
-def _as_shown(name: str, file: BinaryIO, number: int, page: Image.Image) -> Page:
-    if _is_plain_colour_png(file, page):
-        return Page(number, *page.size, _png_strips(file, page))
+def _decode(name: str, number: int, page: Image.Image) -> Page:
     ImageOps.exif_transpose(page, in_place=True)
     if page.mode.startswith("I;16") or (page.mode, page.format) == ("I", "PPM"):
-        return Page(number, *page.size, _eight_bits(page, _bits(name, page)))
-    if page.mode in ("I", "F"):
+        page = _to_eight_bits(name, page)
+    elif page.mode in ("I", "F"):
         raise InputError("its pixels are numbers with no fixed white; save it with 8 or 16 bits")
-    return Page(number, *page.size, _strips(page))
+    return Page(number, *page.size, page)
 
 
-def _strip_rows(page: Image.Image) -> Iterator[tuple[int, int]]:
-    step = math.ceil(STRIP_PIXELS / page.width)
-    return ((top, min(top + step, page.height)) for top in range(0, page.height, step))
-
-
-def _strips(page: Image.Image) -> Iterator[Image.Image]:
-    return (page.crop((0, top, page.width, bottom)) for top, bottom in _strip_rows(page))
-
-
-def _tag(page: Image.Image, tag: int) -> object:
-    return page.tag_v2.get(tag) if isinstance(page, TiffImagePlugin.TiffImageFile) else None
-
-
-def _bits(name: str, page: Image.Image) -> int:
-    """How many of its 16 bits a deep image uses. Few files say so."""
-    if _tag(page, ExifTags.Base.BitsPerSample) == (12,):
-        return 12
-    largest = max(int(np.asarray(strip).max()) for strip in _strips(page))
-    bits = next(bits for bits in SENSOR_BITS if largest < 1 << bits)
-    if bits < 16:
+def _to_eight_bits(name: str, page: Image.Image) -> Image.Image:
+    """Scale 16-bit greys. Pillow's own conversion clips them, which turns nearly all white."""
+    tags = getattr(page, "tag_v2", {})
+    deep = np.asarray(page)
+    largest = int(deep.max())
+    if tags.get(ExifTags.Base.BitsPerSample) == (12,):
+        bits = 12
+    elif (bits := next(bits for bits in SENSOR_BITS if largest < 1 << bits)) < 16:
         warn(f"{name}: no pixel is above {largest:,}, so it is read as {bits} bits stored in 16")
-    return bits
-
-
-def _eight_bits(page: Image.Image, bits: int) -> Iterator[Image.Image]:
-    """Pillow's own conversion clips deep greys, so that all but black would become white."""
-    # A TIFF may say that white is zero, which Pillow heeds only up to 8 bits.
-    is_inverted = _tag(page, ExifTags.Base.PhotometricInterpretation) == 0
-    for strip in _strips(page):
-        deep = np.asarray(strip)
-        grey = (deep >> (bits - 8)).astype(np.uint8)
-        shallow = Image.fromarray(255 - grey if is_inverted else grey)
-        if "transparency" in page.info:
-            shallow.putalpha(Image.fromarray(deep != page.info["transparency"]))
-        yield shallow
-
-
-def _is_plain_colour_png(file: BinaryIO, page: Image.Image) -> bool:
-    """Pillow holds such an image at four bytes a pixel, and it is what most programs export."""
-    if page.format != "PNG" or page.mode not in ("RGB", "RGBA", "LA") or "interlace" in page.info:
-        return False
-    if [tile.args for tile in page.tile] != [page.mode] or "bbox" in page.info:  # type: ignore[attr-defined]
-        return False  # it has 16 bits, or is an animation
-    # A turned image is needed whole. Only the base class tells that without decoding it, and it
-    # would miss what follows the pixels.
-    if "exif" not in page.info and b"eXIf" in dict(_png_chunks(file)):
-        return False
-    return bool(Image.Image.getexif(page).get(ExifTags.Base.Orientation, 1) == 1)
-
-
-def _png_chunks(file: BinaryIO) -> Iterator[tuple[bytes, int]]:
-    """Each chunk's kind and length, with the file at its data."""
-    start = file.seek(PNG_SIGNATURE)
-    while len(header := file.read(8)) == 8:
-        length, kind = struct.unpack(">I4s", header)
-        yield kind, length
-        start = file.seek(start + 8 + length + 4)
-
-
-def _png_strips(file: BinaryIO, page: Image.Image) -> Iterator[Image.Image]:
-    """Pillow decodes each strip as an image of its own, below the row that its filters refer to."""
-    inflate = zlib.decompressobj()
-    pieces = (
-        file.read(min(PIECE, length - start))
-        for kind, length in _png_chunks(file)
-        if kind == b"IDAT"
-        for start in range(0, length, PIECE)
-    )
-    above = bytes(page.width * len(page.mode))
-    for top, bottom in _strip_rows(page):
-        rows = bottom - top + 1
-        filtered = bytearray(b"\0" + above)
-        while missing := rows * (1 + len(above)) - len(filtered):
-            packed = inflate.unconsumed_tail or next(pieces, None)
-            more = inflate.decompress(packed or b"", missing)
-            if packed is None and not more:
-                raise EOFError("the file is cut short")
-            filtered += more
-        stored = zlib.compress(filtered, level=0)
-        strip = Image.frombytes(page.mode, (page.width, rows), stored, "zip", page.mode)
-        strip.info = page.info
-        above = strip.crop((0, rows - 1, page.width, rows)).tobytes()
-        yield strip.crop((0, 1, page.width, rows))
-    inflate.decompress(inflate.unconsumed_tail + next(pieces, b""), PIECE)  # tests the checksum
-
-
-HALF_LIGHT = 128
-NEAR_BLACK, NEAR_WHITE = 64, 230
-# A note comes if middle greys are this much of all that is drawn. Lettering stays below both.
-DOUBTFUL_PIXELS, DOUBTFUL_CELLS = 0.1, 0.4
+    grey = (deep >> (bits - 8)).astype(np.uint8)
+    # A TIFF may say that white is zero, which Pillow applies only up to 8 bits.
+    is_inverted = tags.get(ExifTags.Base.PhotometricInterpretation) == 0
+    shallow = Image.fromarray(255 - grey if is_inverted else grey)
+    if "transparency" in page.info:
+        shallow.putalpha(Image.fromarray(deep != page.info["transparency"]))
+    return shallow
 
 
 def read_image(path: StrPath, reading: Reading) -> list[Board]:
-    """A board for each page."""
+    """A board for each page. A cell is a wall if its darkest pixel is below the threshold."""
     name = name_of(path)
 
     def board_of(page: Page) -> Board:
-        pixels = np.zeros(256, np.int64)
-        greys = darkest(_counted_greys(page, pixels), reading.cell)
-        board = from_masks(greys < (reading.threshold or HALF_LIGHT))
-        if doubt := _doubt(board, pixels, greys, reading):
-            warn(f"{name}{f', page {page.number + 1}' if page.number else ''}: {doubt}")
+        grey = on_paper(page.image, "L")
+        darkest = block_reduce(np.minimum, np.asarray(grey), reading.cell)
+        board = Board.from_array(darkest < (reading.threshold or DEFAULT_THRESHOLD))
+        if warning := _threshold_warning(board, np.array(grey.histogram()), darkest, reading):
+            warn(f"{name}{f', page {page.number + 1}' if page.number else ''}: {warning}")
         return replace(board, frame=frame_of(path, page, reading))
 
     return read_pages(path, reading.cell, board_of)
-
-
-def darkest(strips: Iterable[Grid], cell: int) -> Grid:
-    """The least value in each square of cell×cell pixels."""
-    narrow = np.concatenate([in_runs(np.minimum, strip, cell, axis=1) for strip in strips])
-    return in_runs(np.minimum, narrow, cell, axis=0)
 
 
 def frame_of(path: StrPath, page: Page, reading: Reading) -> Frame:
@@ -219,16 +145,9 @@ def frame_of(path: StrPath, page: Page, reading: Reading) -> Frame:
     return Frame(page.height, page.width, reading.cell, reading.scale, original=original)
 
 
-def _counted_greys(page: Page, histogram: Grid) -> Iterator[Grid]:
-    for strip in page.strips:
-        grey = on_paper(strip, "L")
-        histogram += grey.histogram()
-        yield np.asarray(grey)
-
-
-def _doubt(board: Board, pixels: Grid, cells: Grid, reading: Reading) -> str | None:
-    """Why the board may not be the plan that its author sees."""
-    threshold = reading.threshold or HALF_LIGHT
+def _threshold_warning(board: Board, histogram: Grid, cells: Grid, reading: Reading) -> str | None:
+    """Why the threshold may be wrong for this image, if it may."""
+    threshold = reading.threshold or DEFAULT_THRESHOLD
     advice = "--threshold GREY makes a wall of all that is darker, from 0 (black) to 255 (white)"
     if WALL not in board.cells:
         return f"the map has no wall, as the darkest pixel has the grey {cells.min()}. {advice}"
@@ -236,10 +155,10 @@ def _doubt(board: Board, pixels: Grid, cells: Grid, reading: Reading) -> str | N
         return "every cell holds a dark pixel, so the map is all walls"
     if reading.threshold is not None:
         return None
-    middle = pixels[NEAR_BLACK:NEAR_WHITE]
-    share = middle.sum() / pixels[:NEAR_WHITE].sum()
+    middle = histogram[NEAR_BLACK:NEAR_WHITE]
+    share = middle.sum() / histogram[:NEAR_WHITE].sum()
     share_of_cells = 1 - np.count_nonzero(cells < NEAR_BLACK) / np.count_nonzero(cells < NEAR_WHITE)
-    if share < DOUBTFUL_PIXELS and share_of_cells < DOUBTFUL_CELLS:
+    if share < GREY_PIXEL_SHARE and share_of_cells < GREY_CELL_SHARE:
         return None
     commonest = NEAR_BLACK + int(middle.argmax())
     return (
@@ -252,8 +171,8 @@ def read_mask(path: StrPath, board: Board, case: int = 1) -> list[list[int]]:
     """1 for each cell whose centre is light. A mask of several pages has one for each case."""
     frame = board.frame or Frame(board.rows, board.cols, cell=1)
 
-    def light_centres(page: Page) -> Mask | tuple[int, int]:
-        """Or the page's size, if it does not fit."""
+    def light_centres(page: Page) -> Grid | tuple[int, int]:
+        """Sample the mask, or return its size if that does not fit."""
         if (page.height, page.width) == (frame.height, frame.width):
             return _light_centres(page, frame.cell)
         if (page.height, page.width) == (board.rows, board.cols):
@@ -279,11 +198,11 @@ def read_mask(path: StrPath, board: Board, case: int = 1) -> list[list[int]]:
     return rows
 
 
-def _light_centres(page: Page, cell: int) -> Mask:
+def _light_centres(page: Page, cell: int) -> Grid:
     """A cell that the image's edge cuts may have its centre outside, and takes the last pixel."""
     rows, cols = (
         np.minimum(np.arange(0, length, cell) + cell // 2, length - 1)
         for length in (page.height, page.width)
     )
-    columns = [np.asarray(on_paper(strip, "L"))[:, cols] for strip in page.strips]
-    return np.concatenate(columns)[rows] >= HALF_LIGHT
+    centres: Grid = np.asarray(on_paper(page.image, "L"))[np.ix_(rows, cols)]
+    return centres >= DEFAULT_THRESHOLD

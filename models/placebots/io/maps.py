@@ -1,23 +1,21 @@
-"""The one way in for maps: which reader a file or a text goes to."""
+"""Read the maps in a file of any kind: text, image or ROS map."""
 
 import os
 from dataclasses import replace
 
 from placebots.errors import InputError
-from placebots.grids import judges, lightup
-from placebots.grids import judges as movingai
-from placebots.grids.dialects import CLUED, DEFAULT, DIALECTS, Dialect, dialect_for
-from placebots.grids.reader import Reader
-from placebots.io.files import StrPath, Text, load, name_of, warn
+from placebots.grids import parse
+from placebots.grids.dialects import DEFAULT, Dialect, dialect_for
+from placebots.grids.judges import MOVING_AI_HEADER
+from placebots.grids.reader import Text
+from placebots.io.files import StrPath, load, name_of
 from placebots.model.board import Board
 from placebots.model.frame import Frame, Reading
+from placebots.text import warn
 
 IMAGES = (".png", ".pgm", ".pbm", ".ppm", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".gif", ".webp")
 ROS_MAPS = (".yaml", ".yml")
 VECTOR_DRAWINGS = (".pdf", ".svg", ".dxf", ".dwg")
-
-# Trying every other dialect on a larger file would make its refusal slow.
-SUGGEST_UP_TO = 1_000_000
 
 
 def read(
@@ -86,33 +84,33 @@ def read(
         from placebots.io.images import read_image
 
         boards = read_image(path, reading)
-    elif _ending(path) in ROS_MAPS:
+    elif _suffix(path) in ROS_MAPS:
         from placebots.io.ros import read_ros
 
         boards = read_ros(path, reading)
-    elif _ending(path) in VECTOR_DRAWINGS:
+    elif _suffix(path) in VECTOR_DRAWINGS:
         raise InputError(f"{name}: a drawing of this kind has no pixels; export it as PNG")
     else:
         boards = _read_text(load(path), dialect, reading)
     if len(boards) == 1:
-        return [_finished(name, boards[0], reading)]
-    return [_finished(f"{name}, case {n}", board, reading) for n, board in enumerate(boards, 1)]
+        return [_postprocess(name, boards[0], reading)]
+    return [_postprocess(f"{name}, case {n}", board, reading) for n, board in enumerate(boards, 1)]
 
 
 def is_image(path: StrPath) -> bool:
-    return _ending(path) in IMAGES
+    return _suffix(path) in IMAGES
 
 
-def _ending(path: StrPath) -> str:
+def _suffix(path: StrPath) -> str:
     return os.path.splitext(name_of(path))[1].lower()
 
 
 def _read_text(text: Text, dialect: Dialect, reading: Reading) -> list[Board]:
-    boards = parse(text, dialect)
+    boards = [Board(*grid) for grid in parse(text, dialect)]
     if reading.threshold is not None:
         warn(f"{text.name}: --threshold is not used, as a text map has no greys")
-    is_real_place = movingai.FIRST_LINE.match(text.content)
-    if reading.cell == 1 and reading.scale is None and not is_real_place:
+    is_moving_ai = MOVING_AI_HEADER.match(text.content)
+    if reading.cell == 1 and reading.scale is None and not is_moving_ai:
         return boards
     frames = [Frame(board.rows, board.cols, reading.cell, reading.scale) for board in boards]
     if reading.cell > 1:
@@ -126,69 +124,15 @@ def _read_text(text: Text, dialect: Dialect, reading: Reading) -> list[Board]:
     return [replace(board, frame=frame) for board, frame in zip(boards, frames, strict=True)]
 
 
-def _finished(name: str, board: Board, reading: Reading) -> Board:
-    """With its reading. Pockets are worth a note in a plan of a real place, and not in a puzzle."""
+def _postprocess(name: str, board: Board, reading: Reading) -> Board:
+    """Record the reading, and apply --main-area or, on a real map, warn of sealed pockets."""
     if board.reading != reading:
         board = replace(board, reading=reading)
     if not reading.main_area and board.frame is None:
         return board
-    from placebots.io.areas import main_area, note_pockets
+    from placebots.io.arrays import main_area, warn_of_pockets
 
     if reading.main_area:
         return main_area(name, board)
-    note_pockets(name, board)
+    warn_of_pockets(name, board)
     return board
-
-
-def parse_one(content: str, format: str, symbols: str | None) -> Board:
-    if not isinstance(content, str):
-        raise InputError(f"expected a map's text, not {type(content).__name__}; see placebots.read")
-    text = Text("the text", content.removeprefix("\ufeff"))
-    boards = parse(text, dialect_for(format, symbols))
-    if len(boards) > 1:
-        raise InputError(f"the text holds {len(boards)} maps; placebots.read returns several")
-    return boards[0]
-
-
-def parse(text: Text, dialect: Dialect) -> list[Board]:
-    """All the maps in a text."""
-    if movingai.FIRST_LINE.match(text.content):
-        return Reader(text, movingai.MOVING_AI).run(movingai.read_map)
-    if text.content.startswith(CLUED.name):
-        return Reader(text, CLUED).run(_boards)
-    reader = Reader(text, dialect)
-    try:
-        boards = reader.run(_boards)
-    except InputError as error:
-        if options := [f"--format {name}" for name in _formats_that_fit(text)]:
-            raise InputError(f"{error}. The file would read as {' or '.join(options)}") from None
-        raise
-    for doubt in reader.doubts:
-        warn(doubt)
-    return boards
-
-
-def _boards(reader: Reader) -> list[Board]:
-    if not reader.lines:
-        raise InputError("there is no map: the file is empty")
-    if reader.dialect.layout == "puzzles":
-        return lightup.read_puzzles(reader)
-    return judges.read_cases(reader)
-
-
-def _formats_that_fit(text: Text) -> list[str]:
-    if len(text.content) > SUGGEST_UP_TO:
-        return []
-    return [name for name, dialect in DIALECTS.items() if _fits(text, dialect)]
-
-
-def _fits(text: Text, dialect: Dialect) -> bool:
-    reader = Reader(text, dialect)
-    if dialect.layout == "points" and reader.lines:
-        reader.skip_title()
-        if judges.is_bare(reader):  # in this format, only ever the drawing of an answer
-            return False
-    try:
-        return bool(_boards(reader))
-    except InputError:
-        return False

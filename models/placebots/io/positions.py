@@ -1,20 +1,19 @@
-"""The list of robots that is handed over, as CSV."""
+"""Write and parse the CSV file of the robots' cells and positions."""
 
-import csv
 import math
 
-from placebots.api.result import Result
-from placebots.io.files import Line, StrPath, Text, save
+from placebots.grids.reader import Line, Text, split_fields
+from placebots.io.answers import ResultLike
+from placebots.io.files import StrPath, save
 from placebots.io.solutions import Solution
 from placebots.model.board import OPEN, PIN, Board, Cell
 from placebots.model.claim import Status
 from placebots.text import csv_text
 
 
-def save_positions(result: Result, path: StrPath) -> None:
-    robots = zip(result.placement or (), result.positions or (), strict=True)
-    rows = [("row", "col", "x", "y"), *((*cell, *position) for cell, position in robots)]
-    save(path, csv_text(rows).encode())
+def save_positions(result: ResultLike, path: StrPath) -> None:
+    robots = [(*cell, *result.board.position(cell)) for cell in result.placement or ()]
+    save(path, csv_text([("row", "col", "x", "y"), *robots]).encode())
 
 
 def _delimiter(line: Line) -> str:
@@ -32,17 +31,17 @@ def find_heading(text: Text) -> Line | None:
 
 
 def parse_positions(text: Text, heading: Line, board: Board) -> Solution:
-    """Robots by `row` and `col`. An `x` and `y` must be theirs, or else one of them was edited."""
+    """Read robots by `row` and `col`. An `x` and `y` must match, to catch a half-edited row."""
     names, delimiter = _names(heading), _delimiter(heading)
     width = math.dist(board.position((0, 0)), board.position((0, 1)))
     robots: dict[Cell, float] = {}
     for line in (line for line in text.lines() if line.number > heading.number):
         try:
-            fields = next(csv.reader([line.text], delimiter=delimiter, skipinitialspace=True))
+            fields = split_fields(line.text, delimiter)
             entry = dict(zip(names, (each.replace(",", ".") for each in fields), strict=True))
             row, col = cell = int(entry["row"]), int(entry["col"])
-            stated = [float(entry[name]) for name in "xy" if entry.get(name, "").strip()]
-        except (ValueError, csv.Error):
+            stated = [float(entry[name]) for name in "xy" if entry.get(name)]
+        except ValueError:
             raise text.error(line, f"expected {heading.quoted()}, found {line.quoted()}") from None
         is_inside = 0 <= row < board.rows and 0 <= col < board.cols
         if not is_inside or board.cells[row * board.cols + col] not in (OPEN, PIN):

@@ -1,4 +1,4 @@
-"""Occupancy maps of ROS: a YAML file that names an image, its free greys and its place."""
+"""Read a ROS occupancy map: a YAML file with an image's name, thresholds and origin."""
 
 import math
 import os
@@ -11,14 +11,16 @@ import yaml
 from PIL import Image
 
 from placebots.errors import InputError
-from placebots.io.arrays import Grid, from_masks
-from placebots.io.files import Line, StrPath, Text, load, warn
-from placebots.io.images import Page, darkest, frame_of, read_pages
+from placebots.grids.reader import Line, Text
+from placebots.io.arrays import Grid, block_reduce
+from placebots.io.files import StrPath, load
+from placebots.io.images import Page, frame_of, read_pages
 from placebots.model.board import Board
 from placebots.model.frame import Reading
+from placebots.text import warn
 
-NEEDED = ("image", "negate", "free_thresh")  # the other keys change no cell
-TRUTH = {
+REQUIRED_KEYS = ("image", "negate", "free_thresh")  # the other keys change no cell
+BOOLEANS = {
     **dict.fromkeys(["0", "false", "no", "n", "off"], False),
     **dict.fromkeys(["1", "true", "yes", "y", "on"], True),
 }
@@ -33,7 +35,9 @@ def read_ros(path: StrPath, reading: Reading) -> list[Board]:
     text = load(path)
     settings = _settings(text)
     try:
-        return _boards(text.name, settings, _image(Path(path).parent, settings["image"]), reading)
+        return _boards(
+            text.name, settings, _image_path(Path(path).parent, settings["image"]), reading
+        )
     except InputError as error:
         raise InputError(f"{text.name}: {error}") from None
 
@@ -43,11 +47,11 @@ def _boards(name: str, settings: Settings, image: Path, reading: Reading) -> lis
     least_free = _least_free(settings) if reading.threshold is None else 3 * reading.threshold
     if str(settings.get("mode", "trinary")).lower() not in ("trinary", "scale"):
         raise InputError(f"mode must be trinary or scale, not {settings['mode']!r}")
-    place = _place(name, settings, reading)
+    place = _scale_and_origin(name, settings, reading)
 
     def board_of(page: Page) -> Board:
-        light = darkest((_lightness(strip, negate) for strip in page.strips), reading.cell)
-        board = from_masks(light < least_free)
+        light = block_reduce(np.minimum, _lightness(page.image, negate), reading.cell)
+        board = Board.from_array(light < least_free)
         unknown = np.count_nonzero(light == 3 * UNKNOWN) if least_free <= 3 * UNKNOWN else 0
         if unknown and not negate and reading.threshold is None:
             warn(
@@ -74,7 +78,7 @@ def _settings(text: Text) -> Settings:
         raise InputError(f"{text.name}: broken YAML") from None
     if not isinstance(document, dict):
         raise InputError(f"{text.name}: expected a ROS map, with lines such as 'image: map.pgm'")
-    for key in NEEDED:
+    for key in REQUIRED_KEYS:
         if key not in document:
             raise InputError(f"{text.name}: the key {key!r} of a ROS map is missing")
         if not (isinstance(document[key], str) and document[key] and document[key].isprintable()):
@@ -82,7 +86,7 @@ def _settings(text: Text) -> Settings:
     return {key: value for key, value in document.items() if key == "origin" or type(value) is str}
 
 
-def _image(folder: Path, named: str) -> Path:
+def _image_path(folder: Path, named: str) -> Path:
     """A map that was copied from a robot may still name the folder that it had there."""
     bare = PureWindowsPath(named).name  # which knows both kinds of slash
     if not os.path.exists(folder / named) and os.path.isfile(folder / bare):
@@ -94,9 +98,9 @@ def _image(folder: Path, named: str) -> Path:
 
 
 def _negate(settings: Settings) -> bool:
-    if settings["negate"].lower() not in TRUTH:
+    if settings["negate"].lower() not in BOOLEANS:
         raise InputError(f"negate must be 0 or 1, not {settings['negate']!r}")
-    return TRUTH[settings["negate"].lower()]
+    return BOOLEANS[settings["negate"].lower()]
 
 
 def _least_free(settings: Settings) -> int:
@@ -107,8 +111,8 @@ def _least_free(settings: Settings) -> int:
     return next(light for light in range(WHITE + 1) if (WHITE - light) / WHITE <= threshold)
 
 
-def _place(name: str, settings: Settings, reading: Reading) -> dict[str, Any]:
-    """The scale and the origin, as fields of a frame. The cells can do without them."""
+def _scale_and_origin(name: str, settings: Settings, reading: Reading) -> dict[str, Any]:
+    """The scale and the origin, as fields of `Frame`. If one is missing, warn and go on."""
     scale = _number(settings.get("resolution"))
     if not 0 < scale <= 1e6:
         if reading.scale is None:
@@ -132,8 +136,8 @@ def _number(value: Any) -> float:
         return math.nan
 
 
-def _lightness(strip: Image.Image, negate: bool) -> Grid:
+def _lightness(image: Image.Image, negate: bool) -> Grid:
     """From 0, occupied, to `WHITE`, free. A pixel that is not opaque is unknown, and gets -1."""
-    pixels = np.asarray(strip.convert("RGBA"))
+    pixels = np.asarray(image.convert("RGBA"))
     light = pixels[..., 0].astype(np.int16) + pixels[..., 1] + pixels[..., 2]
     return np.where(pixels[..., 3] < 255, -1, WHITE - light if negate else light)

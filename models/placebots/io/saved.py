@@ -1,4 +1,4 @@
-"""Saved results and rules, as `--json` prints them."""
+"""Parse JSON files: saved results, as `--json` prints them, and rules."""
 
 import json
 import re
@@ -8,12 +8,15 @@ from typing import Any
 
 from placebots.errors import InputError, unknown
 from placebots.grids.dialects import dialect_for
-from placebots.io.files import Line, StrPath, Text, load
+from placebots.grids.reader import Line, Text
+from placebots.io.files import StrPath, load
 from placebots.model.claim import PROVED_STATUSES, SCHEMA, Status
 from placebots.model.frame import Reading
 from placebots.model.rules import Rules
 
 NOT_SPACE = re.compile(r"\S")
+RULE_KEYS = [field.name for field in fields(Rules)]
+RULES_EXAMPLE = '{"piece": "queen", "goal": "guard"}'
 
 
 @dataclass(frozen=True)
@@ -86,13 +89,13 @@ def _results(record: Any) -> list[tuple[int, Saved]]:
     if not isinstance(results, list) or not results:
         raise InputError("this is not a result")
     saved: list[tuple[int, Saved]] = [(_case(result), result) for result in results]
-    if reason := _false_in_summary(record, results):
+    if reason := _summary_mismatch(record, results):
         saved.append((_case(results[0]), FalseSummary(reason)))
     return saved
 
 
-def _false_in_summary(record: dict[str, Any], results: list[dict[str, Any]]) -> str | None:
-    """The summary need only follow from the results, since each of those is checked itself."""
+def _summary_mismatch(record: dict[str, Any], results: list[dict[str, Any]]) -> str | None:
+    """Why the summary does not follow from its results, which are checked separately."""
     optima = [each.get("value") for each in results if each.get("status") == Status.OPTIMAL]
     value = optima[0] if optima else None
     agree = all(
@@ -118,10 +121,6 @@ def _case(result: Any) -> int:
     return case
 
 
-KEYS = [field.name for field in fields(Rules)]
-EXAMPLE = '{"piece": "queen", "goal": "guard"}'
-
-
 def read_rules(path: StrPath) -> dict[str, Any]:
     """Read a JSON file of rules.
 
@@ -137,19 +136,19 @@ def read_rules(path: StrPath) -> dict[str, Any]:
     piece queen, goal guard
     """
     text = load(path)
-    values = [value for _, value in json_values(text, object_pairs_hook=_each_key_once)]
+    values = [value for _, value in json_values(text, object_pairs_hook=_reject_duplicate_keys)]
     if len(values) != 1 or not isinstance(values[0], dict):
-        raise InputError(f"{text.name}: expected one JSON object, such as {EXAMPLE}")
+        raise InputError(f"{text.name}: expected one JSON object, such as {RULES_EXAMPLE}")
     arguments: dict[str, Any] = values[0]
     if "rules" in arguments:
         raise InputError(f"{text.name}: give only the object that stands under the key 'rules'")
     for key in arguments:
-        if key not in KEYS:
-            raise InputError(f"{text.name}: {unknown('rule', key, KEYS)}")
+        if key not in RULE_KEYS:
+            raise InputError(f"{text.name}: {unknown('rule', key, RULE_KEYS)}")
     return arguments
 
 
-def _each_key_once(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def _reject_duplicate_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     found = {}
     for key, value in pairs:
         if key in found:

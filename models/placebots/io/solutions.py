@@ -1,4 +1,4 @@
-"""Solution files that other solvers wrote for an exported model.
+"""Parse the solution files that other solvers wrote for an exported model.
 
 All of them list `x_ROW_COL` with a value, and most leave out zeros. They differ in what else
 stands on the line, and in how they say whether the solution is optimal.
@@ -10,9 +10,10 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from placebots.io.files import Line, Text, warn
+from placebots.grids.reader import Line, Text
 from placebots.model.board import Cell
 from placebots.model.claim import Status
+from placebots.text import warn
 
 TOLERANCE = 1e-6
 

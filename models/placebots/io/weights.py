@@ -1,4 +1,8 @@
-"""A file of weights, demands or sites: which of its lines are the table of which case."""
+"""Read tables of weights, demands and sites, as typed or as a spreadsheet saves them.
+
+The lines are assigned to the cases and split into fields, the padding around each table is cut
+off, and the fields on open cells are checked to be numbers. An ambiguous file is refused.
+"""
 
 import re
 from collections import deque
@@ -8,9 +12,10 @@ from itertools import chain, pairwise
 from typing import Any
 
 from placebots.errors import InputError
-from placebots.io.files import BLANK, Line, StrPath, Text, load, name_of, numbers
+from placebots.grids.dialects import BLANK
+from placebots.grids.reader import Line, Text, numbers, split_fields
+from placebots.io.files import StrPath, load, name_of
 from placebots.io.maps import is_image
-from placebots.io.sheet import NUMBER, Mask, Table, read_table
 from placebots.model.board import Board
 from placebots.model.rules import Rules, checked_rules
 from placebots.model.tables import open_mask
@@ -18,9 +23,18 @@ from placebots.text import counted
 
 LETTER = r"[^\W\d_]"
 NO_VALUE = re.compile(r"\b(nan|na|inf|none|null)\b", re.IGNORECASE)  # as programs write it
+NUMBER = r"[-+−]?(?:[0-9]+(?:[.,][0-9]*)?|[.,][0-9]+)(?:[eE][-+−]?[0-9]{1,6})?"
+THOUSANDS = r"[-+−]?[1-9][0-9]{0,2}[.,][0-9]{3}"  # such as 1,200, which may also be 1.2
 
-# One way to understand the file: for each board, the lines of its table.
-Reading = list[list[Line]]
+# These search all of a row's different entries at once, with one to a line.
+NOT_A_NUMBER = re.compile(rf"^(?!{NUMBER}$).*", re.MULTILINE)
+MAYBE_THOUSANDS = re.compile(rf"^{THOUSANDS}$", re.MULTILINE)
+
+Fields = list[str]
+Table = list[list[str]]  # numbers as Python writes them
+# For each board row, whether each cell is open. Only there is a weight read.
+Mask = list[bytes]
+Split = list[list[Line]]  # for each board, the lines of its table
 
 
 def rules_for(
@@ -73,7 +87,7 @@ def _tables_in(path: StrPath, rule: str, boards: Sequence[Board] | None) -> Sequ
             raise InputError(f"{name_of(path)}: an image fits one map only; give a table")
         return [read_mask(path, board, case) for case, board in enumerate(boards, 1)]
     text, noun = load(path), rule.removesuffix("s")
-    return parse_tables(text, [_board_like(text, noun)] if boards is None else boards, noun)
+    return _parse_tables(text, [_board_like(text, noun)] if boards is None else boards, noun)
 
 
 def _board_like(text: Text, noun: str) -> Board:
@@ -87,16 +101,16 @@ def _board_like(text: Text, noun: str) -> Board:
     return Board(len(lines), cols, b"o" * (len(lines) * cols))
 
 
-def parse_tables(text: Text, boards: Sequence[Board], noun: str) -> list[Table]:
+def _parse_tables(text: Text, boards: Sequence[Board], noun: str) -> list[Table]:
     """A table for each board. Entries off its open cells are not read, and may be anything."""
     masks = [open_mask(board) for board in boards]
-    reading = _only_reading(_without_index(text), boards, masks, noun)
-    tables = zip(reading, masks, strict=True)
-    return [read_table(text, lines, mask, noun) for lines, mask in tables]
+    split = _unambiguous_split(_without_index(text), boards, masks, noun)
+    tables = zip(split, masks, strict=True)
+    return [_read_table(text, lines, mask, noun) for lines, mask in tables]
 
 
 def _without_index(text: Text) -> Text:
-    """pandas numbers the columns and the rows from 0, and leaves the corner empty."""
+    """Drop the labels that pandas writes: rows and columns from 0, and an empty corner."""
     if not re.match(r"[,;\t]0\b", text.content):
         return text
     heading, *rows = text.content.rstrip("\r\n").splitlines()
@@ -110,16 +124,16 @@ def _without_index(text: Text) -> Text:
     return Text(text.name, "\n".join(["", *tables_rows]))  # the lines keep their numbers
 
 
-def _only_reading(text: Text, boards: Sequence[Board], masks: list[Mask], noun: str) -> Reading:
-    """The reading that fits the boards, unless another fits too and gives other weights.
+def _unambiguous_split(text: Text, boards: Sequence[Board], masks: list[Mask], noun: str) -> Split:
+    """Assign the lines to the boards, and refuse if another assignment gives other weights.
 
     A spreadsheet saves a row without weights as bare separators, and so too a spacer row.
     """
     filled = list(text.lines())
     all_lines = enumerate(text.content.splitlines(), 1)
     with_empty = [Line(number, line) for number, line in all_lines if line.strip(" ")]
-    reading = _reading(filled, boards) or _reading(with_empty, boards)
-    if reading is None:
+    split = _split(filled, boards) or _split(with_empty, boards)
+    if split is None:
         needed = sum(board.rows for board in boards)
         shape = f"the map has {needed}" if len(boards) == 1 else f"the cases have {needed} in all"
         raise text.error(None, f"{counted(len(filled), 'row')} of {noun}s, but {shape}")
@@ -127,34 +141,34 @@ def _only_reading(text: Text, boards: Sequence[Board], masks: list[Mask], noun: 
     filled_lines = set(filled)
     has_open_cell = [any(row) for row in chain(*masks)]
 
-    def lines_read(some: Reading) -> list[Line]:
+    def lines_read(some: Split) -> list[Line]:
         return [line for line, read in zip(chain(*some), has_open_cell, strict=True) if read]
 
-    def is_rival(lines: list[Line]) -> bool:
-        other = _reading(lines, boards)
-        if other is None or lines_read(other) == lines_read(reading):
+    def is_alternative(lines: list[Line]) -> bool:
+        other = _split(lines, boards)
+        if other is None or lines_read(other) == lines_read(split):
             return False
         return filled_lines.issuperset(lines_read(other))
 
     if filled and _may_be_heading(filled[0], boards[0].cols):
         for above, line in pairwise(with_empty):
             is_first_empty = above in filled_lines and line not in filled_lines
-            if is_first_empty and is_rival(sorted([*filled[1:], line])):
+            if is_first_empty and is_alternative(sorted([*filled[1:], line])):
                 raise text.error(
                     filled[0],
                     f"this row may be a heading or the first row of {noun}s; "
                     f"delete it, or delete the empty row on line {line.number}",
                 )
-    if is_rival(with_empty):
+    if is_alternative(with_empty):
         raise text.error(
             next(line for line in with_empty if line not in filled_lines),
             "this empty row may be a spacer or a row of the table; delete it, or write 0 in it",
         )
-    return reading
+    return split
 
 
-def _reading(lines: list[Line], boards: Sequence[Board]) -> Reading | None:
-    """A table for each board if the lines go round, and else one table for all."""
+def _split(lines: list[Line], boards: Sequence[Board]) -> Split | None:
+    """A table for each board if there are enough lines, and else one table for all."""
     if tables := _tables(lines, boards):
         return tables
     one_shape = len({(board.rows, board.cols) for board in boards}) == 1
@@ -163,8 +177,8 @@ def _reading(lines: list[Line], boards: Sequence[Board]) -> Reading | None:
     return None
 
 
-def _tables(lines: list[Line], boards: Sequence[Board]) -> Reading | None:
-    """Each board's lines, if those to spare are headings or the headers that maps may have."""
+def _tables(lines: list[Line], boards: Sequence[Board]) -> Split | None:
+    """Each board's lines, if the extra ones are headings or the headers that maps may have."""
     rest = deque(lines)
     needed = sum(board.rows for board in boards)
     if len(rest) > needed and _is_words(rest[0]):
@@ -195,3 +209,148 @@ def _is_words(line: Line) -> bool:
 
 def _may_be_heading(line: Line, cols: int) -> bool:
     return _is_words(line) or numbers(line) in (list(range(cols)), list(range(1, cols + 1)))
+
+
+def _read_table(text: Text, lines: list[Line], is_open: Mask, noun: str) -> Table:
+    """The numbers on open cells, and 0 elsewhere. `noun` names an entry in messages."""
+    rows = [_fields(text, line, len(is_open[0])) for line in lines]
+    rows = _without_padding(text, lines, rows, is_open, noun)
+    rows = [_open_entries(*pair) for pair in zip(rows, is_open, strict=True)]
+    spellings = ["\n".join(dict.fromkeys(row)) for row in rows]
+    ambiguous = _ambiguous_marks(spellings, lines)
+    for line, row, spelled in zip(lines, rows, spellings, strict=True):
+        if fault := _first_fault(spelled, ambiguous):
+            entry, cause = fault
+            raise text.error(line, f"the {noun} in column {row.index(entry) + 1} {cause}")
+        if "," in spelled or "−" in spelled:
+            row[:] = [entry.replace(",", ".").replace("−", "-") for entry in row]
+    return rows
+
+
+def _fields(text: Text, line: Line, cols: int) -> Fields:
+    delimiter = _delimiter(line.text, cols)
+    if delimiter is None:
+        words = line.text.split()
+        return [word.strip('"') for word in words] if '"' in line.text else words
+    try:
+        return split_fields(line.text, delimiter)
+    except InputError as error:
+        raise text.error(line, str(error)) from None
+
+
+def _delimiter(row: str, cols: int) -> str | None:
+    """What separates the row's fields; None for white space."""
+    if ";" in row:
+        return ";"
+    if "\t" in row.strip():
+        return "\t"
+    if "," not in row and "\t" not in row:
+        return None
+    words = row.split()
+    commas_separate = any("," in (word[0], word[-1]) for word in words)
+    if cols > 1 and len(words) == cols and not commas_separate:  # as in `1,5 2,5`
+        return None
+    if "," in row and not row.startswith("\t"):
+        return ","
+    return "\t"
+
+
+def _without_padding(
+    text: Text, lines: list[Line], rows: list[Fields], is_open: Mask, noun: str
+) -> list[Fields]:
+    """Rows exactly as wide as the map."""
+    cols = len(is_open[0])
+    if all(len(fields) == cols for fields in rows):
+        return rows
+    margins = _possible_margins(rows, is_open)
+    if len(margins) > 1:
+        raise text.error(lines[0], "an empty column may be a margin or the map's; write 0 in it")
+    if margins == [0] and _may_be_numbered(rows, is_open):
+        raise text.error(
+            lines[0],
+            f"the first column may be {noun}s or the rows' numbers; "
+            "delete it, or delete the empty column at the end",
+        )
+    if margins:
+        return [fields[margins[0] : margins[0] + cols] for fields in rows]
+    rows = [_trimmed(fields) if len(fields) > cols else fields for fields in rows]
+    for line, fields in zip(lines, rows, strict=True):
+        if len(fields) != cols:
+            found = counted(len(fields), noun)
+            raise text.error(line, f"the row has {found} where the map has {cols} columns")
+    return rows
+
+
+def _possible_margins(rows: list[Fields], is_open: Mask) -> list[int]:
+    """How many empty columns may stand left of the table, going by every row at once."""
+    cols = len(is_open[0])
+    filled = {at for fields in rows for at, field in enumerate(fields) if field} or {0}
+    least = max(0, max(filled) + 1 - cols)
+    most = min(min(filled), min(map(len, rows)) - cols)
+    fitting = range(least, most + 1)
+    complete = [margin for margin in fitting if _fills_open_cells(rows, is_open, margin)]
+    if complete and any(map(any, is_open)):
+        return complete
+    return list(fitting[:1])  # no weight is read, or a missing one will be named
+
+
+def _fills_open_cells(rows: list[Fields], is_open: Mask, margin: int) -> bool:
+    for fields, needed in zip(rows, is_open, strict=True):
+        shifted = fields[margin : margin + len(needed)]
+        if len(shifted) < len(needed):
+            return False
+        if any(need and not field for field, need in zip(shifted, needed, strict=True)):
+            return False
+    return True
+
+
+def _may_be_numbered(rows: list[Fields], is_open: Mask) -> bool:
+    """Does the first column count the rows, with a whole table to its right?"""
+    first_column = [fields[0] for fields in rows]
+    counting = [str(number) for number in range(len(rows) + 1)]
+    from_zero = first_column == counting[:-1]
+    from_one = first_column == counting[1:] and len(rows) > 1
+    return (from_zero or from_one) and _fills_open_cells(rows, is_open, margin=1)
+
+
+def _trimmed(fields: Fields) -> Fields:
+    """Without the empty fields at either end."""
+    filled = [at for at, field in enumerate(fields) if field]
+    return fields[filled[0] : filled[-1] + 1] if filled else [""]
+
+
+def _open_entries(fields: Fields, is_open: bytes) -> Fields:
+    """The row with 0 in place of whatever stands off the open cells."""
+    return [field if used else "0" for field, used in zip(fields, is_open, strict=True)]
+
+
+def _ambiguous_marks(spellings: list[str], lines: list[Line]) -> set[str]:
+    """The marks that may group thousands in this table."""
+    ambiguous = set()
+    if any("," in row for row in spellings):
+        ambiguous.add(".")
+        if not _is_surely_decimal(",", spellings):
+            ambiguous.add(",")
+    # Spreadsheets separate by semicolons where decimals take a comma, and thousands a point.
+    elif any(";" in line.text for line in lines) and not _is_surely_decimal(".", spellings):
+        ambiguous.add(".")
+    return ambiguous
+
+
+def _is_surely_decimal(mark: str, spellings: list[str]) -> bool:
+    """One use of the mark that cannot group thousands settles it."""
+    return any(mark in MAYBE_THOUSANDS.sub("", row) for row in spellings)
+
+
+def _first_fault(spellings: str, ambiguous: set[str]) -> tuple[str, str] | None:
+    """An entry of the row that cannot be read, and why."""
+    if found := NOT_A_NUMBER.search(spellings):
+        entry = found[0]
+        return entry, f"is {entry[:20]!r}, not a plain number" if entry else "is empty"
+    if not ambiguous:
+        return None
+    for entry in MAYBE_THOUSANDS.findall(spellings):
+        if (mark := entry[-4]) in ambiguous:
+            advice = f"write {entry}0 or {entry.replace(mark, '')}"
+            return entry, f"is {entry!r}, which may be a decimal or thousands; {advice}"
+    return None

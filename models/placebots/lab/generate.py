@@ -1,4 +1,4 @@
-"""Families of maps. A seed gives the same map on any machine."""
+"""Generate families of maps. A seed gives the same map on any machine."""
 
 from collections.abc import Callable
 from itertools import pairwise
@@ -7,9 +7,10 @@ import numpy as np
 
 from placebots.errors import InputError, unknown, whole
 from placebots.grids.dialects import DEFAULT, Dialect, dialect_for
+from placebots.grids.reader import check_size
 from placebots.io.answers import respelled
 from placebots.io.arrays import Grid, as_board, as_grid
-from placebots.model.board import GRASS, OPEN, WALL, Board, check_size
+from placebots.model.board import GRASS, OPEN, WALL, Board
 
 DEFAULT_SHARE = 0.2
 
@@ -71,7 +72,7 @@ def _rooms(rows: int, cols: int, bits: Bits) -> Grid:
 
 
 def _staircase(rows: int, cols: int, _: Bits) -> Grid:
-    """Each row's first cell is the wrong one, which only the last row reveals."""
+    """A greedy matching takes the wrong cell in each row, and finds out only in the last."""
     row, col = np.ogrid[:rows, :cols]
     side = min(rows, cols)
     return _where((row < side) & ((col == side - 1 - row) | (col == side - 2 - row)), WALL)
@@ -107,7 +108,7 @@ def _chain(rows: int, cols: int, bits: Bits) -> Grid:
 
 
 def _decoy(rows: int, cols: int, _: Bits) -> Grid:
-    """No walls. Each later row first meets a full square, where a search is long and in vain."""
+    """No walls. An augmenting search from each later row first exhausts a dense square."""
     row, col = np.ogrid[:rows, :cols]
     return _where((col < 2 * min(rows, cols) // 3) | (col == row), GRASS)
 
@@ -192,7 +193,7 @@ def generate(
 
 
 def _in_symbols_of(dialect: Dialect, boards: list[Board]) -> list[Board]:
-    """In the two symbols that some judges have, where doing without the third changes no block."""
+    """For a format with only two symbols, drop the third if that changes no block."""
     if dialect.grass and dialect.wall:
         return boards
     in_two_symbols = [respelled(board, dialect) for board in boards]

@@ -7,6 +7,9 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from placebots.errors import InputError, whole
+from placebots.grids import parse_one
+from placebots.grids.reader import MAX_CELLS as MAX_CELLS
+from placebots.grids.reader import check_size
 from placebots.model.frame import Frame, Reading, in_cells
 
 if TYPE_CHECKING:
@@ -14,19 +17,9 @@ if TYPE_CHECKING:
     from numpy.typing import ArrayLike, NDArray
 
 OPEN, GRASS, WALL, PIN = b"o*#R"
-MAX_CELLS = 100_000_000
 MAX_CLUE = 4
 
 Cell = tuple[int, int]
-
-
-def check_size(rows: int, cols: int) -> None:
-    if rows < 1 or cols < 1:
-        raise InputError(f"a map needs at least one row and one column, not {rows}×{cols}")
-    if rows * cols > MAX_CELLS:
-        raise InputError(
-            f"a {rows}×{cols} map has {rows * cols:,} cells; the limit is {MAX_CELLS:,}"
-        )
 
 
 @dataclass(frozen=True, repr=False)
@@ -118,9 +111,7 @@ class Board:
         >>> placebots.Board.parse("3x1:a2a", "akari").clues
         (((0, 1), 2),)
         """
-        from placebots.io.maps import parse_one
-
-        return parse_one(text, format, symbols)
+        return Board(*parse_one(text, format, symbols))
 
     @staticmethod
     def from_array(walls: "ArrayLike", grass: "ArrayLike | None" = None) -> "Board":
@@ -147,9 +138,19 @@ class Board:
         >>> placebots.Board.from_array([[False, True, False]], grass=[[True, False, False]])
         Board.parse('*#o')
         """
-        from placebots.io.arrays import from_masks
+        import numpy as np
 
-        return from_masks(walls, grass)
+        is_wall = _checked_mask("walls", walls)
+        grid = np.where(is_wall, np.uint8(WALL), np.uint8(OPEN))
+        if grass is not None:
+            is_grass = _checked_mask("grass", grass)
+            if is_grass.shape != is_wall.shape:
+                raise InputError(f"grass has the shape {is_grass.shape}, but walls {is_wall.shape}")
+            if (both := is_grass & is_wall).any():
+                cell = divmod(int(both.argmax()), both.shape[1])
+                raise InputError(f"the cell {cell} is both wall and grass")
+            grid[is_grass] = GRASS
+        return Board(grid.shape[0], grid.shape[1], grid.tobytes())
 
     def to_arrays(self) -> "tuple[NDArray[np.bool_], NDArray[np.bool_]]":
         """The walls and the grass, as `from_array` takes them.
@@ -164,9 +165,10 @@ class Board:
         >>> placebots.Board.parse("*#o").to_arrays()
         (array([[False,  True, False]]), array([[ True, False, False]]))
         """
-        from placebots.io.arrays import to_masks
+        import numpy as np
 
-        return to_masks(self)
+        grid = np.frombuffer(self.cells, np.uint8).reshape(self.rows, self.cols)
+        return grid == WALL, grid == GRASS
 
     def position(self, cell: Cell) -> tuple[float, float]:
         """The x and y of the centre of a cell `(row, col)`.
@@ -239,6 +241,26 @@ class Board:
         return thumbnail(self)
 
 
+def _checked_mask(name: str, values: "ArrayLike") -> "NDArray[np.bool_]":
+    import numpy as np
+
+    try:
+        array = np.asarray(values)
+    except ValueError:
+        raise InputError(f"the rows of {name} must all have one length") from None
+    if array.ndim != 2:
+        raise InputError(f"{name} must have two dimensions, not {array.ndim}")
+    check_size(*array.shape)
+    if array.dtype == bool:
+        return array
+    if array.dtype.kind not in "iuf" or not ((array == 0) | (array == 1)).all():
+        raise InputError(
+            f"{name} must hold True and False, or 1 and 0; "
+            "for other values pass a comparison, such as `image < 128`"
+        )
+    return array.astype(bool)
+
+
 def repaint(board: Board, cells: Iterable[Cell], symbol: int) -> Board:
     """The board with `symbol` on these cells."""
     painted = bytearray(board.cells)
@@ -249,7 +271,7 @@ def repaint(board: Board, cells: Iterable[Cell], symbol: int) -> Board:
 
 @dataclass(frozen=True)
 class Cells:
-    """Cells packed as int32 `row * cols + col`: a million pairs cost more than solving does."""
+    """Cells packed as int32 `row * cols + col`, as a million tuples are slow to build."""
 
     packed: bytes
     cols: int

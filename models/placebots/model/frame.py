@@ -1,4 +1,4 @@
-"""Where a board came from: how its file was read, and where its cells lie in the world."""
+"""How a board's file was read, and the map from its cells to world coordinates."""
 
 from dataclasses import dataclass, fields
 from fractions import Fraction
@@ -49,12 +49,12 @@ class Original(NamedTuple):
 
     path: str
     page: int
-    modified: int  # nanoseconds, by which a picture knows that it is still that image
+    modified: int  # mtime in nanoseconds, to detect a changed file
 
 
 @dataclass(frozen=True)
 class Frame:
-    """A board's cells among the pixels of its file. A text map's pixels are its symbols."""
+    """A board's coordinate frame, and its file's size in pixels. In text, a symbol is a pixel."""
 
     height: int
     width: int
@@ -83,7 +83,7 @@ class Frame:
 
 
 def in_cells(metres: float, frame: Frame | None) -> float:
-    """In fractions, so that 0.3 m are exactly three cells of 0.1 m."""
+    """Convert metres to cells, in fractions so that 0.3 m are exactly three cells of 0.1 m."""
     length = Fraction(repr(positive("a length in metres", metres)))
     if frame is None or frame.scale is None:
         raise InputError("metres need a scale: give --scale, the metres per pixel, or a ROS map")
