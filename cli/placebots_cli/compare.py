@@ -1,61 +1,28 @@
 """The commands that compare methods: `compare`, `bench`, `report`, `generate` and `methods`."""
 
 from contextlib import ExitStack
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Option
 
 import placebots
 from placebots import SCHEMA, InputError, Status, defaults
-from placebots_cli.options import (
-    Case,
-    File,
-    Format,
-    Json,
-    Log,
-    Methods,
-    OnlyCase,
-    Param,
-    Profile,
-    Seed,
-    Source,
-    Threads,
-    TimeLimit,
-    as_params,
-    naming_the_file,
-    selected,
-)
-from placebots_cli.output import (
-    PROVED,
-    UNDECIDED,
-    WRONG,
-    Progress,
-    aligned,
-    exit_code,
-    note,
-    own_rows,
-    say,
-    say_json,
-    trouble,
-)
-
-if TYPE_CHECKING:
-    from placebots import Comparison
+from placebots.text import aligned
+from placebots_cli import options, output
+from placebots_cli.options import Format, RunOptions, Source
+from placebots_cli.output import PROVED, UNDECIDED, WRONG, Progress, note, say, say_json
 
 
 def compare(
-    file: File,
+    file: options.File,
     source: Source,
-    case: OnlyCase = None,
-    method: Methods = None,
-    profile: Profile = "default",
-    param: Param = None,
-    log: Log = False,
+    run: RunOptions,
+    case: options.OnlyCase = None,
+    method: options.Methods = None,
+    profile: options.Profile = "default",
     csv: Annotated[bool, Option("--csv", help="Print CSV.")] = False,
-    json: Json = False,
-    time_limit: TimeLimit = defaults.COMPARE_LIMIT,
-    seed: Seed = None,
-    threads: Threads = 1,
+    json: options.Json = False,
+    time_limit: options.TimeLimit = defaults.COMPARE_LIMIT,
 ) -> int:
     """Compare methods by model size, LP bound and time.
 
@@ -67,24 +34,21 @@ def compare(
     """
     if csv and json:
         raise InputError("choose one of --csv and --json")
-    cases = selected(source.cases(file), case)
+    cases = options.selected(source.cases(file), case)
     faults = set()
     with Progress(len(cases)) as progress:
 
         def watch(name: str) -> None:
             progress.doing = f"case {cases[progress.done].number}: {name}"
 
-        with naming_the_file(cases):
+        with options.naming_errors(cases):
             comparisons = placebots.compare_each(
                 [chosen.problem for chosen in cases],
                 method,
                 time_limit=time_limit,
                 profile=str(profile),
-                seed=seed,
-                threads=threads,
-                params=as_params(param),
-                log=log,
                 progress=watch,
+                **run.arguments,
             )
         for chosen, results in zip(cases, comparisons, strict=True):
             if json:
@@ -95,21 +59,25 @@ def compare(
             else:
                 if progress.done:
                     say("")
-                settings = [f"profile {profile}", *(param or ()), f"time limit {time_limit:g} s"]
-                _print_table(chosen, results, settings)
-            odd = [each for each in results if not each.proved and not each.timed_out]
-            remarks = [text for each in results for text in own_rows(each)]
-            for text in [*results.notes, *remarks, *(trouble(each, source.writer) for each in odd)]:
+                size = f"{chosen.board.rows}×{chosen.board.cols}"
+                settings = [
+                    f"profile {profile}",
+                    *(run.param or ()),
+                    f"time limit {time_limit:g} s",
+                ]
+                say(f"Case {chosen.number}: {size}, {chosen.rules}, {', '.join(settings)}")
+                say(str(results))
+            failed = [each for each in results if not each.proved and not each.timed_out]
+            remarks = [text for each in results for text in output.own_rows(each)]
+            for text in [
+                *results.notes,
+                *remarks,
+                *(output.why_unproved(each, source.writer) for each in failed),
+            ]:
                 (note if csv or json else say)(f"case {chosen.number}: {text}")
             faults |= {result.status for result in results} & {Status.INVALID, Status.ERROR}
             progress.done += 1
-    return exit_code(faults)
-
-
-def _print_table(case: Case, results: "Comparison", settings: list[str]) -> None:
-    size = f"{case.board.rows}×{case.board.cols}"
-    say(f"Case {case.number}: {size}, {case.rules}, {', '.join(settings)}")
-    say(str(results))
+    return output.exit_code(faults)
 
 
 def bench(
@@ -136,7 +104,7 @@ def bench(
         def advance(done: int, total: int, doing: str) -> None:
             bar.done = done
             bar.doing = doing
-            if bar.total is None:  # the notes are out, and the runs begin
+            if bar.total is None:  # start the bar only after the study's opening notes
                 bar.total = total
                 stack.enter_context(bar)
 
@@ -217,7 +185,7 @@ def generate(
     return PROVED
 
 
-def methods(json: Json = False) -> int:
+def methods(json: options.Json = False) -> int:
     """List the methods that are available, with versions.
 
     \b

@@ -6,36 +6,16 @@ from typer import Argument, Option
 
 import placebots
 from placebots import InputError
-from placebots_cli.options import (
-    FORMULATION_HELP,
-    CaseNumber,
-    File,
-    Json,
-    Log,
-    Param,
-    Picture,
-    Source,
-    TimeLimit,
-    as_params,
-    check_picture_name,
-    pick_case,
-)
-from placebots_cli.output import (
-    PROVED,
-    PROVED_STATUSES,
-    UNDECIDED,
-    WRONG,
-    Progress,
-    note,
-    say,
-    say_json,
-)
+from placebots_cli import options, output
+from placebots_cli.options import SolverOptions, Source
+from placebots_cli.output import PROVED, UNDECIDED, WRONG, Progress, note
 
 
 def relax(
-    file: File,
+    file: options.File,
     source: Source,
-    formulation: Annotated[str, Option(metavar="F", help=FORMULATION_HELP)] = "blocks",
+    solver: SolverOptions,
+    formulation: options.Formulation = "blocks",
     missing: Annotated[
         bool, Option("--missing", help="Find a valid inequality that the point violates.")
     ] = False,
@@ -43,12 +23,10 @@ def relax(
         str | None,
         Option(metavar="R,C,R,C", help="Look for it between these two corners of a large map."),
     ] = None,
-    case: CaseNumber = None,
-    out: Picture = None,
-    json: Json = False,
-    time_limit: TimeLimit = None,
-    param: Param = None,
-    log: Log = False,
+    case: options.CaseNumber = None,
+    out: options.Picture = None,
+    json: options.Json = False,
+    time_limit: options.TimeLimit = None,
 ) -> int:
     """Show a formulation's LP bound and its fractional point.
 
@@ -57,7 +35,7 @@ def relax(
     \b
     Example: placebots relax instances/teaching/open-8.txt --formulation pairwise --out point.png
     """
-    check_picture_name(out)
+    options.check_picture_name(out)
     chosen = source.one_case(file, case)
     with Progress() as progress:
         progress.doing = "solving the LP"
@@ -66,18 +44,12 @@ def relax(
             formulation,
             rules=chosen.rules,
             time_limit=time_limit,
-            params=as_params(param),
-            log=log,
             missing=missing,
             window=None if window is None else _corners(window),
+            **solver.arguments,
         )
-    if json:
-        say_json(relaxation.to_dict(chosen.number))
-    else:
-        say(str(relaxation))
-    if out is not None:
-        relaxation.save(out)
-        note(f"wrote {out}")
+    output.say_either(relaxation, json, chosen.number)
+    output.save(relaxation.save, out)
     return UNDECIDED if relaxation.timed_out else PROVED
 
 
@@ -85,18 +57,16 @@ def _corners(text: str) -> list[int]:
     try:
         return [int(word) for word in text.split(",")]
     except ValueError:
-        raise placebots.InputError(
-            f"--window takes four numbers, as in 0,0,4,4, not {text!r}"
-        ) from None
+        raise InputError(f"--window takes four numbers, as in 0,0,4,4, not {text!r}") from None
 
 
 def audit(
-    formulation: Annotated[str, Argument(metavar="FORMULATION", help=FORMULATION_HELP)],
+    formulation: Annotated[str, Argument(metavar="FORMULATION", help=options.FORMULATION_HELP)],
     source: Source,
     on: Annotated[
         str | None, Option(metavar="MAP", help="Prove or refute each of its rows on this map.")
     ] = None,
-    case: CaseNumber = None,
+    case: options.CaseNumber = None,
     against: Annotated[
         str | None, Option(metavar="F", help="Also compare the LP bound with this formulation's.")
     ] = None,
@@ -105,8 +75,8 @@ def audit(
         Option(metavar="S", help="How long to search; by default 10, or 60 with --on."),
     ] = None,
     seed: Annotated[int, Option(metavar="S", help="Picks the larger boards.")] = 0,
-    out: Picture = None,
-    json: Json = False,
+    out: options.Picture = None,
+    json: options.Json = False,
 ) -> int:
     """Search for the smallest map on which a formulation is wrong.
 
@@ -116,9 +86,9 @@ def audit(
     \b
     Example: placebots audit pairwise --piece queen --against cliques
     """
-    check_picture_name(out)
+    options.check_picture_name(out)
     if on is None and case is not None:
-        raise placebots.InputError("--case picks one of the maps of --on")
+        raise InputError("--case picks one of the maps of --on")
     chosen = None if on is None else source.one_case(on, case)
     with Progress() as progress:
 
@@ -134,30 +104,25 @@ def audit(
             progress=watch,
             on=None if chosen is None else chosen.board,
         )
-    if json:
-        say_json(found.to_dict())
-    else:
-        say(str(found))
+    output.say_either(found, json)
     if found.fault is None:
         return UNDECIDED if found.stalled or found.undecided or not found.boards else PROVED
-    if out is not None:
-        found.save(out)
-        note(f"wrote {out}")
+    output.save(found.save, out)
     return WRONG
 
 
 def export(
-    file: File,
+    file: options.File,
     source: Source,
     out: Annotated[
         str, Option(metavar="FILE", help="A model: .lp, .mps or .max (DIMACS). A proof: .vipr.")
     ],
-    case: CaseNumber = None,
-    formulation: Annotated[str, Option(metavar="F", help=FORMULATION_HELP)] = "blocks",
+    case: options.CaseNumber = None,
+    formulation: options.Formulation = "blocks",
     result: Annotated[
         str | None, Option(metavar="SAVED", help="Take the proof from saved --json output.")
     ] = None,
-    time_limit: TimeLimit = None,
+    time_limit: options.TimeLimit = None,
 ) -> int:
     """Write a model for another solver, or a proof for another checker.
 
@@ -169,7 +134,7 @@ def export(
         chosen, saved = source.one_case(file, case), None
     else:
         source, cases, answers = source.with_answers(file, result, case)
-        chosen = pick_case(cases, case)
+        chosen = options.pick_case(cases, case)
         saved = _best_saved(result, [given for number, given in answers if number == chosen.number])
     rules = chosen.rules if saved is None or source.names_rules else None
     placebots.export(
@@ -184,6 +149,6 @@ def _best_saved(name: str, answers: list[Any]) -> dict[str, Any]:
     results = [answer for answer in answers if isinstance(answer, dict)]
     if not results:
         raise InputError(f"{name} holds no saved result; make one with `solve --json`")
-    proved = [each for each in results if each.get("status") in list(PROVED_STATUSES)]
+    proved = [each for each in results if each.get("status") in list(output.PROVED_STATUSES)]
     bounded = [each for each in results if each.get("certificate")]
     return (proved or bounded or results)[0]

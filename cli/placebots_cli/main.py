@@ -1,4 +1,4 @@
-"""The commands, the layout of their help, and the one place where failures become exit codes."""
+"""Register the commands, lay out their help, and turn errors into exit codes."""
 
 import io
 import os
@@ -16,7 +16,7 @@ from typer.core import TyperCommand, TyperGroup
 from placebots import InputError, InputWarning, Rules, __version__
 from placebots_cli.compare import bench, compare, generate, methods, report
 from placebots_cli.explore import audit, export, relax
-from placebots_cli.options import READING, spread
+from placebots_cli.options import READING, expand_groups
 from placebots_cli.output import BAD_INPUT, UNDECIDED, note, say
 from placebots_cli.solve import count, explain, solve
 from placebots_cli.validate import check, stress, verify
@@ -50,12 +50,9 @@ class OptionsBySubject(TyperCommand):
     def _heading(self, parameter: Any) -> str:
         if parameter.param_type_name == "argument":
             return "Arguments"
-        takes_rules = any(each.name == "rules" for each in self.params)
-        for subject, names in SUBJECTS.items():
-            # `stress` has a budget too, but of seconds.
-            if parameter.name in names and takes_rules:
-                return subject
-        return "Options"
+        if not any(each.name == "rules" for each in self.params):  # its --format reads no map
+            return "Options"
+        return next((s for s, names in SUBJECTS.items() if parameter.name in names), "Options")
 
 
 def _write(formatter: Any, sections: dict[str, list[tuple[str, str]]]) -> None:
@@ -107,11 +104,11 @@ def placebots(
 
 
 def _show_warning(message: Warning | str, *_: object, **__: object) -> None:
-    """As a note, without the line of Python that gave it."""
+    """Print a warning as a note, without its source line."""
     note(f"note: {message}")
 
 
-def _exiting(command: Callable[..., int]) -> Callable[..., None]:
+def _with_exit_code(command: Callable[..., int]) -> Callable[..., None]:
     @wraps(command)
     def run(**arguments: Any) -> None:
         try:
@@ -135,14 +132,14 @@ for command, use in COMMANDS.items():
     register = app.command(
         command.__name__, cls=OptionsBySubject, context_settings=settings, rich_help_panel=use
     )
-    register(_exiting(spread(command)))
+    register(_with_exit_code(expand_groups(command)))
 
 
 def main() -> None:
     received: list[int] = []
 
     def interrupt(number: int, _: object) -> None:
-        """As Ctrl-C does, but only once: a batch system may send its signal twice."""
+        """Raise as Ctrl-C does, but only once: a batch system may send its signal twice."""
         received.append(number)
         if len(received) == 1:
             raise KeyboardInterrupt
@@ -150,7 +147,7 @@ def main() -> None:
     for stop in {signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)}:  # Windows has one
         if signal.getsignal(stop) != signal.SIG_IGN:
             signal.signal(stop, interrupt)
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # we use none, and idle ones spin
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # BLAS is unused, and idle threads spin
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

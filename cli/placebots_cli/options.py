@@ -1,4 +1,4 @@
-"""Options that several commands share."""
+"""The options that several commands share, and their conversion to arguments of the API."""
 
 import inspect
 import os
@@ -6,26 +6,16 @@ import re
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, fields, is_dataclass, replace
+from dataclasses import asdict, dataclass, fields, is_dataclass, replace
 from functools import cached_property, wraps
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from placebots import (
-    Board,
-    CaseError,
-    InputError,
-    Problem,
-    Rules,
-    Writer,
-    choices,
-    read,
-    read_rules,
-    read_with_answers,
-    rules_for,
-)
-from placebots_cli.output import counted, note
+import placebots
+from placebots import Board, CaseError, InputError, Problem, Rules, Writer, choices
+from placebots.text import counted
+from placebots_cli.output import note
 
 READING = ("format", "symbols", "cell", "threshold", "scale", "main_area")
 SLOW_READING = 0.25  # seconds; less fits into the margin within which a time limit is met
@@ -59,14 +49,57 @@ Methods = Annotated[
 TimeLimit = Annotated[
     float | None, Option(metavar="SECONDS", help="Stop each method on each case after this long.")
 ]
-Seed = Annotated[
-    int | None, Option(metavar="S", help="Seed the method, and shuffle the model's rows.")
-]
 Threads = Annotated[int, Option(metavar="N", help="How many cores a solver or the search may use.")]
+Profile = Annotated[
+    str | None,
+    Option(metavar="P", help="Solver settings: default, tuned, or bare (no presolve or cuts)."),
+]
+Scheduler = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Share the search out on this Dask cluster.")
+]
+Picture = Annotated[
+    str | None, Option("--out", metavar="PICTURE", help="Draw a picture: .svg, .png or .pdf.")
+]
+Beams = Annotated[
+    bool, Option("--beams/--no-beams", help="Show the lasers, or all that each sensor sees.")
+]
+Formulation = Annotated[str, Option(metavar="F", help=FORMULATION_HELP)]
+
+
+@dataclass(frozen=True)
+class SolverOptions:
+    """Options that go to a solver or to the search."""
+
+    param: Annotated[
+        list[str] | None,
+        Option(metavar="NAME=VALUE", help="A parameter of a solver or of the search. Repeatable."),
+    ] = None
+    log: Annotated[
+        bool, Option("--log", help="Stream the log of a solver or of the search to standard error.")
+    ] = False
+
+    @property
+    def arguments(self) -> dict[str, Any]:
+        """The options as keyword arguments of the API."""
+        arguments = asdict(self)
+        params = dict(map(_name_and_value, arguments.pop("param") or ()))
+        return arguments | {"params": params or None}
+
+
+@dataclass(frozen=True)
+class RunOptions(SolverOptions):
+    """The options of the commands that run a method."""
+
+    seed: Annotated[
+        int | None, Option(metavar="S", help="Seed the method, and shuffle the model's rows.")
+    ] = None
+    threads: Threads = 1
 
 
 @dataclass(frozen=True)
 class Format:
+    """The text format of maps."""
+
     format: Annotated[str, Option(metavar="F", help=FORMAT_HELP)] = "zoj1654"
     symbols: Annotated[
         str | None, Option(metavar="OGW", help="Your own three symbols for open, grass and wall.")
@@ -79,6 +112,8 @@ class Format:
 
 @dataclass(frozen=True)
 class Case:
+    """One map of a file, with its rules."""
+
     file: str
     number: int
     board: Board
@@ -87,14 +122,22 @@ class Case:
     def named(self, error: object) -> InputError:
         return InputError(f"{name_of(self.file)}, case {self.number}: {error}")
 
+    @contextmanager
+    def naming_errors(self) -> Iterator[None]:
+        """Put the file's name and the case's number into the message of any `InputError`."""
+        try:
+            yield
+        except InputError as error:
+            raise self.named(error) from None
+
     @property
     def problem(self) -> Problem:
         return Problem(self.board, self.rules)
 
 
 @contextmanager
-def naming_the_file(cases: Sequence[Case]) -> Iterator[None]:
-    """The API knows a refused case by its place in the list, and users by its file."""
+def naming_errors(cases: Sequence[Case]) -> Iterator[None]:
+    """Put the file's name and the case's number into the message of a `CaseError`."""
     try:
         yield
     except CaseError as error:
@@ -129,7 +172,6 @@ class Source(Format):
         Option(metavar="FILE", help="A table of the cells' weights, shaped like the map."),
     ] = None
     goal: Annotated[str | None, Option(metavar="G", help=GOAL_HELP)] = None
-
     moves: Annotated[
         list[str] | None,
         Option(
@@ -185,11 +227,11 @@ class Source(Format):
 
     @cached_property
     def common_rules(self) -> Rules:
-        """The options count before the file of rules, and that before the format's own goal."""
+        """Options override the file of rules, which overrides the format's own goal."""
         options = self._rule_options()
         arguments: dict[str, Any] = {"goal": self.writer.goal} if self.writer.goal else {}
         if self.rules is not None:
-            arguments |= read_rules(self.rules)
+            arguments |= placebots.read_rules(self.rules)
         arguments |= options
         for rule in self.tables:
             del arguments[rule]
@@ -207,11 +249,11 @@ class Source(Format):
             if rules.piece != "sensor" or boards is None:
                 raise InputError("a reach in metres needs --piece sensor, and a map with a scale")
             rules = replace(rules, reach=boards[0].in_cells(rules.reach or 0))
-        return rules_for(boards, rules, **self.tables)
+        return placebots.rules_for(boards, rules, **self.tables)
 
     def cases(self, file: str) -> list[Case]:
         self.common_rules  # noqa: B018 (wrong rules are refused before a large map is read)
-        return self.cases_of(file, read(file, **self.reading))
+        return self.cases_of(file, placebots.read(file, **self.reading))
 
     def cases_of(self, file: str, boards: Sequence[Board]) -> list[Case]:
         each = self.rules_for(boards)
@@ -220,8 +262,8 @@ class Source(Format):
     def with_answers(
         self, file: str, answer: str, case: int | None
     ) -> tuple["Source", list[Case], list[tuple[int, Any]]]:
-        """Where a saved result records how its map was read, that fills in for the options."""
-        boards, answers = read_with_answers(file, answer, case=case, **self.reading)
+        """Read maps and answers. A saved result's own reading options serve as defaults."""
+        boards, answers = placebots.read_with_answers(file, answer, case=case, **self.reading)
         source, reading = self, boards[0].reading
         if reading.to_dict().keys() - self.reading.keys():
             note(f"note: the map is read with {reading}, as the result records")
@@ -269,6 +311,13 @@ def _number(option: str, text: str) -> float:
     raise InputError(f"{option} takes a number such as {examples[option]}")
 
 
+def _name_and_value(word: str) -> tuple[str, str]:
+    name, _, value = (part.strip() for part in word.partition("="))
+    if not name or not value:
+        raise InputError(f"--param takes NAME=VALUE, such as cuts=off, not {word!r}")
+    return name, value
+
+
 def _move(text: str) -> tuple[int, int]:
     found = re.fullmatch(r"\s*(-?[0-9]{1,20})\s*,\s*(-?[0-9]{1,20})\s*", text)
     if not found:
@@ -278,8 +327,8 @@ def _move(text: str) -> tuple[int, int]:
     return int(found[1]), int(found[2])
 
 
-def spread(command: Callable[..., int]) -> Callable[..., int]:
-    """Show typer the fields of a parameter that is a dataclass, as options of their own."""
+def expand_groups(command: Callable[..., int]) -> Callable[..., int]:
+    """Expand each dataclass parameter into its fields, since typer has no option groups."""
     own = inspect.signature(command).parameters
     groups: dict[str, Any] = {n: p.annotation for n, p in own.items() if is_dataclass(p.annotation)}
     parameters = [parameter for name, parameter in own.items() if name not in groups]
@@ -298,44 +347,8 @@ def spread(command: Callable[..., int]) -> Callable[..., int]:
     return run
 
 
-Profile = Annotated[
-    str | None,
-    Option(metavar="P", help="Solver settings: default, tuned, or bare (no presolve or cuts)."),
-]
-Param = Annotated[
-    list[str] | None,
-    Option(metavar="NAME=VALUE", help="A parameter of a solver or of the search. Repeatable."),
-]
-Log = Annotated[
-    bool, Option("--log", help="Stream the log of a solver or of the search to standard error.")
-]
-Scheduler = Annotated[
-    str | None, Option(metavar="ADDRESS", help="Share the search out on this Dask cluster.")
-]
-
-
-def as_params(words: list[str] | None) -> dict[str, str] | None:
-    if not words:
-        return None
-    params = {}
-    for word in words:
-        name, _, value = (part.strip() for part in word.partition("="))
-        if not name or not value:
-            raise InputError(f"--param takes NAME=VALUE, such as cuts=off, not {word!r}")
-        params[name] = value
-    return params
-
-
-Picture = Annotated[
-    str | None, Option("--out", metavar="PICTURE", help="Draw a picture: .svg, .png or .pdf.")
-]
-Beams = Annotated[
-    bool, Option("--beams/--no-beams", help="Show the lasers, or all that each sensor sees.")
-]
-
-
 def check_picture_name(name: str | None, *other_endings: str) -> None:
-    """Refuse a wrong ending before the work, and not after it."""
+    """Refuse an unknown suffix before solving starts."""
     endings = [*choices("picture"), *other_endings]
     if name is not None and os.path.splitext(name)[1].lower() not in endings:
         raise InputError(f"{name}: the name must end in {' or '.join(endings)}")

@@ -1,31 +1,27 @@
-"""Results to standard output, notes and progress to standard error, and exit codes."""
+"""Print results to standard output, and notes and progress to standard error. Exit codes."""
 
 import json
 import os
 import sys
 import threading
 import time
-from collections.abc import Iterable, Iterator
-from typing import TextIO
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, TextIO
 
 import placebots
 from placebots import Result, Status, Writer
-from placebots.text import aligned as aligned
-from placebots.text import counted as counted
-from placebots.text import duration as duration
-from placebots.text import plain as plain
-
-# The library's wording of numbers and tables is all that the commands take from inside it.
+from placebots.text import plain
 
 PROVED_STATUSES = {Status.OPTIMAL, Status.INFEASIBLE}
 PROVED, WRONG, BAD_INPUT, UNDECIDED = range(4)
-MAX_DRAWN = 10_000  # cells of a map that nobody asked to see
+MAX_DRAWN = 10_000  # cells; a larger map is drawn only on request
+QUIET_SECONDS, LINE_SECONDS = 1.0, 5.0  # before a progress bar, and between progress lines
 
 
 def _print(text: str, stream: TextIO) -> None:
     try:
         print(text, file=stream, flush=True)
-    except BrokenPipeError:  # go on unheard, since exit 0 would say that all is proved
+    except BrokenPipeError:  # carry on silently, so that the exit code still means something
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
@@ -35,6 +31,21 @@ def say(text: str) -> None:
 
 def say_json(data: object) -> None:
     say(json.dumps(data, default=float))
+
+
+def say_either(found: Any, json: bool, *case: int) -> None:
+    """Print what the API returned, as JSON or as its own text."""
+    if json:
+        say_json(found.to_dict(*case))
+    else:
+        say(str(found))
+
+
+def save(write: Callable[[str], object], name: str | None) -> None:
+    """Write the file of `--out`, if one was named, and say so."""
+    if name is not None:
+        write(name)
+        note(f"wrote {name}")
 
 
 def note(text: str) -> None:
@@ -48,19 +59,19 @@ def exit_code(statuses: Iterable[str]) -> int:
     return PROVED if found <= PROVED_STATUSES else UNDECIDED
 
 
-def trouble(result: Result, writer: Writer) -> str:
+def why_unproved(result: Result, writer: Writer) -> str:
     """Why a result is not proved, with the better placement if there is one."""
     verb = "ended in" if result.status == Status.ERROR else "is"
     text = f"{result.method} {verb} {result.status}: {result.reason}"
     if result.status in (Status.FEASIBLE, Status.UNKNOWN):
-        text += "".join(f"\n  {line}" for line in _what_is_known(result))
+        text += "".join(f"\n  {line}" for line in _bounds_in_words(result))
     if result.better is not None and len(result.board.cells) <= MAX_DRAWN:
         text += f"\n{writer.drawing(result.board, result.better)}"
     return text
 
 
 def own_rows(result: Result) -> list[str]:
-    """What became of a formulation's rows. After another solver, only if that is any news."""
+    """Report on a formulation's rows. For another solver, only if one was used or failed."""
     rows = result.own_rows
     formulation, _, solver = result.method.rpartition(":")
     if rows is None or not (
@@ -70,7 +81,7 @@ def own_rows(result: Result) -> list[str]:
     return [f"rows of {formulation}: {rows}"]
 
 
-def _what_is_known(result: Result) -> Iterator[str]:
+def _bounds_in_words(result: Result) -> Iterator[str]:
     if result.claimed in PROVED_STATUSES:
         yield f"Its own claim is {result.claimed}."
     if result.value is not None and result.bound is not None:
@@ -81,9 +92,6 @@ def _what_is_known(result: Result) -> Iterator[str]:
         yield f"It found {plain(result.value)}, and no bound is proved."
     elif result.bound is not None:
         yield f"No placement beats {plain(result.bound)}."
-
-
-QUIET_SECONDS, LINE_SECONDS = 1.0, 5.0
 
 
 class Progress:
@@ -104,7 +112,7 @@ class Progress:
         self._over.set()
         self._thread.join()
 
-    def watch(self, search: placebots.Progress) -> None:
+    def update(self, search: placebots.Progress) -> None:
         gap = "-" if search.gap is None else f"{search.gap:.1%}"
         words = f"value {plain(search.value)}, bound {plain(search.bound)}, gap {gap}"
         if search.open_leaves is not None and search.proof_size is not None:

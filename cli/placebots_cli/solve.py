@@ -4,111 +4,32 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Annotated, Any
 
 from typer import Option
 
 import placebots
 from placebots import Count, InputError, Interrupted, Result, Writer, defaults
-from placebots_cli.options import (
-    Beams,
-    Case,
-    CaseNumber,
-    File,
-    Json,
-    Log,
-    OnlyCase,
-    Param,
-    Picture,
-    Profile,
-    Scheduler,
-    Seed,
-    Source,
-    Threads,
-    TimeLimit,
-    as_params,
-    check_picture_name,
-    naming_the_file,
-    pick_case,
-    selected,
-)
-from placebots_cli.output import (
-    PROVED,
-    UNDECIDED,
-    Progress,
-    counted,
-    exit_code,
-    note,
-    own_rows,
-    plain,
-    say,
-    say_json,
-    trouble,
-)
+from placebots.text import counted, plain
+from placebots_cli import options, output
+from placebots_cli.options import Case, RunOptions, Source
+from placebots_cli.output import PROVED, UNDECIDED, Progress, note, say, say_json
 
-LINE = "{:>6}  {:>9}  {:>6}  {}"
-
-
-def budget_range(text: str | None) -> range | None:
-    """None for a single budget."""
-    if text is None or ".." not in text:
-        return None
-    found = re.fullmatch(r"\s*([0-9]{1,9})\s*\.\.\s*([0-9]{1,9})\s*", text)
-    if not found or int(found[1]) > int(found[2]):
-        raise InputError(f"--budget takes a rising range such as 1..10, not {text!r}")
-    return range(int(found[1]), int(found[2]) + 1)
-
-
-def report_budgets(
-    case: Case,
-    results: Iterator[Result],
-    writer: Writer,
-    out: Sequence[str],
-    json: bool,
-    show: bool,
-) -> int:
-    """After Ctrl-C, the curve has the budgets so far."""
-    done: list[Result] = []
-
-    def report(result: Result) -> None:
-        if not done and not json:
-            say(LINE.format("budget", "watched", "share", "status"))
-        done.append(result)
-        share = "-" if result.share is None else f"{result.share:.1%}"
-        if json:
-            say_json(result.to_dict(case.number))
-        else:
-            say(LINE.format(result.rules.budget, plain(result.value), share, result.status))
-        if show and not json and result.placement is not None:
-            say(writer.drawing(result.board, result.placement))
-        if not result.proved:
-            note(f"budget {result.rules.budget}: {trouble(result, writer)}")
-
-    try:
-        for result in results:
-            report(result)
-    except Interrupted as interrupted:
-        report(interrupted.result)
-        raise
-    finally:
-        for name in out if done else ():
-            placebots.save_curve(done, name)
-            note(f"wrote {name}")
-    return exit_code(result.status for result in done)
-
-
-MAX_NAMED = 5  # cells at fault
+BUDGET_ROW = "{:>6}  {:>9}  {:>6}  {}"
+MAX_NAMED = 5  # how many unwatched cells a note lists
 
 
 def solve(
-    file: File,
+    file: options.File,
     source: Source,
+    run: RunOptions,
     method: Annotated[
         str | None,
         Option("--method", "-m", metavar="M", help="By default the fastest that applies."),
     ] = None,
     show: Annotated[bool, Option("--show", help="Draw the robots as R.")] = False,
-    case: OnlyCase = None,
+    case: options.OnlyCase = None,
     out: Annotated[
         list[str] | None,
         Option(
@@ -116,14 +37,10 @@ def solve(
             help="Draw a picture (.svg, .png, .pdf), or list the positions (.csv). Repeatable.",
         ),
     ] = None,
-    beams: Beams = True,
-    json: Json = False,
-    time_limit: TimeLimit = None,
-    seed: Seed = None,
-    threads: Threads = 1,
-    profile: Profile = None,
-    param: Param = None,
-    log: Log = False,
+    beams: options.Beams = True,
+    json: options.Json = False,
+    time_limit: options.TimeLimit = None,
+    profile: options.Profile = None,
     checkpoint: Annotated[
         str | None, Option(metavar="FILE", help="Keep the best result so far in this file.")
     ] = None,
@@ -131,7 +48,7 @@ def solve(
         str | None,
         Option(metavar="SAVED", help="Go on from a saved result, a drawing or a solution file."),
     ] = None,
-    scheduler: Scheduler = None,
+    scheduler: options.Scheduler = None,
 ) -> int:
     """Find the best placement, and prove that it is the best.
 
@@ -142,49 +59,45 @@ def solve(
     Example: placebots solve instances/zoj1654-sample.txt --show
     """
     for name in out or ():
-        check_picture_name(name, ".csv")
+        options.check_picture_name(name, ".csv")
     for name in filter(None, [*(out or ()), checkpoint]):
         for given in filter(None, [file, source.rules, *source.tables.values()]):
             if os.path.exists(name) and os.path.exists(given) and os.path.samefile(name, given):
                 option = "--checkpoint" if name == checkpoint else "--out"
                 raise InputError(f"{name}: {option} would write over a file that is read")
-    if budgets := budget_range(source.budget):
+    if budgets := _budget_range(source.budget):
         source = replace(source, budget=str(budgets[-1]))
     every, time_limit = source.cases_within(file, time_limit)
-    cases = [pick_case(every, case)] if budgets else selected(every, case)
+    cases = [options.pick_case(every, case)] if budgets else options.selected(every, case)
     if out and len(cases) > 1:
         note(f"--out has case 1 of {len(cases)}; --case picks another")
 
     def report(solved: Case, result: Result) -> None:
         _print(solved, result, source.writer, json, show)
         for name in out if out and solved is cases[0] else ():
-            if name.lower().endswith(".csv"):
-                result.save_positions(name)
-            else:
-                result.save_picture(name, beams=beams)
-            note(f"wrote {name}")
+            is_csv = name.lower().endswith(".csv")
+            output.save(
+                result.save_positions if is_csv else partial(result.save_picture, beams=beams), name
+            )
 
     statuses = set()
     with Progress() as progress:
-        options: dict[str, Any] = {
+        arguments: dict[str, Any] = {
+            **run.arguments,
             "time_limit": time_limit,
-            "seed": seed,
-            "threads": threads,
             "profile": profile,
-            "params": as_params(param),
-            "log": log,
-            "progress": progress.watch,
+            "progress": progress.update,
             "resume": resume,
             "checkpoint": checkpoint,
             "scheduler": scheduler,
         }
         if budgets:
             (only,) = cases
-            results = placebots.sweep(only.board, budgets, method, rules=only.rules, **options)
-            return report_budgets(only, results, source.writer, out or (), json, show)
-        with naming_the_file(every):
+            results = placebots.sweep(only.board, budgets, method, rules=only.rules, **arguments)
+            return _report_budgets(only, results, source.writer, out or (), json, show)
+        with options.naming_errors(every):
             problems = [each.problem for each in every]
-            results = placebots.solve_each(problems, method, case=case, **options)
+            results = placebots.solve_each(problems, method, case=case, **arguments)
         for each in cases:
             progress.doing = f"solving case {each.number}"
             try:
@@ -194,7 +107,7 @@ def solve(
                 raise
             report(each, result)
             statuses.add(result.status)
-    return exit_code(statuses)
+    return output.exit_code(statuses)
 
 
 def _unmet_in_words(result: Result) -> str:
@@ -209,18 +122,65 @@ def _print(case: Case, result: Result, writer: Writer, json: bool, show: bool) -
         say_json(result.to_dict(case.number))
     else:
         say(writer.output(result, case.number, show=show))
-    for text in own_rows(result):
+    for text in output.own_rows(result):
         note(f"case {case.number}: {text}")
     if result.unmet:
         note(f"case {case.number}: {_unmet_in_words(result)}")
     if not result.proved:
-        note(f"case {case.number}: {trouble(result, writer)}")
+        note(f"case {case.number}: {output.why_unproved(result, writer)}")
+
+
+def _budget_range(text: str | None) -> range | None:
+    """Parse `--budget A..B`. None for a single budget."""
+    if text is None or ".." not in text:
+        return None
+    found = re.fullmatch(r"\s*([0-9]{1,9})\s*\.\.\s*([0-9]{1,9})\s*", text)
+    if not found or int(found[1]) > int(found[2]):
+        raise InputError(f"--budget takes a rising range such as 1..10, not {text!r}")
+    return range(int(found[1]), int(found[2]) + 1)
+
+
+def _report_budgets(
+    case: Case,
+    results: Iterator[Result],
+    writer: Writer,
+    out: Sequence[str],
+    json: bool,
+    show: bool,
+) -> int:
+    """Print a row for each budget, and save the curve, also after Ctrl-C."""
+    done: list[Result] = []
+
+    def report(result: Result) -> None:
+        if not done and not json:
+            say(BUDGET_ROW.format("budget", "watched", "share", "status"))
+        done.append(result)
+        share = "-" if result.share is None else f"{result.share:.1%}"
+        if json:
+            say_json(result.to_dict(case.number))
+        else:
+            say(BUDGET_ROW.format(result.rules.budget, plain(result.value), share, result.status))
+        if show and not json and result.placement is not None:
+            say(writer.drawing(result.board, result.placement))
+        if not result.proved:
+            note(f"budget {result.rules.budget}: {output.why_unproved(result, writer)}")
+
+    try:
+        for result in results:
+            report(result)
+    except Interrupted as interrupted:
+        report(interrupted.result)
+        raise
+    finally:
+        for name in out if done else ():
+            output.save(partial(placebots.save_curve, done), name)
+    return output.exit_code(result.status for result in done)
 
 
 def count(
-    file: File,
+    file: options.File,
     source: Source,
-    case: OnlyCase = None,
+    case: options.OnlyCase = None,
     limit: Annotated[
         int, Option(metavar="N", help="Stop after this many placements.")
     ] = defaults.COUNT_LIMIT,
@@ -228,10 +188,10 @@ def count(
     distinct: Annotated[
         bool, Option("--distinct", help="Draw one of each, up to rotation and reflection.")
     ] = False,
-    json: Json = False,
-    time_limit: TimeLimit = None,
-    threads: Threads = 1,
-    scheduler: Scheduler = None,
+    json: options.Json = False,
+    time_limit: options.TimeLimit = None,
+    threads: options.Threads = 1,
+    scheduler: options.Scheduler = None,
 ) -> int:
     """Count the optimal placements, and prove that there is no other.
 
@@ -240,12 +200,12 @@ def count(
     \b
     Example: placebots count instances/teaching/open-8.txt --piece queen
     """
-    cases = selected(source.cases(file), case)
+    cases = options.selected(source.cases(file), case)
     code = PROVED
     with Progress(len(cases)) as progress:
         for chosen in cases:
             progress.doing = f"counting case {chosen.number}"
-            try:
+            with chosen.naming_errors():
                 found = placebots.count(
                     chosen.board,
                     rules=chosen.rules,
@@ -254,10 +214,8 @@ def count(
                     puzzle=source.is_puzzle,
                     threads=threads,
                     scheduler=scheduler,
-                    progress=progress.watch,
+                    progress=progress.update,
                 )
-            except InputError as error:
-                raise chosen.named(error) from None
             if json:
                 say_json(found.to_dict(chosen.number))
             else:
@@ -290,30 +248,23 @@ def uniqueness(found: Count) -> str:
 
 
 def explain(
-    file: File,
+    file: options.File,
     source: Source,
-    case: CaseNumber = None,
-    out: Picture = None,
-    beams: Beams = True,
-    json: Json = False,
-    time_limit: TimeLimit = None,
+    case: options.CaseNumber = None,
+    out: options.Picture = None,
+    beams: options.Beams = True,
+    json: options.Json = False,
+    time_limit: options.TimeLimit = None,
 ) -> int:
     """Show step by step why the answer for one map is right.
 
     \b
     Example: placebots explain instances/zoj1654-sample.txt --case 2 --out figure.svg
     """
-    check_picture_name(out)
+    options.check_picture_name(out)
     chosen = source.one_case(file, case)
-    try:
+    with chosen.naming_errors():
         explanation = placebots.explain(chosen.board, rules=chosen.rules, time_limit=time_limit)
-    except placebots.InputError as error:
-        raise chosen.named(error) from None
-    if out is not None:
-        explanation.save(out, beams=beams)
-        note(f"wrote {out}")
-    if json:
-        say_json(explanation.to_dict(chosen.number))
-    else:
-        say(str(explanation))
-    return exit_code([explanation.result.status])
+    output.save(partial(explanation.save, beams=beams), out)
+    output.say_either(explanation, json, chosen.number)
+    return output.exit_code([explanation.result.status])

@@ -1,4 +1,4 @@
-"""The installed command. It imports the rest only once Ctrl-C is taken care of."""
+"""The entry point. It installs a handler for Ctrl-C before it imports anything else."""
 
 import gc
 import os

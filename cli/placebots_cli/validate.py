@@ -10,70 +10,31 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 import placebots
-from placebots import (
-    Agreement,
-    Count,
-    Drawing,
-    FalseSummary,
-    InputError,
-    Result,
-    Status,
-    Writer,
-    defaults,
-)
-from placebots_cli.options import (
-    Format,
-    Json,
-    Log,
-    Methods,
-    OnlyCase,
-    Param,
-    Seed,
-    Source,
-    Threads,
-    TimeLimit,
-    as_params,
-    naming_the_file,
-    selected,
-)
-from placebots_cli.output import (
-    PROVED,
-    UNDECIDED,
-    WRONG,
-    Progress,
-    aligned,
-    counted,
-    duration,
-    exit_code,
-    note,
-    own_rows,
-    plain,
-    say,
-    say_json,
-    trouble,
-)
+from placebots import Agreement, InputError, Result, Status, Writer, defaults
+from placebots.text import aligned, counted, duration, plain
+from placebots_cli import options, output
+from placebots_cli.options import Format, RunOptions, Source
+from placebots_cli.output import PROVED, UNDECIDED, WRONG, Progress, note, say, say_json
 from placebots_cli.solve import uniqueness
 
 if TYPE_CHECKING:
     from placebots import Failure, Stressed
 
 VERDICTS = {PROVED: "proved", WRONG: "DISAGREE", UNDECIDED: "undecided"}
+SHOWN_LINES, SHOWN_WIDTH = 40, 200  # of a tested program's output
 
 
 def verify(
     files: Annotated[list[str], Argument(metavar="FILE...", help="Maps; - is standard input.")],
     source: Source,
-    only: OnlyCase = None,
-    method: Methods = None,
+    run: RunOptions,
+    only: options.OnlyCase = None,
+    method: options.Methods = None,
     expect: Annotated[
         str | None, Option(metavar="OUT", help="Also check the answers in this output file.")
     ] = None,
-    json: Json = False,
-    time_limit: TimeLimit = None,
-    seed: Seed = None,
-    threads: Threads = 1,
-    param: Param = None,
-    log: Log = False,
+    json: options.Json = False,
+    time_limit: options.TimeLimit = None,
 ) -> int:
     """Solve by independent methods, and prove that they agree.
 
@@ -83,7 +44,7 @@ def verify(
     if expect is not None and len(files) > 1:
         raise InputError("--expect goes with one FILE")
     in_files = [source.cases(file) for file in files]
-    cases = [case for in_file in in_files for case in selected(in_file, only)]
+    cases = [case for in_file in in_files for case in options.selected(in_file, only)]
     answers = None
     if expect is not None:
         boards = [case.board for case in in_files[0]]
@@ -100,23 +61,24 @@ def verify(
         def watch(name: str) -> None:
             progress.doing = f"{places[progress.done]}: {name}"
 
-        with naming_the_file(cases):
+        with options.naming_errors(cases):
             agreements = placebots.verify_each(
                 [case.problem for case in cases],
                 method,
                 expected=answers,
                 time_limit=time_limit,
-                seed=seed,
-                threads=threads,
-                params=as_params(param),
-                log=log,
                 progress=watch,
+                **run.arguments,
             )
         for case, place, agreement in zip(cases, places, agreements, strict=True):
-            faults = [trouble(each, source.writer) for each in agreement.results if not each.proved]
+            faults = [
+                output.why_unproved(each, source.writer)
+                for each in agreement.results
+                if not each.proved
+            ]
             if agreement.differs:
                 faults.append(f"{expect} differs: {agreement.differs}")
-            remarks = [text for each in agreement.results for text in own_rows(each)]
+            remarks = [text for each in agreement.results for text in output.own_rows(each)]
             notes += [f"{place}: {text}" for text in remarks + faults]
             codes[_code(agreement)] += 1
             if agreement.value is None:
@@ -144,7 +106,7 @@ def verify(
 
 
 def _code(agreement: Agreement) -> int:
-    code = exit_code(result.status for result in agreement.results)
+    code = output.exit_code(result.status for result in agreement.results)
     return WRONG if agreement.differs or (code == PROVED and not agreement.agree) else code
 
 
@@ -196,9 +158,9 @@ def check(
             help="Saved --json output, a drawing with R, or a solver's solution.",
         ),
     ] = None,
-    case: OnlyCase = None,
-    json: Json = False,
-    time_limit: TimeLimit = None,
+    case: options.OnlyCase = None,
+    json: options.Json = False,
+    time_limit: options.TimeLimit = None,
 ) -> int:
     """Check a saved result, a drawn placement, a solver's solution or a whole study.
 
@@ -232,15 +194,13 @@ def check(
             (note if json else say)(other)
             continue
         chosen = cases[number - 1]
-        is_saved = isinstance(given, dict | FalseSummary)
+        is_saved = isinstance(given, dict | placebots.FalseSummary)
         rules = None if is_saved and not source.names_rules else chosen.rules
-        try:
+        with chosen.naming_errors():
             result = placebots.check(
                 chosen.board, given, rules=rules, time_limit=time_limit, puzzle=source.is_puzzle
             )
-        except InputError as error:
-            raise chosen.named(error) from None
-        is_lamps = isinstance(given, Drawing) and result.claimed == Status.FEASIBLE
+        is_lamps = isinstance(given, placebots.Drawing) and result.claimed == Status.FEASIBLE
         solves_puzzle = is_lamps and result.status in (Status.OPTIMAL, Status.FEASIBLE)
         if not solves_puzzle:
             statuses.add(result.status)
@@ -251,7 +211,7 @@ def check(
         else:
             subject = _subject(result) if is_saved else "the placement"
             say(f"case {number}: {_in_words(result, subject, source.writer)}")
-    return exit_code(statuses)
+    return output.exit_code(statuses)
 
 
 def _on_fewer_lamps(result: Result) -> str:
@@ -284,7 +244,7 @@ def _check_study(folder: str, json: bool, time_limit: float | None) -> int:
 
 
 def _subject(result: Result) -> str:
-    """Nothing checks a stored name, so only one that cannot be read as a statement is shown."""
+    """Name a saved result. Its method is unchecked text, so only a plain name is shown."""
     is_name = re.fullmatch(r"[\w./:-]{1,80}", result.method)
     return f"the result of {result.method}" if is_name else "a saved result"
 
@@ -292,17 +252,13 @@ def _subject(result: Result) -> str:
 def _in_words(result: Result, subject: str, writer: Writer) -> str:
     if result.status == Status.OPTIMAL:
         words = f"{plain(result.value)} is proved optimal under {result.rules}"
-        if not isinstance(result, Count):
+        if not isinstance(result, placebots.Count):
             return words
         figures = f"{counted(result.count, 'placement')}, {result.distinct:,} distinct"
         return f"{words}, and the list is complete: {figures}{uniqueness(result)}"
     if result.status == Status.INFEASIBLE:
         return f"it is proved that no placement is legal under {result.rules}"
-    return trouble(replace(result, method=subject), writer)
-
-
-SHOWN_LINES = 40
-SHOWN_WIDTH = 200
+    return output.why_unproved(replace(result, method=subject), writer)
 
 
 def stress(
@@ -313,13 +269,7 @@ def stress(
     seed: Annotated[int, Option(metavar="S", help="Picks the random maps.")] = 0,
     out: Annotated[str | None, Option(metavar="FILE", help="Save the failing input.")] = None,
     budget_seconds: Annotated[
-        float,
-        Option(
-            "--budget-seconds",
-            "--budget",
-            metavar="S",
-            help="How long to search, and then to shrink.",
-        ),
+        float, Option(metavar="S", help="How long to search, and then to shrink.")
     ] = defaults.STRESS_BUDGET,
     time_limit: Annotated[
         float, Option(metavar="SECONDS", help="How long one run of the program may take.")
@@ -327,7 +277,7 @@ def stress(
     memory_limit: Annotated[
         float | None, Option(metavar="MIB", help="The most memory that the program may use.")
     ] = None,
-    json: Json = False,
+    json: options.Json = False,
 ) -> int:
     """Test your own program on many maps, and shrink one that it fails.
 
@@ -358,9 +308,8 @@ def stress(
     else:
         early = f"The budget of {budget_seconds:g} s ended the search early"
         say(f"Passed {_tried(found)}. {early}; --budget-seconds gives it more.")
-    if found.failure and out is not None:
-        found.failure.save(out)
-        note(f"wrote {out}")
+    if found.failure:
+        output.save(found.failure.save, out)
     return WRONG if found.failure else PROVED
 
 
@@ -386,7 +335,7 @@ def _evidence(failure: "Failure", writer: Writer) -> str:
 
 
 def _clipped(text: str) -> str:
-    """Short, and without the control characters that would command a terminal."""
+    """Truncate a program's output, and escape its control characters."""
     lines = [line[:SHOWN_WIDTH] for line in text.rstrip().splitlines()]
     shown = [line if line.isprintable() else ascii(line) for line in lines[:SHOWN_LINES]]
     if len(lines) > SHOWN_LINES:
