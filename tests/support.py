@@ -1,6 +1,7 @@
 """What many tests share."""
 
 import json
+import math
 import os
 import random
 import re
@@ -8,6 +9,7 @@ import signal
 import subprocess
 import sys
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import psutil
@@ -16,6 +18,10 @@ from typer.testing import CliRunner
 
 import oracle
 from placebots import Board
+from placebots.certify import prove
+from placebots.limits import Limits
+from placebots.model.settings import Settings, as_params
+from placebots.verifier import NOTHING, best_of, verify
 from placebots_cli.main import app
 
 ROOT = Path(__file__).parents[1]
@@ -168,3 +174,20 @@ def any_watching_problem(seed, cells=12):
             for sites, row in zip(table(0, 1, 1), rows, strict=True)
         ]
     return rows, rules
+
+
+def searched(problem, start=NOTHING, watch=lambda claim: None, scheduler=None, **params):
+    """The verdict on a search in this process, its last claim, and its limits.
+
+    `params` are those of `--param`, and `bare`.
+    """
+    profile = "bare" if params.pop("bare", False) else None
+    settings = Settings(profile=profile, params=as_params(params), scheduler=scheduler)
+    limits = Limits(max_nodes=params.get("nodes", math.inf))
+    certificate = None
+    for claim in prove(problem, settings, limits, start):
+        certificate = claim.certificate or certificate
+        watch(claim)
+    verdict = verify(problem.board, problem.rules, replace(claim, certificate=certificate))
+    assert not verdict.failed, verdict.reason
+    return best_of(problem.rules, verdict, start), claim, limits

@@ -66,7 +66,7 @@ if TYPE_CHECKING:  # loaded on first use: a judge-sized `solve` has no memory fo
     from placebots.lab.relax import relax as relax
     from placebots.lab.sweep import save_curve as save_curve
     from placebots.lab.sweep import sweep as sweep
-    from placebots.run.inventory import methods as methods
+    from placebots.run.methods import methods as methods
     from placebots.stresstest import Failure as Failure
     from placebots.stresstest import Stressed as Stressed
     from placebots.stresstest import stress as stress

@@ -1,4 +1,4 @@
-"""The one exception that users are meant to catch."""
+"""Exceptions, and checks of arguments. `InputError` is the one that users are meant to catch."""
 
 from collections.abc import Iterable
 from numbers import Real
@@ -47,3 +47,11 @@ def positive(name: str, number: object) -> float:
     if isinstance(number, Real) and not isinstance(number, bool) and 0 < float(number) <= 1e6:
         return float(number)
     raise InputError(f"{name} must be a number above 0 and at most 1,000,000, not {number!r}")
+
+
+class Overdue(Exception):
+    """The deadline passed, and the task was killed."""
+
+
+class Crashed(Exception):
+    """The task's process died, or was killed for its memory."""

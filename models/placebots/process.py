@@ -7,6 +7,7 @@ daemonic workers too. It is reused until a task is cut short.
 import atexit
 import ctypes
 import gc
+import math
 import os
 import pickle
 import select
@@ -15,10 +16,8 @@ import signal
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from multiprocessing import Pipe
 from multiprocessing.connection import Connection
 from signal import Signals
@@ -26,16 +25,9 @@ from typing import Any, Literal, NamedTuple, TypeVar
 
 import psutil
 
-from placebots.errors import InputError
-
-
-class Overdue(Exception):
-    """The deadline passed, and the task was killed."""
-
-
-class Crashed(Exception):
-    """The task's process died, or was killed for its memory."""
-
+from placebots.errors import Crashed as Crashed
+from placebots.errors import InputError, Overdue
+from placebots.limits import now
 
 T = TypeVar("T")
 BOOT = "import sys; sys.path[:] = sys.argv[3:]; from placebots.process import main; main()"
@@ -43,12 +35,7 @@ POLL_SECONDS = 0.02
 STANDARD_ERROR = 2
 
 
-@dataclass(frozen=True)
-class Limits:
-    deadline: float | None = None  # by time.monotonic, which all processes share
-    memory: float | None = None  # MiB, resident, for the task and all that it starts
-    isolated: bool = False  # in a fork of the worker, so that it leaves no state behind
-    goes_on: Callable[[], bool] = bool  # asked on Ctrl-C: should we wait for more all the same?
+Limits = object
 
 
 def require_posix() -> None:
@@ -121,18 +108,29 @@ class Worker:
         self.lifeline.close()
         return self.keeper.wait()
 
-    def stream(self, task: Callable[..., Iterator[T]], *args: Any, limits: Limits) -> Iterator[T]:
+    def stream(
+        self,
+        task: Callable[..., Iterator[T]],
+        *args: Any,
+        deadline: float = math.inf,
+        memory: float | None = None,
+        isolated: bool = False,
+        goes_on: Callable[[], bool] = bool,
+        limits: object = None,
+    ) -> Iterator[T]:
         """What `task(*args)` yields in the worker, as it comes.
+
+        The task is killed at `self.deadline`, which the caller may move meanwhile, or if it and
+        its children hold more than `memory` MiB. An `isolated` task runs in a fork, and leaves no
+        state behind. On Ctrl-C, `goes_on` says whether to keep waiting.
 
         Raises Overdue or Crashed, and passes on the task's InputError.
         """
         call = pickle.dumps((task, args))
-        self.deadline = limits.deadline  # which the caller may move meanwhile
+        self.deadline = deadline
         try:
-            self.channel.send(
-                Request(call, limits.isolated, os.getcwd(), dict(os.environ), sys.path)
-            )
-            while (report := self._receive(limits)).kind == "item":
+            self.channel.send(Request(call, isolated, os.getcwd(), dict(os.environ), sys.path))
+            while (report := self._receive(memory, goes_on)).kind == "item":
                 yield report.content
         except (EOFError, ConnectionError):
             with suppress(subprocess.TimeoutExpired):
@@ -147,20 +145,20 @@ class Worker:
             self.close()
             raise Crashed(report.content)
 
-    def _receive(self, limits: Limits) -> Report:
-        while not self._has_news(limits):
-            if self.deadline is not None and time.monotonic() > self.deadline:
+    def _receive(self, memory: float | None, goes_on: Callable[[], bool]) -> Report:
+        while not self._has_news(goes_on):
+            if now() > self.deadline:
                 raise Overdue
-            if limits.memory is not None and self._resident() > limits.memory * 2**20:
-                raise Crashed(f"it passed the memory limit of {limits.memory:g} MiB")
+            if memory is not None and self._resident() > memory * 2**20:
+                raise Crashed(f"it passed the memory limit of {memory:g} MiB")
         report: Report = self.channel.recv()
         return report
 
-    def _has_news(self, limits: Limits) -> bool:
+    def _has_news(self, goes_on: Callable[[], bool]) -> bool:
         try:
             return self.channel.poll(POLL_SECONDS)
         except KeyboardInterrupt:
-            if not limits.goes_on():
+            if not goes_on():
                 raise
             return False
 
@@ -193,6 +191,14 @@ def borrow() -> Worker:
         if worker.keeper.poll() is None:
             return worker
         worker.close()
+
+
+def in_worker(
+    task: Callable[..., Iterator[T]], *args: Any, deadline: float = math.inf
+) -> Iterator[T]:
+    """`Worker.stream`, in a worker that is borrowed for this task alone."""
+    with borrow() as worker:
+        yield from worker.stream(task, *args, deadline=deadline)
 
 
 @atexit.register

@@ -22,8 +22,9 @@ import placebots
 from placebots import Problem, Rules
 from placebots.certify import load_search, prove
 from placebots.certify import workers as helpers
-from placebots.certify.request import Request
+from placebots.limits import Limits
 from placebots.mip.parallel import Crew
+from placebots.model.settings import Settings
 
 COMMAND = Path(sys.executable).with_name("placebots")
 LIMIT = 600
@@ -179,7 +180,9 @@ def many_workers(name=FEW[0], sizes=(0, 16, 64, 256)):
     for workers in sizes:
         crew = Replay(workers)
         with patch.object(helpers, "crew_for", lambda *_, crew=crew: nullcontext(crew)):
-            *_, last = prove(Problem(board_of(name), Rules(**BOARDS[name][2])), Request())
+            *_, last = prove(
+                Problem(board_of(name), Rules(**BOARDS[name][2])), Settings(), Limits()
+            )
         assert last.finished
         seconds = crew.own + crew.waited
         if workers == sizes[0]:

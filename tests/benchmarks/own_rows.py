@@ -8,9 +8,10 @@ from tables import heading, row, shown
 
 import placebots
 from placebots import Problem, Rules
+from placebots.limits import Limits
+from placebots.model.settings import Settings
+from placebots.run.attempt import attempt
 from placebots.run.methods import resolve
-from placebots.run.runner import Supervisor, result_of
-from placebots.run.settings import Options
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 ODD_CYCLES, ROOMS = str(EXAMPLES / "odd_cycles.py"), str(EXAMPLES / "rooms.py")
@@ -19,11 +20,10 @@ ODD_CYCLES, ROOMS = str(EXAMPLES / "odd_cycles.py"), str(EXAMPLES / "rooms.py")
 def bare(board, rules, formulation, limit):
     """The checked result, and the share of the search that went into proving rows."""
     method = resolve(f"{formulation}:branch-and-cut")
-    with Supervisor(Problem(board, rules), Options(limit, "bare", timed=True)) as supervisor:
-        supervisor.load(method)
-        claim = supervisor.claim(method)
-        result = result_of(supervisor, method.name, claim)
-    *_, seconds = claim.standing.statistics.get("proofs of own rows", [0])
+    result = placebots.solve(board, method.name, rules=rules, time_limit=limit, profile="bare")
+    limits = Limits.of(limit)  # again in this process, for the statistics
+    *_, claim = attempt(Problem(board, rules), method, Settings(limit, "bare"), limits)
+    seconds = limits.tallies["proofs of own rows"].seconds
     return result, seconds / claim.seconds["solve"]
 
 

@@ -15,9 +15,9 @@ from tables import heading, row, shown
 
 import placebots
 from placebots import Problem, Rules
+from placebots.model.settings import Settings
 from placebots.run.methods import resolve
-from placebots.run.runner import Supervisor
-from placebots.run.settings import Options
+from placebots.run.runner import Run
 
 QUEENS, GUARDS = Rules("queen"), Rules(goal="guard")
 FIRST_SEED = 1000  # the prover was tuned on other boards
@@ -56,8 +56,8 @@ def ours(board, rules, limit):
 
 def claim(board, rules, method, limit):
     """What a solver says, with no proof and no check."""
-    with Supervisor(Problem(board, rules), Options(limit)) as supervisor:
-        return supervisor.claim(resolve(method))
+    with Run(Problem(board, rules), Settings(limit)) as run:
+        return run.claim(resolve(method))
 
 
 def solver_seconds(board, solver, limit, optimum=None):

@@ -16,7 +16,7 @@ from placebots.mip.cutpool import CutPool
 from placebots.mip.lp.pdhg import Pdhg
 from placebots.model.rules import GOALS
 from placebots.problem.rows import Program
-from placebots.verifier import decide, placement_value, proved_bound, read_certificate
+from placebots.verifier import placement_value, proved_bound, read_certificate, verify
 from support import any_problem, board, cli, spawn, write
 
 (ROOMS,) = placebots.generate("rooms", 130)
@@ -111,17 +111,17 @@ def test_ctrl_c_during_the_last_check_loses_nothing(monkeypatch):
         monkeypatch.undo()
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("placebots.run.runner.decide", interrupted_once)
+    monkeypatch.setattr("placebots.run.runner.verify", interrupted_once)
     with pytest.raises(placebots.Interrupted) as caught:
         placebots.solve(board(["o" * 8] * 8), rules=Rules("queen"))
     assert (caught.value.result.status, caught.value.result.value) == ("optimal", 8)
 
 
 def test_a_long_search_whose_last_check_is_late_keeps_an_earlier_bound(monkeypatch):
-    def late(board, rules, claim, prove, deadline, earlier):
-        return decide(board, rules, claim, prove, 0.0, earlier)
+    def late(board, rules, claim, deadline):
+        return verify(board, rules, claim, 0.0 if claim.progress.bound == 5 else deadline)
 
-    monkeypatch.setattr("placebots.run.runner.decide", late)
+    monkeypatch.setattr("placebots.run.runner.verify", late)
     monkeypatch.setattr("placebots.run.runner.LONG", 0)
     result = placebots.solve(
         board(["o" * 8] * 8), rules=Rules("queen", goal="guard"), time_limit=60

@@ -3,7 +3,6 @@
 import pickle
 from concurrent.futures import Future
 from contextlib import nullcontext
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -12,19 +11,18 @@ import oracle
 import placebots
 from placebots import Problem, Rules
 from placebots.certify import certificate as writing
-from placebots.certify import prove, search, sensor_rows, workers
+from placebots.certify import search, sensor_rows, workers
 from placebots.certify.certificate import system_of
 from placebots.certify.enumeration import take_census
-from placebots.certify.request import Request
 from placebots.limits import Limits
 from placebots.mip import parallel, solver
 from placebots.mip.incumbent import Incumbent
 from placebots.mip.parameters import Parameters
 from placebots.mip.separators import SEPARATORS
-from placebots.model.claim import Claim, Proof
+from placebots.model.settings import Settings
 from placebots.problem.rows import Program
-from placebots.verifier import check_count, decide, facts, reading
-from support import any_problem, any_watching_problem, board, eventually
+from placebots.verifier import NOTHING, check_count, facts, reading
+from support import any_problem, any_watching_problem, board, eventually, searched
 
 DOMINATE = Rules("queen", goal="dominate")
 OPEN_7 = board(["o" * 7] * 7)  # four queens dominate it (OEIS A075458)
@@ -33,34 +31,20 @@ ROOMS = pytest.mark.parametrize(("on", "optimum"), [(OPEN_7, 4), (TWO_ROOMS, 8)]
 PLAIN = Parameters(cuts=frozenset())
 
 
-def run(problem, start=None, watch=lambda standing: None, **request):
-    """The verdict on a search in this process, and its last standing."""
-    if start is not None:
-        request |= {"placement": start.placement, "earlier": start.certificate}
-        request |= {"earlier_bound": start.bound}
-    certificate = None
-    for standing in prove(problem, Request(**request)):
-        certificate = standing.proof.certificate or certificate
-        watch(standing)
-    claim = Claim(placement=standing.proof.rival)
-    proof = Proof(certificate)
-    return decide(problem.board, problem.rules, claim, lambda _: proof, earlier=start), standing
-
-
-def in_slices(problem, parameters):
-    verdict, nodes = None, []
-    while verdict is None or verdict.status in ("feasible", "unknown"):
-        verdict, standing = run(problem, verdict, parameters=parameters)
-        nodes.append(standing.nodes)
+def in_slices(problem, **params):
+    verdict, nodes = NOTHING, []
+    while not verdict.proved:
+        verdict, _, limits = searched(problem, verdict, **params)
+        nodes.append(limits.nodes)
         assert len(nodes) < 30, "the slices add nothing to each other"
     return verdict, nodes
 
 
 @ROOMS
 def test_slices_finish_what_no_one_of_them_could(on, optimum):
-    problem, parameters = Problem(on, DOMINATE), Parameters(cuts=frozenset(["halves"]))
-    _, alone = run(problem, parameters=parameters)
-    verdict, nodes = in_slices(problem, replace(parameters, nodes=alone.nodes // 4 + 2))
+    problem = Problem(on, DOMINATE)
+    *_, alone = searched(problem, cuts="halves")
+    verdict, nodes = in_slices(problem, cuts="halves", nodes=alone.nodes // 4 + 2)
     assert (verdict.status, verdict.value) == ("optimal", optimum)
     assert len(nodes) > 1
     assert sum(nodes) < 3 * alone.nodes
@@ -71,7 +55,7 @@ def test_slices_under_any_rules_against_exhaustive_search():
     for seed in range(50):
         for rows, rules in (any_problem(seed), any_watching_problem(seed)):
             problem = Problem(board(rows), Rules(**rules))
-            verdict, nodes = in_slices(problem, Parameters(bare=True, nodes=2))
+            verdict, nodes = in_slices(problem, bare=True, nodes=2)
             assert verdict.value == oracle.optimum(rows, **rules), (rows, rules)
             assert verdict.status in ("optimal", "infeasible")
             resumed += len(nodes) > 1
@@ -136,7 +120,7 @@ def shared(monkeypatch, at_once):
 @ROOMS
 def test_the_subtrees_of_helpers_make_one_proof(shared, on, optimum):
     tasks = shared()
-    verdict, _ = run(Problem(on, DOMINATE))
+    verdict, *_ = searched(Problem(on, DOMINATE))
     assert (verdict.status, verdict.value) == ("optimal", optimum)
     paths = [path for task, _ in tasks for path, _ in task.leaves]
     assert any(paths)
@@ -147,7 +131,7 @@ def test_helpers_find_the_missing_rows_of_sensors(shared, monkeypatch):
     monkeypatch.setattr(sensor_rows, "MOST_NONZEROS", 1)
     tasks = shared()
     rules = Rules("sensor", reach=1, goal="dominate")
-    verdict, _ = run(Problem(board(["o" * 6] * 6), rules), parameters=PLAIN)
+    verdict, *_ = searched(Problem(board(["o" * 6] * 6), rules), cuts="off")
     assert (verdict.status, verdict.value) == ("optimal", 10)  # OEIS A104519
     assert any(report.limits.tallies["sight"].calls for _, report in tasks)
 
@@ -169,7 +153,7 @@ def hang_first(future, report, number):
 def test_the_leaves_of_a_lost_task_are_not_lost(shared, monkeypatch, capsys, fate):
     monkeypatch.setattr(parallel, "PATIENCE", 0.05)
     tasks = shared(fate)
-    verdict, _ = run(Problem(OPEN_7, DOMINATE), parameters=PLAIN)
+    verdict, *_ = searched(Problem(OPEN_7, DOMINATE), cuts="off")
     assert (verdict.status, verdict.value, len(tasks) > 1) == ("optimal", 4, True)
     assert (parallel.ALONE in capsys.readouterr().err) == (fate is lose_all)
 
@@ -183,8 +167,8 @@ def test_a_helper_that_lies_proves_nothing(shared):
         future.set_result(report._replace(subtrees=closed))
 
     shared(lie)
-    verdict, standing = run(Problem(OPEN_7, DOMINATE), parameters=PLAIN)
-    assert standing.finished
+    verdict, claim, _ = searched(Problem(OPEN_7, DOMINATE), cuts="off")
+    assert claim.is_final
     assert (verdict.status, verdict.bound < 4) == ("feasible", True)
 
 
@@ -195,9 +179,9 @@ def test_a_helper_that_lies_proves_nothing(shared):
 def test_helpers_share_a_count(shared, side, rules, is_optimal, expected):
     tasks = shared(seconds=9 * is_optimal)  # ends come only after a few placements
     problem = Problem(board(["o" * side] * side), rules)
-    best = run(problem)[0].placement if is_optimal else None
+    best = searched(problem)[0].placement if is_optimal else None
     tasks.clear()
-    reports = list(take_census(problem, Request(best), 100))
+    reports = list(take_census(problem, Settings(), Limits(), best, 100))
     listed = [placement for found in reports for placement in found.placements]
     assert len(listed) == expected
     assert any(report.findings if is_optimal else report.cuts.origins for _, report in tasks)
@@ -217,12 +201,12 @@ def test_a_real_cluster_whose_workers_come_late_and_leave(at_once, capsys):
             eventually(lambda: waiting.slots == 2)
         assert workers.NO_WORKERS in capsys.readouterr().err
 
-        def watch(standing):
-            if standing.nodes:
+        def watch(claim):
+            if claim.statistics["nodes"]:
                 cluster.scale(1)
 
         problem = Problem(TWO_ROOMS, DOMINATE)
-        verdict, _ = run(problem, watch=watch, scheduler=cluster.scheduler_address)
+        verdict, *_ = searched(problem, watch=watch, scheduler=cluster.scheduler_address)
         assert cluster.scheduler.n_tasks > 0
     assert (verdict.status, verdict.value) == ("optimal", 8)
 
@@ -245,27 +229,26 @@ def test_a_cut_that_has_left_the_pool_still_serves_the_proof(monkeypatch):
 
     monkeypatch.setattr(search, "certificate_of", after_retiring_all)
     problem = Problem(placebots.generate("rooms", 16)[0], Rules(goal="guard"))
-    parameters = Parameters(cuts=frozenset(["rectangles"]), nodes=2)
-    verdict, standing = run(problem, parameters=parameters)
+    verdict, claim, _ = searched(problem, cuts="rectangles", nodes=2)
     assert "rectangles" in [getattr(each, "family", "") for each in verdict.certificate.lemmas]
-    assert verdict.bound == standing.bound
+    assert verdict.bound == claim.progress.bound
 
 
 def test_the_size_that_is_shown_is_about_that_of_the_certificate():
-    verdict, standing = run(Problem(OPEN_7, DOMINATE), parameters=replace(PLAIN, nodes=20))
+    verdict, claim, _ = searched(Problem(OPEN_7, DOMINATE), cuts="off", nodes=20)
     lists = [
         getattr(node, name, ())
         for node in verdict.certificate.nodes
         for name in ("form", "prices", "assumed")
     ]
-    assert 0.9 < standing.proof_size / sum(map(len, lists)) < 2
+    assert 0.9 < claim.progress.proof_size / sum(map(len, lists)) < 2
 
 
 def test_a_search_stops_before_its_proof_is_too_large(monkeypatch, capsys):
     assert min(parallel.TERMS_OF_STEP * reading.MAX_STEPS, facts.MAX_TERMS) > writing.MAX_SIZE
     monkeypatch.setattr(writing, "MAX_SIZE", 100)
-    verdict, _ = run(Problem(board(["o" * 14] * 14), DOMINATE))
+    verdict, *_ = searched(Problem(board(["o" * 14] * 14), DOMINATE))
     assert verdict.status == "feasible"
     assert writing.TOO_LARGE in capsys.readouterr().err
-    *_, last = take_census(Problem(OPEN_7, Rules()), Request(), 1_000_000)
+    *_, last = take_census(Problem(OPEN_7, Rules()), Settings(), Limits(), None, 1_000_000)
     assert (last.certificate, last.reason) == (None, writing.TOO_LARGE)

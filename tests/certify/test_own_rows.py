@@ -10,10 +10,11 @@ import oracle
 import placebots
 from lab.test_missing import watched_by
 from placebots import Problem, Rules
+from placebots.limits import Limits
 from placebots.mip.implication import decide
+from placebots.model.settings import Settings
+from placebots.run.attempt import attempt
 from placebots.run.methods import resolve
-from placebots.run.settings import Clock, Options
-from placebots.run.user_cuts import by_search_with_rows
 from support import ROOT, any_problem, board, cli, objects, write
 from vipr_reader import Proof
 
@@ -191,9 +192,9 @@ def test_no_row_counts_as_proved_unless_the_verifier_agrees(monkeypatch):
         return decide(pool, row._replace(limit=row.limit + 1), *rest)
 
     monkeypatch.setattr("placebots.certify.user_cuts.decide", careless)
-    run = Problem(ROOM, DOMINATE), resolve((too_strong, SEARCH)), Options(), Clock(None)
+    run = Problem(ROOM, DOMINATE), resolve((too_strong, SEARCH)), Settings(), Limits()
     with pytest.raises(RuntimeError, match="the verifier rejects our proof of not_full"):
-        list(by_search_with_rows(*run))
+        list(attempt(*run))
 
 
 def test_a_bare_root_has_the_rows_that_separate_finds_for_relax():
@@ -238,14 +239,18 @@ FAULTS = {
 def test_the_search_goes_on_without_code_that_fails(fault, where, monkeypatch):
     monkeypatch.setattr("placebots.formulations.model.MAX_COUNTED_ROWS", 50)
     if "sleep" in fault:
-        monkeypatch.setattr("placebots.run.user_cuts.PROOF_BUDGET", 0)
+        monkeypatch.setattr("placebots.run.user_cuts.DEFAULT_SECONDS", 0)
     first = "def formulate(lp, x, problem): pass"
     write("mine.py", f"{first}\ndef {where}:\n lp += sum(x.values()) >= 4\n {fault}")
-    options = Options(profile="bare")
-    run = Problem(ROOM, DOMINATE), resolve(f"mine.py:{SEARCH}"), options, Clock(None)
-    *_, claim = by_search_with_rows(*run)
-    assert (claim.claimed, len(claim.placement), claim.standing.own_rows.used) == ("optimal", 4, 1)
-    assert FAULTS[fault] in claim.standing.own_rows.failure
+    options = Settings(profile="bare")
+    run = Problem(ROOM, DOMINATE), resolve(f"mine.py:{SEARCH}"), options, Limits()
+    *_, claim = attempt(*run)
+    assert (claim.claimed, len(claim.placement), claim.statistics["own_rows"].used) == (
+        "optimal",
+        4,
+        1,
+    )
+    assert FAULTS[fault] in claim.statistics["own_rows"].failure
 
 
 def test_a_formulation_that_dies_leaves_the_first_placement():

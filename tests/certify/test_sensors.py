@@ -10,18 +10,16 @@ import pytest
 import oracle
 import placebots
 from placebots import Problem, Rules
-from placebots.certify import prove, sensor_rows
+from placebots.certify import sensor_rows
 from placebots.certify.certificate import system_of
-from placebots.certify.request import Request
 from placebots.formulations import too_large
 from placebots.limits import Limits
 from placebots.mip.parameters import Parameters
 from placebots.mip.solver import Solver
-from placebots.model.claim import Claim, Proof
 from placebots.problem.watching import seen_by, unmeetable_cells
 from placebots.run.plan import default_method, oversize
-from placebots.verifier import decide, sight
-from support import DATA, ROOT, any_watching_problem, board, objects
+from placebots.verifier import sight
+from support import DATA, ROOT, any_watching_problem, board, objects, searched
 
 CASES = objects((DATA / "sensor-cases.jsonl").read_text())
 
@@ -77,13 +75,9 @@ def test_rows_that_are_found_late_against_exhaustive_search(bare, monkeypatch):
         rows, rules = any_watching_problem(seed)
         if rules.get("piece") != "sensor":
             continue
-        problem, certificate = Problem(board(rows), Rules(**rules)), None
-        for last in prove(problem, Request(parameters=Parameters(bare=bare))):
-            certificate = last.proof.certificate or certificate
-        claim, proof = Claim(placement=last.proof.rival), Proof(certificate)
-        verdict = decide(problem.board, problem.rules, claim, lambda _, proof=proof: proof)
+        verdict, _, limits = searched(Problem(board(rows), Rules(**rules)), bare=bare)
         assert answer(verdict) == proved(oracle.optimum(rows, **rules)), (seed, rows, rules)
-        if "sight" in last.statistics:
+        if limits.tallies["sight"].calls:
             goals.add(rules["goal"])
     assert goals == {"most", "guard", "dominate", "cover"}
 

@@ -8,13 +8,13 @@ from itertools import product
 from pathlib import Path
 
 import pytest
+from placebots.certify.request import Request
 
 import oracle
 import placebots
 from lab.test_missing import watched_by
 from placebots import Problem, Rules
 from placebots.certify import prove
-from placebots.certify.request import Request
 from placebots.mip.parameters import Parameters
 from placebots.mip.separation import Separator
 from placebots.mip.separators import SEPARATORS

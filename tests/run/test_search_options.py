@@ -1,15 +1,15 @@
 """The parameters of our own search, its log, and the notes on options that have no effect."""
 
 import math
-from dataclasses import replace
 
 import pytest
 
 import placebots
 from placebots import InputWarning, Rules
+from placebots.limits import DEFAULT_SECONDS, Limits
+from placebots.model.settings import Settings
+from placebots.run.attempt import attempt
 from placebots.run.methods import resolve
-from placebots.run.search import by_search, request_for
-from placebots.run.settings import Clock, Options
 from support import SAMPLE, board, cli
 
 DOMINATE = Rules("queen", goal="dominate")
@@ -18,8 +18,8 @@ OPEN_8 = board(["o" * 8] * 8)
 
 def test_the_log_has_statistics_for_just_what_was_asked_for(capsys):
     params = (("cuts", "halves"), ("heuristics", "greedy"), ("nodes", "2"))
-    method = replace(resolve("branch-and-cut"), params=params, log=True)
-    list(by_search(placebots.Problem(OPEN_8, DOMINATE), method, Options(), Clock(None)))
+    method, settings = resolve("branch-and-cut"), Settings(params=params, log=True)
+    list(attempt(placebots.Problem(OPEN_8, DOMINATE), method, settings, Limits()))
     lines, table = capsys.readouterr().err.split("name ")
     heading, *rows = [line.split() for line in table.splitlines()]
     assert lines.splitlines()[-1].endswith("nodes 2")
@@ -35,8 +35,8 @@ def test_a_node_limit_gives_one_result_and_no_time_limit():
         return result.placement, result.certificate
 
     assert solved(1) == solved(1)
-    method = replace(resolve("branch-and-cut"), params=(("nodes", "6"),))
-    assert request_for(method, Options(), Clock(None)).deadline == math.inf
+    assert Limits().for_search(max_nodes=6).deadline == math.inf
+    assert Limits().for_search().seconds_left <= DEFAULT_SECONDS
 
 
 @pytest.mark.parametrize(

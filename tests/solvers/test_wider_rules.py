@@ -7,11 +7,12 @@ import oracle
 import placebots
 from placebots import InputError, Problem, Rules
 from placebots.formulations import FORMULATIONS
+from placebots.limits import Limits
 from placebots.model.rules import checked_rules
+from placebots.model.settings import Settings
 from placebots.run.attempt import attempt
 from placebots.run.methods import resolve
 from placebots.run.plan import admit
-from placebots.run.settings import Clock, Options
 from support import any_problem, board
 
 
@@ -23,7 +24,7 @@ def test_the_solvers_own_optimum(name, solver):
         problem = Problem(board(rows), checked_rules(Rules(**rules), board(rows)))
         if FORMULATIONS[name].misfit(problem):
             continue
-        *_, claim = attempt(problem, resolve(f"{name}:{solver}"), Options(), Clock(None))
+        *_, claim = attempt(problem, resolve(f"{name}:{solver}"), Settings(), Limits())
         optimum = oracle.optimum(rows, **rules)
         if optimum is None:
             assert claim.claimed == "infeasible", (rows, rules)

@@ -347,13 +347,15 @@ print(before > 0, _compile.cache_info().misses - before)"""
 
 def test_no_import_is_timed():
     script = """import sys, placebots
-from placebots.run import attempt, methods as catalog, warmup as loading, settings as options
+from placebots.run import attempt, methods as catalog, warmup as loading
+from placebots.limits import Limits
+from placebots.model.settings import Settings
 (board,) = placebots.generate("rooms", 6)
 problem = placebots.Problem(board, placebots.Rules(goal="guard"))
 for name in ("branch-and-cut", "rectangles:highs", "rectangles:branch-and-cut"):
     method = catalog.resolve(name)
     list(loading.rehearse(method, problem.structure.shapes, method.searches))
     before = set(sys.modules)
-    *_, claim = attempt.attempt(problem, method, options.Options(), options.Clock(None))
+    *_, claim = attempt.attempt(problem, method, Settings(), Limits())
     print(claim.claimed, *set(sys.modules) - before)"""
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "optimal\n" * 3

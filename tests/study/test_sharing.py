@@ -7,8 +7,7 @@ from pathlib import Path
 import pytest
 
 import placebots
-from placebots.model.claim import Proof
-from placebots.run.runner import Supervisor
+from placebots.run.runner import Run
 from support import objects, write
 
 # On an open 4×4 board. The last is optimal, since each row holds at most one queen.
@@ -24,13 +23,13 @@ QUEENS = {
 def searches(monkeypatch):
     """How often the prover was asked, by the side of the board."""
     counts = Counter()
-    search = Supervisor.proof
+    search = Run._search_for_proof
 
-    def counting(self, claim, placement):
+    def counting(self, method, claim, own):
         counts[self.problem.board.rows] += 1
-        return search(self, claim, placement)
+        return search(self, method, claim, own)
 
-    monkeypatch.setattr(Supervisor, "proof", counting)
+    monkeypatch.setattr(Run, "_search_for_proof", counting)
     return counts
 
 
@@ -76,11 +75,10 @@ def test_a_damaged_proof_costs_a_search_and_blames_no_method(searches):
 def test_an_unfinished_search_is_repeated_only_for_a_better_placement(monkeypatch):
     searched = []
 
-    def gives_up(self, claim, placement):
-        searched.append(len(placement))
-        return Proof(reason="not proved")
+    def gives_up(self, method, claim, own):
+        searched.append(own.value)
 
-    monkeypatch.setattr(Supervisor, "proof", gives_up)
+    monkeypatch.setattr(Run, "_search_for_proof", gives_up)
     statuses = bench(["three.py", "two.py", "four.py"], seeds=range(2))
     assert searched == [3, 4]
     assert statuses == ["feasible"] * 2 + ["invalid"] * 2 + ["feasible"] * 2

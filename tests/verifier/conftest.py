@@ -1,8 +1,8 @@
 import pytest
 
-from placebots.verifier import placement
+from placebots.verifier import walkers
 
 
 @pytest.fixture(params=["reference", "compiled"])
 def each_walker(request, monkeypatch):
-    monkeypatch.setattr(placement, "compiling_pays", lambda board: request.param == "compiled")
+    monkeypatch.setattr(walkers, "compiling_pays", lambda board: request.param == "compiled")

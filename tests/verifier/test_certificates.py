@@ -4,6 +4,7 @@ from fractions import Fraction
 
 import pytest
 
+from placebots.io.migrations import migrated
 from placebots.model.certificate import Leaf, Lemmas, Split
 from placebots.verifier import Rejected, read_certificate
 from support import FIRST, board
@@ -30,6 +31,12 @@ TREE = {
 ON_THE_SUM = [split(*ALL, at=1), leaf(assumed=[[0, 1]]), contradiction(*HALVES, assumed=[[0, 2]])]
 
 
+def migrated_tree(**change):
+    """The first release stored these."""
+    record = {"rules": {"piece": "queen"}, "certificate": TREE | change}
+    return migrated(board(THREE), record)["certificate"]
+
+
 def test_a_cover():
     assert bound(FIRST, COVER) == 3
     assert bound("Ro#o/o###", {"kind": "cover", "row": [[0, 3]], "column": []}) == 2
@@ -38,7 +45,7 @@ def test_a_cover():
 @pytest.mark.parametrize(
     "certificate",
     [
-        TREE,
+        migrated_tree(),
         {"kind": "prices", "denominator": 2, "rows": PAIRS, "prices": HALVES},
         proof([CLIQUE], leaf([0, 1])),
         proof([*ROWS, {"round": HALVES, "denominator": 2}], leaf([3, 1])),
@@ -119,7 +126,7 @@ def test_false_covers(change, rules, why):
     [
         ({"nodes": TREE["nodes"][:2]}, "do not exhaust"),
         ({"nodes": [{"prices": [[0, -2]]}]}, "negative price"),
-        ({"nodes": [{"prices": [], "split": [0, 1]}]}, "neither a split nor"),
+        ({"nodes": [{"prices": [], "split": [0, 1]}]}, "not a split, a leaf"),
         ({"nodes": [{"split": [0, 0]}, *TREE["nodes"][1:]]}, "no variable of an open"),
         ({"nodes": [{"split": [0, 1]}, *TREE["nodes"]]}, "not free"),
         ({"denominator": 0}, "denominator"),
@@ -127,7 +134,7 @@ def test_false_covers(change, rules, why):
 )
 def test_false_trees(change, why):
     with pytest.raises(Rejected, match=why):
-        bound(THREE, TREE | change, piece="queen")
+        bound(THREE, migrated_tree(**change), piece="queen")
 
 
 BIG = 10**199

@@ -11,10 +11,11 @@ import pytest
 import oracle
 from placebots import Problem, Rules
 from placebots.certify import prove
-from placebots.certify.request import Request
+from placebots.limits import Limits
 from placebots.model.board import Cells
 from placebots.model.certificate import Clique, Cover, Leaf, Part, Rounding, Row, Split
 from placebots.model.rules import checked_rules
+from placebots.model.settings import Settings
 from placebots.verifier import Rejected, proved_bound, read_certificate
 from placebots.verifier.bounds import as_lemmas
 from placebots.verifier.facts import Facts
@@ -75,8 +76,8 @@ def proofs():
     seeded += [any_watching_problem(seed, cells=10) for seed in range(100, 140)]
     for rows, given in HARD + seeded:
         case = Case(rows, given)
-        standings = prove(Problem(case.board, case.rules), Request())
-        certificates = [standing.proof.certificate for standing in standings]
+        claims = prove(Problem(case.board, case.rules), Settings(), Limits())
+        certificates = [claim.certificate for claim in claims]
         found.append((case, [each.to_json() for each in certificates if each is not None]))
     return found
 

@@ -4,15 +4,17 @@ import json
 import re
 import time
 from fractions import Fraction
+from itertools import permutations
 
 import pytest
 
 import oracle
 import placebots
 from placebots import InputError, Rules
+from placebots.io.migrations import migrated
 from placebots.model.board import Cells
-from placebots.model.claim import Claim, Proof, Status
-from placebots.verifier import decide, recheck, verdict
+from placebots.model.claim import Claim, Status
+from placebots.verifier import best_of, judge, recheck, verdict, verify
 from support import DATA, FIRST, SECOND, board, cli, objects, write
 from verifier.steps import contradiction, proof, row
 
@@ -25,37 +27,46 @@ WORSE = Cells.of([(0, 0)], 2)
 ILLEGAL = Cells.of([(0, 0), (0, 1)], 2)
 
 
+def proved_by(certificate=None, placement=None):
+    """What a prover says."""
+    return Claim(Status.UNKNOWN, placement, certificate)
+
+
+def decide(on, rules, claim, given):
+    return judge(rules, claim, verify(on, rules, claim), verify(on, rules, given))
+
+
 @pytest.mark.parametrize(
     ("claim", "given", "status", "why"),
     [
-        (Claim(Status.FEASIBLE, BEST), Proof(TWO), "optimal", None),
-        (Claim(Status.OPTIMAL, BEST), Proof(THREE, BEST), "feasible", "no further than 3"),
-        (Claim(Status.OPTIMAL, BEST), Proof(reason="none"), "feasible", "none"),
-        (Claim(Status.OPTIMAL, WORSE), Proof(TWO, BEST), "invalid", "1 is not optimal"),
-        (Claim(Status.OPTIMAL, WORSE, tolerance=1), Proof(TWO, BEST), "feasible", "better"),
-        (Claim(Status.FEASIBLE, WORSE), Proof(TWO, BEST), "feasible", "better placement has 2"),
-        (Claim(Status.OPTIMAL, WORSE), Proof(FALSE), "error", "rejects our proof"),
-        (Claim(Status.OPTIMAL, WORSE), Proof(TWO, ILLEGAL), "error", "hit each other"),
-        (Claim(Status.OPTIMAL, ILLEGAL), Proof(TWO), "invalid", "hit each other"),
-        (Claim(Status.FEASIBLE, ILLEGAL, timed_out=True), Proof(TWO), "unknown", "illegal"),
-        (Claim(Status.OPTIMAL), Proof(TWO), "invalid", "gave no placement"),
-        (Claim(Status.INFEASIBLE), Proof(TWO), "unknown", "no further than 2"),
-        (Claim(Status.INFEASIBLE), Proof(TWO, BEST), "invalid", "but one has 2"),
-        (Claim(Status.UNKNOWN), Proof(TWO, BEST), "unknown", "no placement"),
-        (Claim(Status.UNKNOWN, reason="it gave up"), Proof(TWO), "unknown", "it gave up"),
-        (Claim(Status.UNKNOWN, reason="it gave up"), Proof(), "unknown", "it gave up"),
-        (Claim(Status.OPTIMAL, reason="x is ½"), Proof(TWO), "invalid", "x is ½"),
-        (Claim(Status.UNKNOWN, BEST), Proof(TWO), "optimal", None),
-        (Claim(Status.INFEASIBLE, BEST), Proof(TWO), "optimal", None),
-        (Claim(Status.OPTIMAL, BEST), Proof(TWO, ILLEGAL), "optimal", None),
-        (Claim(Status.OPTIMAL, ILLEGAL), Proof(FALSE), "invalid", "hit each other"),
-        (Claim(Status.ERROR, BEST, "it crashed"), Proof(TWO), "error", "it crashed"),
+        (Claim(Status.FEASIBLE, BEST), proved_by(TWO), "optimal", None),
+        (Claim(Status.OPTIMAL, BEST), proved_by(THREE, BEST), "feasible", "no further than 3"),
+        (Claim(Status.OPTIMAL, BEST), proved_by(), "feasible", None),
+        (Claim(Status.OPTIMAL, WORSE), proved_by(TWO, BEST), "invalid", "1 is not optimal"),
+        (Claim(Status.OPTIMAL, WORSE, tolerance=1), proved_by(TWO, BEST), "feasible", "better"),
+        (Claim(Status.FEASIBLE, WORSE), proved_by(TWO, BEST), "feasible", "better placement has 2"),
+        (Claim(Status.OPTIMAL, WORSE), proved_by(FALSE), "error", "rejects our proof"),
+        (Claim(Status.OPTIMAL, WORSE), proved_by(TWO, ILLEGAL), "error", "hit each other"),
+        (Claim(Status.OPTIMAL, ILLEGAL), proved_by(TWO), "invalid", "hit each other"),
+        (Claim(Status.FEASIBLE, ILLEGAL, timed_out=True), proved_by(TWO), "unknown", "illegal"),
+        (Claim(Status.OPTIMAL), proved_by(TWO), "invalid", "gave no placement"),
+        (Claim(Status.INFEASIBLE), proved_by(TWO), "unknown", "no further than 2"),
+        (Claim(Status.INFEASIBLE), proved_by(TWO, BEST), "invalid", "but one has 2"),
+        (Claim(Status.UNKNOWN), proved_by(TWO, BEST), "unknown", "no placement"),
+        (Claim(Status.UNKNOWN, reason="it gave up"), proved_by(TWO), "unknown", "it gave up"),
+        (Claim(Status.UNKNOWN, reason="it gave up"), proved_by(), "unknown", "it gave up"),
+        (Claim(Status.OPTIMAL, reason="x is ½"), proved_by(TWO), "invalid", "x is ½"),
+        (Claim(Status.UNKNOWN, BEST), proved_by(TWO), "optimal", None),
+        (Claim(Status.INFEASIBLE, BEST), proved_by(TWO), "optimal", None),
+        (Claim(Status.OPTIMAL, BEST), proved_by(TWO, ILLEGAL), "error", "rejects our proof"),
+        (Claim(Status.OPTIMAL, ILLEGAL), proved_by(FALSE), "invalid", "hit each other"),
+        (Claim(Status.ERROR, BEST, reason="it crashed"), proved_by(TWO), "error", "it crashed"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
 @pytest.mark.usefixtures("each_walker")
 def test_claims(claim, given, status, why):
-    found = decide(CORNER, Rules(), claim, lambda _: given)
+    found = decide(CORNER, Rules(), claim, given)
     assert found.status == status
     assert found.reason is None if why is None else why in found.reason
 
@@ -65,8 +76,8 @@ def test_infeasible_needs_its_proof():
     puzzle = board("o2")
     certificate = proof([row("clue-min", 0)], contradiction([0, 1]))
     claim = Claim(Status.INFEASIBLE)
-    assert decide(puzzle, Rules(), claim, lambda _: Proof()).status == "unknown"
-    assert decide(puzzle, Rules(), claim, lambda _: Proof(certificate)).status == "infeasible"
+    assert decide(puzzle, Rules(), claim, proved_by()).status == "unknown"
+    assert decide(puzzle, Rules(), claim, proved_by(certificate)).status == "infeasible"
     saved = {"schema": 1, "rules": {}, "status": "infeasible", "certificate": certificate}
     assert placebots.check(puzzle, saved | {"board": puzzle.sha256}).status == "infeasible"
     solvable = board("o1")
@@ -75,16 +86,16 @@ def test_infeasible_needs_its_proof():
 
 def test_fewer_guards_are_better():
     rules = Rules(goal="guard")
-    refuted = decide(CORNER, rules, Claim(Status.OPTIMAL, BEST), lambda _: Proof(rival=WORSE))
-    assert (refuted.status, refuted.better) == ("invalid", WORSE)
-    standing = decide(CORNER, rules, Claim(Status.OPTIMAL, WORSE), lambda _: Proof(rival=BEST))
+    refuted = decide(CORNER, rules, Claim(Status.OPTIMAL, BEST), proved_by(None, WORSE))
+    assert (refuted.status, refuted.better.placement) == ("invalid", WORSE)
+    standing = decide(CORNER, rules, Claim(Status.OPTIMAL, WORSE), proved_by(None, BEST))
     assert (standing.status, standing.better) == ("feasible", None)
 
 
 @pytest.mark.parametrize("bound", [None, Fraction(1)])
 def test_a_fault_in_the_verifiers_own_rows_would_show(monkeypatch, bound):
     monkeypatch.setattr(verdict, "proved_bound", lambda *_: bound)
-    found = decide(CORNER, Rules(), Claim(Status.OPTIMAL, BEST), lambda _: Proof(TWO))
+    found = decide(CORNER, Rules(), Claim(Status.OPTIMAL, BEST), proved_by(TWO))
     assert found.status == "error"
     assert "beats the proved bound" in found.reason
 
@@ -190,6 +201,7 @@ def test_stored_results_of_schema_1_still_check(stored):
     assert result.status == "optimal"
     assert Fraction(result.value) == oracle.optimum(rows, **saved["rules"])
     again = json.loads(json.dumps(result.to_dict()))
+    saved = migrated(board(rows), saved)
     assert all(again[key] == saved[key] for key in saved.keys() - {"seconds"})
 
 
@@ -199,9 +211,22 @@ def test_released_results_of_every_kind_get_the_released_verdict():
         saved = stored["result"]
         again = placebots.check(board(stored["map"]), saved).to_dict()
         assert again["status"] == stored["rechecked"]
+        saved = migrated(board(stored["map"]), saved)
         assert all(again[key] == saved[key] for key in ("value", "bound", "better", "certificate"))
 
 
 def test_a_later_schema_is_refused_by_name():
     with pytest.raises(InputError, match="reads schema 1, not 2"):
         placebots.check(board("o"), {"schema": 2})
+
+
+def test_a_claim_may_carry_its_certificate():
+    assert verify(CORNER, Rules(), Claim(Status.FEASIBLE, BEST, TWO)).status == "optimal"
+    assert verify(CORNER, Rules(), Claim(Status.OPTIMAL, BEST, FALSE)).status == "error"
+
+
+def test_the_best_placement_meets_the_best_bound():
+    claims = proved_by(THREE, BEST), proved_by(TWO, WORSE), proved_by()
+    for verdicts in permutations(verify(CORNER, Rules(), claim) for claim in claims):
+        best = best_of(Rules(), *verdicts)
+        assert (best.status, best.placement, best.bound) == ("optimal", BEST, 2)

@@ -11,7 +11,7 @@ import pytest
 from placebots import Board, Rules
 from placebots.model.board import OPEN, Cells
 from placebots.model.workload import LARGE
-from placebots.verifier import fast, lasers, placement
+from placebots.verifier import fast, lasers, walkers
 
 
 def walked(walker, on, rules, cells):
@@ -61,7 +61,7 @@ def test_the_two_walkers_find_the_same_crowded_block():
 
 def test_a_large_board_is_walked_by_compiled_code():
     large = Board(1, LARGE, b"o" * LARGE)
-    assert placement.walker_for(large) is fast
+    assert walkers.walker_for(large) is fast
 
 
 def test_compiled_lasers_walk_a_crowded_line_once():

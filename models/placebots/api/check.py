@@ -1,27 +1,28 @@
 """Checking an answer that was made elsewhere: a saved result, a placement or a judge's output."""
 
-import time
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import fields, replace
 from typing import Any
 
-from placebots.api.result import Agreement, CheckedCount, Result
+from placebots.api.result import Agreement, CheckedCount, Result, as_result, result_of
 from placebots.errors import InputError
 from placebots.io.answers import StatedAnswer
 from placebots.io.drawings import Drawing, parse_drawing
+from placebots.io.migrations import migrated
 from placebots.io.saved import FalseSummary, check_schema, recorded_reading
 from placebots.io.solutions import Solution, is_binary
+from placebots.limits import Limits, now
 from placebots.model.board import OPEN, PIN, Board, Cell, repaint
 from placebots.model.claim import Claim, Status
 from placebots.model.count import Count
 from placebots.model.rules import GOALS, Rules, checked_rules
+from placebots.model.settings import Settings
 from placebots.model.tables import exact
 from placebots.problem import Problem, Shape
 from placebots.run.attempt import plain_cells
 from placebots.run.methods import Method
 from placebots.run.plan import admit
-from placebots.run.runner import Supervisor, as_result, result_of
-from placebots.run.settings import Clock, Options
+from placebots.run.runner import Run
 from placebots.text import plain
 from placebots.verifier import Rejected, Verdict, placement_value, recheck
 
@@ -113,103 +114,108 @@ def check(
     '1 is not optimal: a better placement has 2'
     """
     problem = Problem(board, checked_rules(rules, board))
-    options = Options(time_limit)
-    if isinstance(answer, Result | Count):
-        answer = answer.to_dict()
-    if isinstance(answer, Agreement) or (isinstance(answer, Mapping) and "results" in answer):
-        raise InputError("this is an agreement of several results; check each of its results")
+    settings = Settings(time_limit)
+    puzzle = bool(board.clues) if puzzle is None else puzzle
+    answer = opened(board, answer, puzzle)
     if isinstance(answer, FalseSummary):
         return _invalid(problem, "verify", answer.reason)
-    if isinstance(answer, Mapping):
-        return _check_saved(board, dict(answer), rules and problem.rules, options)
-    puzzle = bool(board.clues) if puzzle is None else puzzle
+    if isinstance(answer, dict):
+        return _check_saved(board, answer, rules and problem.rules, settings)
+    # A cover is found on a board of any size.
+    admit(problem, [] if Shape.MATCHING in problem.structure else [PLACEMENT])
     claimed = Status.FEASIBLE if puzzle and problem.rules == LIGHT_UP else Status.OPTIMAL
-    if isinstance(answer, str):
-        answer = parse_drawing(answer, board, puzzle)
-    if isinstance(answer, Board):
-        answer = Drawing(answer)
-    if not isinstance(answer, Iterable | Solution):
-        raise InputError(f"expected a result, a drawing or cells, not {type(answer).__name__}")
-    if Shape.MATCHING in problem.structure:  # a cover is found on a board of any size
-        admit(problem)
-    else:
-        admit(problem, [PLACEMENT])
-    if isinstance(answer, Drawing):
-        return _check_drawing(problem, answer, claimed, options)
-    if isinstance(answer, Solution):
-        return _check_solution(problem, answer, options)
-    return _check_claim(problem, Claim(claimed, plain_cells(answer)), options)
-
-
-def _invalid(problem: Problem, method: str, reason: str) -> Result:
-    return as_result(problem, method, Claim(Status.OPTIMAL), Verdict(Status.INVALID, reason), 0.0)
-
-
-def _check_claim(problem: Problem, claim: Claim, options: Options) -> Result:
-    with Supervisor(problem, options) as supervisor:
-        supervisor.load(PLACEMENT)
-        return result_of(supervisor, PLACEMENT.name, claim)
-
-
-def _check_drawing(problem: Problem, drawing: Drawing, claimed: Status, options: Options) -> Result:
-    if drawing.board is None:
-        return _check_claim(problem, Claim(Status.INFEASIBLE), options)
-    if reason := fault_in_drawing(problem.board, drawing.board):
-        return _invalid(problem, PLACEMENT.name, reason)
-    claim = Claim(claimed if drawing.stated is None else Status.OPTIMAL, drawing.board.pins)
-    result = _check_claim(problem, claim, options)
-    if drawing.stated is None or result.status == Status.INVALID:
-        return result
-    if reason := fault(drawing.stated, result):
+    try:
+        result = _check_claim(problem, claim_in(board, answer, claimed), settings)
+    except Rejected as error:
+        result = _invalid(problem, PLACEMENT.name, str(error))
+    if reason := _false_figure(answer, result):
         return replace(result, status=Status.INVALID, reason=reason)
+    if isinstance(answer, Solution) and not answer.has_status and result.status == Status.INVALID:
+        return _with_hint(problem, answer, result, settings)
     return result
 
 
-def fault_in_solution(board: Board, solution: Solution) -> str | None:
-    for (row, col), value in solution.values.items():
-        if (
-            row >= board.rows
-            or col >= board.cols
-            or board.cells[row * board.cols + col] not in (OPEN, PIN)
-        ):
-            return f"x_{row}_{col} is no open cell, so the solution is of another map"
+def opened(board: Board, answer: Any, puzzle: bool = False) -> Any:
+    """Any answer as a stored record, a `FalseSummary`, a `Drawing`, a `Solution` or cells."""
+    if isinstance(answer, Result | Count):
+        return answer.to_dict()
+    if isinstance(answer, Agreement) or (isinstance(answer, Mapping) and "results" in answer):
+        raise InputError("this is an agreement of several results; check each of its results")
+    if isinstance(answer, Mapping):
+        return dict(answer)
+    if isinstance(answer, str):
+        return parse_drawing(answer, board, puzzle)
+    if isinstance(answer, Board):
+        return Drawing(answer)
+    if not isinstance(answer, Iterable | Solution | FalseSummary):
+        raise InputError(f"expected a result, a drawing or cells, not {type(answer).__name__}")
+    return answer
+
+
+def claim_in(board: Board, answer: Any, claimed: Status) -> Claim:
+    """What a drawing, a solution or cells claim. Raises Rejected if they do not fit the board."""
+    if isinstance(answer, FalseSummary):
+        raise Rejected(answer.reason)
+    if isinstance(answer, Drawing):
+        if answer.board is None:
+            return Claim(Status.INFEASIBLE)
+        if difference := _difference(board, answer.board):
+            raise Rejected(f"the drawing is of another map: {difference}")
+        return Claim(claimed if answer.stated is None else Status.OPTIMAL, answer.board.pins)
+    if not isinstance(answer, Solution):
+        return Claim(claimed, plain_cells(answer))
+    for (row, col), value in answer.values.items():
+        is_inside = row < board.rows and col < board.cols
+        if not is_inside or board.cells[row * board.cols + col] not in (OPEN, PIN):
+            raise Rejected(f"x_{row}_{col} is no open cell, so the solution is of another map")
         if not is_binary(value):
-            return f"x_{row}_{col} is {value:.9g}, not 0 or 1"
+            raise Rejected(f"x_{row}_{col} is {value:.9g}, not 0 or 1")
+    if answer.claimed in (Status.OPTIMAL, Status.FEASIBLE):
+        return Claim(answer.claimed, answer.robots)
+    return Claim(answer.claimed, reason="the solver found no solution")
+
+
+def recheck_record(
+    board: Board, record: dict[str, Any], wanted: Rules | None, time_limit: float | None = None
+) -> tuple[Rules, Verdict]:
+    """The one way in for a stored result or count, of any release."""
+    check_schema(record)
+    return recheck(board, migrated(board, record), wanted, Limits.of(time_limit).deadline)
+
+
+def _invalid(problem: Problem, method: str, reason: str) -> Result:
+    return as_result(problem, method, Claim(Status.OPTIMAL), Verdict(Status.INVALID, reason))
+
+
+def _check_claim(problem: Problem, claim: Claim, settings: Settings) -> Result:
+    with Run(problem, settings) as run:
+        run.load(PLACEMENT)
+        return result_of(run, PLACEMENT, claim)
+
+
+def _false_figure(answer: object, result: Result) -> str | None:
+    """What is wrong with the value that a drawing or a solution states."""
+    if isinstance(answer, Drawing) and answer.board and answer.stated is not None:
+        return None if result.status == Status.INVALID else fault(answer.stated, result)
+    if not isinstance(answer, Solution) or result.status != Status.OPTIMAL:
+        return None
+    if answer.contradicts(float(result.value or 0)):
+        stated = f"the file gives the objective as {answer.objective:.9g}, not {result.value}"
+        return f"{stated}; are the rules the same?"
     return None
 
 
-def _check_solution(problem: Problem, solution: Solution, options: Options) -> Result:
+def _with_hint(problem: Problem, solution: Solution, result: Result, settings: Settings) -> Result:
     """A file with no status may not mean the claim that is read into it, so the reason says so."""
-    result = _check_values(problem, solution, options)
-    if result.status != Status.INVALID or solution.has_status:
-        return result
     if result.better is not None:
         hint = "The file holds no status, so it is taken to claim an optimum"
     elif solution.is_cbc_csv:
         hint = "CBC's CSV holds no status, and is written for an infeasible model too"
-        if _check_claim(problem, Claim(Status.INFEASIBLE), options).status == Status.INFEASIBLE:
+        if _check_claim(problem, Claim(Status.INFEASIBLE), settings).status == Status.INFEASIBLE:
             hint += "; it is proved that this one is infeasible"
     else:
         return result
     return replace(result, reason=f"{result.reason}. {hint}")
-
-
-def _check_values(problem: Problem, solution: Solution, options: Options) -> Result:
-    if reason := fault_in_solution(problem.board, solution):
-        return _invalid(problem, PLACEMENT.name, reason)
-    claim = Claim(solution.claimed, reason="the solver found no solution")
-    if solution.claimed in (Status.OPTIMAL, Status.FEASIBLE):
-        claim = Claim(solution.claimed, solution.robots)
-    result = _check_claim(problem, claim, options)
-    if result.status == Status.OPTIMAL and solution.contradicts(float(result.value or 0)):
-        reason = f"the file gives the objective as {solution.objective:.9g}, not {result.value}"
-        return replace(result, status=Status.INVALID, reason=f"{reason}; are the rules the same?")
-    return result
-
-
-def fault_in_drawing(board: Board, drawing: Board) -> str | None:
-    difference = _difference(board, drawing)
-    return difference and f"the drawing is of another map: {difference}"
 
 
 def _difference(board: Board, drawing: Board) -> str | None:
@@ -226,19 +232,17 @@ def _difference(board: Board, drawing: Board) -> str | None:
 
 
 def _check_saved(
-    board: Board, record: dict[str, Any], wanted: Rules | None, options: Options
+    board: Board, record: dict[str, Any], wanted: Rules | None, settings: Settings
 ) -> Result:
-    check_schema(record)
-    began = time.perf_counter()
-    rules, verdict = recheck(board, record, wanted, Clock(options.time_limit).deadline)
-    spent = time.perf_counter() - began
-    verdict = _in_its_frame(board, record, verdict)
-    if "placements" in record:
-        claimed = Status.OPTIMAL if record.get("proved") else Status.FEASIBLE
-        result = as_result(Problem(board, rules), "count", Claim(claimed), verdict, spent)
-        return CheckedCount(**_fields_of(result) | _fields_of(verdict.count))
-    result = as_result(Problem(board, rules), str(record.get("method")), Claim(), verdict, spent)
-    return replace(result, claimed=str(record.get("claimed")))
+    began = now()
+    rules, verdict = recheck_record(board, record, wanted, settings.time_limit)
+    claim = Claim(seconds={"verify": now() - began})
+    method = "count" if "placements" in record else str(record.get("method"))
+    result = as_result(Problem(board, rules), method, claim, _in_its_frame(board, record, verdict))
+    if "placements" not in record:
+        return replace(result, claimed=str(record.get("claimed")))
+    result = replace(result, claimed=Status.OPTIMAL if record.get("proved") else Status.FEASIBLE)
+    return CheckedCount(**_fields_of(result) | _fields_of(verdict.count))
 
 
 def _in_its_frame(board: Board, record: dict[str, Any], verdict: Verdict) -> Verdict:

@@ -2,27 +2,26 @@
 
 import json
 import os
-import time
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from placebots.api.check import fault_in_drawing, fault_in_solution
-from placebots.api.result import Result
+from placebots.api.check import claim_in, opened, recheck_record
+from placebots.api.result import Result, as_result
 from placebots.errors import CaseError, InputError
 from placebots.io.drawings import Drawing, parse_drawing
 from placebots.io.files import StrPath, name_of, save, warn
 from placebots.io.given import read_starts
-from placebots.io.saved import check_schema
 from placebots.io.solutions import Solution
+from placebots.limits import Pace
 from placebots.model.board import Board, Cell
-from placebots.model.claim import PROVED_STATUSES, Claim, Proof, Status
+from placebots.model.claim import Claim, Status
 from placebots.model.count import Count
+from placebots.model.settings import Settings
 from placebots.problem import Problem
-from placebots.run.attempt import plain_cells
 from placebots.run.plan import Case
-from placebots.run.runner import Follower, Pace, Watcher, as_result, best_of, run
-from placebots.verifier import Verdict, decide, recheck
+from placebots.run.runner import Best, spare
+from placebots.verifier import Rejected, Verdict, verify
 
 Resume = StrPath | Result | Count | Mapping[str, Any] | Drawing | Solution | Board | Iterable[Cell]
 
@@ -46,97 +45,33 @@ def answers_in(
     return read_starts(resume, [problem.board for problem in problems], case, only=is_kept)
 
 
-def start_from(number: int, case: Case, answers: Sequence[Any]) -> Verdict:
+def warm_start(number: int, case: Case, answers: Sequence[Any]) -> Verdict:
     """The best placement and the best bound in these answers, such as those of `compare`."""
-    problem, (method,) = case.problem(), case.methods
-    verdicts = [_verdict_on(problem, answer) for answer in answers]
-    sound = [verdict for verdict in verdicts if verdict.status != Status.INVALID]
-    if not sound:
+    verdicts = [_verdict_on(case, opened(case.board, answer)) for answer in answers]
+    if all(verdict.failed for verdict in verdicts):
         raise CaseError(number, f"cannot resume: {verdicts[0].reason}")
-    sound += [_verdict_on(problem, each.better) for each in sound if each.better is not None]
-    start = best_of(problem, sound)
-    if not method.searches and start.status not in PROVED_STATUSES:
+    best = Best(case.board, case.rules)
+    for verdict in reversed(verdicts):
+        best.add(verdict)
+    (method,) = case.runs
+    if not method.searches and not best.verdict.proved:
         warn(f"{method.name} starts from nothing; what it resumes is kept only if that is better")
-    return start
+    return replace(best.verdict, better=None)
 
 
-def _verdict_on(problem: Problem, answer: Any) -> Verdict:
-    if isinstance(answer, Result | Count):
-        answer = answer.to_dict()
-    if isinstance(answer, Mapping):
-        check_schema(record := dict(answer))
-        return recheck(problem.board, record, problem.rules, None)[1]
-    fault = None
-    if isinstance(answer, Board):
-        answer = Drawing(answer)
-    if isinstance(answer, Drawing):
-        fault = answer.board and fault_in_drawing(problem.board, answer.board)
-        answer = answer.board and answer.board.pins
-    elif isinstance(answer, Solution):
-        fault = fault_in_solution(problem.board, answer)
-        answer = answer.robots if answer.claimed in (Status.OPTIMAL, Status.FEASIBLE) else None
-    if fault or answer is None:
-        return Verdict(Status.INVALID, fault or "the answer holds no placement")
-    claim = Claim(Status.FEASIBLE, plain_cells(answer))
-    return decide(problem.board, problem.rules, claim, lambda _: Proof())
+def _verdict_on(case: Case, answer: Any) -> Verdict:
+    if isinstance(answer, dict):
+        return recheck_record(case.board, answer, case.rules)[1]
+    try:
+        placement = claim_in(case.board, answer, Status.FEASIBLE).placement
+    except Rejected as error:
+        return Verdict(Status.INVALID, str(error))
+    claim = Claim(Status.FEASIBLE, placement, reason="the answer holds no placement")
+    return verify(case.board, case.rules, claim)
 
 
-# Of the cores' time. With the search's own 2% for its certificates, all stays under 5%.
-CHECKING_SHARE, WRITING_SHARE = 0.02, 0.007
-SPARE_SHARE = 0.3
-
-
-def kept_runs(
-    problems: Sequence[Problem],
-    cases: Sequence[Case],
-    picked: int | None,
-    watcher: Watcher | None,
-    resume: Resume | None,
-    checkpoint: StrPath | None,
-) -> Iterator[Result]:
-    """The runs of `cases`, which are all the problems or the one that is picked."""
-    numbered = dict(enumerate(cases, picked or 1))
-    answers = answers_in(resume, problems, picked, checkpoint)
-    file = None
-    if checkpoint is not None:
-        file = Checkpoint(checkpoint, problems, answers, _pace(cases[0], WRITING_SHARE))
-    starts = {n: start_from(n, case, answers[n]) for n, case in numbered.items() if n in answers}
-
-    def result_of(number: int, case: Case) -> Result:
-        problem, (method,), start = case.problem(), case.methods, starts.pop(number, None)
-        if start is not None and start.status in PROVED_STATUSES:
-            return as_result(problem, method.name, Claim(start.status), start, 0.0)
-
-        def keep(claim: Claim, verdict: Verdict) -> None:
-            if file is not None:
-                file.keep(number, as_result(problem, method.name, claim, verdict, 0.0))
-
-        options = replace(case.options, start=start, keeps=file is not None)
-        follower = Follower(
-            problem, watcher, keep if file else None, start, _pace(case, CHECKING_SHARE)
-        )
-        return run(problem, method, options, follower=follower)
-
-    def results() -> Iterator[Result]:
-        for number, case in numbered.items():
-            try:
-                result = result_of(number, case)
-            except KeyboardInterrupt as stop:
-                if file is not None:
-                    file.keep(number, getattr(stop, "result", None), at_once=True)
-                raise
-            if file is not None:
-                file.keep(number, result, at_once=case is cases[-1])
-            yield result
-
-    return results()
-
-
-def _pace(case: Case, share: float) -> Pace:
-    """The search has a process of its own, and loses nothing by what is done on a spare core."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    threads = case.options.threads
-    return Pace(SPARE_SHARE if (cores or 1) > threads else min(share * (cores or 1), SPARE_SHARE))
+# Of the cores' time. With the search's certificates and their checks, all stays under 5%.
+WRITING_SHARE = 0.007
 
 
 class Checkpoint:
@@ -147,7 +82,7 @@ class Checkpoint:
         path: StrPath,
         problems: Sequence[Problem],
         answers: Mapping[int, list[Any]],
-        pace: Pace,
+        settings: Settings,
     ) -> None:
         name = name_of(path)
         folder = os.path.dirname(os.path.realpath(name))
@@ -156,7 +91,7 @@ class Checkpoint:
         if not os.path.isdir(folder) or not os.access(folder, os.W_OK):
             raise InputError(f"{name}: there is no folder {folder} that can be written")
         self._path = path
-        self._pace = pace
+        self._pace = Pace(spare(settings, WRITING_SHARE))
         self._has_failed = False
         self._latest: Result | None = None
         self._news: dict[int, Result] = {}
@@ -172,7 +107,10 @@ class Checkpoint:
             self._news[number] = self._latest = result
         if not self._news or not (at_once or self._pace.is_due):
             return
-        began = time.monotonic()
+        with self._pace.timed():
+            self._write()
+
+    def _write(self) -> None:
         self._lines |= {case: _lines([each.to_dict()], case) for case, each in self._news.items()}
         try:
             save(self._path, "".join(self._lines.values()).encode())
@@ -183,7 +121,6 @@ class Checkpoint:
         else:
             self._news.clear()
             self._has_failed = False
-        self._pace.spent_since(began)
 
 
 def _says_the_same(one: Result | None, other: Result) -> bool:
@@ -197,4 +134,4 @@ def _lines(records: Sequence[dict[str, Any]], case: int) -> str:
 
 
 def _not_begun(problem: Problem) -> Result:
-    return as_result(problem, "none", Claim(), Verdict(Status.UNKNOWN, "not begun"), 0.0)
+    return as_result(problem, "none", Claim(), Verdict(Status.UNKNOWN, "not begun"))

@@ -1,18 +1,23 @@
 """What a method's run comes to, once the verifier has spoken."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain, compress, repeat
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
+from placebots.limits import now
 from placebots.model.board import Board, Cell, Cells
 from placebots.model.certificate import Certificate, Lemmas, Part
-from placebots.model.claim import PROVED_STATUSES, SCHEMA, OwnRows, Status
+from placebots.model.claim import PROVED_STATUSES, SCHEMA, Claim, OwnRows, Status
 from placebots.model.count import Count
 from placebots.model.rules import GOALS, Rules
-from placebots.model.tables import Number, by_index, to_json
+from placebots.model.tables import Number, by_index, exact, to_json
+from placebots.problem import Problem
+from placebots.run.methods import Method
+from placebots.run.runner import Best, Run
+from placebots.verifier import Verdict
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -109,7 +114,7 @@ class Result:
     own_rows: OwnRows | None = field(default=None, repr=False, compare=False)
     # Packed, and unpacked by the properties below only if someone looks.
     _placement: Cells | None = field(default=None, repr=False)
-    _better: Cells | None = field(default=None, repr=False)
+    _better: Verdict | None = field(default=None, repr=False)
     _certificate: Certificate | None = field(default=None, repr=False, compare=False)
 
     def __post_init__(self) -> None:
@@ -149,7 +154,6 @@ class Result:
             return ()
         if rules.sites is None and rules.highest_demand <= 1:  # each cell can watch itself
             return ()
-        from placebots.problem import Problem
         from placebots.problem.watching import unmeetable_cells
 
         return tuple(unmeetable_cells(Problem(self.board, rules)))
@@ -157,7 +161,7 @@ class Result:
     @cached_property
     def better(self) -> tuple[Cell, ...] | None:
         """A legal placement that beats this one, if one turned up."""
-        return None if self._better is None else tuple(sorted(self._better))
+        return None if self._better is None else tuple(sorted(self._better.placement or ()))
 
     @cached_property
     def certificate(self) -> dict[str, Any] | None:
@@ -188,7 +192,7 @@ class Result:
             "reason": self.reason,
             "timed_out": self.timed_out,
             "placement": _pairs(self._placement),
-            "better": _pairs(self._better),
+            "better": _pairs(self._better.placement if self._better else None),
             "certificate": self._certificate and self._certificate.to_json(),
             "seconds": {phase: round(time, 6) for phase, time in self.seconds.items()},
             "shared": self.shared,
@@ -260,6 +264,39 @@ class Result:
         from placebots.plot.figure import thumbnail
 
         return thumbnail(self.board, self)
+
+
+def as_result(problem: Problem, method: str, claim: Claim, verdict: Verdict) -> Result:
+    return Result(
+        board=problem.board,
+        rules=problem.rules,
+        method=method,
+        status=verdict.status,
+        claimed=claim.claimed,
+        value=None if verdict.value is None else exact(verdict.value),
+        bound=None if verdict.bound is None else exact(verdict.bound),
+        reason=verdict.reason,
+        seconds={"build": 0.0, "solve": 0.0, "verify": 0.0, **claim.seconds},
+        timed_out=claim.timed_out,
+        _placement=verdict.placement,
+        _better=verdict.better,
+        _certificate=verdict.certificate,
+        **claim.statistics,
+    )
+
+
+def result_of(run: Run, method: Method, claim: Claim, known: Best | None = None) -> Result:
+    """Let the verifier decide on the method's claim. See `Run.decide`."""
+    began = now()
+    verdict = run.decide(method, claim, known)
+    claim = replace(claim, seconds={**claim.seconds, "verify": now() - began})
+    result = as_result(run.problem, method.name, claim, verdict)
+    own_rows = run.latest.statistics.get("own_rows")
+    if own_rows is not None or run.settings.params:
+        result = replace(result, own_rows=own_rows, params=dict(run.settings.params))
+    if run.limits.interrupted:
+        raise Interrupted(result)
+    return result
 
 
 class Interrupted(KeyboardInterrupt):

@@ -1,19 +1,22 @@
 """The public ways to run one method, and to prove its answer."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
-from placebots.api.result import Result
+from placebots.api.result import Result, as_result, result_of
 from placebots.errors import whole
 from placebots.io.files import StrPath
 from placebots.model.board import Board
-from placebots.model.claim import Progress
+from placebots.model.claim import Claim, Progress
 from placebots.model.rules import Rules, checked_rules
+from placebots.model.settings import ONE_THREAD, Params, Settings, as_params
 from placebots.problem import Problem
 from placebots.run.methods import MethodSpec, resolve
-from placebots.run.plan import Case, Control, Params, default_method, only_case, plan
-from placebots.run.runner import Follower, Watcher, run
-from placebots.run.settings import ONE_THREAD, Options
+from placebots.run.plan import Case, default_method, only_case, plan
+from placebots.run.runner import Run
+from placebots.verifier import NOTHING, Verdict
 
 if TYPE_CHECKING:
     from placebots.api.checkpoint import Resume
@@ -162,23 +165,59 @@ def solve_each(
     >>> [result.value for result in placebots.solve_each(problems)]
     [3, 5]
     """
-    options = Options(time_limit, profile, seed, threads, scheduler=scheduler)
+    settings = Settings(time_limit, profile, seed, threads, as_params(params), log, scheduler)
+    if checkpoint is not None:
+        settings = replace(settings, resumable=True)
     named = None if method is None else resolve(method)
     first = 1 if case is None else whole("the case", case, 1, len(problems))
-    cases = plan(
-        problems if case is None else [problems[first - 1]],
-        lambda problem: [named or default_method(problem)],
-        options,
-        Control(params, log),
-        first,
-    )
+    chosen = problems if case is None else [problems[first - 1]]
+    cases = plan(chosen, lambda problem: [named or default_method(problem)], settings, first)
+    numbered = dict(enumerate(cases, first))
+    starts: dict[int, Verdict] = {}
+    file = None
     if cases and (resume is not None or checkpoint is not None):
-        from placebots.api.checkpoint import kept_runs
+        from placebots.api.checkpoint import Checkpoint, answers_in, warm_start
 
-        return kept_runs(problems, cases, case, progress, resume, checkpoint)
-    return (_result(each, progress) for each in cases)
+        answers = answers_in(resume, problems, case, checkpoint)
+        if checkpoint is not None:
+            file = Checkpoint(checkpoint, problems, answers, settings)
+        starts = {
+            n: warm_start(n, each, answers[n]) for n, each in numbered.items() if n in answers
+        }
+
+    def results() -> Iterator[Result]:
+        for number, each in numbered.items():
+            keep = partial(file.keep, number) if file else None
+            try:
+                result = _solve(each, starts.pop(number, NOTHING), progress, keep)
+            except KeyboardInterrupt as stop:
+                if keep:
+                    keep(getattr(stop, "result", None), at_once=True)
+                raise
+            if keep:
+                keep(result, at_once=each is cases[-1])
+            yield result
+
+    return results()
 
 
-def _result(case: Case, watcher: Watcher | None) -> Result:
+def _solve(
+    case: Case,
+    start: Verdict,
+    progress: Callable[[Progress], object] | None,
+    keep: Callable[[Result], None] | None,
+) -> Result:
     problem = case.problem()
-    return run(problem, case.methods[0], case.options, follower=Follower(problem, watcher))
+    ((method, settings),) = case.runs.items()
+    if start.proved:
+        return as_result(problem, method.name, Claim(start.status), start)
+
+    def on_update(claim: Claim, best: Verdict) -> None:
+        if progress is not None and claim.progress is not None:
+            progress(claim.progress)
+        if keep is not None and best.placement is not None:
+            keep(as_result(problem, method.name, claim, best))
+
+    with Run(problem, settings, start, on_update) as run:
+        run.load(method)
+        return result_of(run, method, run.claim(method))

@@ -2,18 +2,18 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from placebots.api.batching import shared_results
 from placebots.api.check import first_fault
-from placebots.api.result import Agreement, Result
+from placebots.api.result import Agreement, Result, result_of
 from placebots.errors import InputError
 from placebots.io.answers import StatedAnswer
 from placebots.model.board import Board
 from placebots.model.rules import Rules, checked_rules
+from placebots.model.settings import ONE_THREAD, Params, Settings, as_params
 from placebots.problem import Problem
+from placebots.run.batching import batched_claims
 from placebots.run.methods import MethodSpec, resolve_all
-from placebots.run.plan import Case, Control, Params, independent_methods, only_case, plan
-from placebots.run.runner import known_proof, run
-from placebots.run.settings import ONE_THREAD, Options
+from placebots.run.plan import Case, independent_methods, only_case, plan
+from placebots.run.runner import Best, Run
 
 
 def verify(
@@ -117,10 +117,9 @@ def verify_each(
     """
     if expected is not None and len(expected) != len(problems):
         raise InputError(f"there are {len(problems)} problems and {len(expected)} expected answers")
-    options = Options(time_limit, seed=seed, threads=threads)
+    settings = Settings(time_limit, None, seed, threads, as_params(params), log)
     named = resolve_all(methods)
-    control = Control(params, log)
-    cases = plan(problems, lambda problem: named or independent_methods(problem), options, control)
+    cases = plan(problems, lambda problem: named or independent_methods(problem), settings)
     outcomes = _results(cases, progress)
     if expected is None:
         return map(Agreement, outcomes)
@@ -131,13 +130,18 @@ def verify_each(
 def _results(
     cases: Sequence[Case], progress: Callable[[str], object]
 ) -> Iterator[tuple[Result, ...]]:
-    for case, shared in zip(cases, shared_results(cases), strict=True):
-        results: list[Result] = []
-        for method in case.methods:
+    for case, claims in zip(cases, batched_claims(cases), strict=True):
+        best = Best(case.board, case.rules)  # the first proof serves every method
+        results = []
+        for method, settings in case.runs.items():
             progress(method.name)
-            if method in shared:
-                results.append(shared[method])
-            else:
-                problem = case.problem()
-                results.append(run(problem, method, case.options, known_proof(problem, results)))
+            result = None
+            if method in claims:  # with no time limit, so that the cover is found in this process
+                with Run(case.problem(), Settings(workload=settings.workload)) as run:
+                    result = result_of(run, method, claims[method], best)
+            if result is None or not result.proved:
+                with Run(case.problem(), settings) as run:
+                    run.load(method)
+                    result = result_of(run, method, run.claim(method), best)
+            results.append(result)
         yield tuple(results)

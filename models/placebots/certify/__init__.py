@@ -3,38 +3,44 @@
 from collections.abc import Iterator
 
 from placebots.certify.cover import find_cover
-from placebots.certify.request import Request
-from placebots.mip.parameters import Parameters
-from placebots.model.claim import Proof, Standing
+from placebots.limits import Limits
+from placebots.model.claim import Claim
+from placebots.model.settings import Settings
 from placebots.problem import Problem, Shape
+from placebots.verifier import NOTHING, Verdict
 
-# Past this many cells, even the cheap bound would hold up a run whose time is over.
+# Past this many cells, even the initial bound would hold up a run whose time is over.
 MAX_CHEAP_CELLS = 120_000
 
 
-def prove(problem: Problem, request: Request) -> Iterator[Standing]:
-    """Ever better proofs. The kind of certificate follows from the problem's structure."""
+def prove(
+    problem: Problem, settings: Settings, limits: Limits, start: Verdict = NOTHING
+) -> Iterator[Claim]:
+    """Ever better claims with their certificates, whose kind follows from the problem's structure.
+
+    `start` is a warm start: a placement to prove or to beat, and a certificate to go on from.
+    """
     if Shape.MATCHING in problem.structure:
-        yield Standing(find_cover(problem, request.placement), finished=True)
+        yield find_cover(problem, start.placement)
     elif Shape.FLOW in problem.structure:
         from placebots.certify.flow import find_prices
 
-        yield Standing(find_prices(problem), finished=True)
+        yield find_prices(problem)
     else:
-        from placebots.certify.search import branch_and_cut
+        from placebots.certify.start import branch_and_cut
 
-        yield from branch_and_cut(problem, request)
+        yield from branch_and_cut(problem, settings, limits, start)
 
 
-def first_proof(problem: Problem) -> Proof:
+def first_proof(problem: Problem) -> Claim:
     """A bound that takes no time to speak of, and loads no solver."""
     if Shape.MATCHING in problem.structure:
         return find_cover(problem, None)
     if problem.board.open_cells > MAX_CHEAP_CELLS:
-        return Proof(reason="not proved: no time was left to search for a certificate")
+        return Claim(reason="no time was left to search for a certificate")
     from placebots.certify.initial import Cheap
 
-    return Proof(Cheap(problem).bound()[1])
+    return Claim(certificate=Cheap(problem).bound()[1])
 
 
 def load_search() -> None:
@@ -42,4 +48,4 @@ def load_search() -> None:
     from placebots.certify.warmup import PROBLEMS, rehearse
 
     rehearse()
-    list(prove(Problem(*PROBLEMS[0]), Request(parameters=Parameters(bare=True))))
+    list(prove(Problem(*PROBLEMS[0]), Settings(profile="bare"), Limits()))

@@ -4,17 +4,19 @@ from placebots.graph.matching import push_relabel
 from placebots.jit import Buffer, filled, kernel, view, zeros
 from placebots.model.board import Cells
 from placebots.model.certificate import Cover
-from placebots.model.claim import Proof
+from placebots.model.claim import Claim, Status
 from placebots.problem import Problem
 from placebots.problem.bipartite import Graph
 
 
-def find_cover(problem: Problem, placement: Cells | None) -> Proof:
+def find_cover(problem: Problem, placement: Cells | None) -> Claim:
+    """A cover of the placement's size, or else a maximum matching with its cover."""
     graph = problem.free_graph
     if placement is not None and (cover := cover_of(graph, placement)):
-        return Proof(cover)
+        return Claim(Status.OPTIMAL, placement, cover)
     best = graph.placement(push_relabel(graph))
-    return Proof(cover_of(graph, best), best + Cells.of(problem.board.pins, best.cols))
+    pins = Cells.of(problem.board.pins, best.cols)
+    return Claim(Status.OPTIMAL, best + pins, cover_of(graph, best))
 
 
 def cover_of(graph: Graph, placement: Cells) -> Cover | None:

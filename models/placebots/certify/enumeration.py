@@ -20,7 +20,6 @@ from placebots.certify.certificate import (
     row_name,
     system_of,
 )
-from placebots.certify.request import Request
 from placebots.limits import Limits
 from placebots.mip.cutpool import NO_CUTS, CutPool, Cuts, cuts_from
 from placebots.mip.enumeration import ListingTree, quota_of
@@ -34,6 +33,7 @@ from placebots.mip.separators import SEPARATORS
 from placebots.mip.system import NO_PLACEMENT, Bound
 from placebots.model.board import Cells
 from placebots.model.certificate import Contradiction, Leaf, Lemma, Lemmas, Node, Part, Row, Split
+from placebots.model.settings import Settings
 from placebots.problem import Problem
 from placebots.problem.rows import Program
 
@@ -100,12 +100,13 @@ def _others(worse: Bound, query: Query) -> Cuts:
     return cuts_from([row], system.variables)
 
 
-def take_census(problem: Problem, request: Request, most: int) -> Iterator[Found]:
-    """The placements as good as the request's, or else all. It stops at more than `most`."""
+def take_census(
+    problem: Problem, settings: Settings, limits: Limits, best: Cells | None, most: int
+) -> Iterator[Found]:
+    """The placements as good as `best`, or else all. It stops at more than `most`."""
     program = Program(problem)
     system = system_of(program)
     register = _Register(program)
-    limits = Limits(request.deadline)
     if (row := system.impossible_row) is not None:
         yield Found([], Lemmas([row_name(program, row)], [Contradiction([(0, 1)], [])]))
         return
@@ -114,16 +115,16 @@ def take_census(problem: Problem, request: Request, most: int) -> Iterator[Found
         yield register.report(Lemmas([Row("other", 0)], [Contradiction([(0, 1)], [])]))
         return
     worse, quota = NO_PLACEMENT, None
-    if request.placement is not None:
+    if best is not None:
         known = Incumbent(system, Parameters(), limits, 0)
-        known.offer(program.robots_of(request.placement))
+        known.offer(program.robots_of(best))
         worse, quota = known.value - 1, quota_of(system, int(known.value))
-        register.enter(program.robots_of(request.placement))
+        register.enter(program.robots_of(best))
         _wander(register, known, most, limits)
         yield register.report()
     others = Separator(partial(_others, worse), When.ALWAYS, is_forgotten=True)
     families = {"others": others, **AT_THE_ROOT}
-    if request.placement is None:  # tiles bound the gain, which plays no part then
+    if best is None:  # tiles bound the gain, which plays no part then
         del families["tiles"]
     kit = Kit(Parameters(bare=True), families, SharedTree)
     arguments = Incumbent(system, kit.parameters, limits, 0), kit.families, limits, 0, worse
@@ -132,7 +133,7 @@ def take_census(problem: Problem, request: Request, most: int) -> Iterator[Found
     else:
         kit = kit._replace(plant=partial(ListingTree, quota=quota))
         tree = ListingTree(*arguments, quota, register.enter)
-    with workers.crew_for(request.threads, request.scheduler) as crew:
+    with workers.crew_for(settings.threads, settings.scheduler) as crew:
         if crew is not None:
             tree.share(crew, kit, lambda: True)
         yield from _list(tree, register, most)

@@ -4,11 +4,11 @@ import numpy as np
 
 from placebots.graph.maxflow import network, priced_flow
 from placebots.model.certificate import Prices, Row
-from placebots.model.claim import Proof
+from placebots.model.claim import Claim, Status
 from placebots.problem import Problem
 
 
-def find_prices(problem: Problem) -> Proof:
+def find_prices(problem: Problem) -> Claim:
     graph = problem.graph
     net = network(problem)
     flow, potential = priced_flow(net)
@@ -23,4 +23,4 @@ def find_prices(problem: Problem) -> Proof:
     ]
     unit = problem.gains.unit
     prices = list(enumerate(each * unit.numerator for each in price[priced].tolist()))
-    return Proof(Prices(unit.denominator, rows, prices), net.placement(flow))
+    return Claim(Status.OPTIMAL, net.placement(flow), Prices(unit.denominator, rows, prices))

@@ -13,8 +13,7 @@ from scipy import sparse
 
 from placebots.arrays import Array, Matrix
 from placebots.certify.certificate import certificate_of, system_of
-from placebots.certify.request import Request
-from placebots.certify.search import branch_and_cut
+from placebots.certify.start import branch_and_cut
 from placebots.limits import Limits
 from placebots.mip.cutpool import NO_CUTS, CutPool, Cuts
 from placebots.mip.implication import FAMILY, Inequality, decide
@@ -22,12 +21,14 @@ from placebots.mip.proof import CONTRADICTION, Piece, Priced, Proposed, Searched
 from placebots.mip.separation import MIN_VIOLATION as POOL_VIOLATION
 from placebots.mip.separation import Query, Separator, When
 from placebots.mip.system import System
+from placebots.model.board import Cells
 from placebots.model.certificate import NO_PRICES, Certificate, Definition, Leaf, Lemmas, Part
-from placebots.model.claim import MAX_REFUTATIONS, OwnRows, Proof, Refutation, Standing
+from placebots.model.claim import MAX_REFUTATIONS, Claim, OwnRows, Refutation
+from placebots.model.settings import Settings
 from placebots.problem import Problem
 from placebots.problem.rows import DefiningProgram, Program
 from placebots.text import counted
-from placebots.verifier import placement_value
+from placebots.verifier import Verdict, placement_value
 from placebots.verifier.facts import Facts
 from placebots.verifier.lemmas import ABSURD, derive
 
@@ -298,36 +299,44 @@ class Offered:
         notes = [f"{name} is the row {text}" for name, text in texts.items() if text]
         return replace(own, notes=(*notes, *own.notes), failure=self.offer.failure)
 
-    def standings(self, first: Standing, request: Request, decides_all: bool) -> Iterator[Standing]:
+    def claims(
+        self, first: Claim, settings: Settings, limits: Limits, start: Verdict, decides_all: bool
+    ) -> Iterator[Claim]:
         """`first`, then those of a search if one is needed, with what has become of the rows."""
         certificate = None
-        if request.parameters.bare and not first.finished:
+
+        def with_summary(claim: Claim) -> Claim:
+            own_rows = self.summary(certificate)
+            return replace(claim, statistics={**claim.statistics, "own_rows": own_rows})
+
+        if settings.profile == "bare" and not first.is_final:
             # What `separate` finds depends on the points that it is shown. With those of `relax`,
             # the root reaches the very LP bound that the formulation is known by.
             self.start_with_all_cuts()
             self.thorough_rounds = BARE_ROUNDS
-        for standing in chain([first], () if first.finished else self._search(request)):
-            assert not isinstance(standing.proof.certificate, dict)  # only a stored one is JSON
-            certificate = standing.proof.certificate or certificate
-            if (robots := standing.proof.rival) is not None:
-                self.ledger.meet(self.program.robots_of(robots))
-            if standing is first or standing.proof.certificate != NO_PRICES:
-                yield replace(standing, own_rows=self.summary(certificate))
-        limits = Limits(request.deadline)
-        for _ in self.ledger.decide_the_rest(limits, LAST_NODES) if decides_all else ():
-            if limits.work > LAST_WORK:
+        searched = () if first.is_final else self._search(settings, limits, start)
+        for claim in chain([first], searched):
+            assert not isinstance(claim.certificate, dict)  # only a stored one is JSON
+            certificate = claim.certificate or certificate
+            if isinstance(claim.placement, Cells):
+                self.ledger.meet(self.program.robots_of(claim.placement))
+            if claim is first or claim.certificate != NO_PRICES:
+                yield with_summary(claim)
+        rest = Limits(limits.deadline)
+        for _ in self.ledger.decide_the_rest(rest, LAST_NODES) if decides_all else ():
+            if rest.work > LAST_WORK:
                 break
-        proof = Proof(rival=standing.proof.rival)
-        yield replace(standing, proof=proof, own_rows=self.summary(certificate))
+        yield with_summary(replace(claim, certificate=None))
 
-    def _search(self, request: Request) -> Iterator[Standing]:
+    def _search(self, settings: Settings, limits: Limits, start: Verdict) -> Iterator[Claim]:
         try:
-            for standing in branch_and_cut(self.problem, request, self):
-                yield standing
+            for claim in branch_and_cut(self.problem, settings, limits, start, self):
+                yield claim
         except _NewIndicators:
             self.start_with_all_cuts()
-            request = replace(request, placement=standing.proof.rival)
-            yield from branch_and_cut(self.problem, request, self)
+            assert isinstance(claim.placement, Cells | None)
+            start = replace(start, placement=claim.placement)
+            yield from branch_and_cut(self.problem, settings, limits, start, self)
 
 
 class _Door:

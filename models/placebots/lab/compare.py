@@ -3,23 +3,23 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from placebots.api.result import CUT_FIELDS, GAP_FIELDS, MODEL_FIELDS, Result
+from placebots.api.result import CUT_FIELDS, GAP_FIELDS, MODEL_FIELDS, Result, result_of
 from placebots.formulations import FORMULATIONS
 from placebots.lab.display import html_table, shown
 from placebots.model.board import Board
-from placebots.model.claim import Claim, Proof
+from placebots.model.claim import Claim
 from placebots.model.defaults import COMPARE_LIMIT
 from placebots.model.rules import Rules, checked_rules
+from placebots.model.settings import ONE_THREAD, Default, Params, Settings, as_params
 from placebots.model.tables import Number, exact
 from placebots.problem import Problem
 from placebots.run.methods import SEARCH, Method, MethodSpec, resolve_all
-from placebots.run.plan import Case, Control, Params, applicable, only_case, oversize, plan
-from placebots.run.runner import Supervisor, known_proof, result_of
-from placebots.run.settings import ONE_THREAD, Options, UsualFloat
+from placebots.run.plan import Case, applicable, only_case, oversize, plan
+from placebots.run.runner import Best, Run
 from placebots.text import aligned, csv_text, duration, plain
-from placebots.verifier import placement_value
+from placebots.verifier import Verdict
 
-USUAL_LIMIT = UsualFloat(COMPARE_LIMIT)
+USUAL_LIMIT = Default(COMPARE_LIMIT)
 USUAL_ALGORITHMS = ("matching", "maxflow")
 CSV_FIELDS = ("method", *MODEL_FIELDS, "value", "bound", "status", "claimed", "timed_out")
 LP_NOISE = 1e-6  # as a share of an LP bound
@@ -161,9 +161,9 @@ def compare(
     [4.0, 8.0]
     """
     problems = [Problem(board, checked_rules(rules, board))]
-    options = Options(time_limit, profile, seed, threads, timed=True)
+    settings = Settings(time_limit, profile, seed, threads, as_params(params), log, timed=True)
     with only_case():
-        return next(_comparisons(problems, methods, options, Control(params, log), lambda _: None))
+        return next(_comparisons(problems, methods, settings, lambda _: None))
 
 
 def compare_each(
@@ -206,28 +206,27 @@ def compare_each(
     >>> [each[0].lp_bound for each in placebots.compare_each(problems, "blocks:cbc")]
     [3.0, 5.0]
     """
-    options = Options(time_limit, profile, seed, threads, timed=True)
-    return _comparisons(problems, methods, options, Control(params, log), progress)
+    settings = Settings(time_limit, profile, seed, threads, as_params(params), log, timed=True)
+    return _comparisons(problems, methods, settings, progress)
 
 
 def _comparisons(
     problems: Sequence[Problem],
     methods: Iterable[MethodSpec] | None,
-    options: Options,
-    control: Control,
+    settings: Settings,
     progress: Callable[[str], object],
 ) -> Iterator[Comparison]:
     named = resolve_all(methods)
-    cases = plan(problems, lambda problem: named or _default_methods(problem), options, control)
+    cases = plan(problems, lambda problem: named or _default_methods(problem), settings)
 
     def comparison(case: Case) -> Comparison:
         problem = case.problem()
         results: list[Result] = []
-        for method in case.methods:
+        best = Best(case.board, case.rules)
+        for method, own in case.runs.items():
             progress(method.name)
-            known = known_proof(problem, results)
-            results.append(_measure(case.problem(), method, case.options, known))
-        return _with_gaps(problem, results, [] if named else _left_out(problem))
+            results.append(_measure(case.problem(), method, own, best))
+        return _with_gaps(problem, results, best.verdict, [] if named else _left_out(problem))
 
     return map(comparison, cases)
 
@@ -252,22 +251,24 @@ def _left_out(problem: Problem) -> list[str]:
     return [f"{name} is left out: {reason}" for name, reason in reasons.items() if reason]
 
 
-def _measure(problem: Problem, method: Method, options: Options, known: Proof | None) -> Result:
-    with Supervisor(problem, options) as supervisor:
-        supervisor.load(method)
+def _measure(problem: Problem, method: Method, settings: Settings, known: Best) -> Result:
+    with Run(problem, settings) as run:
+        run.load(method)
         if not method.is_model:
-            return result_of(supervisor, method.name, supervisor.claim(method), known)
+            return result_of(run, method, run.claim(method), known)
         # The relaxation goes first, so that a method that times out still has its LP bound.
-        half = options.time_limit and options.time_limit / 2
-        relaxed = supervisor.claim(method.relaxed, half)
-        claim = relaxed if supervisor.killed else supervisor.claim(method)
-        cuts = {name: relaxed.model.get(name) for name in CUT_FIELDS}
-        claim = replace(claim, model={**claim.model, **cuts, "lp_bound": lp_bound(relaxed)})
-        return result_of(supervisor, method.name, claim, known)
+        half = settings.time_limit and settings.time_limit / 2
+        relaxed = run.claim(
+            method.relaxed, replace(settings, time_limit=half, params=(), log=False)
+        )
+        claim = relaxed if run.killed else run.claim(method)
+        cuts = {name: relaxed.statistics.get(name) for name in CUT_FIELDS}
+        statistics = {**claim.statistics, **cuts, "lp_bound": lp_bound(relaxed)}
+        return result_of(run, method, replace(claim, statistics=statistics), known)
 
 
 def lp_bound(relaxed: Claim) -> float | None:
-    return None if relaxed.timed_out else relaxed.model.get("solver_bound")
+    return None if relaxed.timed_out else relaxed.statistics.get("solver_bound")
 
 
 def lp_gap(bound: float | None, optimum: Number | float | None, sense: int) -> float | None:
@@ -296,19 +297,12 @@ def gap_closed(
     return round((baseline - bound) / gap, 6) + 0.0
 
 
-def _best_value(problem: Problem, results: list[Result]) -> Number | None:
-    """Of the methods' legal placements, and of those with which the prover beat them."""
-    values = [result.value for result in results if result.value is not None]
-    for result in results:
-        if result._better is not None:
-            values.append(exact(placement_value(problem.board, problem.rules, result._better)))
-    return max(values, key=lambda value: problem.goal.sense * value, default=None)
-
-
-def _with_gaps(problem: Problem, results: list[Result], notes: list[str]) -> Comparison:
+def _with_gaps(
+    problem: Problem, results: list[Result], known: Verdict, notes: list[str]
+) -> Comparison:
     sense = problem.goal.sense
-    best = _best_value(problem, results)
-    optimum = best if any(result.bound == best for result in results) else None
+    best = None if known.value is None else exact(known.value)
+    optimum = best if known.proved else None
     baseline = next((result.lp_bound for result in results if result.variables is not None), None)
     comparison = Comparison()
     for result in results:

@@ -1,24 +1,23 @@
 """Counting the optimal placements."""
 
-import time
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from placebots.certify.request import Request
-from placebots.errors import whole
+from placebots.api.result import result_of
+from placebots.errors import Crashed, Overdue, whole
+from placebots.limits import END_CHECK
 from placebots.model.board import Board, Cells
-from placebots.model.claim import Progress, Status
+from placebots.model.claim import Claim, Progress, Status
 from placebots.model.count import Count
 from placebots.model.defaults import COUNT_LIMIT
 from placebots.model.rules import Rules, checked_rules
+from placebots.model.settings import Settings
 from placebots.model.tables import Number
 from placebots.problem import Problem
-from placebots.process import Crashed, Overdue
 from placebots.run.methods import resolve
 from placebots.run.plan import admit, default_method
-from placebots.run.runner import Follower, Supervisor, result_of
-from placebots.run.settings import Clock, Options
+from placebots.run.runner import Run
 from placebots.verifier import OutOfTime, Rejected, check_count
 
 if TYPE_CHECKING:
@@ -76,36 +75,41 @@ def count(
     problem = Problem(board, checked_rules(rules, board))
     limit = whole("the limit", limit, 1, MAX_LIMIT)
     admit(problem, [replace(resolve("branch-and-cut"), name="count")])
-    options = Options(time_limit, threads=threads, scheduler=scheduler)
-    with Supervisor(problem, options, Follower(problem, progress)) as supervisor:
-        supervisor.load(resolve("branch-and-cut"))
+    settings = Settings(time_limit, threads=threads, scheduler=scheduler)
+
+    def on_update(claim: Claim, _: object) -> None:
+        if progress is not None and claim.progress is not None:
+            progress(claim.progress)
+
+    with Run(problem, settings, on_update=on_update) as run:
+        run.load(resolve("branch-and-cut"))
         if not (board.clues if puzzle is None else puzzle):
-            return replace(_optimal_placements(supervisor, limit), unique=None)
+            return replace(_optimal_placements(run, limit), unique=None)
         # A puzzle is unique only if it has no second solution, not even one with more lamps.
-        legal = _listed(supervisor, None, None, 1)
+        legal = _listed(run, None, None, 1)
         if legal.proved:
             return legal
         if legal.unique is None:
             return Count(board=board, rules=problem.rules, reason=legal.reason)
-        optimal = _optimal_placements(supervisor, limit)
+        optimal = _optimal_placements(run, limit)
         return replace(optimal, unique=legal.unique, _witnesses=legal._witnesses)
 
 
-def _optimal_placements(supervisor: Supervisor, limit: int) -> Count:
-    problem = supervisor.problem
+def _optimal_placements(run: Run, limit: int) -> Count:
+    problem = run.problem
     method = default_method(problem)
-    result = result_of(supervisor, method.name, supervisor.claim(method))
+    result = result_of(run, method, run.claim(method))
     if result.status == Status.INFEASIBLE:
         return check_count(problem.board, problem.rules, [], result._certificate)
     if result.status != Status.OPTIMAL or result._placement is None:
         reason = f"the optimum is not known: {result.reason}"
         return Count(board=problem.board, rules=problem.rules, reason=reason)
-    return _listed(supervisor, result._placement, result.value, limit)
+    return _listed(run, result._placement, result.value, limit)
 
 
-def _listed(supervisor: Supervisor, best: Cells | None, value: Number | None, limit: int) -> Count:
+def _listed(run: Run, best: Cells | None, value: Number | None, limit: int) -> Count:
     """The placements as good as `best`, or else all legal ones."""
-    problem, options, clock = supervisor.problem, supervisor.options, supervisor.clock
+    problem = run.problem
     too_many = f"there are more than the limit of {limit:,}"
     if best is not None and limit * len(best) > MAX_LISTED_ROBOTS:
         limit = max(1, MAX_LISTED_ROBOTS // len(best))
@@ -113,15 +117,16 @@ def _listed(supervisor: Supervisor, best: Cells | None, value: Number | None, li
     placements: list[Cells] = []
     certificate = None
     reason = "the time ran out"
-    stop = _end_of_listing(clock)
+    limits = run.limits.for_search()
+    kill = run.kill_time(limits)
+    if run.settings.time_limit is not None:
+        limits.deadline -= CHECKING_SHARE * max(limits.seconds_left, 0)
     try:
-        request = Request(best, stop, threads=options.threads, scheduler=options.scheduler)
-        for found in supervisor.stream(_census, request, limit, kill=clock.kill_search):
+        for found in run.stream(_census, run.settings, limits, best, limit, kill=kill):
             placements += found.placements
             certificate, reason = found.certificate, found.reason or reason
-            if watcher := supervisor.follower.watcher:
-                seconds = time.monotonic() - clock.began
-                watcher(Progress(value, value, seconds, found.open_leaves, found.proof_size))
+            progress = Progress(value, value, limits.elapsed, found.open_leaves, found.proof_size)
+            run.on_update(Claim(progress=progress), run.best.verdict)
     except Overdue:
         pass
     except Crashed as error:
@@ -135,7 +140,7 @@ def _listed(supervisor: Supervisor, best: Cells | None, value: Number | None, li
     witnesses = placements[:2] if best is None and len(placements) > 1 else []
     board, rules = problem.board, problem.rules
     try:
-        checked = check_count(board, rules, listed, certificate, clock.stop_check, witnesses)
+        checked = check_count(board, rules, listed, certificate, run.after(END_CHECK), witnesses)
     except (OutOfTime, Rejected) as error:
         if isinstance(error, Rejected):
             reason = f"the verifier rejects our proof: {error}"
@@ -146,14 +151,8 @@ def _listed(supervisor: Supervisor, best: Cells | None, value: Number | None, li
     return checked if checked.proved else replace(checked, reason=reason)
 
 
-def _end_of_listing(clock: Clock) -> float:
-    if clock.deadline is None:
-        return clock.stop_search
-    return clock.deadline - CHECKING_SHARE * max(clock.deadline - time.monotonic(), 0)
-
-
-def _census(problem: Problem, request: Request, limit: int) -> Iterator["Found"]:
+def _census(*task: Any) -> Iterator["Found"]:
     """In a worker, which alone loads the LP solver."""
     from placebots.certify.enumeration import take_census
 
-    return take_census(problem, request, limit)
+    return take_census(*task)

@@ -11,6 +11,7 @@ from placebots.formulations.model import Model, build
 from placebots.lab.inequality import Window
 from placebots.model.board import Cell
 from placebots.model.claim import Status
+from placebots.model.settings import Settings as RunSettings
 from placebots.problem import Problem
 from placebots.run.methods import Method
 from placebots.run.models import formulation_of, lp_value, separated, solved, tidy
@@ -22,10 +23,15 @@ NOISE = 1e-9  # of a multiplier, as a share of the bound
 
 
 def figures(
-    problem: Problem, method: Method, deadline: float | None, missing: bool, window: Window | None
+    problem: Problem,
+    method: Method,
+    given: RunSettings,
+    deadline: float | None,
+    missing: bool,
+    window: Window | None,
 ) -> Iterator[dict[str, Any]]:
     """The fields of a `Relaxation`, the cheapest first."""
-    settings = Settings(params=dict(method.params), log=method.log)
+    settings = Settings(params=dict(given.params), log=given.log)
 
     def solve(model: Model) -> Outcome:
         return solved(model, LP_SOLVER, settings, deadline)

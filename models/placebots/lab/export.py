@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from placebots.api.result import Result
-from placebots.errors import InputError
+from placebots.errors import Crashed, InputError
 from placebots.io.files import StrPath, save, suffix
 from placebots.model.board import Board
 from placebots.model.count import Count
 from placebots.model.rules import Rules, checked_rules
 from placebots.problem import Problem, Shape
-from placebots.process import Crashed, Limits, borrow
+from placebots.process import in_worker
 from placebots.run.methods import Method, resolve_formulation
 from placebots.run.plan import admit
 from placebots.run.plugins import UserCodeError, blamed
@@ -81,8 +81,7 @@ def export(
     method = resolve_formulation(formulation)
     admit(problem, [method])
     try:
-        with borrow() as worker:
-            (text,) = worker.stream(_model_text, problem, method, kind, limits=Limits())
+        (text,) = in_worker(_model_text, problem, method, kind)
     except Crashed as error:
         raise InputError(f"{method.name} built no model: {error}") from None
     save(path, text.encode())

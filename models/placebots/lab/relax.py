@@ -5,18 +5,19 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from placebots.api.result import CUT_FIELDS
-from placebots.errors import InputError
+from placebots.errors import Crashed, InputError, Overdue
 from placebots.io.files import PICTURES, StrPath, save, suffix
 from placebots.lab.display import html_paragraphs, html_picture, html_table, html_text, shown
 from placebots.lab.inequality import Missing, Window, checked_window, in_words, panels, relation
+from placebots.limits import KILL_METHOD, LOADING, Limits
 from placebots.model.board import Board, Cell
 from placebots.model.claim import SCHEMA
 from placebots.model.rules import GOALS, Rules, checked_rules
+from placebots.model.settings import Params, Settings, as_params
 from placebots.problem import Problem
-from placebots.process import Crashed, Limits, Overdue, borrow
-from placebots.run.methods import Method, resolve_formulation
-from placebots.run.plan import Control, Params, admit
-from placebots.run.settings import Clock, Options
+from placebots.process import in_worker
+from placebots.run.methods import resolve_formulation
+from placebots.run.plan import admit, settings_for
 from placebots.text import aligned, counted
 
 MAX_GRID_SIDE = 30  # of a map whose point is printed as a grid
@@ -247,21 +248,19 @@ def relax(
     >>> relaxation.lp_bound, relaxation.x[0, 0], relaxation.multipliers["pair_0_0_0_1"]
     (1.5, 0.5, 0.5)
     """
-    problem = Problem(board, checked_rules(rules, board), Options(time_limit).time_limit)
-    clock = Clock(problem.time_limit)
+    settings = Settings(time_limit, params=as_params(params), log=log)
+    problem = Problem(board, checked_rules(rules, board), settings.time_limit)
+    deadline = Limits.of(settings.time_limit).deadline
     method = resolve_formulation(formulation)
     admit(Problem(board, problem.rules), [method])
-    (method,) = Control(params, log).over([method])
+    settings = settings_for([method], settings)[method]
     corners = None if window is None else checked_window(window, board)
     seeks = missing or window is not None
     relaxation = Relaxation(board, problem.rules, method.name)
     try:
-        with borrow() as worker:
-            limits = Limits(clock.kill_method)
-            for found in worker.stream(
-                _figures, problem, method, clock, seeks, corners, limits=limits
-            ):
-                relaxation = replace(relaxation, **found)
+        task = problem, method, settings, time_limit and deadline + LOADING, seeks, corners
+        for found in in_worker(_figures, *task, deadline=deadline + KILL_METHOD):
+            relaxation = replace(relaxation, **found)
     except Overdue:
         stopped = "the LP" if relaxation.lp_bound is None else "the search for violated cliques"
         if relaxation.lp_bound is not None and seeks and not relaxation.sought_missing:
@@ -272,12 +271,10 @@ def relax(
     return relaxation
 
 
-def _figures(
-    problem: Problem, method: Method, clock: Clock, missing: bool, window: Window | None
-) -> Iterator[dict[str, Any]]:
+def _figures(*task: Any) -> Iterator[dict[str, Any]]:
     from placebots.lab.duals import figures
 
-    for found in figures(problem, method, clock.stop_solver, missing, window):
+    for found in figures(*task):
         if "violated" in found:
             found["violated"] = tuple(Violated(*pair) for pair in found["violated"])
         yield found

@@ -194,29 +194,5 @@ class Prices:
         }
 
 
-@dataclass(frozen=True, slots=True)
-class CellSplit:
-    """Followed by the subtree where the cell is empty, then the one where it holds a robot."""
-
-    cell: Cell
-
-
-@dataclass(frozen=True)
-class Tree:
-    """Splits on cells, with prices at the leaves. It is read and checked, but never made."""
-
-    denominator: int
-    rows: Sequence[Row]
-    nodes: Sequence[CellSplit | Pairs]
-
-    def to_json(self) -> Json:
-        nodes = [
-            {"split": list(node.cell)} if isinstance(node, CellSplit) else {"prices": _lists(node)}
-            for node in self.nodes
-        ]
-        rows = [row.name() for row in self.rows]
-        return {"kind": "tree", "denominator": self.denominator, "rows": rows, "nodes": nodes}
-
-
-Certificate = Cover | Prices | Tree | Lemmas
+Certificate = Cover | Prices | Lemmas
 NO_PRICES = Lemmas([], [Leaf([], [], 1)])  # it proves the bound of every variable at its best

@@ -6,7 +6,7 @@ from enum import StrEnum
 from fractions import Fraction
 from typing import Any, NamedTuple
 
-from placebots.model.board import Cell, Cells
+from placebots.model.board import Cell
 from placebots.model.certificate import Certificate, Json
 from placebots.model.tables import Number
 
@@ -111,48 +111,6 @@ class OwnRows:
 
 
 @dataclass(frozen=True)
-class Proof:
-    """A certificate for the best bound found, and the best placement met on the way."""
-
-    certificate: Certificate | Json | None = None
-    rival: Cells | None = None
-    reason: str | None = None  # why there is no certificate
-
-
-@dataclass(frozen=True)
-class Standing:
-    """How far a prover has come. Its proof lacks a certificate if an earlier one is as good."""
-
-    proof: Proof
-    value: Fraction | None = None  # these figures only show progress
-    bound: Fraction | None = None
-    finished: bool = False
-    nodes: int | None = None  # of its trees, beyond their roots
-    open_leaves: int | None = None
-    proof_size: int | None = None  # about how many terms its certificate has
-    # For each family of cuts and each heuristic: its calls, successes and seconds.
-    statistics: Mapping[str, tuple[int, int, float]] = field(default_factory=dict)
-    own_rows: OwnRows | None = None
-
-
-@dataclass(frozen=True)
-class Claim:
-    claimed: Status = Status.UNKNOWN
-    placement: object = None
-    reason: str | None = None  # why there is no placement
-    timed_out: bool = False
-    seconds: Mapping[str, float] = field(default_factory=dict)
-    model: Mapping[str, Any] = field(default_factory=dict)  # some of result.MODEL_FIELDS
-    # A method that was given rounded weights may miss the optimum by this much, and not be wrong.
-    tolerance: Fraction = Fraction(0)
-    standing: Standing | None = None  # from a method that proves its own answer
-
-
-SCHEMA = 1
-"""The version of the stored forms, which each holds as `schema`."""
-
-
-@dataclass(frozen=True)
 class Progress:
     """Where a search stands. The verifier has not seen these figures yet.
 
@@ -185,3 +143,33 @@ class Progress:
             return None
         value, bound = float(self.value), float(self.bound)
         return abs(bound - value) / (max(abs(bound), abs(value)) or 1)
+
+
+@dataclass(frozen=True)
+class Claim:
+    """A method's answer so far. A run is a stream of these, each fuller than the last."""
+
+    claimed: Status = Status.UNKNOWN
+    placement: object = None
+    certificate: Certificate | Json | None = None  # a search sends one only if it is news
+    reason: str | None = None  # why there is no placement, or no certificate
+    timed_out: bool = False
+    # A method that was given rounded weights may miss the optimum by this much, and not be wrong.
+    tolerance: Fraction = Fraction(0)
+    seconds: Mapping[str, float] = field(default_factory=dict)
+    statistics: Mapping[str, Any] = field(default_factory=dict)  # by the names of `Result`'s fields
+    progress: Progress | None = None  # from our search
+
+    @property
+    def has_proof(self) -> bool:
+        """It comes from our own prover, so no further search for a certificate is needed."""
+        return self.certificate is not None or self.progress is not None
+
+    @property
+    def is_final(self) -> bool:
+        """It claims an optimum, or that there is none."""
+        return self.claimed in PROVED_STATUSES
+
+
+SCHEMA = 1
+"""The version of the stored forms, which each holds as `schema`."""

@@ -2,8 +2,8 @@
 
 import inspect
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field, replace
-from functools import cache, partial
+from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any
 
 from placebots.errors import InputError, unknown
@@ -12,11 +12,10 @@ from placebots.graph.matching import hopcroft_karp, kuhn, push_relabel
 from placebots.grids.dialects import DIALECTS
 from placebots.io.files import PICTURES
 from placebots.model.board import MAX_CELLS
-from placebots.model.claim import Claim
 from placebots.problem import Shape
-from placebots.run.engines import by_flow, by_matching
 from placebots.run.plugins import Plugin, from_callable, from_file, is_file
-from placebots.solvers import LP_SOLVER, SOLVERS
+from placebots.solvers import LP_SOLVER, SOLVERS, SolverError, load
+from placebots.version import __version__
 
 MethodSpec = str | Callable[..., Any] | tuple[Callable[..., Any], str]
 
@@ -30,38 +29,27 @@ class Algorithm:
     """One of our own methods that is no integer program."""
 
     about: str
-    # Given the problem, the method, the options and the clock.
-    claims: Callable[..., Iterator[Claim]] = field(compare=False)
     needs: Shape | None = None
+    match: Callable[..., Any] | None = None  # for a matching algorithm
     max_cells: int = MAX_CELLS
-    needs_worker: bool = True  # False if Ctrl-C can stop it, and it loads no solver
     library: str = "placebots"
 
 
-def _matching(about: str, match: Callable[..., Any]) -> Algorithm:
-    return Algorithm(about, partial(by_matching, match), Shape.MATCHING, needs_worker=False)
-
-
-def _by_search(*run: Any) -> Iterator[Claim]:
-    from placebots.run.search import by_search
-
-    return by_search(*run)
-
-
 ALGORITHMS = {
-    "matching": _matching("our fastest: push-relabel from a greedy start", push_relabel),
-    "kuhn": _matching("one augmenting path at a time", kuhn),
-    "hopcroft-karp": _matching("all shortest augmenting paths at a time", hopcroft_karp),
+    "matching": Algorithm(
+        "our fastest: push-relabel from a greedy start", Shape.MATCHING, push_relabel
+    ),
+    "kuhn": Algorithm("one augmenting path at a time", Shape.MATCHING, kuhn),
+    "hopcroft-karp": Algorithm(
+        "all shortest augmenting paths at a time", Shape.MATCHING, hopcroft_karp
+    ),
     "maxflow": Algorithm(
         "OR-Tools' max-flow, or its min-cost flow for weights",
-        by_flow,
         Shape.FLOW,
         max_cells=25_000_000,
         library="OR-Tools",
     ),
-    SEARCH: Algorithm(
-        "our prover, with local search for placements", _by_search, max_cells=MAX_OBJECT_CELLS
-    ),
+    SEARCH: Algorithm("our prover, with local search for placements", max_cells=MAX_OBJECT_CELLS),
 }
 
 
@@ -74,8 +62,6 @@ class Method:
     formulation: str | None = None
     solver: str | None = None
     plugin: Plugin | None = None
-    params: tuple[tuple[str, str], ...] = ()  # the solver's own, which it has accepted
-    log: bool = False
 
     @property
     def is_model(self) -> bool:
@@ -97,7 +83,7 @@ class Method:
     @property
     def relaxed(self) -> "Method":
         """The same model on the solver of LPs."""
-        return replace(self, solver=LP_SOLVER, params=(), log=False)
+        return replace(self, solver=LP_SOLVER)
 
     @property
     def sized_like(self) -> str:
@@ -199,11 +185,47 @@ def _named(name: str) -> Method:
 
 @cache
 def _installed(solver: str) -> str:
-    if solver not in (*SOLVERS, SEARCH):
-        from placebots.run.inventory import solvers
-
-        if solver not in (known := [*solvers(), SEARCH]):
-            raise InputError(
-                f"no solver is named {solver!r}; the installed ones are {', '.join(known)}"
-            )
+    if solver not in (*SOLVERS, SEARCH) and solver not in (known := [*solvers(), SEARCH]):
+        raise InputError(
+            f"no solver is named {solver!r}; the installed ones are {', '.join(known)}"
+        )
     return solver
+
+
+def solvers() -> dict[str, str]:
+    """Each solver's version, or `unavailable` and why. Only a worker loads their libraries."""
+    from placebots.process import in_worker
+
+    return dict(in_worker(_look))
+
+
+def _look() -> Iterator[tuple[str, str]]:
+    from placebots.solvers.other import installed
+
+    for name in [*SOLVERS, *installed()]:
+        try:
+            yield name, load(name).version(name)
+        except SolverError as error:
+            yield name, f"unavailable: {error}"
+
+
+def methods() -> dict[str, str]:
+    """List every method that can be named.
+
+    Returns
+    -------
+    dict[str, str]
+        Each method's name, and the version of what does its work, or `unavailable` and why.
+
+    Examples
+    --------
+    >>> "blocks:cbc" in placebots.methods()
+    True
+    """
+    from importlib import metadata
+
+    versions = {"placebots": __version__, "OR-Tools": metadata.version("ortools")}
+    table = {name: f"{each.library} {versions[each.library]}" for name, each in ALGORITHMS.items()}
+    for solver, version in (solvers() | {SEARCH: table[SEARCH]}).items():
+        table |= {f"{formulation}:{solver}": version for formulation in FORMULATIONS}
+    return table

@@ -1,6 +1,5 @@
 """A FORMULATION:SOLVER method: build the model, hand it over, and read the robots back."""
 
-import time
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -9,12 +8,13 @@ import pulp
 
 from placebots import solvers
 from placebots.formulations.model import Formulate, Model, build, builtin
+from placebots.limits import LOADING, Limits, now
 from placebots.model.board import Cell, Cells
 from placebots.model.claim import Claim, Status
+from placebots.model.settings import Settings as RunSettings
 from placebots.problem import Problem, Shape
 from placebots.run.methods import Method
 from placebots.run.plugins import Plugin, blamed, unpack
-from placebots.run.settings import Options
 from placebots.solvers import Outcome, Settings
 
 INTEGRAL = 1e-5
@@ -42,7 +42,7 @@ def formulation_of(method: Method, seed: int | None = None) -> Formulate:
 
 
 def solve_model(
-    problem: Problem, method: Method, options: Options, cutoff: float | None
+    problem: Problem, method: Method, options: RunSettings, limits: Limits
 ) -> Iterator[Claim]:
     """Ever fuller claims: after building, after any cutting planes, and after solving."""
     solver = str(method.solver)
@@ -51,35 +51,35 @@ def solve_model(
     if hasattr(formulate, "separate"):
         solvers.load(solvers.LP_SOLVER)
 
-    began = time.monotonic()
+    began = now()
     with blamed(method.plugin):
         model = build(problem, formulate)
     figures: dict[str, float | None] = dict(model.size)
     if options.seed is not None:
         model = model.shuffled(options.seed)
-    built = time.monotonic()
-    yield Claim(seconds={"build": built - began}, model=figures)
+    built = now()
+    yield Claim(seconds={"build": built - began}, statistics=figures)
 
     deadline = None
-    if options.time_limit is not None and cutoff is not None:
-        deadline = min(began + options.time_limit, cutoff)
+    if options.time_limit is not None:
+        deadline = min(began + options.time_limit, limits.deadline + LOADING)
     if model.separate is not None:
         # An integer solver keeps half of the time.
         is_lp = solvers.lookup(solver).relaxes
         stop = deadline if deadline is None or is_lp else (built + deadline) / 2
         figures |= separated(model, method.plugin, lambda m: solve_lp(m, stop)).figures
-        yield Claim(seconds={"build": built - began}, model=figures)
+        yield Claim(seconds={"build": built - began}, statistics=figures)
 
     settings = settings_for(problem, method, options)
     outcome = solved(model, solver, settings, deadline)
     while _is_cut_off(model, method.plugin, outcome):  # `separate` may hold rows that are needed
         outcome = solved(model, solver, settings, deadline)
     claim = claim_of(model, solver, outcome)
-    seconds = {"build": built - began, "solve": time.monotonic() - built}
-    yield replace(claim, seconds=seconds, model=figures | dict(claim.model))
+    seconds = {"build": built - began, "solve": now() - built}
+    yield replace(claim, seconds=seconds, statistics=figures | dict(claim.statistics))
 
 
-def settings_for(problem: Problem, method: Method, options: Options) -> Settings:
+def settings_for(problem: Problem, method: Method, options: RunSettings) -> Settings:
     profile = options.profile
     if profile is None:
         is_integral = method.is_standard_model and Shape.FLOW in problem.structure
@@ -89,15 +89,15 @@ def settings_for(problem: Problem, method: Method, options: Options) -> Settings
         profile=profile,
         seed=options.seed or 0,
         threads=options.threads,
-        params=dict(method.params),
-        log=method.log,
+        params=dict(options.params),
+        log=options.log,
     )
 
 
 def solved(model: Model, solver: str, settings: Settings, deadline: float | None) -> Outcome:
     """The solver's outcome, with its bound and multipliers in the terms of the problem."""
     if deadline is not None:
-        settings = replace(settings, seconds=max(deadline - time.monotonic(), 0.01))
+        settings = replace(settings, seconds=max(deadline - now(), 0.01))
     lp = model.lp
     factor, _ = scale(model.problem)
     sense, objective = lp.sense, lp.objective
@@ -162,7 +162,7 @@ def claim_of(model: Model, solver: str, outcome: Outcome) -> Claim:
     claim = Claim(
         outcome.claimed,
         timed_out=outcome.timed_out,
-        model={"solver_bound": outcome.bound, "nodes": outcome.nodes},
+        statistics={"solver_bound": outcome.bound, "nodes": outcome.nodes},
         tolerance=tolerance,
     )
     if outcome.values is None:

@@ -1,9 +1,9 @@
 """From a call's arguments to its cases. Nothing runs unless all of them can."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
-from numbers import Real
+from dataclasses import replace
+from functools import cache
 from typing import NamedTuple
 
 from placebots import solvers
@@ -12,12 +12,76 @@ from placebots.formulations import FORMULATIONS, too_large
 from placebots.io.files import warn
 from placebots.model.board import Board
 from placebots.model.rules import Rules, checked_rules
+from placebots.model.settings import Default, Settings
 from placebots.problem import Problem, Shape, sizes
 from placebots.run.methods import ALGORITHMS, MAX_OBJECT_CELLS, SEARCH, Method, resolve
-from placebots.run.settings import Options
 from placebots.verifier import Rejected, check_pins, check_understood
 
 MAX_PROVER_NONZEROS = 20_000_000
+
+
+class Case(NamedTuple):
+    """What to solve, with what, and how. It holds nothing that was worked out from the map."""
+
+    board: Board
+    rules: Rules
+    runs: dict[Method, Settings]
+
+    def problem(self) -> Problem:
+        """A new one for each run, since its parts fill memory and would flatter a timing."""
+        return Problem(self.board, self.rules)
+
+
+def plan(
+    problems: Sequence[Problem],
+    choose: Callable[[Problem], list[Method]],
+    settings: Settings,
+    first: int = 1,
+) -> list[Case]:
+    """`first` is the number by which a refusal names the first problem."""
+    for given in problems:
+        if not isinstance(given, Problem):
+            raise InputError(f"expected a Problem(board, rules), not {type(given).__name__}")
+    admitted = []
+    for number, given in enumerate(problems, first):
+        try:
+            problem = Problem(given.board, checked_rules(given.rules, given.board))
+            methods = tuple(choose(problem))
+            admit(problem, methods)
+            admitted.append((given.board, problem.rules, methods, _with_own(settings, given)))
+        except InputError as error:
+            raise CaseError(number, str(error)) from None
+    cells = sum(len(board.cells) * len(methods) for board, _, methods, _ in admitted)
+    cells *= 2 if settings.timed else 1  # a comparison builds each model twice
+
+    @cache
+    def runs(methods: tuple[Method, ...], own: Settings) -> dict[Method, Settings]:
+        return settings_for(methods, replace(own, workload=cells))
+
+    cases = [Case(board, rules, runs(methods, own)) for board, rules, methods, own in admitted]
+    _note_unused(cases, settings)
+    return cases
+
+
+def _with_own(settings: Settings, problem: Problem) -> Settings:
+    """With the problem's own settings, where the call gave none."""
+    if (problem.time_limit, problem.seed, problem.threads) == (None, None, 1):
+        return settings
+    own = {}
+    for name in ("time_limit", "seed", "threads"):
+        called, given = getattr(settings, name), getattr(problem, name)
+        if given is not None and (called is None or isinstance(called, Default)):
+            own[name] = given
+    return replace(settings, **own)
+
+
+@contextmanager
+def only_case() -> Iterator[None]:
+    """A refusal names no case if the call has just one map."""
+    try:
+        yield
+    except CaseError as error:
+        raise InputError(error.cause) from None
 
 
 def misfit(method: Method, problem: Problem) -> str | None:
@@ -38,7 +102,7 @@ def oversize(method: Method, problem: Problem) -> str | None:
         limit = method.algorithm.max_cells
     if (cells := len(problem.board.cells)) > limit:
         return f"the map has {cells:,} cells, and the limit is {limit:,}"
-    is_lazy = problem.rules.is_sensor and method.name != "count"  # which lists every row
+    is_lazy = not problem.has_lines and method.name != "count"  # which lists every row
     if Shape.FLOW in problem.structure or is_lazy:
         return None
     nonzeros = sizes.count_memberships(problem) + sizes.count_nonzeros(problem, through_blocks=True)
@@ -89,62 +153,46 @@ def admit(problem: Problem, methods: Iterable[Method] = ()) -> None:
         raise InputError(refusal)
 
 
-Params = Mapping[str, str | int | float | bool]
+def settings_for(methods: Sequence[Method], settings: Settings) -> dict[Method, Settings]:
+    """Each method's settings, once its solver has accepted the parameters.
+
+    A parameter goes to every solver, or, named `SOLVER:NAME`, to that one alone.
+    """
+    if not settings.params:
+        return dict.fromkeys(methods, settings)
+    params = dict(settings.params)
+    used = {method.engine for method in methods if method.engine is not None}
+    _check_receivers(params, used, ", ".join(method.name for method in methods))
+    try:
+        own = {engine: _accepted(engine, params, used) for engine in sorted(used)}
+    except InputError as error:
+        if len(used) == 1:
+            raise
+        raise InputError(f"{error} (SOLVER:NAME gives a parameter to one solver)") from None
+    return {each: replace(settings, params=own.get(each.engine or "", ())) for each in methods}
 
 
-@dataclass
-class Control:
-    """A parameter goes to every solver, or, named `SOLVER:NAME`, to that one alone."""
-
-    params: Params | None = None
-    log: bool = False
-    _done: dict[tuple[Method, ...], list[Method]] = field(default_factory=dict)
-
-    def over(self, methods: Sequence[Method]) -> list[Method]:
-        """The methods with their parameters, once each solver has accepted them."""
-        if self.params is None and not self.log:
-            return list(methods)
-        key = tuple(methods)
-        if key not in self._done:
-            params = _as_text(self.params)
-            used = {method.engine for method in methods if method.engine is not None}
-            _check_receivers(params, used, ", ".join(method.name for method in methods))
-            try:
-                own = {engine: _accepted(engine, params, used) for engine in sorted(used)}
-            except InputError as error:
-                if len(used) == 1:
-                    raise
-                raise InputError(f"{error} (SOLVER:NAME gives a parameter to one solver)") from None
-            self._done[key] = [
-                replace(each, params=own[each.engine], log=bool(self.log)) if each.engine else each
-                for each in methods
-            ]
-        return self._done[key]
-
-
-def note_unused(
-    cases: Iterable[tuple[Problem, list[Method]]], options: Options, control: Control
-) -> None:
+def _note_unused(cases: Sequence[Case], settings: Settings) -> None:
     """A note for each option that was given and that no method of any case reads."""
     unused = {
-        "the seed": options.seed is not None,
-        "the number of threads": options.threads > 1,
-        f"the profile {options.profile}": options.profile not in (None, "default"),
-        "a parameter": bool(control.params),
-        "the log": control.log,
-        "the scheduler": options.scheduler is not None,
+        "the seed": settings.seed is not None,
+        "the number of threads": settings.threads > 1,
+        f"the profile {settings.profile}": settings.profile not in (None, "default"),
+        "a parameter": bool(settings.params),
+        "the log": settings.log,
+        "the scheduler": settings.scheduler is not None,
     }
     seed, threads, profile, *_, scheduler = unused
     names: dict[str, None] = {}
-    for problem, methods in cases if any(unused.values()) else ():
-        for method in methods:
+    for case in cases if any(unused.values()) else ():
+        for method in case.runs:
             read = []
-            if method.searches and Shape.FLOW in problem.structure:
+            if method.searches and Shape.FLOW in case.problem().structure:
                 names[f"{method.name}, which needs no search under these rules"] = None
                 continue
             if method.engine is not None:
                 read = [option for option in unused if option != scheduler or method.searches]
-                if method.searches and options.profile == "tuned":
+                if method.searches and settings.profile == "tuned":
                     read.remove(profile)
                 if method.searches and method.algorithm is None:  # with a formulation's rows
                     read = [option for option in read if option not in (threads, scheduler)]
@@ -173,21 +221,6 @@ def _accepted(engine: str, params: dict[str, str], used: set[str]) -> tuple[tupl
     return tuple(own.items())
 
 
-def _as_text(params: Params | None) -> dict[str, str]:
-    if params is None:
-        return {}
-    if not isinstance(params, Mapping):
-        raise InputError(f"params must be a dict of names and values, not {params!r}")
-    texts = {}
-    for name, value in params.items():
-        if not isinstance(name, str) or not isinstance(value, str | Real):
-            raise InputError(
-                f"a parameter is a name with a word or a number, not {name!r}: {value!r}"
-            )
-        texts[name] = str(value).lower() if isinstance(value, bool) else str(value)
-    return texts
-
-
 def _check_receivers(params: dict[str, str], used: set[str], names: str) -> None:
     for name in params:
         if not used:
@@ -201,74 +234,19 @@ def _check_receivers(params: dict[str, str], used: set[str], names: str) -> None
 
 def _ask(engine: str, params: dict[str, str]) -> None:
     """In a worker, so that no solver's library enters the caller's process."""
-    from placebots.process import Limits, borrow
+    from placebots.process import in_worker
 
-    with borrow() as worker:
-        list(worker.stream(_ask_there, engine, params, limits=Limits()))
+    list(in_worker(_ask_there, engine, params))
 
 
 def _ask_there(engine: str, params: dict[str, str]) -> Iterator[None]:
-    from placebots.run.search import read_parameters
+    from placebots.certify.updates import read_parameters
 
     try:
         if engine == SEARCH:
-            read_parameters(params)
+            read_parameters(Settings(params=tuple(params.items())))
         else:
             solvers.load(engine).check_params(engine, params)
     except solvers.SolverError as error:
         raise InputError(str(error)) from None
     yield None
-
-
-class Case(NamedTuple):
-    """What to solve, with what, and how. It holds nothing that was worked out from the map."""
-
-    board: Board
-    rules: Rules
-    methods: list[Method]
-    options: Options
-
-    def problem(self) -> Problem:
-        """A new one for each run, since its parts fill memory and would flatter a timing."""
-        return Problem(self.board, self.rules)
-
-
-def plan(
-    problems: Sequence[Problem],
-    choose: Callable[[Problem], list[Method]],
-    options: Options,
-    control: Control,
-    first: int = 1,
-) -> list[Case]:
-    """`first` is the number by which a refusal names the first problem."""
-    for given in problems:
-        if not isinstance(given, Problem):
-            raise InputError(f"expected a Problem(board, rules), not {type(given).__name__}")
-    admitted = []
-    for number, given in enumerate(problems, first):
-        try:
-            rules = checked_rules(given.rules, given.board)
-            problem = Problem(given.board, rules)
-            methods = choose(problem)
-            admit(problem, methods)
-            admitted.append(Case(given.board, rules, methods, options.or_those_of(given)))
-        except InputError as error:
-            raise CaseError(number, str(error)) from None
-    cells = sum(len(case.board.cells) * len(case.methods) for case in admitted)
-    cells *= 2 if options.timed else 1  # a comparison builds each model twice
-    settled = {each: replace(each, workload=cells) for each in {case.options for case in admitted}}
-    cases = [
-        Case(board, rules, control.over(methods), settled[own])
-        for board, rules, methods, own in admitted
-    ]
-    note_unused(((case.problem(), case.methods) for case in cases), options, control)
-    return cases
-
-
-@contextmanager
-def only_case() -> Iterator[None]:
-    """A refusal names no case if the call has just one map."""
-    try:
-        yield
-    except CaseError as error:
-        raise InputError(error.cause) from None

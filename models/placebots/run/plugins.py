@@ -27,6 +27,8 @@ from placebots.formulations import Stopped
 from placebots.io.files import load
 from placebots.model.board import Cell
 from placebots.model.claim import Status
+from placebots.model.settings import Settings
+from placebots.problem import Problem
 
 CLAIMS = (Status.OPTIMAL, Status.FEASIBLE, Status.INFEASIBLE, Status.UNKNOWN)
 
@@ -291,3 +293,9 @@ def blamed(plugin: Plugin | None) -> Iterator[None]:
             where += f", line {lines[-1]}"
         cause = f"{type(error).__name__}: {error}".removesuffix(": ")
         raise UserCodeError(f"{where or plugin.function}: {cause}") from None
+
+
+def for_user(problem: Problem, settings: Settings) -> Problem:
+    """The problem as a user's code gets it, with the settings that the manual promises."""
+    limit = settings.time_limit and float(settings.time_limit)
+    return Problem(problem.board, problem.rules, limit, settings.seed, int(settings.threads))

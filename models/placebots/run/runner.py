@@ -1,167 +1,121 @@
-"""Run one method on one problem under its limits, as far as the verdict."""
+"""Run one method on one problem, as far as the verdict. The time limit is enforced here.
+
+A method streams claims, usually from a worker process. It is asked to stop at the deadline, and is
+killed soon after. Certificates are verified on the way, so that a time-out keeps a bound.
+"""
 
 import math
-import time
-from collections.abc import Callable, Iterator, Sequence
+import os
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
-from contextvars import copy_context
 from dataclasses import dataclass, field, replace
-from fractions import Fraction
-from functools import cached_property
-from threading import Thread
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from placebots.api.result import Interrupted, Result
 from placebots.certify import first_proof, prove
-from placebots.certify.request import Request
-from placebots.model.board import Cells
+from placebots.errors import Crashed, Overdue
+from placebots.limits import END_CHECK, KILL_METHOD, KILL_PROOF, KILL_UNLIMITED, Limits, Pace, now
+from placebots.model.board import Board
 from placebots.model.certificate import NO_PRICES, Leaf, Lemmas, Part
-from placebots.model.claim import Claim, Progress, Proof, Standing, Status
-from placebots.model.tables import exact
+from placebots.model.claim import Claim, Status
+from placebots.model.rules import Rules
+from placebots.model.settings import Settings
 from placebots.model.workload import is_large, workload
 from placebots.problem import Problem, Shape, fresh
-from placebots.process import Crashed, Overdue
-from placebots.run.attempt import attempt
-from placebots.run.methods import Method, resolve
-from placebots.run.settings import Clock, Options
-from placebots.verifier import Verdict, decide
+from placebots.run.attempt import attempt, certify
+from placebots.run.methods import Method
+from placebots.verifier import NOTHING, Verdict, best_of, judge, verify
 
 if TYPE_CHECKING:
     from placebots.process import Worker
 
+TIME_TO_STOP = 2.0  # for a search that is interrupted, to write out its tree
+SECONDS_PER_TERM = 1e-4  # several times what it takes to write, send and check a proof
+
 SLOW_TO_CHECK = 10_000  # open cells
-LONG = 5.0  # seconds
-FALLBACK_SHARE = 0.2  # of the time, to check the certificates on the way
-CHORE_SHARE = 0.002  # of the time, to check the placements for a checkpoint
-
-Watcher = Callable[[Progress], object]
-
-
-def best_of(problem: Problem, verdicts: Sequence[Verdict]) -> Verdict:
-    """The verifier's word on the best placement with the best bound. In a tie the first counts."""
-    sense = problem.goal.sense
-
-    def worth(verdict: Verdict) -> Fraction | float:
-        return -math.inf if verdict.value is None else sense * verdict.value
-
-    def room(verdict: Verdict) -> Fraction | float:
-        if verdict.certificate is None:
-            return math.inf
-        return -math.inf if verdict.bound is None else sense * verdict.bound
-
-    placed, bounded = max(verdicts, key=worth), min(verdicts, key=room)
-    if placed is bounded and placed.certificate is not None:
-        return placed
-    claim = Claim(Status.UNKNOWN, placed.placement)
-    return decide(problem.board, problem.rules, claim, lambda _: Proof(), earlier=bounded)
-
-
-class Pace:
-    """When a chore is due again, if it is to take no more than its share of the time."""
-
-    def __init__(self, share: float = CHORE_SHARE) -> None:
-        self._share = share
-        self._due = 0.0
-
-    @property
-    def is_due(self) -> bool:
-        return time.monotonic() >= self._due
-
-    def spent_since(self, began: float) -> None:
-        self._due = began + (time.monotonic() - began) / self._share
-
-
-@dataclass
-class Follower:
-    problem: Problem
-    watcher: Watcher | None = None
-    keeper: Callable[[Claim, Verdict], object] | None = None  # of a checkpoint
-    verdict: Verdict | None = None  # the verifier's best, whose bound serves if no other does
-    certificates: Pace = field(default_factory=lambda: Pace(FALLBACK_SHARE))
-    latest: Standing | None = None  # with the latest certificate, even if that came earlier
-    _checked: object = None  # the certificate that the verifier saw last
-    _placements: Pace = field(default_factory=Pace)
-
-    def follow(self, standing: Standing, clock: Clock, claim: Claim | None = None) -> None:
-        """`claim` is the method's, if the search is the method."""
-        if standing.proof.certificate is None and self.latest is not None:
-            proof = replace(standing.proof, certificate=self.latest.proof.certificate)
-            standing = replace(standing, proof=proof)
-        self.latest = standing
-        if self.watcher is not None:
-            value = None if standing.value is None else exact(standing.value)
-            bound = None if standing.bound is None else exact(standing.bound)
-            seconds = time.monotonic() - clock.began
-            self.watcher(Progress(value, bound, seconds, standing.open_leaves, standing.proof_size))
-        if standing.finished:
-            return
-        proof = self.unchecked()
-        is_early = clock.limit is not None and self._is_early(proof)
-        is_kept = self.keeper is not None and claim is not None
-        # The last check of a long search may end too late, and then the latest of these serves.
-        is_long = clock.began + LONG < time.monotonic() < (clock.deadline or 0)
-        if is_early or ((is_kept or is_long) and proof.certificate and self.certificates.is_due):
-            self._check(proof, clock, self.certificates)
-        elif is_kept and self._placements.is_due:
-            self._check(Proof(rival=proof.rival), clock, self._placements)
-        if self.keeper and claim and self.verdict and self.verdict.placement is not None:
-            self.keeper(claim, self.verdict)
-
-    def unchecked(self) -> Proof:
-        """The latest proof, without a certificate that `verdict` already rests on."""
-        proof = Proof() if self.latest is None else self.latest.proof
-        return replace(proof, certificate=None) if proof.certificate is self._checked else proof
-
-    def _check(self, proof: Proof, clock: Clock, pace: Pace) -> None:
-        began = time.monotonic()
-        claim = Claim(Status.UNKNOWN, proof.rival)
-        board, rules = self.problem.board, self.problem.rules
-        verdict = decide(board, rules, claim, lambda _: proof, clock.stop_check)
-        if verdict.status not in (Status.INVALID, Status.ERROR):  # the final check will say so
-            self.verdict = best_of(self.problem, [verdict, *filter(None, [self.verdict])])
-            self._checked = proof.certificate or self._checked
-        pace.spent_since(began)
-
-    def _is_early(self, proof: Proof) -> bool:
-        """On a large board the last certificate may come too late, so the first are checked now.
-
-        Those are the one with no prices, which is quick, and the first that has some.
-        """
-        if proof.certificate is None or self.problem.board.open_cells < SLOW_TO_CHECK:
-            return False
-        if self.verdict is None or self.verdict.certificate is None:
-            return True
-        return self.verdict.certificate == NO_PRICES and proof.certificate != NO_PRICES
-
-
-SECONDS_PER_PRICE = 1e-4  # several times what it takes to write, send and check a proof
-TIME_TO_STOP = 2.0
+LONG = 5.0  # seconds, after which certificates are verified on the way
+# Shares of the time: for those checks, and for a checkpoint's certificates and placements.
+FALLBACK_SHARE, CERTIFICATE_SHARE, PLACEMENT_SHARE = 0.2, 0.02, 0.002
+SPARE_SHARE = 0.3  # of a core that the search does not use
 
 T = TypeVar("T")
 
 
-class Supervisor(ExitStack):
-    """Use it in a `with`, which gives its worker back. It starts one only if the run needs it."""
+@dataclass
+class Best:
+    """The best verified placement and bound of one problem, whoever found them."""
+
+    board: Board
+    rules: Rules
+    verdict: Verdict = NOTHING
+    searched: bool = False  # a run has had its whole time to search for a certificate
+    _certificate: object = field(default=None, repr=False)  # the last that was verified
+
+    def add(self, verdict: Verdict) -> None:
+        """Of a failed verdict, only the placement that refuted it counts."""
+        if verdict.better is not None:
+            self.verdict = best_of(self.rules, verdict.better, verdict, self.verdict)
+        elif not verdict.failed and verdict is not NOTHING:
+            self.verdict = best_of(self.rules, verdict, self.verdict)
+
+    def add_run(self, verdict: Verdict, claimed: str) -> None:
+        """A search ends as soon as it refutes a claim, and a run with no answer has none."""
+        self.add(verdict)
+        has_answer = verdict.value is not None or claimed == Status.INFEASIBLE
+        self.searched |= has_answer and not verdict.failed
+
+    def check(self, claim: Claim, deadline: float) -> Verdict:
+        """Verify what is new in a claim. Returns the best verdict, or else the failed one."""
+        if claim.placement is not None and claim.placement == self.verdict.placement:
+            claim = replace(claim, claimed=Status.UNKNOWN, placement=None)
+        if claim.certificate is not None and claim.certificate is self._certificate:
+            claim = replace(claim, certificate=None)
+        verdict = verify(self.board, self.rules, claim, deadline)
+        if verdict.failed:
+            return verdict
+        self.add(verdict)
+        if verdict.certificate is not None:
+            self._certificate = claim.certificate
+        elif claim.certificate is not None and not self.verdict.proved:  # the check ran out of time
+            return replace(self.verdict, reason=verdict.reason)
+        return self.verdict
+
+
+class Run(ExitStack):
+    """Use it in a `with`, which gives its worker back. It starts one only if the run needs it.
+
+    `start` is a warm start. `on_update` gets each claim of a search, and the best verdict so far.
+    """
 
     def __init__(
-        self, problem: Problem, options: Options, follower: Follower | None = None
+        self,
+        problem: Problem,
+        settings: Settings,
+        start: Verdict = NOTHING,
+        on_update: Callable[[Claim, Verdict], object] = lambda *_: None,
     ) -> None:
         super().__init__()
         self.problem = problem
-        self.options = options
-        self.follower = follower or Follower(problem)
-        self.clock = Clock(options.time_limit)
+        self.settings = settings
+        self.start = start
+        self.on_update = on_update
+        self.limits = Limits.of(settings.time_limit)
+        self.best = Best(problem.board, problem.rules, start)
+        self.latest = Claim()  # of our prover, with its latest certificate
         self.killed = False
-        self._method: Method | None = None  # that made the latest claim
-        self.interrupted = False
-        self._cells = max(options.workload, len(problem.board.cells))
-        self._solver_has_threads = options.threads > 1
-        self._is_long = options.keeps or options.start is not None
-        self._is_unlimited = options.time_limit is None and not options.isolated
+        self._cells = max(settings.workload, len(problem.board.cells))
+        self._solver_has_threads = settings.threads > 1
+        self._is_unlimited = settings.time_limit is None and not settings.isolated
+        self._keeps_tree = settings.resumable or start is not NOTHING
+        self._slack = 0.0  # to write and check a tree that must not be lost
 
-    def __enter__(self) -> "Supervisor":
+    def __enter__(self) -> "Run":
         self.enter_context(workload(self._cells))
         return self
+
+    def after(self, grace: float) -> float:
+        """So many seconds past the deadline."""
+        return self.limits.deadline + grace + self._slack
 
     @cached_property
     def worker(self) -> "Worker":
@@ -173,43 +127,32 @@ class Supervisor(ExitStack):
         self.callback(worker.close)
         return worker
 
-    def stream(
-        self, task: Callable[..., Iterator[T]], *args: Any, kill: float | None
-    ) -> Iterator[T]:
+    def stream(self, task: Callable[..., Iterator[T]], *args: Any, kill: float) -> Iterator[T]:
         """What `task(problem, *args)` yields in the worker, until it is killed at that time."""
-        from placebots.process import Limits
-
-        limits = Limits(kill, self.options.memory_limit, self.options.isolated, self._winds_down)
-        call = self._cells, task, fresh(self.problem), *args
         try:
-            yield from self.worker.stream(_within, *call, limits=limits)
+            yield from self.worker.stream(
+                partial(_within, self._cells, task, fresh(self.problem), *args),
+                deadline=kill,
+                memory=self.settings.memory_limit,
+                isolated=self.settings.isolated,
+                goes_on=self._winds_down,
+            )
         finally:
             self.killed = not self.worker.alive
 
-    def _runs_here(self, method: Method) -> bool:
-        algorithm = method.algorithm
-        return self._is_unlimited and algorithm is not None and not algorithm.needs_worker
+    def kill_time(self, search: Limits) -> float:
+        """For a search for a certificate, which always has a time limit."""
+        return min(self.after(KILL_PROOF), search.deadline + KILL_UNLIMITED + self._slack)
 
     def load(self, method: Method) -> None:
         """Compile what is not compiled yet. For a timed run, also load all that it needs."""
         self._solver_has_threads &= method.algorithm is None
-        searches = Shape.FLOW not in self.problem.structure
-        if not (searches or is_large() or self.options.timed):
+        if Shape.FLOW in self.problem.structure and not (is_large() or self.settings.timed):
             return
-        from placebots.run.warmup import compile_ahead, rehearse, stand_in, uncompiled
+        from placebots.run.warmup import loaded
 
-        if parts := uncompiled(searches):
-            self._before_the_clock(method, compile_ahead, parts)
-        own = rehearse(resolve("matching"), frozenset(Shape), False)  # our verifier and first_proof
-        if self.options.timed:
-            searches &= method.searches or self.options.isolated
-            list(own)
-            shapes = self.problem.structure.shapes
-            self._before_the_clock(method, rehearse, stand_in(method), shapes, searches)
-        elif is_large() and not self._is_unlimited:  # after a kill, no time is left for this
-            loading = Thread(target=copy_context().run, args=[list, own])
-            loading.start()
-            self.callback(loading.join)
+        execute = partial(self._before_the_clock, method)
+        self.enter_context(loaded(self.problem, method, self.settings, execute))
 
     def _before_the_clock(
         self, method: Method, task: Callable[..., Iterator[None]], *args: Any
@@ -217,108 +160,187 @@ class Supervisor(ExitStack):
         if self._runs_here(method):
             list(task(*args))
         else:
-            from placebots.process import Limits
+            list(self.worker.stream(_within, self._cells, task, *args))
+        self.limits = Limits.of(self.settings.time_limit)
 
-            list(self.worker.stream(_within, self._cells, task, *args, limits=Limits()))
-        self.clock = Clock(self.options.time_limit)
+    def _runs_here(self, method: Method) -> bool:
+        """Ctrl-C can stop a matching, which loads no solver."""
+        return self._is_unlimited and bool(method.algorithm and method.algorithm.match)
 
-    def claim(self, method: Method, seconds: float | None = None) -> Claim:
-        """`seconds` gives a solver only a part of the time limit."""
-        options = replace(self.options, time_limit=seconds) if seconds else self.options
-        self._method = method
+    def claim(self, method: Method, settings: Settings | None = None) -> Claim:
+        """Run the method, with other `settings` if given, and return its last claim."""
+        task = method, settings or self.settings, self.limits, self.start
         if self._runs_here(method):
-            (claim,) = attempt(self.problem, method, options, self.clock)
+            (claim,) = attempt(self.problem, *task)
             return claim
         claim = Claim()
-        began = time.monotonic()
+        began = now()
         try:
-            kill = self.clock.kill_method
-            for claim in self.stream(attempt, method, options, self.clock, kill=kill):
-                if claim.standing is not None:
-                    self._follow(claim, claim.standing)
+            for claim in self.stream(attempt, *task, kill=self.after(KILL_METHOD)):
+                if claim.has_proof:
+                    self._update(claim)
             return claim
         except Overdue:
-            limit = self.options.time_limit
-            reason = (
-                "interrupted" if self.interrupted else f"stopped at the time limit of {limit:g} s"
-            )
+            reason = "interrupted"
+            if not self.limits.interrupted:
+                reason = f"stopped at the time limit of {self.settings.time_limit:g} s"
             claim = replace(claim, timed_out=True, reason=reason)
         except Crashed as error:
             claim = replace(claim, claimed=Status.ERROR, reason=str(error))
         except KeyboardInterrupt:
-            if claim.standing is None and self.follower.verdict is None:  # there is nothing to show
+            if not claim.has_proof and self.start is NOTHING:  # there is nothing to show
                 raise
-            self.interrupted = True
-        spent = time.monotonic() - began - claim.seconds.get("build", 0)
+            self.limits.interrupted = True
+        spent = now() - began - claim.seconds.get("build", 0)
         return replace(claim, seconds={**claim.seconds, "solve": spent})
 
-    def _follow(self, claim: Claim, standing: Standing) -> None:
-        if self._is_long and not self.interrupted:
-            size = standing.proof_size or (0 if self.clock.slack else _size_of(self.options.start))
-            self.clock = replace(self.clock, slack=max(self.clock.slack, SECONDS_PER_PRICE * size))
-            self.worker.deadline = self.clock.kill_method
+    def decide(self, method: Method, claim: Claim, known: Best | None = None) -> Verdict:
+        """Verify a claim, with a certificate of its own, from `known`, or from a new search.
+
+        `known` is what other runs have found on this problem. It learns from this one.
+        """
+        if claim.has_proof:  # a method that proves its own answer is judged on its own proof
+            verdict = self._last_check(replace(claim, certificate=self.latest.certificate))
+        else:
+            verdict = verify(self.problem.board, self.problem.rules, claim)
+            if not verdict.failed:
+                other = self._certified(method, claim, verdict, known)
+                verdict = judge(self.problem.rules, claim, verdict, other)
+                if verdict.reason is None and not verdict.proved:
+                    verdict = replace(verdict, reason=other.reason)
+                if not verdict.failed and self.start is not NOTHING:
+                    verdict = best_of(self.problem.rules, verdict, self.start)
+        if known is not None:
+            known.add_run(verdict, claim.claimed)
+        return verdict
+
+    def _certified(self, method: Method, claim: Claim, own: Verdict, known: Best | None) -> Verdict:
+        """The best that is known or can be found, to judge a legal placement or its lack by."""
+        self.best.add(own)
+        if known is not None:
+            # A better placement prunes more, so a search that did not finish may do so now.
+            is_new = best_of(known.rules, known.verdict, own).value != known.verdict.value
+            self.best.add(known.verdict)
+            if known.verdict.proved or (known.searched and self.settings.isolated and not is_new):
+                return _with_reason(self.best.verdict, "this board's search did not finish")
+        if self.settings.isolated:  # a study compares solvers, so a slow one keeps its proof's time
+            self.limits = Limits.of(self.settings.time_limit)
+        reason = "the search for a certificate ran out of time"
         try:
-            self.follower.follow(standing, self.clock, claim)
+            self._search_for_proof(method, claim, own)
+        except Overdue:
+            pass
+        except Crashed as error:
+            reason = f"the search for a certificate failed: {error}"
+        except KeyboardInterrupt:
+            self.limits.interrupted = True
+        verdict = self._last_check(self.latest)
+        return _with_reason(verdict, self.latest.reason or reason)
+
+    def _search_for_proof(self, method: Method, claim: Claim, own: Verdict) -> None:
+        problem = self.problem
+        if self.limits.interrupted:
+            return
+        if self._is_unlimited and Shape.MATCHING in problem.structure:
+            (self.latest,) = prove(problem, self.settings, self.limits, own)
+        elif self.killed or (own.value is None and claim.claimed != Status.INFEASIBLE):
+            self.latest = first_proof(problem)
+        else:
+            limits = self.limits.for_search()
+            limits.stop_if_improved = claim.is_final and not claim.tolerance
+            # Covers and prices take polynomial time, and need no default limit.
+            is_flow = Shape.FLOW in problem.structure
+            kill = self.after(KILL_PROOF) if is_flow else self.kill_time(limits)
+            for update in self.stream(certify, method, self.settings, limits, own, kill=kill):
+                self._update(update)
+
+    def _last_check(self, claim: Claim) -> Verdict:
+        deadline = math.inf if self.settings.isolated else self.after(END_CHECK)
+        try:
+            return self.best.check(claim, deadline)
+        except KeyboardInterrupt:  # a first one must not lose the search
+            if self.limits.interrupted:
+                raise
+            self.limits.interrupted = True
+            return self.best.check(claim, deadline)
+
+    def _update(self, claim: Claim) -> None:
+        """Take a claim of our prover: report it, and verify it if that is due."""
+        if claim.certificate is None:
+            claim = replace(claim, certificate=self.latest.certificate)
+        self.latest = claim
+        if self._keeps_tree and not self.limits.interrupted:
+            size = self._proof_size or (0 if self._slack else _size_of(self.start))
+            self._slack = max(self._slack, SECONDS_PER_TERM * size)
+            self.worker.deadline = self.after(KILL_METHOD)
+        try:
+            self.on_update(claim, self.best.verdict)
+            if not claim.is_final and self._verify_if_due(claim) and self.settings.resumable:
+                self.on_update(claim, self.best.verdict)
         except KeyboardInterrupt:
             if not self._winds_down():
                 raise
 
-    def _winds_down(self) -> bool:
-        """On the first Ctrl-C, a long search gets the time to write out its tree."""
-        latest = self.follower.latest
-        if self.interrupted or not self._is_long or latest is None or not latest.proof_size:
+    def _verify_if_due(self, claim: Claim) -> bool:
+        """The last check of a search may end too late, and then the latest of these serves."""
+        certificates, placements = self._paces
+        is_long = self.limits.elapsed > LONG and 0 < self.limits.seconds_left < math.inf
+        is_wanted = (self.settings.resumable or is_long) and certificates.is_due
+        if claim.certificate is not None and (is_wanted or self._is_early(claim)):
+            pace = certificates
+        elif self.settings.resumable and placements.is_due:
+            pace, claim = placements, replace(claim, certificate=None)
+        else:
             return False
-        self.interrupted = True
-        self.worker.terminate()
-        self.worker.deadline = time.monotonic() + TIME_TO_STOP + self.clock.slack
+        with pace.timed():
+            self.best.check(claim, self.after(END_CHECK))
         return True
 
-    def proof(self, claim: Claim, placement: Cells | None) -> Proof:
-        """A proof about the claim's placement, which is legal, or about its lack of one."""
-        if claim.standing is not None or self.interrupted:
-            return self.follower.unchecked()
-        if self.options.isolated:  # a study compares solvers, so a slow one keeps its proof's time
-            self.clock = Clock(self.options.time_limit)
-        problem = self.problem
-        structure = problem.structure
-        if self._is_unlimited and Shape.MATCHING in structure:
-            return next(prove(problem, Request(placement))).proof
-        says_nothing = placement is None and claim.claimed != Status.INFEASIBLE
-        if says_nothing or self.killed:
-            return first_proof(problem)
-        # A search always has a budget; covers and prices take polynomial time.
-        kill = self.clock.kill_proof if Shape.FLOW in structure else self.clock.kill_search
-        is_refutable = claim.claimed in (Status.OPTIMAL, Status.INFEASIBLE) and not claim.tolerance
-        request = Request(placement, self.clock.stop_search, stop_if_beaten=is_refutable)
-        reason = "not proved: the search for a certificate ran out of time"
-        task = self._method, self.options, request
-        try:
-            for standing in self.stream(_prove, *task, kill=kill):
-                self.follower.follow(standing, self.clock)
-        except Overdue:
-            pass
-        except Crashed as error:
-            reason = f"not proved: the search for a certificate failed: {error}"
-        except KeyboardInterrupt:
-            self.interrupted = True
-        return replace(self.follower.unchecked(), reason=reason)
+    @cached_property
+    def _paces(self) -> tuple[Pace, Pace]:
+        share = spare(self.settings, CERTIFICATE_SHARE) if self._keeps_tree else FALLBACK_SHARE
+        return Pace(share), Pace(PLACEMENT_SHARE)
+
+    def _is_early(self, claim: Claim) -> bool:
+        """On a large board under a time limit, the first two certificates are verified at once.
+
+        Those are the trivial one, which is quick, and the first that has multipliers.
+        """
+        if self.settings.time_limit is None or self.problem.board.open_cells < SLOW_TO_CHECK:
+            return False
+        checked = self.best.verdict.certificate
+        return checked is None or (checked == NO_PRICES and claim.certificate != NO_PRICES)
+
+    @property
+    def _proof_size(self) -> int:
+        return (self.latest.progress and self.latest.progress.proof_size) or 0
+
+    def _winds_down(self) -> bool:
+        """On the first Ctrl-C, a search whose tree is kept gets the time to write it out."""
+        if self.limits.interrupted or not self._keeps_tree or not self._proof_size:
+            return False
+        self.limits.interrupted = True
+        self.worker.terminate()
+        self.worker.deadline = now() + TIME_TO_STOP + self._slack
+        return True
 
 
-def _prove(
-    problem: Problem, method: Method | None, options: Options, request: Request
-) -> Iterator[Standing]:
-    """A search is offered the rows of a user's formulation."""
-    is_offered = method is not None and method.is_model and method.plugin is not None
-    if method is None or not is_offered or Shape.FLOW in problem.structure:
-        return prove(problem, request)
-    from placebots.run.user_cuts import prove_with_rows
-
-    return prove_with_rows(problem, method, options, request)
+def spare(settings: Settings, share: float) -> float:
+    """A share of all cores' time, as one of this process's. It is larger if a core is idle."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    cores = cores or 1
+    return SPARE_SHARE if cores > settings.threads else min(share * cores, SPARE_SHARE)
 
 
-def _size_of(start: Verdict | None) -> int:
-    """The number of prices in the leaves of its certificate's trees."""
-    if start is None or not isinstance(proof := start.certificate, Lemmas):
+def _with_reason(verdict: Verdict, why: str) -> Verdict:
+    if verdict.proved or (verdict.reason and (verdict.failed or verdict.value is not None)):
+        return verdict
+    return replace(verdict, reason=f"not proved: {why}")
+
+
+def _size_of(start: Verdict) -> int:
+    """The number of multipliers in the leaves of its certificate's trees."""
+    if not isinstance(proof := start.certificate, Lemmas):
         return 0
     trees = [proof.nodes, *(each.nodes for each in proof.lemmas if isinstance(each, Part))]
     return sum(len(node.prices) for tree in trees for node in tree if isinstance(node, Leaf))
@@ -327,78 +349,3 @@ def _size_of(start: Verdict | None) -> int:
 def _within(cells: int, task: Callable[..., Iterator[T]], *args: Any) -> Iterator[T]:
     with workload(cells):
         yield from task(*args)
-
-
-def run(
-    problem: Problem,
-    method: Method,
-    options: Options,
-    known: Proof | None = None,
-    follower: Follower | None = None,
-) -> Result:
-    """`known` is a finished proof for this problem, which spares the search for another."""
-    with Supervisor(problem, options, follower) as supervisor:
-        supervisor.load(method)
-        return result_of(supervisor, method.name, supervisor.claim(method), known)
-
-
-def known_proof(problem: Problem, earlier: Sequence[Result]) -> Proof | None:
-    """A search is dear, and one that is finished serves every later method."""
-    if Shape.FLOW in problem.structure:
-        return None
-    proofs = (Proof(result._certificate, result._placement) for result in earlier if result.proved)
-    return next(proofs, None)
-
-
-def result_of(
-    supervisor: Supervisor, name: str, claim: Claim, known: Proof | None = None
-) -> Result:
-    """Get a proof for the claim, and let the verifier decide."""
-
-    def prove(placement: Cells | None) -> Proof:
-        if known is not None and claim.standing is None:
-            return known
-        return supervisor.proof(claim, placement)
-
-    def decided() -> Verdict:
-        earlier = supervisor.follower.verdict
-        return decide(problem.board, problem.rules, claim, prove, deadline, earlier)
-
-    problem = supervisor.problem
-    began = time.perf_counter()
-    deadline = None if supervisor.options.isolated else supervisor.clock.stop_check
-    try:
-        verdict = decided()
-    except KeyboardInterrupt:  # a first one during the last check must not lose the search
-        if supervisor.interrupted or supervisor.follower.latest is None:
-            raise
-        supervisor.interrupted = True
-        verdict = decided()
-    start = supervisor.follower.verdict if supervisor.options.start else None
-    if start is not None and verdict.status in (Status.FEASIBLE, Status.UNKNOWN):
-        verdict = best_of(problem, [verdict, start])
-    result = as_result(problem, name, claim, verdict, time.perf_counter() - began)
-    if (latest := supervisor.follower.latest) is not None and latest.own_rows is not None:
-        result = replace(result, own_rows=latest.own_rows)
-    if supervisor.interrupted:
-        raise Interrupted(result)
-    return result
-
-
-def as_result(problem: Problem, name: str, claim: Claim, verdict: Verdict, spent: float) -> Result:
-    return Result(
-        board=problem.board,
-        rules=problem.rules,
-        method=name,
-        status=verdict.status,
-        claimed=claim.claimed,
-        value=None if verdict.value is None else exact(verdict.value),
-        bound=None if verdict.bound is None else exact(verdict.bound),
-        reason=verdict.reason,
-        seconds={"build": 0.0, "solve": 0.0, **claim.seconds, "verify": spent},
-        timed_out=claim.timed_out,
-        _placement=verdict.placement,
-        _better=verdict.better,
-        _certificate=verdict.certificate,
-        **claim.model,
-    )

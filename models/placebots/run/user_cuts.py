@@ -1,31 +1,29 @@
 """Running a formulation's code beside the prover, which goes on whatever that code does."""
 
 import functools
-import math
 import signal
-import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
 from placebots.certify import prove
-from placebots.certify.request import Request
 from placebots.certify.user_cuts import Offered
 from placebots.formulations import Stopped
 from placebots.formulations.library import Variables
 from placebots.formulations.model import Lp, Model, build
 from placebots.formulations.proposals import Proposal, Translator
 from placebots.io.models import row_text
+from placebots.limits import DEFAULT_SECONDS, Limits, now
 from placebots.model.certificate import Definition
-from placebots.model.claim import Claim, OwnRows, Standing
+from placebots.model.claim import Claim, OwnRows
+from placebots.model.settings import Settings
 from placebots.problem import Problem
 from placebots.problem.rows import Program
 from placebots.run.methods import Method
 from placebots.run.models import formulation_of, separated, solve_lp
 from placebots.run.plugins import UserCodeError, blamed
-from placebots.run.search import claims_of, request_for
-from placebots.run.settings import PROOF_BUDGET, Clock, Options
+from placebots.verifier import Verdict
 
 LEAST_SECONDS = 0.5  # for one call
 OWN_LP_SHARE = 0.8  # of the time for one call, after which no further LP is solved
@@ -35,14 +33,14 @@ MAX_TEXT = 200  # characters of a row
 class Offer:
     """A formulation's rows: first those of `formulate`, then more from each call of `separate`."""
 
-    def __init__(self, method: Method, problem: Problem, deadline: float) -> None:
+    def __init__(self, method: Method, problem: Problem, limits: Limits) -> None:
         self.failure: str | None = None
         self.model: Model | None = None
         self.size: dict[str, int] = {}
         self.build_seconds = 0.0
         self._method = method
         self._problem = problem
-        self._deadline = deadline
+        self._deadline = limits.deadline
         self._translator: Translator | None = None
 
     @property
@@ -55,7 +53,7 @@ class Offer:
 
     def formulated(self, program: Program) -> list[Proposal]:
         """If the code fails, the rows that it has added by then."""
-        began = time.perf_counter()
+        began = now()
         with self._guard():
             formulate = formulation_of(self._method, self._problem.seed)
 
@@ -66,7 +64,7 @@ class Offer:
 
             self.model = build(self._problem, watched_over)
             self.size = self.model.size
-        self.build_seconds = time.perf_counter() - began
+        self.build_seconds = now() - began
         return self._new_proposals()
 
     def separated(self, values: Mapping[int, float]) -> list[Proposal]:
@@ -84,7 +82,7 @@ class Offer:
     def separated_on_its_own_lp(self) -> list[Proposal]:
         """Rounds of `separate` on the model's relaxation, as for any other solver."""
         assert self.model is not None
-        stop = time.monotonic() + OWN_LP_SHARE * self._seconds()
+        stop = now() + OWN_LP_SHARE * self._seconds()
         with self._guard():
             separated(self.model, None, lambda model: solve_lp(model, stop))
         return self._new_proposals()
@@ -100,7 +98,7 @@ class Offer:
 
     def _seconds(self) -> float:
         """One call may take half of the time that is left."""
-        return max(min(self._deadline - time.monotonic(), PROOF_BUDGET) / 2, LEAST_SECONDS)
+        return max(min(self._deadline - now(), DEFAULT_SECONDS) / 2, LEAST_SECONDS)
 
     def _start_reading(self, lp: Lp, x: Variables, program: Program) -> None:
         named = {variable.name: variable for variable in [*x.values(), *lp.objective]}
@@ -126,40 +124,25 @@ class Offer:
             self.failure = self.failure or str(error)
 
 
-def by_search_with_rows(
-    problem: Problem, method: Method, options: Options, clock: Clock
-) -> Iterator[Claim]:
-    """The claims of FORMULATION:branch-and-cut."""
-    request = request_for(method, options, clock)
-    offer = Offer(method, options.shown_with(problem), request.deadline)
-    until_proved = math.inf  # a look at the unused rows follows, which is no part of solving
-    for claim in claims_of(_standings(problem, offer, request, True), request, method.log):
-        if claim.standing is not None and claim.standing.finished and offer.build_seconds:
-            until_proved = min(until_proved, claim.seconds["solve"])
-        searching = min(until_proved, claim.seconds["solve"]) - offer.build_seconds
-        seconds = {"build": offer.build_seconds, "solve": searching}
-        yield replace(claim, seconds=seconds, model={**claim.model, **offer.size})
-
-
 def prove_with_rows(
-    problem: Problem, method: Method, options: Options, request: Request
-) -> Iterator[Standing]:
-    """The search for a proof, after another solver has run the formulation."""
-    offer = Offer(method, options.shown_with(problem), request.deadline)
-    return _standings(problem, offer, request, is_the_method=False)
-
-
-def _standings(
-    problem: Problem, offer: Offer, request: Request, is_the_method: bool
-) -> Iterator[Standing]:
-    """The first ones come before the formulation's code has a chance to kill the process."""
+    problem: Problem,
+    offer: Offer,
+    settings: Settings,
+    limits: Limits,
+    start: Verdict,
+    is_the_method: bool,
+) -> Iterator[Claim]:
+    """The first claims come before the formulation's code has a chance to kill the process."""
     unfinished = OwnRows(failure="formulate did not return")
-    for standing in prove(problem, replace(request, deadline=0)):
-        if standing.finished and not is_the_method:
-            yield standing
+    for claim in prove(problem, settings, Limits(deadline=0, began=limits.began), start):
+        if claim.is_final and not is_the_method:
+            yield claim
             return
-        yield replace(standing, own_rows=unfinished)
-    yield from Offered(problem, offer).standings(standing, request, decides_all=is_the_method)
+        yield replace(claim, statistics={**claim.statistics, "own_rows": unfinished})
+    offered = Offered(problem, offer)
+    for each in offered.claims(claim, settings, limits, start, decides_all=is_the_method):
+        statistics = {**each.statistics, **offer.size}
+        yield replace(each, seconds={"build": offer.build_seconds}, statistics=statistics)
 
 
 @contextmanager

@@ -4,25 +4,26 @@ import hashlib
 import os
 import re
 import sys
-from collections.abc import Iterator
-from contextlib import suppress
-from dataclasses import replace
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from contextvars import copy_context
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
+from threading import Thread
 
 from placebots import solvers
 from placebots.certify import load_search, prove
-from placebots.certify.request import Request
-from placebots.model.board import Board, Cells
-from placebots.model.claim import Claim, Proof, Status
+from placebots.limits import Limits
+from placebots.model.board import Board
+from placebots.model.claim import Claim, Status
 from placebots.model.rules import Rules
+from placebots.model.settings import Settings
 from placebots.model.workload import is_large
 from placebots.problem import Problem, Shape
 from placebots.run.attempt import attempt
 from placebots.run.methods import Method, resolve
-from placebots.run.settings import Clock, Options
-from placebots.verifier import decide
+from placebots.verifier import verify
 
 SMALL = Board(2, 1, b"oo")  # a row block stays free, so every kernel runs
 PACKAGE = Path(__file__).parents[1]
@@ -30,10 +31,31 @@ LOOPS = re.compile(rb"\n@\w*(kernel|jit|loop|inner)|cached_jit")
 NOTE = "note: compiling the inner loops, once for this install; the clock starts after that"
 
 
+@contextmanager
+def loaded(
+    problem: Problem, method: Method, settings: Settings, execute: Callable[..., None]
+) -> Iterator[None]:
+    """`execute(task, *args)` runs a task where the method will run, and restarts the clock."""
+    searches = Shape.FLOW not in problem.structure
+    if parts := uncompiled(searches):
+        execute(compile_ahead, parts)
+    own = rehearse(resolve("matching"), frozenset(Shape), False)  # our verifier and first_proof
+    with ExitStack() as stack:
+        if settings.timed:
+            searches &= method.searches or settings.isolated
+            list(own)
+            execute(rehearse, stand_in(method), problem.structure.shapes, searches)
+        elif is_large() and settings.time_limit is not None:  # after a kill, no time is left
+            loading = Thread(target=copy_context().run, args=[list, own])
+            loading.start()
+            stack.callback(loading.join)
+        yield
+
+
 def stand_in(method: Method) -> Method:
-    """The method without a user's code or settings."""
+    """The method without a user's code."""
     if method.plugin is None:
-        return replace(method, params=(), log=False)
+        return method
     return resolve(f"blocks:{method.solver}" if method.is_model else "matching")
 
 
@@ -49,15 +71,12 @@ def _rehearse(method: Method, shapes: frozenset[Shape], searches: bool, _compile
         method = method.relaxed  # a separate program has nothing to load, and may hang
     if searches:
         load_search()
-    *_, claim = attempt(Problem(SMALL, Rules()), method, Options(), Clock(None))
+    *_, claim = attempt(Problem(SMALL, Rules()), method, Settings(), Limits())
     problem = Problem(SMALL, Rules(per_block=2) if _has_prices(shapes) else Rules())
     len(problem.blocks)  # for a user's `place`
-
-    def proof(placement: Cells | None) -> Proof:
-        return next(prove(problem, Request(placement))).proof
-
     for each in (claim, Claim(Status.INFEASIBLE)):
-        decide(problem.board, problem.rules, each, proof)
+        start = verify(problem.board, problem.rules, each)
+        verify(problem.board, problem.rules, next(prove(problem, Settings(), Limits(), start)))
 
 
 def _has_prices(shapes: frozenset[Shape]) -> bool:

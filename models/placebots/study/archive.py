@@ -1,12 +1,12 @@
 """Checking a study's folder again, as a referee would: from its files alone, with no solver."""
 
-import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
+from placebots.api.check import recheck_record
 from placebots.errors import InputError, positive
 from placebots.io.files import StrPath, load
 from placebots.io.saved import check_schema
@@ -25,7 +25,7 @@ from placebots.study.store import (
     read_manifest,
     read_result,
 )
-from placebots.verifier import OutOfTime, Rejected, Verdict, placement_value, recheck
+from placebots.verifier import OutOfTime, Rejected, Verdict, placement_value
 from placebots.verifier.refusals import brief
 
 
@@ -213,12 +213,11 @@ def _confirm(run: Record, board: Board, result: Record, time_limit: float | None
 
 def _replayed(board: Board, result: Record, time_limit: float | None) -> tuple[Rules, Verdict]:
     """The verdict is `invalid` if the method was wrong. If the record is, this raises Rejected."""
-    deadline = None if time_limit is None else time.monotonic() + time_limit
     if "placements" in result:
         raise Rejected("it is a count")
     is_illegal = result.get("status") == Status.INVALID and result.get("value") is None
     rest = result | {"placement": None} if is_illegal else result
-    rules, verdict = recheck(board, rest, None, deadline)
+    rules, verdict = recheck_record(board, rest, None, time_limit)
     if verdict.status == Status.INVALID and verdict.better is None:
         raise Rejected(verdict.reason)
     if result.get("certificate") is not None and verdict.certificate is None:

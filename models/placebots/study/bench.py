@@ -7,18 +7,19 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 
+from placebots.api.check import recheck_record
 from placebots.errors import InputError, whole
 from placebots.io.answers import stored
 from placebots.io.files import StrPath
 from placebots.model.claim import Status
 from placebots.run.methods import Method
+from placebots.run.runner import Best
 from placebots.study.records import Manifest
 from placebots.study.runners import Recall, open_runner, perform_all
 from placebots.study.spec import Instance, Study, read_study
 from placebots.study.store import Store, add_readme, board_file, open_store, proof_file, read_result
-from placebots.study.tasks import Knowledge, Task, learn, plan
+from placebots.study.tasks import Task, plan
 from placebots.text import counted
-from placebots.verifier import Rejected
 
 
 def _silent(*_: object) -> None:
@@ -102,7 +103,7 @@ def bench(
             todo = _still_to_do(store, tasks, retry, note)
             done = len(tasks) - len(todo)
             progress(done, len(tasks), "running")
-            for line, result in perform_all(todo, runner, _recaller(store, tasks)):
+            for line, result, _ in perform_all(todo, runner, _recaller(store, tasks)):
                 store.put_run(line, result)
                 done += 1
                 progress(done, len(tasks), f"last {line['method']} on {line['name']}")
@@ -146,12 +147,19 @@ def _recaller(store: Store, tasks: list[Task]) -> Recall:
         if task.key in store.runs:
             stored_keys[task.instance].append(task.key)
 
-    def recall(instance: Instance) -> Knowledge | None:
-        known = None
+    def recall(instance: Instance, known: Best) -> None:
+        seen = set()
         for key in stored_keys[instance]:
-            with suppress(ValueError, TypeError, LookupError, Rejected):  # a lost or damaged file
-                known = learn(known, read_result(store.folder, key), instance.problem())
-        return known
+            run = store.runs[key]
+            figures = run["status"], run["value"], run["bound"], run.get("better_value")
+            if known.verdict.proved or figures in seen:  # most runs of a board share one proof
+                continue
+            with suppress(ValueError, TypeError, LookupError):  # a lost or damaged file
+                record = read_result(store.folder, key)
+                _, verdict = recheck_record(instance.board, record, instance.rules)
+                known.add_run(verdict, record["claimed"])
+                if not verdict.failed:
+                    seen.add(figures)
 
     return recall
 

@@ -13,9 +13,8 @@ from typing import Any
 
 import psutil
 
-from placebots.process import Limits, borrow
-from placebots.run.inventory import solvers
-from placebots.run.methods import Method
+from placebots.process import in_worker
+from placebots.run.methods import Method, solvers
 from placebots.version import __version__
 
 LIBRARIES = ("pulp", "ortools", "numpy", "numba", "scipy", "highspy")
@@ -31,8 +30,7 @@ def versions() -> dict[str, str]:
             code.update(file.read_bytes())
     own = {"placebots": __version__, "code": code.hexdigest()[:12]}
     libraries = {name: metadata.version(name) for name in LIBRARIES}
-    with borrow() as worker:
-        programs = dict(worker.stream(_cbc_programs, limits=Limits()))
+    programs = dict(in_worker(_cbc_programs))
     return own | {"python": platform.python_version()} | libraries | solvers() | programs
 
 

@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
+from copy import copy
 from functools import cache
 from itertools import groupby
 from multiprocessing.pool import ThreadPool
@@ -13,16 +14,17 @@ from typing import Any, Protocol
 from placebots.errors import InputError
 from placebots.problem import Shape
 from placebots.process import connect
+from placebots.run.runner import Best
 from placebots.study import environment
 from placebots.study.spec import Instance
-from placebots.study.tasks import Finished, Knowledge, Task, learn, perform
+from placebots.study.tasks import Finished, Task, perform
 
 
 class Runner(Protocol):
     versions: dict[str, str]  # where the runs happen
     slots: int  # how many runs may have started and not yet finished
 
-    def start(self, task: Task, known: Knowledge | None) -> None: ...
+    def start(self, task: Task, known: Best) -> None: ...
 
     def next_finished(self) -> Finished: ...
 
@@ -46,7 +48,7 @@ class _OneAtATime:
         self.versions = environment.versions()
         self.slots = 1
 
-    def start(self, task: Task, known: Knowledge | None) -> None:
+    def start(self, task: Task, known: Best) -> None:
         self._finished = perform(task, known)
 
     def next_finished(self) -> Finished:
@@ -62,7 +64,7 @@ class _Threads:
         self._pool = pool
         self._ended: SimpleQueue[Finished | BaseException] = SimpleQueue()
 
-    def start(self, task: Task, known: Knowledge | None) -> None:
+    def start(self, task: Task, known: Best) -> None:
         report = self._ended.put
         self._pool.apply_async(perform, (task, known), callback=report, error_callback=report)
 
@@ -96,10 +98,10 @@ class _Cluster:
         self.slots = 2000  # Dask queues what its workers cannot take yet
         self._client = client
         self._futures = as_completed(loop=client.loop)
-        self._started: dict[Any, tuple[Task, Knowledge | None]] = {}  # by future
+        self._started: dict[Any, tuple[Task, Best]] = {}  # by future
         self._repeated: set[str] = set()
 
-    def start(self, task: Task, known: Knowledge | None) -> None:
+    def start(self, task: Task, known: Best) -> None:
         future = self._client.submit(_perform_there, task, known, pure=False)
         self._started[future] = task, known
         self._futures.add(future)
@@ -138,14 +140,14 @@ def _versions_there() -> dict[str, str]:
     return environment.versions()
 
 
-def _perform_there(task: Task, known: Knowledge | None) -> Finished:
+def _perform_there(task: Task, known: Best) -> Finished:
     for name, version in environment.relevant(_versions_there(), task.method).items():
         if version != task.versions[name]:
             raise InputError(f"the workers differ in {name}: {version} and {task.versions[name]}")
     return perform(task, known)
 
 
-Recall = Callable[[Instance], Knowledge | None]  # what the stored runs found
+Recall = Callable[[Instance, Best], None]  # adds what the stored runs found
 
 
 class _Turn:
@@ -158,13 +160,15 @@ class _Turn:
         self.ended = 0
         # The proof of a matching or a flow takes no search, so there each run has its own.
         self.shares_proof = Shape.FLOW not in self.problem.structure
-        self.known = recall(instance) if self.shares_proof else None
+        self.known = Best(instance.board, instance.rules)
+        if self.shares_proof:
+            recall(instance, self.known)
 
     @property
     def may_start(self) -> bool:
         if not self.waiting:
             return False
-        if self.known is not None or not self.shares_proof:
+        if self.known.searched or not self.shares_proof:
             return True
         # The first run goes alone. Each that ends with no answer lets one more go beside the next.
         return self.running <= self.ended
@@ -177,7 +181,8 @@ class _Turn:
         self.running -= 1
         self.ended += 1
         if self.shares_proof and self.waiting:
-            self.known = learn(self.known, finished.result, self.problem)
+            self.known.add(finished.best.verdict)
+            self.known.searched |= finished.best.searched
 
 
 def perform_all(tasks: list[Task], runner: Runner, recall: Recall) -> Iterator[Finished]:
@@ -197,7 +202,7 @@ def perform_all(tasks: list[Task], runner: Runner, recall: Recall) -> Iterator[F
             if not turn.waiting:
                 opened.remove(turn)
             running[task.key] = turn
-            runner.start(task, turn.known)
+            runner.start(task, copy(turn.known))
         if not running:
             return
         finished = runner.next_finished()

@@ -15,20 +15,20 @@ from placebots.lab.generate import SEEDED, generate
 from placebots.model.board import Board
 from placebots.model.frame import Reading
 from placebots.model.rules import Rules, checked_rules
+from placebots.model.settings import Settings, as_params
 from placebots.model.workload import LARGE
 from placebots.problem import Problem
 from placebots.run import methods as catalog
 from placebots.run.methods import Method
-from placebots.run.plan import Control
+from placebots.run.plan import settings_for
 from placebots.run.plugins import is_file
-from placebots.run.settings import Options
 from placebots.study.records import GenerateTable, RulesTable, StudyFile, hint, parse
 
 MAX_RUNS = 1_000_000
 MAX_CELLS = 10**9
 MIN_MEMORY = 128  # MiB; below it, chance decides whether a run is sampled before it ends
 
-IN_A_STUDY = Options(timed=True, isolated=True, workload=LARGE)  # every run is compiled
+IN_A_STUDY = Settings(timed=True, isolated=True, workload=LARGE)  # every run is compiled
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ class Instance:
 class Study:
     text: str
     keys: StudyFile
-    methods: dict[Method, list[Options]]  # each with its seeds and profiles
+    methods: dict[Method, list[Settings]]  # each with its seeds and profiles
     instances: list[Instance]
 
 
@@ -85,11 +85,13 @@ def _study(text: str, folder: Path) -> Study:
     keys = parse(text)
     named = [_method(name, folder) for name in keys.methods]
     _check_names(keys)
-    methods = {}
+    methods: dict[Method, list[Settings]] = {}
     for method in named:
-        for params in keys.params.get(method.name, [{}]):
-            (tuned,) = Control(params).over([method])
-            methods[tuned] = _settings(keys, method)
+        asked = (Settings(params=as_params(each)) for each in keys.params.get(method.name, [{}]))
+        accepted = dict.fromkeys(settings_for([method], each)[method].params for each in asked)
+        methods[method] = [
+            replace(each, params=params) for params in accepted for each in _settings(keys, method)
+        ]
     runs_per_board = sum(map(len, methods.values()))
 
     _check_generated_size(keys.generate, runs_per_board)
@@ -139,7 +141,7 @@ def _check_named(key: str, name: str, methods: Collection[str]) -> None:
     raise InputError(f"{name!r} in {key} is not one of the study's methods; {advice}")
 
 
-def _settings(keys: StudyFile, method: Method) -> list[Options]:
+def _settings(keys: StudyFile, method: Method) -> list[Settings]:
     shared = replace(
         IN_A_STUDY,
         time_limit=keys.time_limit,

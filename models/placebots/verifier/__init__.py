@@ -12,19 +12,22 @@ from placebots.verifier.placement import check_pins, placement_value
 from placebots.verifier.reading import read_cells, read_certificate
 from placebots.verifier.refusals import OutOfTime, Rejected, check_understood
 from placebots.verifier.stored import recheck
-from placebots.verifier.verdict import Verdict, decide
+from placebots.verifier.verdict import NOTHING, Verdict, best_of, judge, verify
 
 __all__ = [
+    "NOTHING",
     "OutOfTime",
     "Rejected",
     "Verdict",
+    "best_of",
     "check_count",
     "check_pins",
     "check_understood",
-    "decide",
+    "judge",
     "placement_value",
     "proved_bound",
     "read_cells",
     "read_certificate",
     "recheck",
+    "verify",
 ]

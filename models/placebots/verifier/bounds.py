@@ -5,15 +5,11 @@ from fractions import Fraction
 
 from placebots.model.board import Board, Cells
 from placebots.model.certificate import (
-    CellSplit,
     Certificate,
     Cover,
     Leaf,
     Lemmas,
-    Node,
     Prices,
-    Split,
-    Tree,
 )
 from placebots.model.rules import Rules
 from placebots.verifier.facts import Facts
@@ -60,17 +56,10 @@ def _cover_size(board: Board, rules: Rules, cover: Cover) -> int:
     return len(board.pins) + sum(map(len, cover.starts.values()))
 
 
-def as_lemmas(facts: Facts, certificate: Prices | Tree | Lemmas) -> Lemmas:
-    """Prices and trees are proofs whose only lemmas are rows."""
+def as_lemmas(facts: Facts, certificate: Prices | Lemmas) -> Lemmas:
+    """Prices are one leaf, whose only lemmas are rows."""
     if isinstance(certificate, Lemmas):
         return certificate
-    unit = abs(facts.unit)  # their prices are in weights, and a leaf's are in gains
-    nodes: list[Node] = []
-    for node in certificate.nodes if isinstance(certificate, Tree) else [certificate.prices]:
-        if isinstance(node, CellSplit):
-            row, col = node.cell
-            nodes.append(Split([(row * facts.board.cols + col, 1)], 0))
-        else:
-            prices = [(number, price * unit.denominator) for number, price in node]
-            nodes.append(Leaf(prices, (), certificate.denominator * unit.numerator))
-    return Lemmas(certificate.rows, nodes)
+    unit = abs(facts.unit)  # prices are in weights, and a leaf's multipliers in integer units
+    prices = [(number, price * unit.denominator) for number, price in certificate.prices]
+    return Lemmas(certificate.rows, [Leaf(prices, (), certificate.denominator * unit.numerator)])

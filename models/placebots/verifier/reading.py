@@ -6,7 +6,6 @@ from typing import Any, TypeVar
 
 from placebots.model.board import Board, Cell, Cells
 from placebots.model.certificate import (
-    CellSplit,
     Certificate,
     Clique,
     Contradiction,
@@ -22,7 +21,6 @@ from placebots.model.certificate import (
     Rounding,
     Row,
     Split,
-    Tree,
     Zipped,
 )
 from placebots.verifier.refusals import Rejected, brief, check_time
@@ -59,7 +57,7 @@ def read_certificate(board: Board, data: object, deadline: float | None = None) 
     """Our own prover's certificate is read as it will be stored: its types are not trusted."""
     if isinstance(data, Cover):
         data = {"kind": "cover", **data.starts}
-    elif isinstance(data, Prices | Tree):
+    elif isinstance(data, Prices):
         check_time(deadline)
         data = data.to_json()
 
@@ -98,14 +96,6 @@ def read_certificate(board: Board, data: object, deadline: float | None = None) 
                 return Definition(_whole(variable), _pairs(form), _whole(least))
         raise Rejected(f"{brief(step)} is not a row, a clique, a rounding, a part or a definition")
 
-    def cell_node(step: object) -> CellSplit | Pairs:
-        match step:
-            case {"split": cell, **rest} if not rest:
-                return CellSplit(read_cell(board, cell))
-            case {"prices": prices, **rest} if not rest:
-                return _pairs(prices)
-        raise Rejected(f"{brief(step)} is neither a split nor a list of prices")
-
     match data:
         case Lemmas(lemmas, nodes):  # step by step, since a large one is far larger as JSON
             return Lemmas(
@@ -116,13 +106,9 @@ def read_certificate(board: Board, data: object, deadline: float | None = None) 
             return Cover({str(name): read_cells(board, cells) for name, cells in starts.items()})
         case {"kind": "prices", "denominator": denominator, "rows": rows, "prices": prices}:
             return Prices(_denominator(denominator), each(row, rows), _pairs(prices))
-        case {"kind": "tree", "denominator": denominator, "rows": rows, "nodes": nodes}:
-            return Tree(_denominator(denominator), each(row, rows), each(cell_node, nodes))
         case {"kind": "lemmas", "lemmas": lemmas, "nodes": nodes, **rest} if not rest:
             return Lemmas(each(lemma, lemmas), each(_node, nodes))
-    raise Rejected(
-        "the certificate is not a complete one of the kind cover, prices, tree or lemmas"
-    )
+    raise Rejected("the certificate is not a complete one of the kind cover, prices or lemmas")
 
 
 def _node(step: object) -> Node:

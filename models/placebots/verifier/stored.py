@@ -6,7 +6,7 @@ from fractions import Fraction
 from typing import Any
 
 from placebots.model.board import Board, Cells
-from placebots.model.claim import PROVED_STATUSES, Claim, Proof, Status
+from placebots.model.claim import PROVED_STATUSES, Claim, Status
 from placebots.model.count import Count
 from placebots.model.rules import PLAIN, Rules, checked_rules
 from placebots.model.tables import exact, to_json
@@ -14,7 +14,7 @@ from placebots.verifier.counting import check_count
 from placebots.verifier.placement import placement_value
 from placebots.verifier.reading import read_cells
 from placebots.verifier.refusals import UNDERSTOOD_RULES, OutOfTime, Rejected, brief
-from placebots.verifier.verdict import Verdict, verdict_with_proof
+from placebots.verifier.verdict import Verdict, judge, with_certificate
 
 Record = Mapping[str, Any]
 
@@ -57,13 +57,21 @@ def _recorded_rules(board: Board, record: Record, wanted: Rules | None) -> Rules
 
 
 def _verdict(board: Board, rules: Rules, record: Record, deadline: float | None) -> Verdict:
-    unproved = Verdict(Status.UNKNOWN, "the result holds no placement")
-    if (robots := _cells(board, record, "placement")) is not None:
-        value = placement_value(board, rules, robots)
-        unproved = Verdict(Status.FEASIBLE, placement=robots, value=value)
-    better = _cells(board, record, "better")
-    proof = Proof(record.get("certificate"), better, "the result holds no certificate")
-    return verdict_with_proof(board, rules, _claim(record), unproved, proof, deadline)
+    verdict = _placed(board, rules, record.get("placement"))
+    if (certificate := record.get("certificate")) is not None:
+        verdict = with_certificate(board, rules, verdict, certificate, deadline)
+    elif verdict.reason is None:
+        verdict = replace(verdict, reason="the result holds no certificate")
+    if record.get("better") is None:
+        return verdict
+    return judge(rules, _claim(record), verdict, _placed(board, rules, record["better"]))
+
+
+def _placed(board: Board, rules: Rules, placement: object) -> Verdict:
+    if placement is None:
+        return Verdict(Status.UNKNOWN, "the result holds no placement")
+    robots = read_cells(board, placement)
+    return Verdict(Status.FEASIBLE, placement=robots, value=placement_value(board, rules, robots))
 
 
 def _verdict_on_count(
@@ -117,10 +125,6 @@ def _placements(board: Board, stored: object) -> list[Cells]:
     if not isinstance(stored, list):
         raise Rejected(f"{brief(stored)} is not a list of placements")
     return [read_cells(board, each) for each in stored]
-
-
-def _cells(board: Board, record: Record, name: str) -> Cells | None:
-    return None if record.get(name) is None else read_cells(board, record[name])
 
 
 def _claim(record: Record) -> Claim:

@@ -1,22 +1,22 @@
 """Holding a formulation against the verifier, on every small board and on seeded larger ones."""
 
-import time
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
 
-from placebots.errors import InputError, positive, whole
+from placebots.errors import Crashed, InputError, Overdue, positive, whole
 from placebots.lab.audit.report import Audit
 from placebots.lab.audit.search import problem_on
+from placebots.limits import KILL_METHOD, now
 from placebots.model.board import Board
 from placebots.model.claim import OwnRows
 from placebots.model.rules import Rules, checked_rules
+from placebots.model.settings import Settings
 from placebots.problem import Problem
-from placebots.process import Crashed, Limits, Overdue, borrow
+from placebots.process import in_worker
 from placebots.run.methods import Method, resolve_formulation
 from placebots.run.plan import admit
-from placebots.run.runner import Supervisor
-from placebots.run.settings import Options
+from placebots.run.runner import Run
 
 BUDGET = 10.0
 PATIENCE = 60.0  # how long the boards of up to 6 cells may take when no budget is given
@@ -86,21 +86,20 @@ def audit(
             raise InputError("an audit on one map takes no formulation to go against; use compare")
         seconds = PATIENCE if budget_seconds is None else budget
         return _audit_on(
-            Problem(on, checked_rules(rules, on)), methods[0], Options(seconds, seed=seed)
+            Problem(on, checked_rules(rules, on)), methods[0], Settings(seconds, seed=seed)
         )
     if against is not None:
         methods.append(resolve_formulation(against))
     admit(problem_on(Board(1, 1, b"o"), rules), methods)
 
-    began = time.monotonic()
+    began = now()
     deadline = began + budget
     small_deadline = began + PATIENCE if budget_seconds is None else deadline
     report = Audit(methods[0].name, rules, methods[1].name if against is not None else None)
     task = report, methods, seed, small_deadline, deadline
     try:
-        with borrow() as worker:
-            for report in worker.stream(_search, *task, limits=Limits(small_deadline + GRACE)):
-                progress(report)
+        for report in in_worker(_search, *task, deadline=small_deadline + GRACE):
+            progress(report)
     except Overdue:
         return replace(report, stalled=True)
     except Crashed as error:
@@ -116,15 +115,14 @@ def _search(
     return Search(report, methods, seed).run(small_deadline, deadline)
 
 
-def _audit_on(problem: Problem, method: Method, options: Options) -> Audit:
+def _audit_on(problem: Problem, method: Method, settings: Settings) -> Audit:
     admit(problem, [method])
     report = Audit(method.name, problem.rules, board=problem.board, own_rows=OwnRows())
     try:
-        with Supervisor(problem, options) as supervisor:
-            supervisor.load(method)
-            clock = supervisor.clock
-            task = supervisor.stream(
-                _decide_rows, report, method, options, clock, kill=clock.kill_method
+        with Run(problem, settings) as run:
+            run.load(method)
+            task = run.stream(
+                _decide_rows, report, method, settings, run.limits, kill=run.after(KILL_METHOD)
             )
             for report in task:  # noqa: B007
                 pass

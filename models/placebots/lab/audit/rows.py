@@ -13,9 +13,10 @@ from placebots.limits import Limits
 from placebots.mip.incumbent import Incumbent
 from placebots.mip.parameters import Parameters
 from placebots.model.claim import Refutation
+from placebots.model.settings import Settings
 from placebots.problem import Problem
 from placebots.run.methods import Method
-from placebots.run.settings import Clock, Options
+from placebots.run.plugins import for_user
 from placebots.run.user_cuts import Offer
 
 NODES = (20, 400, 8_000, 160_000)  # for each row that is still open, in one pass after another
@@ -23,15 +24,14 @@ LOCAL_SEARCH = 0.1  # work, for a first placement that refutations can start fro
 
 
 def decide_rows(
-    problem: Problem, report: Audit, method: Method, options: Options, clock: Clock
+    problem: Problem, report: Audit, method: Method, settings: Settings, limits: Limits
 ) -> Iterator[Audit]:
-    limits = Limits(clock.stop_search)
-    offer = Offer(method, options.shown_with(problem), limits.deadline)
+    offer = Offer(method, for_user(problem, settings), limits)
     offered = Offered(problem, offer)
     offered.start_with_all_cuts()
     if offer.failure is not None and f"{Stopped.__name__}:" not in offer.failure:
         raise InputError(offer.failure)
-    incumbent = Incumbent(offered.ledger.system, Parameters(), limits, options.seed or 0)
+    incumbent = Incumbent(offered.ledger.system, Parameters(), limits, settings.seed or 0)
     incumbent.improve(LOCAL_SEARCH, math.inf)
     if incumbent.point is not None:
         offered.ledger.meet(incumbent.point[: incumbent.system.cells])

@@ -1,7 +1,7 @@
-"""Many small boards in one run of a method, since starting a solver costs more than they do.
+"""Batching: many small boards in one run of a solver, whose start costs more than they do.
 
-The boards are stacked into one, with a row of walls between them. Its robots are dealt back, and
-each case is proved and verified alone. A case that is not proved so gets a run of its own.
+The boards are stacked into one, with a row of walls between them. Its placement is split up again,
+and each case is proved and verified alone. A case that is not proved so gets a run of its own.
 """
 
 from collections.abc import Iterator, Sequence
@@ -9,14 +9,13 @@ from dataclasses import replace
 from functools import partial
 from itertools import accumulate, groupby, pairwise
 
-from placebots.api.result import Result
 from placebots.model.board import Board, Cell, Cells
-from placebots.model.claim import Claim, Proof, Status
+from placebots.model.claim import Claim, Status
+from placebots.model.settings import Settings
 from placebots.problem import Problem, Shape
 from placebots.run.methods import Method
 from placebots.run.plan import Case
-from placebots.run.runner import Supervisor, result_of
-from placebots.run.settings import Options
+from placebots.run.runner import Run
 
 MAX_SIDE = 20  # of a board that is worth stacking
 FEWEST_CASES = 16  # a few cases keep times of their own
@@ -24,8 +23,8 @@ STACK_CELLS = 10_000
 MAX_SECONDS = 10.0  # for a stack, which should take a fraction of one
 
 
-def shared_results(cases: Sequence[Case]) -> Iterator[dict[Method, Result]]:
-    """For each case in order, the proved results of the methods that could share a run."""
+def batched_claims(cases: Sequence[Case]) -> Iterator[dict[Method, Claim]]:
+    """For each case in order, the claims of the methods that could share a run."""
     groups = list(_groups(cases))
     if len(groups) == len(cases):
         yield from ({} for _ in cases)
@@ -38,15 +37,15 @@ def shared_results(cases: Sequence[Case]) -> Iterator[dict[Method, Result]]:
         for group, following in pairwise([*groups, []]):
             claims = coming.get()
             coming = pool.apply_async(claims_on, [following])  # while we verify this group
-            for number, case in enumerate(group):
-                yield _proved(case, {method: each[number] for method, each in claims.items()})
+            for number in range(len(group)):
+                yield {method: each[number] for method, each in claims.items()}
 
 
 def _groups(cases: Sequence[Case]) -> Iterator[Sequence[Case]]:
     """The cases in order, in groups that can be stacked, and the others one by one."""
 
     def kind(case: Case) -> object:
-        return (case.rules, case.methods, case.options) if _is_stackable(case.problem()) else None
+        return (case.rules, case.runs) if _is_stackable(case.problem()) else None
 
     for stackable, alike in groupby(cases, kind):
         group = list(alike)
@@ -65,9 +64,9 @@ def _is_stackable(problem: Problem) -> bool:
     return set(problem.rules.changed) <= {"piece"} and Shape.MATCHING in problem.structure
 
 
-def _can_share(method: Method, options: Options) -> bool:
+def _can_share(method: Method, settings: Settings) -> bool:
     """A weak model would take longer on a stack than on all its parts, and a seed is one case's."""
-    if method.plugin or method.params or method.log or options.seed is not None:
+    if method.plugin or settings.params or settings.log or settings.seed is not None:
         return False
     if method.algorithm is not None:
         return method.algorithm.needs is not None
@@ -79,38 +78,25 @@ def _claims_on(group: Sequence[Case], failed: set[Method]) -> dict[Method, list[
     if len(group) < 2:
         return {}
     boards = [case.board for case in group]
-    _, rules, methods, options = group[0]
-    options = replace(options, time_limit=min(options.time_limit or MAX_SECONDS, MAX_SECONDS))
+    _, rules, runs = group[0]
     stack = Problem(_stacked(boards), rules)
     claims = {}
-    for method in methods:
-        if method in failed or not _can_share(method, options):
+    for method, settings in runs.items():
+        if method in failed or not _can_share(method, settings):
             continue
-        with Supervisor(stack, options) as supervisor:
-            supervisor.load(method)
-            claim = supervisor.claim(method)
+        limit = min(settings.time_limit or MAX_SECONDS, MAX_SECONDS)
+        with Run(stack, replace(settings, time_limit=limit)) as run:
+            run.load(method)
+            claim = run.claim(method)
         if claim.claimed != Status.OPTIMAL or not isinstance(claim.placement, Cells):
             failed.add(method)
             continue
         seconds = {phase: spent / len(group) for phase, spent in claim.seconds.items()}
         claims[method] = [
-            Claim(Status.OPTIMAL, robots, seconds=seconds, model={"shared": len(group)})
+            Claim(Status.OPTIMAL, robots, seconds=seconds, statistics={"shared": len(group)})
             for robots in _dealt(claim.placement, boards)
         ]
     return claims
-
-
-def _proved(case: Case, claims: dict[Method, Claim]) -> dict[Method, Result]:
-    """With no time limit, so that the small cover is found in this process."""
-    results = {}
-    known = None  # the first proof serves every method
-    with Supervisor(case.problem(), Options(workload=case.options.workload)) as supervisor:
-        for method, claim in claims.items():
-            result = result_of(supervisor, method.name, claim, known)
-            if result.status == Status.OPTIMAL:
-                results[method] = result
-                known = Proof(result._certificate)
-    return results
 
 
 def _dealt(robots: Cells, boards: Sequence[Board]) -> list[Cells]:

@@ -1,0 +1,48 @@
+"""Branch-and-cut: an initial placement and bound at once, before the solver's libraries load."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from placebots.certify.initial import Cheap
+from placebots.certify.updates import claim_of, read_parameters
+from placebots.limits import Limits
+from placebots.model.certificate import NO_PRICES
+from placebots.model.claim import Claim
+from placebots.model.settings import Settings
+from placebots.problem import Problem
+from placebots.verifier import Verdict
+
+if TYPE_CHECKING:
+    from placebots.certify.search import UserCuts
+
+
+def branch_and_cut(
+    problem: Problem,
+    settings: Settings,
+    limits: Limits,
+    start: Verdict,
+    offered: "UserCuts | None" = None,
+) -> Iterator[Claim]:
+    parameters = read_parameters(settings)
+    cheap = Cheap(problem)
+    robots = start.placement
+    value = given = -math.inf if robots is None else cheap.value(robots)
+    first = cheap.placement() if parameters.heuristics != frozenset() else None
+    if first is not None and not parameters.bare and (first_value := cheap.value(first)) > value:
+        robots, value = first, first_value
+    bound = math.inf if start.bound is None else int(start.bound / problem.gains.unit)
+    yield claim_of(problem, limits, robots, NO_PRICES if bound == math.inf else None, value, bound)
+    if not parameters.bare and (cheaply := cheap.bound())[0] < bound:
+        bound, certificate = cheaply
+        yield claim_of(problem, limits, robots, certificate, value, bound)
+    del cheap
+    if bound <= value or limits.is_out_of_time:
+        return
+
+    from placebots.certify.search import search_from
+
+    to_beat = given if limits.stop_if_improved else math.inf
+    start = replace(start, placement=robots)
+    yield from search_from(problem, settings, limits, start, offered, bound, to_beat)
