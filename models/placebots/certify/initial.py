@@ -1,7 +1,13 @@
-"""A first placement and a first bound, in one pass each, with no solver and no compiled code."""
+"""The initial heuristic and bound: a greedy placement, and dual ascent. Neither solves an LP.
 
+Along lines, a maximal packing of the blocks is legal and watches every cell. It takes linear time
+and no NumPy. Where it does not serve, `FirstWatchers` queries the sight of a few cells at a time.
+A cell is `row * cols + col` here, and `gain` is its integer objective coefficient.
+"""
+
+import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import chain
 from typing import TYPE_CHECKING
@@ -13,6 +19,7 @@ from placebots.model.certificate import (
     NO_PRICES,
     Certificate,
     Clique,
+    Contradiction,
     Cover,
     Leaf,
     Lemma,
@@ -22,53 +29,49 @@ from placebots.model.certificate import (
 from placebots.model.tables import by_index
 from placebots.problem import Problem
 from placebots.problem.bipartite import Graph, bipartite
-from placebots.problem.blocks import blocks_of
 
 if TYPE_CHECKING:
-    from placebots.certify.initial_sight import FirstWatchers
+    from placebots.arrays import Array
+    from placebots.problem.watching import Watching
+
+CANDIDATES = 16  # sites that the greedy cover compares for each robot
+SHARED_CANDIDATES = 400  # further ones, divided among the robots of a budget
+DENOMINATOR = 840  # of fractional duals; every number up to 8 divides it
 
 
 class Cheap:
-    """A cell is `row * cols + col` here, and a block is its number."""
+    """The initial placement and bound of any problem."""
 
     def __init__(self, problem: Problem) -> None:
-        self.problem = problem
+        self.problem, rules = problem, problem.rules
         self.cols = problem.board.cols
         self.pins = {row * self.cols + col for row, col in problem.board.pins}
-
-    @cached_property
-    def _by_views(self) -> "FirstWatchers | None":
-        """What stands in where blocks do not tell whether a cell is watched enough."""
-        rules = self.problem.rules
-        has_tables = rules.demand is not None or rules.sites is not None
-        if not (rules.is_sensor or (has_tables and self.problem.goal.needs_watchers)):
-            return None
-        from placebots.certify.initial_sight import FirstWatchers
-
-        return FirstWatchers(self.problem)
+        is_uniform = rules.demand is None and rules.sites is None
+        packing_serves = problem.has_lines and (is_uniform or not problem.goal.needs_watchers)
+        self._greedy = None if packing_serves else FirstWatchers(problem)
 
     @cached_property
     def gain(self) -> dict[int, int]:
-        """No robot stands on a cell that is no site, so nothing is gained there."""
+        """It is 0 on a cell that is no site."""
         is_site = by_index(self.problem.rules.sites, self.problem.board)
         gains = zip(self.problem.indexes, self.problem.gains.amounts, strict=True)
         return {cell: gain * is_site[cell] for cell, gain in gains}
 
     @cached_property
+    def _by_direction(self) -> dict[str, list[list[int]]]:
+        return {name: list(blocks) for name, blocks in self.problem.visibility.blocks().items()}
+
+    @cached_property
     def blocks(self) -> list[list[int]]:
-        return list(chain.from_iterable(self._blocks_by_direction.values()))
+        return list(chain.from_iterable(self._by_direction.values()))
 
     @cached_property
     def directions(self) -> list[str]:
-        return [name for name, blocks in self._blocks_by_direction.items() for _ in blocks]
-
-    @cached_property
-    def _blocks_by_direction(self) -> dict[str, list[list[int]]]:
-        reach = self.problem.rules.laser_reach
-        return {name: list(blocks_of(runs, reach)) for name, runs in self.problem.runs.items()}
+        return [name for name, blocks in self._by_direction.items() for _ in blocks]
 
     @cached_property
     def blocks_at(self) -> dict[int, list[int]]:
+        """For each cell, the numbers of its blocks."""
         found: dict[int, list[int]] = defaultdict(list)
         for number, block in enumerate(self.blocks):
             for cell in block:
@@ -76,19 +79,18 @@ class Cheap:
         return found
 
     def placement(self) -> Cells | None:
-        """The pins, then each cell that has room, the most gainful first. None if that fails."""
-        problem, rules = self.problem, self.problem.rules
-        if self._by_views is not None:
-            return self._by_views.placement()
-        if rules.regions or problem.board.clues:
+        """The pins, then each cell that has room, by falling gain. None if that is not legal."""
+        if _has_side_rows(self.problem):
             return None
-        must_watch = problem.goal.watches_every_cell
+        if self._greedy is not None:
+            return self._greedy.placement()
+        must_watch, budget = self.problem.goal.watches_every_cell, self.problem.rules.budget
         cells = sorted(self.gain, key=self.gain.__getitem__, reverse=True)
         robots = self._packed(cell for cell in cells if must_watch or self.gain[cell] > 0)
-        if rules.budget is not None and len(robots) > rules.budget:
-            if must_watch or len(self.pins) > rules.budget:
+        if budget is not None and len(robots) > budget:
+            if must_watch or len(self.pins) > budget:
                 return None
-            del robots[rules.budget :]
+            del robots[budget:]
         return Cells.at(robots, self.cols)
 
     def _packed(self, cells: Iterable[int]) -> list[int]:
@@ -107,8 +109,8 @@ class Cheap:
         return robots
 
     def value(self, robots: Cells) -> int:
-        if self._by_views is not None:
-            return self._by_views.value(robots)
+        if self._greedy is not None:
+            return self._greedy.value(robots)
         counted: Iterable[int] = robots.indexes
         if self.problem.goal.counts_watched_cells:
             held = {block for robot in robots.indexes for block in self.blocks_at[robot]}
@@ -116,22 +118,21 @@ class Cheap:
         return sum(self.gain[cell] for cell in counted)
 
     def bound(self) -> tuple[int | float, Certificate]:
-        """A bound on the gain, and its proof. It is minus infinity if no placement is legal."""
-        if self._by_views is not None:
-            return self._by_views.bound()
-        goal = self.problem.goal
+        """An upper bound on the gain, and its certificate. Minus infinity means infeasible."""
+        if self._greedy is not None:
+            return self._greedy.bound()
+        goal, rules = self.problem.goal, self.problem.rules
         if goal.counts_watched_cells:
             return sum(self.gain.values()), NO_PRICES
         if goal.watches_every_cell:
-            bounds = map(self._bound_by_guard_rows, self._cells_far_apart())
+            bounds = map(self._bound_by_shares, self._independent_cells())
             return min(bounds, key=lambda found: found[0])
-        if self.problem.rules.laser_reach == 1:
-            return self._bound_by_groups(self._greedy_cliques())
+        if rules.laser_reach == 1:
+            return self._dual_ascent(self._greedy_cliques())
         covers = [_smallest_cover(graph) for graph in self._graphs()]
         if not covers:
             return self._bound_by_blocks(self._greedy_cover())
         cover = min(covers, key=_size)
-        rules = self.problem.rules
         if rules.weights is None and rules.per_block == 1 and not self.pins:
             nowhere = dict.fromkeys(rules.directions, Cells(b"", self.cols))
             return _size(cover), Cover({**nowhere, **cover.starts})
@@ -156,53 +157,53 @@ class Cheap:
         ]
 
     def _greedy_cover(self) -> list[int]:
-        """For each cell that is still bare, its block with the most such cells."""
+        """For each uncovered cell in turn, its block with the most uncovered cells."""
         cover = []
-        bare = set(self.gain)
+        left = set(self.gain)
         for cell in self.gain:
-            if cell in bare:
+            if cell in left:
                 blocks = self.blocks_at[cell]
-                cover.append(max(blocks, key=lambda b: len(bare.intersection(self.blocks[b]))))
-                bare.difference_update(self.blocks[cover[-1]])
+                cover.append(max(blocks, key=lambda b: len(left.intersection(self.blocks[b]))))
+                left.difference_update(self.blocks[cover[-1]])
         return cover
 
-    def _sight(self, cell: int) -> set[int]:
+    def _seen_from(self, cell: int) -> set[int]:
         return set(chain.from_iterable(self.blocks[block] for block in self.blocks_at[cell]))
 
     def _greedy_cliques(self) -> Iterator[tuple[Lemma, list[int]]]:
         """At reach 1 a block is only a pair, where a king's clique has four cells."""
-        bare = set(self.gain)
+        left = set(self.gain)
         for first in self.gain:
-            joining = self._sight(first) & bare if first in bare else set()
+            candidates = self._seen_from(first) & left if first in left else set()
             clique = []
-            while joining:
-                clique.append(cell := min(joining))
-                joining &= self._sight(cell) - {cell}
-            bare.difference_update(clique)
+            while candidates:
+                clique.append(cell := min(candidates))
+                candidates &= self._seen_from(cell) - {cell}
+            left.difference_update(clique)
             if len(clique) > 1:
                 yield Clique([divmod(cell, self.cols) for cell in clique]), clique
 
     def _bound_by_blocks(self, cover: list[int]) -> tuple[int, Lemmas]:
-        return self._bound_by_groups(
+        return self._dual_ascent(
             (Row(self.directions[b], divmod(self.blocks[b][0], self.cols)), self.blocks[b])
             for b in cover
         )
 
-    def _bound_by_groups(self, groups: Iterable[tuple[Lemma, list[int]]]) -> tuple[int, Lemmas]:
-        """Each group's price is the most gain that earlier ones have left on a cell of it."""
-        left = dict(self.gain)
+    def _dual_ascent(self, groups: Iterable[tuple[Lemma, list[int]]]) -> tuple[int, Lemmas]:
+        """Each packing row in turn gets as its dual the largest reduced gain of its cells."""
+        reduced = dict(self.gain)
         lemmas = []
-        prices = []
+        duals = []
         for lemma, cells in groups:
-            if (price := max(left[cell] for cell in cells)) > 0:
+            if (dual := max(reduced[cell] for cell in cells)) > 0:
                 lemmas.append(lemma)
-                prices.append(price)
+                duals.append(dual)
                 for cell in cells:
-                    left[cell] -= price
-        bound = self.problem.rules.per_block * sum(prices) + self._most(left)
-        return bound, Lemmas(lemmas, [Leaf(list(enumerate(prices)), [], 1)])
+                    reduced[cell] -= dual
+        bound = self.problem.rules.per_block * sum(duals) + self._box_bound(reduced)
+        return bound, Lemmas(lemmas, [Leaf(list(enumerate(duals)), [], 1)])
 
-    def _cells_far_apart(self) -> Iterator[list[int]]:
+    def _independent_cells(self) -> Iterator[list[int]]:
         """Cells that share no block; and at reach 1 also cells that share no watcher."""
         graphs = self._graphs()
         if len(graphs) == 1:
@@ -213,30 +214,35 @@ class Cheap:
             chosen = []
             watchers: set[int] = set()
             for cell in self.gain:
-                if cell not in watchers and watchers.isdisjoint(sight := self._sight(cell)):
+                if cell not in watchers and watchers.isdisjoint(sight := self._seen_from(cell)):
                     chosen.append(cell)
                     watchers |= sight
             yield chosen
 
-    def _bound_by_guard_rows(self, chosen: list[int]) -> tuple[int, Lemmas]:
-        """Each of these cells needs a watcher, and no robot watches many of them."""
+    def _bound_by_shares(self, chosen: list[int]) -> tuple[int, Lemmas]:
+        """Duals for these cells' guard rows: each site shares its cost among those that it sees."""
         pinned = {block for pin in self.pins for block in self.blocks_at[pin]}
         chosen = [cell for cell in chosen if pinned.isdisjoint(self.blocks_at[cell])]
-        sights = list(map(self._sight, chosen))
+        sights = list(map(self._seen_from, chosen))
         watched = Counter(chain.from_iterable(sights))
-        denominator = 840  # which the usual numbers of watched cells divide
-        left = {cell: gain * denominator for cell, gain in self.gain.items()}
-        share = {cell: max(0, -left[cell] // count) for cell, count in watched.items()}
-        prices = [min(map(share.__getitem__, sight)) for sight in sights]
-        for sight, price in zip(sights, prices, strict=True):
+        reduced = {cell: gain * DENOMINATOR for cell, gain in self.gain.items()}
+        share = {cell: max(0, -reduced[cell] // count) for cell, count in watched.items()}
+        duals = [min(map(share.__getitem__, sight)) for sight in sights]
+        for sight, dual in zip(sights, duals, strict=True):
             for cell in sight:
-                left[cell] += price
-        bound = (self._most(left) - sum(prices)) // denominator
+                reduced[cell] += dual
+        bound = (self._box_bound(reduced) - sum(duals)) // DENOMINATOR
         rows = [Row("guard", divmod(cell, self.cols)) for cell in chosen]
-        return bound, Lemmas(rows, [Leaf(list(enumerate(prices)), [], denominator)])
+        return bound, Lemmas(rows, [Leaf(list(enumerate(duals)), [], DENOMINATOR)])
 
-    def _most(self, left: dict[int, int]) -> int:
-        return sum(gain for cell, gain in left.items() if gain > 0 or cell in self.pins)
+    def _box_bound(self, reduced: dict[int, int]) -> int:
+        """The most that these reduced gains give under the variables' bounds alone."""
+        return sum(gain for cell, gain in reduced.items() if gain > 0 or cell in self.pins)
+
+
+def _has_side_rows(problem: Problem) -> bool:
+    """Regions and clues, which no greedy rule here heeds."""
+    return bool(problem.rules.regions or problem.board.clues)
 
 
 def _smallest_cover(graph: Graph) -> Cover:
@@ -247,3 +253,138 @@ def _smallest_cover(graph: Graph) -> Cover:
 
 def _size(cover: Cover) -> int:
     return sum(map(len, cover.starts.values()))
+
+
+class FirstWatchers:
+    """Greedy multicover over sampled sites, for any sight, demand and sites."""
+
+    def __init__(self, problem: Problem, watching: "Watching | None" = None) -> None:
+        import numpy as np
+
+        from placebots.arrays import whole_numbers
+        from placebots.problem.watching import Watching
+
+        self.problem = problem
+        self.watching = watching or Watching(problem)
+        amounts = whole_numbers(problem.gains.amounts)
+        self.gain = np.zeros(len(problem.board.cells), amounts.dtype)
+        self.gain[problem.indexes] = amounts
+        if problem.goal.counts_watched_cells:
+            self.gain[self.watching.demand == 0] = 0
+        self.pins = list(Cells.of(problem.board.pins, problem.board.cols).indexes)
+        self.random = np.random.default_rng(0)
+        self.witnesses: list[int] = []  # the cells whose guard rows made the greedy rule add robots
+
+    def _place(self, robot: int) -> None:
+        seen = self.watching.seen_from(robot)
+        self.robots.append(robot)
+        self.lacking[seen] -= 1
+        self.is_free[seen if self.problem.goal.forbids_hits else robot] = False
+
+    def _remove(self, robot: int) -> None:
+        self.robots.remove(robot)
+        self.lacking[self.watching.seen_from(robot)] += 1
+        self.is_free[robot] = True
+
+    def placement(self, start: Sequence[int] = ()) -> Cells | None:
+        """The pins, those of `start` that fit, then greedy choices. None if that is not legal."""
+        goal, rules = self.problem.goal, self.problem.rules
+        self.robots: list[int] = []
+        self.lacking = self.watching.demand.copy()  # watchers; negative for a surplus
+        self.is_free = self.watching.is_site.copy()
+        self.witnesses = []
+        for robot in [*self.pins, *start]:
+            if self.is_free[robot]:
+                self._place(robot)
+        if goal.watches_every_cell:
+            self._watch_all()
+        elif goal.counts_watched_cells:
+            self._watch_most(rules.budget or 0)
+        else:
+            self._pack()
+        is_short = goal.watches_every_cell and (self.lacking > 0).any()
+        is_too_many = rules.budget is not None and len(self.robots) > rules.budget
+        if is_short or is_too_many or _has_side_rows(self.problem):
+            return None
+        return Cells.at(sorted(self.robots), self.problem.board.cols)
+
+    def _pack(self) -> None:
+        for cell in (-self.gain).argsort(kind="stable").tolist():
+            if self.gain[cell] <= 0 or len(self.robots) == self.problem.rules.budget:
+                break
+            if self.is_free[cell]:
+                self._place(cell)
+
+    def _watch_all(self) -> None:
+        """Give each cell that lacks a watcher the one that serves most others for its cost."""
+        for cell in (self.lacking > 0).nonzero()[0].tolist():
+            if self.lacking[cell] <= 0:
+                continue
+            self.witnesses.append(cell)
+            sites = self.watching.watchers_of(cell)
+            while self.lacking[cell] > 0 and len(sites := sites[self.is_free[sites]]):
+                self._place(max(self._sample(sites, CANDIDATES), key=self._served_per_cost))
+        for robot in self.robots[len(self.pins) :]:
+            if self.gain[robot] < 0 and (self.lacking[self.watching.seen_from(robot)] < 0).all():
+                self._remove(robot)
+
+    def _served_per_cost(self, site: int) -> float:
+        (served,) = (self.lacking[self.watching.seen_from(site)] > 0).nonzero()
+        return len(served) / max(-float(self.gain[site]), 1e-9)
+
+    def _watch_most(self, budget: int) -> None:
+        worth = self.gain.astype(float)
+
+        def progress(site: int) -> float:
+            seen = self.watching.seen_from(site)
+            seen = seen[self.lacking[seen] > 0]
+            return float((worth[seen] / self.lacking[seen]).sum())
+
+        sites = self.is_free.nonzero()[0]
+        while len(self.robots) < budget and len(sites := sites[self.is_free[sites]]):
+            if not (self.lacking > 0).any():
+                break
+            count = CANDIDATES + SHARED_CANDIDATES // budget
+            self._place(max(self._sample(sites, count), key=progress))
+
+    def _sample(self, sites: "Array", count: int) -> list[int]:
+        if len(sites) > count:
+            sites = sites[self.random.integers(len(sites), size=count)]
+        chosen: list[int] = sites.tolist()
+        return chosen
+
+    def value(self, robots: Cells) -> int:
+        if not self.problem.goal.counts_watched_cells:
+            return int(self.gain[list(robots.indexes)].sum())
+        lacking = self.watching.demand.copy()
+        for robot in robots.indexes:
+            lacking[self.watching.seen_from(robot)] -= 1
+        return int(self.gain[lacking <= 0].sum())
+
+    def bound(self) -> tuple[int | float, Lemmas]:
+        """Dual ascent on the witnesses' guard rows, the shortest row first."""
+        goal, watching = self.problem.goal, self.watching
+        if goal.counts_watched_cells:
+            return int(self.gain.sum()), NO_PRICES
+        reduced = self.gain * watching.is_site
+        if not goal.watches_every_cell:
+            return self._box_bound(reduced), NO_PRICES
+        if not self.witnesses:
+            self.placement()
+        if (self.lacking > 0).any() and (cell := next(watching.unmeetable(), None)) is not None:
+            return -math.inf, Lemmas([self._guard_row(cell)], [Contradiction([(0, 1)], [])])
+        rows, duals, paid = [], [], 0
+        views = [(watching.watchers_of(cell), cell) for cell in self.witnesses]
+        for sites, cell in sorted(views, key=lambda view: len(view[0])):
+            if (dual := -int(reduced[sites].max())) > 0:
+                reduced[sites] += dual
+                paid += dual * int(watching.demand[cell])
+                rows.append(self._guard_row(cell))
+                duals.append(dual)
+        return self._box_bound(reduced) - paid, Lemmas(rows, [Leaf(list(enumerate(duals)), [], 1)])
+
+    def _guard_row(self, cell: int) -> Row:
+        return Row("guard", divmod(cell, self.problem.board.cols))
+
+    def _box_bound(self, reduced: "Array") -> int:
+        return int(reduced[reduced > 0].sum()) + sum(min(0, int(reduced[pin])) for pin in self.pins)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields
 from enum import Enum
 from fractions import Fraction
-from functools import cache, cached_property
+from functools import cached_property
 from itertools import combinations
 from math import gcd, lcm
 from typing import TYPE_CHECKING, NamedTuple
@@ -13,10 +13,10 @@ from placebots.model.board import GRASS, WALL, Board, Cell
 from placebots.model.rules import GOALS, Goal, Rules
 from placebots.model.tables import by_index
 from placebots.problem.bipartite import Graph, bipartite, without_settled_cells
-from placebots.problem.blocks import Runs, blocks_of, covering_cliques, find_runs, maximal_cliques
+from placebots.problem.sight import LineSight, TableSight, maximal_cliques
 
 if TYPE_CHECKING:
-    from placebots.problem.sight import Sight
+    from placebots.problem.shadows import ShadowCaster
 
 
 class Shape(Enum):
@@ -25,8 +25,8 @@ class Shape(Enum):
     MATCHING = "a flow problem in which each block takes one robot, and each robot counts 1"
 
 
-# The rules that each shape is known to survive. Any other rule takes the shape away.
-_SURVIVES = {
+# The rules under which each shape is known to hold. Any other rule rules it out.
+_ALLOWED_RULES = {
     Shape.MATCHING: {"piece", "moves", "wrap"},
     Shape.FLOW: {"piece", "moves", "wrap", "per_block", "weights"},
     Shape.NETWORK: {"piece", "moves", "wrap", "per_block", "weights", "goal", "budget", "regions"}
@@ -45,7 +45,7 @@ _WHY_NOT = {
 
 @dataclass(frozen=True)
 class Structure:
-    """`Shape.FLOW in structure` asks for a shape. `obstacles` says why each other one is lost."""
+    """`Shape.FLOW in structure` asks for a shape. `obstacles` says why each other one fails."""
 
     shapes: frozenset[Shape]
     obstacles: Mapping[Shape, str]
@@ -54,48 +54,28 @@ class Structure:
         return shape in self.shapes
 
 
-class _Traits(NamedTuple):
-    """All that the structure depends on."""
-
-    changed: tuple[str, ...]
-    piece: str | None
-    directions: int
-    has_reach: bool
-    has_clues: bool
-
-
-def find_structure(board: Board, rules: Rules) -> Structure:
-    piece = rules.piece if rules.moves is None else None
-    has_reach = rules.laser_reach is not None
-    return _structure(
-        _Traits(rules.changed, piece, len(rules.directions), has_reach, bool(board.clues))
-    )
-
-
-@cache
-def _structure(traits: _Traits) -> Structure:
-    shapes: list[Shape] = []
-    for shape in Shape:  # each is a special case of the one before it
-        if obstacle := _obstacle(shape, traits):
-            lost = [other for other in Shape if other not in shapes]
-            return Structure(frozenset(shapes), dict.fromkeys(lost, obstacle))
-        shapes.append(shape)
+def _structure(board: Board, rules: Rules) -> Structure:
+    shapes = list(Shape)  # each is a special case of the one before it
+    for at, shape in enumerate(shapes):
+        if obstacle := _obstacle(shape, board, rules):
+            return Structure(frozenset(shapes[:at]), dict.fromkeys(shapes[at:], obstacle))
     return Structure(frozenset(shapes), {})
 
 
-def _obstacle(shape: Shape, traits: _Traits) -> str | None:
-    if traits.directions == 0:
+def _obstacle(shape: Shape, board: Board, rules: Rules) -> str | None:
+    directions = len(rules.directions)
+    if directions == 0:
         return "a sensor sees in every direction, and not along two lines"
-    if traits.directions != 2:
-        owner = "each" if traits.piece is None else f"a {traits.piece}'s"
-        count = "four" if traits.directions == 4 else traits.directions
+    if directions != 2:
+        owner = f"a {rules.piece}'s" if rules.moves is None else "each"
+        count = "four" if directions == 4 else directions
         return f"{owner} cell lies in {count} blocks, and an arc of a graph can join only two"
-    if traits.has_reach:
+    if rules.laser_reach is not None:
         return _WHY_NOT["reach"]
-    for name in traits.changed:
-        if name not in _SURVIVES[shape]:
+    for name in rules.changed:
+        if name not in _ALLOWED_RULES[shape]:
             return _WHY_NOT.get(name, f"it does not know the rule {name}")
-    if traits.has_clues and shape != Shape.NETWORK:
+    if board.clues and shape != Shape.NETWORK:
         return "it knows no clues"
     return None
 
@@ -124,10 +104,10 @@ class Block(tuple[Cell, ...]):
 
 
 class Gains(NamedTuple):
-    """The objective as the smallest whole numbers to maximise, one for each open cell."""
+    """The objective as coprime integer coefficients to maximise, one for each open cell."""
 
     amounts: list[int]
-    unit: Fraction  # the value of a gain of 1; negative if the goal minimises
+    unit: Fraction  # the value of a coefficient of 1; negative if the goal minimises
 
 
 @dataclass(frozen=True)
@@ -169,16 +149,11 @@ class Problem:
     @cached_property
     def lines(self) -> tuple[Block, ...]:
         """The blocks, even where `formulate` is given none since robots may hit each other."""
-        cols = self.board.cols
-        if self.rules.is_sensor:
-            return tuple(
-                _block("sight", [divmod(at, cols) for at in block], number)
-                for number, block in enumerate(self.sensor_blocks)
-            )
+        cols, has_lines = self.board.cols, self.has_lines
         return tuple(
-            _block(direction, [divmod(at, cols) for at in block])
-            for direction, runs in self.runs.items()
-            for block in blocks_of(runs, self.rules.laser_reach)
+            _block(direction, [divmod(at, cols) for at in cells], None if has_lines else number)
+            for direction, blocks in self.visibility.blocks().items()
+            for number, cells in enumerate(blocks)
         )
 
     @cached_property
@@ -230,10 +205,10 @@ class Problem:
         """What the goal asks: `minimises`, `forbids_hits`, and so on."""
         return GOALS[self.rules.goal]
 
-    @property
+    @cached_property
     def structure(self) -> Structure:
         """Whether this is a matching problem, a flow problem, or neither."""
-        return find_structure(self.board, self.rules)
+        return _structure(self.board, self.rules)
 
     # The rest is for this package's own methods. A cell is `row * cols + col` here.
 
@@ -241,6 +216,18 @@ class Problem:
     def has_lines(self) -> bool:
         """Whether robots see along lines. If not, sight is a table of who sees whom."""
         return not self.rules.is_sensor
+
+    @cached_property
+    def visibility(self) -> LineSight | TableSight:
+        if self.has_lines:
+            return LineSight(self.board, self.rules)
+        return TableSight(self.indexes, self.sensor_sight.seen_from)
+
+    @cached_property
+    def sensor_sight(self) -> "ShadowCaster":
+        from placebots.problem.shadows import ShadowCaster
+
+        return ShadowCaster(self.board, self.rules.squared_reach)
 
     @cached_property
     def indexes(self) -> list[int]:
@@ -255,24 +242,8 @@ class Problem:
         ratios = [table[at // cols][at % cols].as_integer_ratio() for at in self.indexes]
         scale = lcm(*{denominator for _, denominator in ratios})
         scaled = [numerator * scale // denominator for numerator, denominator in ratios]
-        grain = sense * (gcd(*scaled) or 1)
-        return Gains([weight // grain for weight in scaled], Fraction(grain, scale))
-
-    @cached_property
-    def sensor_sight(self) -> "Sight":
-        from placebots.problem.sight import Sight
-
-        return Sight(self.board, self.rules.squared_reach)
-
-    @cached_property
-    def sensor_blocks(self) -> list[list[int]]:
-        seen_from = self.sensor_sight.seen_from
-        return covering_cliques({at: set(seen_from(at).tolist()) for at in self.indexes})
-
-    @cached_property
-    def runs(self) -> Mapping[str, Runs]:
-        directions = self.rules.directions.items()
-        return {name: find_runs(self.board, step, self.rules.wrap) for name, step in directions}
+        divisor = sense * (gcd(*scaled) or 1)
+        return Gains([weight // divisor for weight in scaled], Fraction(divisor, scale))
 
     @cached_property
     def graph(self) -> Graph:
@@ -288,7 +259,7 @@ class Problem:
 
 
 def fresh(problem: Problem) -> Problem:
-    """Without the parts that it has worked out, which fill memory and would flatter a timing."""
+    """A copy without the cached parts, which fill memory and would flatter a timing."""
     return Problem(problem.board, problem.rules)
 
 
@@ -307,7 +278,7 @@ def without_conflicts(problem: Problem) -> Problem:
     return _WithoutConflicts(*(getattr(problem, each.name) for each in fields(problem)))
 
 
-def _block(direction: str, cells: Iterable[Cell], number: int | None = None) -> Block:
+def _block(direction: str, cells: Iterable[Cell], number: int | None) -> Block:
     block = Block(cells)
     block.direction = direction
     block._number = number

@@ -7,7 +7,7 @@ from placebots.jit import Buffer, filled, kernel, view, zeros
 from placebots.model.board import GRASS, PIN, WALL, Board, Cells
 from placebots.model.rules import Step
 from placebots.model.workload import workload
-from placebots.problem.blocks import find_runs
+from placebots.problem.sight import find_runs
 
 # The pairs of steps that `_label` sweeps in one pass, and its `slant` for each.
 SLANTS = {((0, 1), (1, 0)): 0, ((1, 1), (1, -1)): 1}

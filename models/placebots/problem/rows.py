@@ -1,4 +1,4 @@
-"""The problem as rows: the one statement that formulations, the prover and export share.
+"""The problem as rows: the one statement that formulations, the search and export share.
 
     maximise  gains · v   subject to   matrix · (v, sums) ≤ rhs,   v of 0s and 1s
 
@@ -18,7 +18,6 @@ from placebots.arrays import Array, Matrix, entries, incidence, ones, whole_numb
 from placebots.model.board import Cell, Cells
 from placebots.model.certificate import Clique, Definition, Row
 from placebots.problem import Problem
-from placebots.problem.sizes import meetings
 from placebots.problem.watching import Watching
 
 SIDES = ((-1, 0), (1, 0), (0, -1), (0, 1))
@@ -37,6 +36,8 @@ class Rows:
 
 
 class Program:
+    """The variables, the objective and the rows of a problem. Rows are built when first used."""
+
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
         self.watching = Watching(problem)
@@ -89,17 +90,12 @@ class Program:
 
     @cached_property
     def blocks_by_direction(self) -> dict[str, Matrix]:
-        """Each block's sites, in their order along it. Sensors that may hit have no use for any."""
-        problem = self.problem
-        lines = self.watching.lines
-        if problem.rules.is_sensor:
-            cliques = problem.sensor_blocks if problem.goal.forbids_hits else []
-            lines = {"sight": incidence(cliques, len(problem.board.cells))}
-        return {direction: self._on_sites(blocks) for direction, blocks in lines.items()}
+        """For each direction, a row for each block: the variables of its sites, in their order."""
+        return {name: self._on_sites(blocks) for name, blocks in self.watching.blocks.items()}
 
     @cached_property
     def blocks(self) -> Matrix:
-        """A row for each of `problem.blocks` that has a site."""
+        """The blocks of all directions, in the order of `problem.blocks`."""
         return sparse.vstack(list(self.blocks_by_direction.values()), format="csr")
 
     @cached_property
@@ -107,17 +103,16 @@ class Program:
         """No robot hits another. These are the rows that a formulation writes in its own way."""
         if not self.problem.goal.forbids_hits:
             return []
-        room = self.problem.rules.per_block
+        room, has_lines = self.problem.rules.per_block, self.problem.has_lines
         families = []
         for direction, blocks in self.blocks_by_direction.items():
             crowded = np.flatnonzero(np.diff(blocks.indptr) > room)
             rhs = np.full(len(crowded), room)
-            if self.problem.rules.is_sensor:
-                families.append(Rows(direction, crowded, False, blocks[crowded], rhs))
-            else:
-                lines = self.watching.lines[direction]
-                heads = lines.indices[lines.indptr[crowded]]
-                families.append(Rows(direction, heads, True, blocks[crowded], rhs))
+            where = crowded
+            if has_lines:  # a block of a line is known by its first cell
+                cells = self.watching.blocks[direction]
+                where = cells.indices[cells.indptr[crowded]]
+            families.append(Rows(direction, where, has_lines, blocks[crowded], rhs))
         return families
 
     @cached_property
@@ -140,18 +135,18 @@ class Program:
     def watchers(self, cells: Array) -> tuple[Matrix, Matrix | None]:
         """For each of the cells, the robots that hold or hit it: directly, and through blocks."""
         watching = self.watching
-        if self.problem.rules.is_sensor:
+        if not self.problem.has_lines:
             views = [np.sort(self._column_at[watching.watchers_of(cell)]) for cell in cells]
             return self.incidence(views), None
-        blocks_of_cell = watching.lines_at[cells]
-        if (offsets := meetings(self.problem)) is None:
+        blocks_of_cell = watching.blocks_at[cells]
+        if (offsets := self.problem.visibility.crossings()) is None:
             return (blocks_of_cell @ self.blocks).sign(), None
         board = self.problem.board
         rows, cols = np.divmod(cells, board.cols)
         surplus = sparse.csr_array((len(cells), self.variables), dtype=np.int64)
         for down, right in offsets:  # a robot that shares several blocks must count once
             others = (rows + down) % board.rows * board.cols + (cols + right) % board.cols
-            shared = (blocks_of_cell * watching.lines_at[others]).sum(axis=1)
+            shared = (blocks_of_cell * watching.blocks_at[others]).sum(axis=1)
             robots = self._on_sites(ones(others, np.arange(len(cells) + 1), len(board.cells)))
             surplus += sparse.diags_array((shared - 1).clip(0), dtype=np.int64) @ robots
         return -surplus, blocks_of_cell
@@ -170,12 +165,12 @@ class Program:
             ("clue-min", -1, clues, [number for _, number in board.clues]),
         ]
         return [
-            self._limited(kind, sign, groups, rhs)
+            self._cardinality_rows(kind, sign, groups, rhs)
             for kind, sign, groups, rhs in kinds
             if any(limit is not None for limit in rhs)
         ]
 
-    def _limited(
+    def _cardinality_rows(
         self, kind: str, sign: int, groups: list[Array], rhs: Sequence[int | None]
     ) -> Rows:
         numbers = [number for number, limit in enumerate(rhs) if limit is not None]
@@ -201,7 +196,7 @@ class Program:
         return (rows.direct + rows.through @ self.blocks).tocsr()
 
     def name(self, rows: Rows, number: int) -> Row | Clique:
-        """How a certificate names one of the rows. It lists the cells of a sensor's block."""
+        """How a certificate names one of the rows. A table's block is a clique, given in full."""
         cols = self.problem.board.cols
         if rows.kind == "sight":
             cells = self.indexes[entries(rows.direct, number)].tolist()
@@ -221,7 +216,7 @@ class Program:
         return f"{'x' if column < self.cells else 'watched'}_{row}_{col}"
 
 
-Inequality = tuple[dict[int, int], int]  # terms, by a certificate's numbers, and their limit
+Inequality = tuple[dict[int, int], int]  # terms, by a certificate's numbers, and the rhs
 
 
 def linking_rows(definition: Definition) -> tuple[Inequality, Inequality]:
@@ -235,7 +230,7 @@ def linking_rows(definition: Definition) -> tuple[Inequality, Inequality]:
 
 
 def with_defined(ones: set[int], definitions: Iterable[Definition]) -> set[int]:
-    """These variables, and the defined ones that are 1 where these are."""
+    """The variables that are 1, with the indicators that this sets to 1."""
     ones = set(ones)
     for definition in definitions:
         if sum(each for key, each in definition.form if key in ones) >= definition.at_least:
@@ -244,7 +239,7 @@ def with_defined(ones: set[int], definitions: Iterable[Definition]) -> set[int]:
 
 
 class DefiningProgram(Program):
-    """They come last, gain nothing, and have two rows each."""
+    """A program with indicator variables. They come last, cost nothing, and have two rows each."""
 
     def __init__(self, problem: Problem, definitions: Sequence[Definition]) -> None:
         super().__init__(problem)

@@ -1,4 +1,4 @@
-"""Who watches whom, for any piece, one cell at a time. A cell is `row * cols + col` here."""
+"""Blocks and watchers as arrays, for either kind of sight. A cell is `row * cols + col` here."""
 
 from collections.abc import Iterator
 from functools import cached_property
@@ -10,9 +10,9 @@ from placebots.arrays import Array, Matrix, entries, incidence, ones
 from placebots.model.board import Cell
 from placebots.model.tables import by_index
 from placebots.problem import Problem
-from placebots.problem.blocks import blocks_of
+from placebots.problem.sight import TableSight
 
-COST_OF_LOOK = 700  # beside its cells
+QUERY_COST = 700  # the overhead of one query of a table, in cells
 
 
 class Watching:
@@ -23,38 +23,40 @@ class Watching:
         board, rules = problem.board, problem.rules
         self.demand = np.frombuffer(by_index(rules.demand, board), np.uint8).astype(np.int64)
         self.is_site = np.frombuffer(by_index(rules.sites, board), bool)
-        self.looked_at = 0  # the work of sensors' looks, in cells
+        self.looked_at = 0  # the work spent on queries of a table, in cells
 
     @cached_property
-    def lines(self) -> dict[str, Matrix]:
-        """For each direction, a row for each block that has a site: its cells, in their order."""
-        found = {}
-        for direction, runs in self.problem.runs.items():
-            if (reach := self.problem.rules.laser_reach) is None:
-                found[direction] = ones(np.asarray(runs.cell), runs.start, len(self.demand))
-            else:
-                found[direction] = incidence(list(blocks_of(runs, reach)), len(self.demand))
-        if self.problem.rules.sites is None:
+    def blocks(self) -> dict[str, Matrix]:
+        """For each direction, a row for each block that the problem's rows need: its cells."""
+        problem, sight, width = self.problem, self.problem.visibility, len(self.demand)
+        if isinstance(sight, TableSight) and not problem.goal.forbids_hits:
+            return {"sight": incidence([], width)}
+        if isinstance(sight, TableSight) or problem.rules.laser_reach is not None:
+            found = {name: incidence(list(each), width) for name, each in sight.blocks().items()}
+        else:  # the runs are the blocks, and are in compressed rows already
+            runs = sight.runs.items()
+            found = {name: ones(np.asarray(each.cell), each.start, width) for name, each in runs}
+        if problem.rules.sites is None or not problem.has_lines:  # a clique is known by its number
             return found
-        return {name: lines[lines @ self.is_site > 0] for name, lines in found.items()}
+        return {name: blocks[blocks @ self.is_site > 0] for name, blocks in found.items()}
 
     @cached_property
-    def _all_lines(self) -> Matrix:
-        return sparse.vstack(list(self.lines.values()), format="csr")
+    def _all_blocks(self) -> Matrix:
+        return sparse.vstack(list(self.blocks.values()), format="csr")
 
     @cached_property
-    def lines_at(self) -> Matrix:
+    def blocks_at(self) -> Matrix:
         """A row for each cell: its blocks."""
-        return self._all_lines.T.tocsr()
+        return self._all_blocks.T.tocsr()
 
     def seen_from(self, cell: int) -> Array:
         """The open cells that a robot on this site holds or hits, each once."""
-        if self.problem.rules.is_sensor:
-            seen = self.problem.sensor_sight.seen_from(cell)
-            self.looked_at += COST_OF_LOOK + len(seen)
+        if isinstance(sight := self.problem.visibility, TableSight):
+            seen = sight.seen_from(cell)
+            self.looked_at += QUERY_COST + len(seen)
             return seen
-        lines = [entries(self._all_lines, line) for line in entries(self.lines_at, cell)]
-        return np.unique(np.concatenate([[cell], *lines]))
+        blocks = [entries(self._all_blocks, block) for block in entries(self.blocks_at, cell)]
+        return np.unique(np.concatenate([[cell], *blocks]))
 
     def watchers_of(self, cell: int) -> Array:
         """The sites from which a robot holds or hits the cell."""
@@ -63,7 +65,7 @@ class Watching:
 
     def unmeetable(self) -> Iterator[int]:
         """The cells whose demand is more than the sites that watch them."""
-        # The sites of one cell serve many others, which then need no look of their own.
+        # The sites of one cell serve many others, which then need no query of their own.
         lacking = self.demand - self.is_site
         is_counted = np.zeros(len(lacking), bool)
         random = np.random.default_rng(0)
