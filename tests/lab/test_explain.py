@@ -3,7 +3,7 @@ from hypothesis import given, settings
 import oracle
 import placebots
 from placebots import Rules
-from placebots.problem.grounds import grounds_of
+from placebots.problem.summary import summarise
 from support import any_problem, board, maps, variants
 
 
@@ -72,19 +72,19 @@ def test_any_problem_is_explained_truly():
         assert ("No placement is legal" in str(explanation)) == (optimum is None), seed
         names = [block["name"] for block in explanation.to_dict()["blocks"]]
         assert len(set(names)) == len(names), seed
-        grounds = grounds_of(problem, explanation.result._certificate)
-        only_hits = len(grounds.of_kind("block", "clique")) == len(grounds.facts)
-        if problem.rules.goal != "most" or not only_hits or grounds.cuts or grounds.splits:
+        summary = summarise(problem, explanation.result._certificate)
+        only_hits = len(summary.of_kind("block", "clique")) == len(summary.facts)
+        if problem.rules.goal != "most" or not only_hits or summary.cuts or summary.splits:
             continue
-        if optimum is not None and not problem.board.pins and grounds.parts <= 1:
+        if optimum is not None and not problem.board.pins and summary.parts <= 1:
             # The prices that are shown must give the bound by hand.
             left = dict(problem.weights)
-            for fact in grounds.facts:
-                left |= {cell: left[cell] - fact.price for cell in fact.cells}
-            paid = problem.rules.per_block * sum(fact.price for fact in grounds.facts)
+            for fact in summary.facts:
+                left |= {cell: left[cell] - fact.dual for cell in fact.cells}
+            paid = problem.rules.per_block * sum(fact.dual for fact in summary.facts)
             total = paid + sum(max(0, each) for each in left.values())
             assert optimum <= total < optimum + problem.gains.unit, seed
-            priced += bool(grounds.facts)
+            priced += bool(summary.facts)
     assert priced >= 5
 
 

@@ -1,8 +1,4 @@
-"""The reduction worked through on one map.
-
-Two optimal flows differ by cycles that cost nothing. Such cycles keep to the tight arcs of the
-residual graph, so a cell can change just if its arc lies inside a strong component of those.
-"""
+"""`explain`: the reduction, worked through on one map."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -24,37 +20,10 @@ from placebots.model.board import Board, Cell
 from placebots.model.claim import Status
 from placebots.model.rules import Rules, checked_rules
 from placebots.model.workload import workload
-from placebots.problem import Block, Problem, Shape, grounds
+from placebots.problem import Block, Problem, Shape
+from placebots.problem.summary import block_names, shows_blocks, summarise
 
 ALL, SOME, NONE = b"ASN"
-
-
-def usage(problem: Problem) -> tuple[str, ...]:
-    """The map with `A`, `S` or `N` on each open cell."""
-    board = problem.board
-    net = network(problem)
-    flow, potential = priced_flow(net)
-    letters = np.select([_can_change(net, flow, potential), flow > 0], [SOME, ALL], NONE)
-    symbols = np.frombuffer(board.cells.replace(b"R", b"A"), np.uint8).copy()
-    symbols[net.cell] = letters[len(net.room) :]  # the blocks' arcs come before the cells'
-    return tuple(row.tobytes().decode() for row in symbols.reshape(board.rows, board.cols))
-
-
-def _can_change(net: Network, flow: Array, potential: Array) -> Array:
-    """For each arc, whether another optimal flow differs on it."""
-    moves = residual(net, flow)
-    cost = arc_costs(net)[moves.arc] * moves.sign
-    is_tight = potential[moves.tail] + cost == potential[moves.head]
-    ends = moves.tail[is_tight], moves.head[is_tight]
-    nodes = len(potential)
-    tight_graph = coo_array((np.ones(is_tight.sum()), ends), shape=(nodes, nodes))
-    _, component = csgraph.connected_components(tight_graph, connection="strong")
-    is_on_cycle = is_tight & (component[moves.tail] == component[moves.head])
-    can_change = np.zeros(len(flow), bool)
-    can_change[moves.arc[is_on_cycle]] = True
-    return can_change
-
-
 MAX_CELLS = 250_000
 MAX_PATH_CELLS = 500_000  # Kuhn's paths on a large map would fill gigabytes
 
@@ -91,8 +60,8 @@ class Explanation:
     def to_dict(self, case: int = 1) -> dict[str, Any]:
         """A saved result, with the blocks, paths and usage added."""
         named: Iterable[tuple[str, Block]] = ()
-        if grounds.shows_blocks(self.problem):
-            named = zip(grounds.labels(self.problem), self.problem.blocks, strict=True)
+        if shows_blocks(self.problem):
+            named = zip(block_names(self.problem), self.problem.blocks, strict=True)
         blocks = [
             {"name": name, "direction": block.direction, "cells": list(map(list, block))}
             for name, block in named
@@ -105,15 +74,16 @@ class Explanation:
 
     def save(self, path: StrPath, *, beams: bool = True) -> None:
         """Draw the figure to a file whose name ends in `.svg`, `.png` or `.pdf`."""
-        from placebots.plot import figure
-
-        kind = suffix(path, PICTURES)
-        save(path, figure.explanation(self.problem, self.result, kind, beams))
+        save(path, self._picture(suffix(path, PICTURES), beams))
 
     def _repr_png_(self) -> bytes:
+        return self._picture(".png", beams=True)
+
+    def _picture(self, kind: str, beams: bool) -> bytes:
         from placebots.plot import figure
 
-        return figure.explanation(self.problem, self.result, ".png", beams=True)
+        summary = summarise(self.problem, self.result._certificate)
+        return figure.explanation(self.problem, self.result, summary, kind, beams)
 
 
 def explain(
@@ -154,7 +124,7 @@ def _explanation(problem: Problem, time_limit: float | None) -> Explanation:
     result = solve(problem.board, method, rules=problem.rules, time_limit=time_limit)
     if result.status != Status.OPTIMAL or Shape.FLOW not in problem.structure:
         return Explanation(result, problem, paths=None, usage=None)
-    return Explanation(result, problem, _paths(problem) if is_matching else None, usage(problem))
+    return Explanation(result, problem, _paths(problem) if is_matching else None, _usage(problem))
 
 
 def _paths(problem: Problem) -> tuple[tuple[Cell, ...], ...]:
@@ -176,3 +146,33 @@ def _paths(problem: Problem) -> tuple[tuple[Cell, ...], ...]:
             robot_in[block_of_edge[edge]] = cell_of_edge[edge]
         paths.append(tuple(path))
     return tuple(paths)
+
+
+def _usage(problem: Problem) -> tuple[str, ...]:
+    """The map with `A`, `S` or `N` on each open cell."""
+    board = problem.board
+    net = network(problem)
+    flow, potential = priced_flow(net)
+    letters = np.select([_can_change(net, flow, potential), flow > 0], [SOME, ALL], NONE)
+    symbols = np.frombuffer(board.cells.replace(b"R", b"A"), np.uint8).copy()
+    symbols[net.cell] = letters[len(net.room) :]  # the blocks' arcs come before the cells'
+    return tuple(row.tobytes().decode() for row in symbols.reshape(board.rows, board.cols))
+
+
+def _can_change(net: Network, flow: Array, potential: Array) -> Array:
+    """For each arc, whether another optimal flow differs on it.
+
+    Two optimal flows differ by cycles of cost 0. Those use only the residual arcs of reduced cost
+    0, so an arc can change exactly if it lies in a strong component of these.
+    """
+    moves = residual(net, flow)
+    cost = arc_costs(net)[moves.arc] * moves.sign
+    is_tight = potential[moves.tail] + cost == potential[moves.head]
+    ends = moves.tail[is_tight], moves.head[is_tight]
+    nodes = len(potential)
+    tight_graph = coo_array((np.ones(is_tight.sum()), ends), shape=(nodes, nodes))
+    _, component = csgraph.connected_components(tight_graph, connection="strong")
+    is_on_cycle = is_tight & (component[moves.tail] == component[moves.head])
+    can_change = np.zeros(len(flow), bool)
+    can_change[moves.arc[is_on_cycle]] = True
+    return can_change

@@ -7,34 +7,33 @@ from textwrap import fill, indent, wrap
 from typing import NamedTuple
 
 from placebots.api.result import Result
-from placebots.io.captions import brief, doubt, placement_in_words, robot_word
 from placebots.model.board import PIN, Board, Cell, Cells, repaint
 from placebots.model.tables import exact
-from placebots.problem import Problem, Shape, grounds
-from placebots.problem import grounds as naming
-from placebots.problem.grounds import ROOMS, Fact, Grounds, grounds_of
+from placebots.problem import Problem, Shape
+from placebots.problem.summary import (
+    LOCAL_FACTS,
+    Fact,
+    ProofSummary,
+    block_names,
+    blocks_at,
+    brief,
+    gap_in_words,
+    placement_in_words,
+    robot_word,
+    shows_blocks,
+    sight_in_words,
+    summarise,
+)
 from placebots.text import counted, plain
 from placebots.verifier.placement import watched_cells
 
 WIDTH = 88
-MAX_LINES = 60
+MAX_LINES = 60  # of a list
+MAX_SIDE = 60  # of a map that is shown
+MAX_MOVED = 5  # robots that a path moves, if its cells are shown
+MAX_LISTED = 6  # cells of a sensor's block
 
-
-class Passage(NamedTuple):
-    title: str
-    words: str  # broken into lines to fit
-    shown: str = ""  # a map or a list, set off below the words
-
-
-def first_lines(lines: Iterable[str], total: int) -> str:
-    """The beginning of a list of `total` lines."""
-    shown = list(islice(lines, MAX_LINES))
-    if total > len(shown):
-        shown.append(f"... and {total - len(shown):,} more")
-    return "\n".join(shown)
-
-
-TITLE = "The proof"
+Path = Sequence[Cell]
 
 # For each kind of fact: the word for one, and what it says.
 KINDS = {
@@ -61,120 +60,20 @@ KINDS_UNDER_DEMAND = {
 }
 
 
-def argument(problem: Problem, result: Result) -> Passage:
-    if result._certificate is None:
-        return Passage(TITLE, f"There is none: {result.reason}.")
-    grounds = grounds_of(problem, result._certificate)
-    if grounds.is_cover:
-        return _cover(problem, result, grounds)
-    if Shape.FLOW in problem.structure:
-        return _block_prices(problem, result, grounds)
-    return _lemmas(problem, result, grounds)
-
-
-def _cover(problem: Problem, result: Result, grounds: Grounds) -> Passage:
-    names = naming.labels(problem)
-    cells = "open cell that no pinned robot settles" if problem.board.pins else "open cell"
-    words = (
-        f"A cover of {counted(len(grounds.facts), 'block')} holds every {cells}. "
-        f"Each takes one robot at most, so no placement beats {plain(result.bound)}."
-    )
-    lines = wrap(" ".join(names[block] for block in grounds.block_prices), WIDTH - 4)
-    return Passage(TITLE, words, first_lines(lines, len(lines)))
-
-
-def _block_prices(problem: Problem, result: Result, grounds: Grounds) -> Passage:
-    names = naming.labels(problem)
-    words = (
-        "Each block has a multiplier, which counts once for every robot that it can take. A cell "
-        "keeps what is left of its weight after the multipliers of its two blocks. No placement "
-        f"beats the total of both, {plain(result.bound)}."
-    )
-    if problem.board.pins:
-        words += " What a cell keeps is never below 0, unless its robot is pinned."
-    prices = grounds.block_prices
-    lines = (f"{names[block]}: {plain(exact(price))}" for block, price in prices.items())
-    return Passage(TITLE, words, first_lines(lines, len(prices)))
-
-
-def _lemmas(problem: Problem, result: Result, grounds: Grounds) -> Passage:
-    shown = "\n".join(_tally(problem, grounds))
-    if grounds.facts and not grounds.splits:
-        names = naming.labels(problem) if grounds.of_kind("block") else []
-        facts = sorted(grounds.facts, key=lambda fact: (-fact.price, fact.kind, fact.cells))
-        lines = (f"{brief(fact.price)} × {_name(fact, names)}" for fact in facts)
-        shown += f"\n\n{first_lines(lines, len(facts))}"
-    return Passage(TITLE, " ".join(_reasoning(result, grounds)), shown)
-
-
-def _reasoning(result: Result, grounds: Grounds) -> list[str]:
-    if result.bound is None:
-        sentences = ["No placement is legal."]
-        outcome = "The sum is a contradiction."
-    else:
-        sentences = [f"No placement beats {plain(result.bound)}."]
-        outcome = "The sum leaves no room for a better value."
-    if not grounds.facts and not grounds.splits:
-        return [*sentences, "That is plain from the cells alone, as each counts once at most."]
-    sentences.append(
-        "The proof adds up facts that hold for every legal placement, each times a multiplier."
-    )
-    if grounds.parts > 1:
-        sentences.append(f"It bounds {grounds.parts:,} parts of the board one at a time.")
-    if grounds.splits:
-        sentences.append(
-            f"One sum is not enough, so a tree of {counted(grounds.splits, 'split')} divides the "
-            "placements into cases, and each case has multipliers of its own."
-        )
-    else:
-        sentences.append(outcome)
-    if grounds.cuts and not grounds.splits:
-        sentences.append("The multiplier of a fact includes its share in the cuts.")
-    return [*sentences, "It rests on:"]
-
-
-def _tally(problem: Problem, grounds: Grounds) -> list[str]:
-    room = counted(problem.rules.per_block, "robot")
-    budget = counted(problem.rules.budget or 0, "robot")
-    counts = Counter(fact.kind for fact in grounds.facts)
-    kinds = KINDS if problem.rules.demand is None else KINDS | KINDS_UNDER_DEMAND
-    lines = [
-        f"{counted(counts[kind], word)}: {meaning.format(room=room, budget=budget)}"
-        for kind, (word, meaning) in kinds.items()
-        if counts[kind]
-    ]
-    if grounds.cuts:
-        lines.append(
-            f"{counted(grounds.cuts, 'cut')}: a cut is a sum of facts, divided and rounded down"
-        )
-    return lines
-
-
-def _name(fact: Fact, block_names: list[str]) -> str:
-    word, _ = KINDS[fact.kind]
-    if fact.kind == "block":
-        return f"block {block_names[fact.number]}"
-    if fact.kind.startswith("region"):
-        return f"{word} (region {fact.number + 1})"
-    if fact.kind in ROOMS and len(fact.cells) > 1:
-        return f"{word} of {len(fact.cells):,} cells, from {fact.cells[0]} to {fact.cells[-1]}"
-    return " ".join([word, *map(str, fact.cells)])
-
-
-MAX_SIDE = 60  # of a map that is shown
-MAX_MOVED = 5  # robots that a path moves, if its cells are shown
-MAX_LISTED = 6  # cells of a sensor's block
-
-Path = Sequence[Cell]
+class Passage(NamedTuple):
+    title: str
+    words: str  # broken into lines to fit
+    shown: str = ""  # a map or a list, set off below the words
 
 
 def lesson(
     problem: Problem, result: Result, paths: Sequence[Path] | None, usage: Sequence[str] | None
 ) -> str:
+    """Numbered passages. Those on `paths` and `usage` are left out if they are None."""
     passages = [_the_map(problem), _blocks(problem), _graph(problem)]
     if paths is not None:
         passages.append(_paths(problem, result, paths))
-    passages += [_placement(problem, result), argument(problem, result)]
+    passages += [_placement(problem, result), _proof(problem, result)]
     if usage is not None:
         passages.append(_usage(problem.board, usage))
     return "\n\n".join(_laid_out(number, each) for number, each in enumerate(passages, 1))
@@ -183,6 +82,14 @@ def lesson(
 def _laid_out(number: int, passage: Passage) -> str:
     words = "\n".join(fill(line, WIDTH) for line in passage.words.splitlines())
     return f"{number}. {passage.title}\n{words}\n\n{indent(passage.shown, '    ')}".rstrip()
+
+
+def _first_lines(lines: Iterable[str], total: int) -> str:
+    """The beginning of a list of `total` lines."""
+    shown = list(islice(lines, MAX_LINES))
+    if total > len(shown):
+        shown.append(f"... and {total - len(shown):,} more")
+    return "\n".join(shown)
 
 
 def _is_shown(board: Board) -> bool:
@@ -224,8 +131,7 @@ def _task(problem: Problem) -> str:
             sentences.append(f"A cell with a demand {verb} so many watchers.")
     elif goal.watches_every_cell:
         sentences.append("Every open cell must be watched.")
-    if rules.is_sensor:
-        sentences.append("A sensor hits a cell if the line between their centres touches no wall.")
+    sentences += sight_in_words(rules)
     if rules.sites is not None:
         sentences.append(f"Robots may stand only on {counted(len(problem.sites), 'site')}.")
     if not goal.forbids_hits:
@@ -239,7 +145,7 @@ def _task(problem: Problem) -> str:
 
 def _blocks(problem: Problem) -> Passage:
     rules = problem.rules
-    if not grounds.shows_blocks(problem):
+    if not shows_blocks(problem):
         return Passage("No blocks", "Sensors that may see each other need no blocks.")
     if problem.goal.forbids_hits:
         so = f"it takes at most {counted(rules.per_block, 'robot')}"
@@ -250,13 +156,13 @@ def _blocks(problem: Problem) -> Passage:
     words = (
         f"The open cells of a block all see each other, so {so}. This map has {tally or 'none'}."
     )
-    if rules.laser_reach is None and not rules.is_sensor and _is_shown(problem.board):
+    if rules.laser_reach is None and problem.has_lines and _is_shown(problem.board):
         grids = [_named_grid(problem, direction) for direction in counts]
         return Passage("Blocks", words, _side_by_side(grids))
-    named = zip(grounds.labels(problem), problem.blocks, strict=True)
-    extent = _some_cells if rules.is_sensor else _extent
+    named = zip(block_names(problem), problem.blocks, strict=True)
+    extent = _extent if problem.has_lines else _some_cells
     lines = (f"{name}: {extent(block)}" for name, block in named)
-    return Passage("Blocks", words, first_lines(lines, len(problem.blocks)))
+    return Passage("Blocks", words, _first_lines(lines, len(problem.blocks)))
 
 
 def _extent(block: Sequence[Cell]) -> str:
@@ -270,7 +176,7 @@ def _some_cells(block: Sequence[Cell]) -> str:
 
 def _named_grid(problem: Problem, direction: str) -> list[str]:
     """The map with the name of a block on each of its cells. These blocks must not overlap."""
-    names = grounds.labels(problem)
+    names = block_names(problem)
     grid = _symbols(problem.board)
     for name, block in zip(names, problem.blocks, strict=True):
         if block.direction == direction:
@@ -291,8 +197,8 @@ def _side_by_side(grids: list[list[str]]) -> str:
 def _graph(problem: Problem) -> Passage:
     if obstacle := problem.structure.obstacles.get(Shape.FLOW):
         return Passage("No bipartite graph", f"Flow does not apply: {obstacle}.")
-    names = grounds.labels(problem)
-    ends = grounds.ends(problem)
+    names = block_names(problem)
+    ends = blocks_at(problem)
     lefts = range(problem.graph.lefts)
     lines = (
         f"{names[left]}: {' '.join(names[ends[cell][1]] for cell in problem.blocks[left])}"
@@ -302,7 +208,7 @@ def _graph(problem: Problem) -> Passage:
         "Each block is a node, and each open cell is an edge between its two blocks. A placement "
         f"is a set of edges with at most {problem.rules.per_block} at each node."
     )
-    return Passage("The bipartite graph", words, first_lines(lines, len(lefts)))
+    return Passage("The bipartite graph", words, _first_lines(lines, len(lefts)))
 
 
 def _paths(problem: Problem, result: Result, paths: Sequence[Path]) -> Passage:
@@ -313,12 +219,12 @@ def _paths(problem: Problem, result: Result, paths: Sequence[Path]) -> Passage:
     if problem.board.pins:
         words += " Cells that pinned robots hold or hit take no part."
     added = len(result.placement or ()) - len(problem.board.pins)
-    return Passage("Augmenting paths", words, first_lines(_path_lines(problem, paths), added))
+    return Passage("Augmenting paths", words, _first_lines(_path_lines(problem, paths), added))
 
 
 def _path_lines(problem: Problem, paths: Sequence[Path]) -> Iterator[str]:
-    names = grounds.labels(problem)
-    ends = grounds.ends(problem)
+    names = block_names(problem)
+    ends = blocks_at(problem)
     for path in paths:
         put = path[::2]
         taken = path[1::2]
@@ -333,7 +239,7 @@ def _path_lines(problem: Problem, paths: Sequence[Path]) -> Iterator[str]:
 def _placement(problem: Problem, result: Result) -> Passage:
     board = problem.board
     words = f"{placement_in_words(result)}, by {result.method}: {result.status}."
-    if unproved := doubt(result):
+    if unproved := gap_in_words(result):
         words += f" {unproved[0].upper()}{unproved[1:]}."
     if result.placement is None:
         return Passage("The placement", words)
@@ -344,6 +250,106 @@ def _placement(problem: Problem, result: Result) -> Passage:
         for row, col in set(watched) - set(result.placement):
             grid[row][col] = "+"
     return Passage("The placement", words, _as_map(board, grid))
+
+
+def _proof(problem: Problem, result: Result) -> Passage:
+    if result._certificate is None:
+        return Passage("The proof", f"There is none: {result.reason}.")
+    summary = summarise(problem, result._certificate)
+    if summary.is_cover:
+        return _cover(problem, result, summary)
+    if Shape.FLOW in problem.structure:
+        return _block_duals(problem, result, summary)
+    return _lemmas(problem, result, summary)
+
+
+def _cover(problem: Problem, result: Result, summary: ProofSummary) -> Passage:
+    names = block_names(problem)
+    cells = "open cell that no pinned robot settles" if problem.board.pins else "open cell"
+    words = (
+        f"A cover of {counted(len(summary.facts), 'block')} holds every {cells}. "
+        f"Each takes one robot at most, so no placement beats {plain(result.bound)}."
+    )
+    lines = wrap(" ".join(names[block] for block in summary.block_duals), WIDTH - 4)
+    return Passage("The proof", words, _first_lines(lines, len(lines)))
+
+
+def _block_duals(problem: Problem, result: Result, summary: ProofSummary) -> Passage:
+    names = block_names(problem)
+    words = (
+        "Each block has a multiplier, which counts once for every robot that it can take. A cell "
+        "keeps what is left of its weight after the multipliers of its two blocks. No placement "
+        f"beats the total of both, {plain(result.bound)}."
+    )
+    if problem.board.pins:
+        words += " What a cell keeps is never below 0, unless its robot is pinned."
+    duals = summary.block_duals
+    lines = (f"{names[block]}: {plain(exact(dual))}" for block, dual in duals.items())
+    return Passage("The proof", words, _first_lines(lines, len(duals)))
+
+
+def _lemmas(problem: Problem, result: Result, summary: ProofSummary) -> Passage:
+    shown = "\n".join(_tally(problem, summary))
+    if summary.facts and not summary.splits:
+        names = block_names(problem) if summary.of_kind("block") else []
+        facts = sorted(summary.facts, key=lambda fact: (-fact.dual, fact.kind, fact.cells))
+        lines = (f"{brief(fact.dual)} × {_name(fact, names)}" for fact in facts)
+        shown += f"\n\n{_first_lines(lines, len(facts))}"
+    return Passage("The proof", " ".join(_reasoning(result, summary)), shown)
+
+
+def _reasoning(result: Result, summary: ProofSummary) -> list[str]:
+    if result.bound is None:
+        sentences = ["No placement is legal."]
+        outcome = "The sum is a contradiction."
+    else:
+        sentences = [f"No placement beats {plain(result.bound)}."]
+        outcome = "The sum leaves no room for a better value."
+    if not summary.facts and not summary.splits:
+        return [*sentences, "That is plain from the cells alone, as each counts once at most."]
+    sentences.append(
+        "The proof adds up facts that hold for every legal placement, each times a multiplier."
+    )
+    if summary.parts > 1:
+        sentences.append(f"It bounds {summary.parts:,} parts of the board one at a time.")
+    if summary.splits:
+        sentences.append(
+            f"One sum is not enough, so a tree of {counted(summary.splits, 'split')} divides the "
+            "placements into cases, and each case has multipliers of its own."
+        )
+    else:
+        sentences.append(outcome)
+    if summary.cuts and not summary.splits:
+        sentences.append("The multiplier of a fact includes its share in the cuts.")
+    return [*sentences, "It rests on:"]
+
+
+def _tally(problem: Problem, summary: ProofSummary) -> list[str]:
+    room = counted(problem.rules.per_block, "robot")
+    budget = counted(problem.rules.budget or 0, "robot")
+    counts = Counter(fact.kind for fact in summary.facts)
+    kinds = KINDS if problem.rules.demand is None else KINDS | KINDS_UNDER_DEMAND
+    lines = [
+        f"{counted(counts[kind], word)}: {meaning.format(room=room, budget=budget)}"
+        for kind, (word, meaning) in kinds.items()
+        if counts[kind]
+    ]
+    if summary.cuts:
+        lines.append(
+            f"{counted(summary.cuts, 'cut')}: a cut is a sum of facts, divided and rounded down"
+        )
+    return lines
+
+
+def _name(fact: Fact, names: list[str]) -> str:
+    word, _ = KINDS[fact.kind]
+    if fact.kind == "block":
+        return f"block {names[fact.number]}"
+    if fact.kind.startswith("region"):
+        return f"{word} (region {fact.number + 1})"
+    if fact.kind in LOCAL_FACTS and len(fact.cells) > 1:
+        return f"{word} of {len(fact.cells):,} cells, from {fact.cells[0]} to {fact.cells[-1]}"
+    return " ".join([word, *map(str, fact.cells)])
 
 
 def _usage(board: Board, usage: Sequence[str]) -> Passage:

@@ -18,7 +18,7 @@ PINK = "#CC79A7"
 SKY = "#56B4E9"
 
 # A function that draws returns a legend entry for each kind of thing that it drew, and no other.
-Key = list[Artist]
+Legend = list[Artist]
 
 style = matplotlib.rc_context(
     {

@@ -11,17 +11,20 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from placebots.api.result import Result
 from placebots.errors import InputError
-from placebots.io.captions import doubt, placement_in_words, robot_word
 from placebots.io.files import PICTURES, StrPath, save, suffix
 from placebots.model.board import Board
 from placebots.model.rules import PLAIN
-from placebots.plot import BLUE, ORANGE, Key, maps, proof, render, style
+from placebots.plot import BLUE, ORANGE, Legend, maps, proof, render, style
 from placebots.plot.plan import Plan, is_plan
-from placebots.plot.proof import graph
 from placebots.problem import Problem, Shape
-from placebots.problem.grounds import Grounds, grounds_of
+from placebots.problem.summary import (
+    ProofSummary,
+    Solved,
+    gap_in_words,
+    placement_in_words,
+    robot_word,
+)
 from placebots.text import counted
 
 MAX_REASON = 160  # characters in a title
@@ -30,21 +33,28 @@ MIN_SLOT = 3.0  # inches for a panel, however narrow, so that its title fits
 MAX_VIEWS = 24  # sensors that each get a small picture
 VIEW_INCHES = 1.9  # about the side of one
 GAP = 0.7  # inches between two panels
+MAX_LABELLED = 16  # points of a curve
 # Rough widths in inches, by which text is broken into lines.
 TITLE_LETTER = 0.085
-KEY_LETTER = 0.06
-KEY_SYMBOL = 0.4
+LEGEND_LETTER = 0.06
+LEGEND_SYMBOL = 0.4
+POINT_LABEL = 0.65
 
 
 class _Panel(NamedTuple):
     title: str
     size: tuple[float, float]  # in inches
-    draw: Callable[[Axes], Key]
-    foot: float = 3  # lines of text between the axes and the legend
+    draw: Callable[[Axes], Legend]
+    plan: Plan | None = None
+
+    @property
+    def foot(self) -> int:
+        """Lines of text between the axes and the legend. A plan has a scale bar there."""
+        return 3 if self.plan is None else 4
 
 
 @style
-def plot(result: Result, axes: Axes | None, beams: bool) -> Axes:
+def plot(result: Solved, axes: Axes | None, beams: bool) -> Axes:
     """On the caller's axes, or else on a new pyplot figure."""
     panel = _result_panel(result, beams, MAX_INCHES)
     if axes is None:
@@ -54,25 +64,26 @@ def plot(result: Result, axes: Axes | None, beams: bool) -> Axes:
         _, axes = pyplot.subplots(figsize=(max(width, 4) + 1, height + 1.5), layout="constrained")
     if not isinstance(axes, Axes):
         raise InputError(f"ax must be one Matplotlib Axes, not {type(axes).__name__}")
-    key = panel.draw(axes)
+    legend = panel.draw(axes)
     inches = max(axes.bbox.width / axes.figure.dpi, MIN_SLOT / 2)
     _title(axes, panel.title, inches)
-    _legend(axes, key, inches, panel.foot)
+    _legend(axes, legend, inches, panel.foot)
     return axes
 
 
 @style
-def save_result(result: Result, path: StrPath, beams: bool) -> None:
+def save_result(result: Solved, path: StrPath, beams: bool) -> None:
+    """With `beams`, each of a few sensors also gets a small picture of what it sees."""
     kind = suffix(path, PICTURES)
-    plan = Plan(result) if is_plan(result) else None
-    page = _side_by_side([_result_panel(result, beams, MAX_INCHES, plan)])
-    if beams and plan is not None and plan.has_views and result.rules.is_sensor:
+    page = _side_by_side([panel := _result_panel(result, beams, MAX_INCHES)])
+    if beams and (plan := panel.plan) and plan.has_views and not plan.problem.has_lines:
         _add_views(page, plan)
     save(path, render(page, kind, dpi=150 if maps.side(result.board) <= 500 else 200))
 
 
 @style
-def thumbnail(board: Board, result: Result | None = None) -> bytes:
+def thumbnail(board: Board, result: Solved | None = None) -> bytes:
+    """A small PNG for a notebook."""
     if result is None:
         panel = _Panel("", _map_size(board, maps.INCHES), partial(_board_panel, board=board))
     else:
@@ -81,10 +92,11 @@ def thumbnail(board: Board, result: Result | None = None) -> bytes:
 
 
 @style
-def explanation(problem: Problem, result: Result, kind: str, beams: bool) -> bytes:
+def explanation(
+    problem: Problem, result: Solved, summary: ProofSummary, kind: str, beams: bool
+) -> bytes:
     """The placement; what its proof rests on, if that can be drawn; and a flow problem's graph."""
-    grounds = grounds_of(problem, result._certificate)
-    proof_title = _proof_title(problem, grounds)
+    proof_title = _proof_title(problem, summary)
     map_size = _map_size(problem.board, 0.6 * MAX_INCHES)
     panels = []
     if result.placement is None and proof_title:
@@ -92,165 +104,19 @@ def explanation(problem: Problem, result: Result, kind: str, beams: bool) -> byt
     else:
         panels.append(_result_panel(result, beams, 0.6 * MAX_INCHES))
     if proof_title:
-        draw = partial(_proof_panel, problem=problem, result=result, grounds=grounds)
+        draw = partial(_proof_panel, problem=problem, result=result, summary=summary)
         panels.append(_Panel(proof_title, map_size, draw))
     if Shape.FLOW in problem.structure and result.placement:
         size = maps.INCHES, max(map_size[1], 0.75 * maps.INCHES)
-        draw = partial(graph, problem=problem, placement=result.placement, grounds=grounds)
+        draw = partial(proof.graph, problem=problem, placement=result.placement, summary=summary)
         panels.append(_Panel("The graph, with robots as edges", size, draw))
     return render(_side_by_side(panels), kind)
 
 
-def _result_panel(
-    result: Result, beams: bool, most_inches: float, plan: Plan | None = None
-) -> _Panel:
-    if not is_plan(result):
-        draw = partial(_placement_panel, result=result, beams=beams)
-        return _Panel(_headline(result), _map_size(result.board, most_inches), draw)
-    plan = plan or Plan(result)
-    size = _size(plan.backdrop.height, plan.backdrop.width, most_inches)
-    return _Panel(_headline(result), size, partial(plan.draw, beams=beams), foot=4)
-
-
-def _add_views(page: Figure, plan: Plan) -> None:
-    """Below the legend, a small copy of the plan for each sensor."""
-    if not 1 < len(plan.robots) <= MAX_VIEWS:
-        return
-    page_width, page_height = page.get_size_inches()
-    shape = plan.backdrop.height / plan.backdrop.width
-    most_across = max(2, ceil(page_width * sqrt(shape) / VIEW_INCHES))
-    across = ceil(len(plan.robots) / ceil(len(plan.robots) / most_across))
-    width = min(1 / across, 1.5 * VIEW_INCHES / sqrt(shape) / page_width)
-    height = width * shape * page_width / page_height
-    top = page.get_tightbbox().y0 / page_height - 0.4 / page_height
-    page.text(0.5, top, "All that each sensor sees", ha="center", va="bottom", size=10)
-    for robot in range(len(plan.robots)):
-        line, place = divmod(robot, across)
-        left = 0.5 + (place - across / 2 + 0.02) * width
-        axes = page.add_axes((left, top - (line + 1) * height, 0.96 * width, 0.96 * height))
-        plan.draw_view(axes, robot)
-
-
-def _board_panel(axes: Axes, board: Board) -> Key:
-    key = maps.ground(axes, board)
-    return key + maps.robots(axes, Problem(board, PLAIN), board.pins, lasers=True)
-
-
-def _placement_panel(axes: Axes, result: Result, beams: bool) -> Key:
-    problem = Problem(result.board, result.rules)
-    key = _board_and_rules(axes, problem)
-    if result.placement is not None and problem.goal.needs_watchers:
-        key = [entry for entry in key if entry.get_label() != "open"]  # now watched, or not
-        key += maps.watched(axes, problem, result.placement)
-    key += maps.sites_and_demands(axes, problem) + maps.unmet(axes, result)
-    maps.weights(axes, problem)
-    return key + maps.robots(axes, problem, result.placement or result.board.pins, beams)
-
-
-def _proof_panel(axes: Axes, problem: Problem, result: Result, grounds: Grounds) -> Key:
-    board = problem.board
-    key = _board_and_rules(axes, problem)
-    if Shape.FLOW in problem.structure:
-        key += proof.all_blocks(axes, problem, grounds)
-    key += proof.facts(axes, problem, grounds)
-    if maps.side(board) <= maps.DETAILED:
-        robots = result.placement or board.pins
-        key += maps.robots(axes, problem, robots, lasers=False, share=0.22)
-    return key
-
-
-def _board_and_rules(axes: Axes, problem: Problem) -> Key:
-    key = maps.ground(axes, problem.board)
-    return key + maps.wrapping(axes, problem) + maps.regions(axes, problem)
-
-
-def _headline(result: Result) -> str:
-    lines = [f"{placement_in_words(result)}: {result.status}"]
-    if unproved := doubt(result):
-        lines.append(shorten(unproved, MAX_REASON))
-    if result.rules != PLAIN:
-        lines.append(str(result.rules))
-    return "\n".join(lines)
-
-
-def _proof_title(problem: Problem, grounds: Grounds) -> str | None:
-    """None if the panel would be empty."""
-    contents = proof.contents(grounds)
-    if not contents:
-        return None
-    if Shape.FLOW not in problem.structure:
-        return f"The proof uses {', '.join(contents)}"
-    blocks = counted(len(problem.blocks), "block")
-    if grounds.is_cover:
-        return f"{blocks} and a cover of {len(grounds.facts):,}"
-    return f"{blocks}, {len(grounds.facts):,} with a multiplier"
-
-
-def _map_size(board: Board, most_inches: float) -> tuple[float, float]:
-    return _size(board.rows, board.cols, most_inches)
-
-
-def _size(rows: int, cols: int, most_inches: float) -> tuple[float, float]:
-    """A larger map gets a larger picture, up to a limit."""
-    side = max(rows, cols, 4)
-    cell = float(np.clip(side / 5, maps.INCHES, most_inches)) / side
-    return cols * cell, rows * cell
-
-
-def _side_by_side(panels: Sequence[_Panel]) -> Figure:
-    """`render` makes room for the titles above them, and for their one legend below."""
-    slots = [max(panel.size[0], MIN_SLOT) for panel in panels]
-    page_width = sum(slots) + GAP * (len(panels) - 1)
-    page_height = max(0.2, *(panel.size[1] for panel in panels))
-    page = Figure((page_width, page_height))
-    key: Key = []
-    left = 0.0
-    for letter, slot, panel in zip("abc", slots, panels, strict=False):
-        width, height = panel.size
-        x = (left + (slot - width) / 2) / page_width
-        axes = page.add_axes(
-            (x, 1 - height / page_height, width / page_width, height / page_height)
-        )
-        key += panel.draw(axes)
-        _title(axes, f"({letter}) {panel.title}" if len(panels) > 1 else panel.title, slot)
-        left += slot + GAP
-    whole = page.add_axes((0, 0, 1, 1), frame_on=False, xticks=[], yticks=[])
-    _legend(whole, key, page_width, max(panel.foot for panel in panels))
-    return page
-
-
-def _title(axes: Axes, text: str, inches: float) -> None:
-    letters = int((inches + GAP / 2) / TITLE_LETTER)
-    axes.set_title("\n".join(fill(line, letters) for line in text.splitlines()), size=11)
-
-
-def _legend(axes: Axes, key: Key, inches: float, foot: float) -> None:
-    """Below the axes, with each label once, in as few lines as fit."""
-    entries = {str(entry.get_label()): entry for entry in key}
-    if not entries:
-        return
-    lines = ceil(sum(KEY_SYMBOL + KEY_LETTER * len(label) for label in entries) / inches)
-    axes.legend(
-        handles=list(entries.values()),
-        loc="upper center",
-        bbox_to_anchor=(0.5, 0),
-        borderaxespad=foot,
-        ncols=ceil(len(entries) / lines),
-        frameon=False,
-        fontsize=9,
-        columnspacing=1.2,
-        handlelength=1.5,
-    )
-
-
-MAX_LABELLED = 16
-INCHES_OF_LABEL = 0.65
-
-
 @style
-def curve(results: Sequence[Result], kind: str) -> bytes:
-    """An unproved result is hollow, with a line up to its bound."""
-    page = Figure((max(6.4, INCHES_OF_LABEL * min(len(results), MAX_LABELLED)), 3.6))
+def curve(results: Sequence[Solved], kind: str) -> bytes:
+    """The share watched, by budget. An unproved result is hollow, with a line up to its bound."""
+    page = Figure((max(6.4, POINT_LABEL * min(len(results), MAX_LABELLED)), 3.6))
     axes = page.add_subplot()
     placed = [each for each in results if each.share is not None]
     axes.plot(
@@ -275,6 +141,146 @@ def curve(results: Sequence[Result], kind: str) -> bytes:
     axes.grid(axis="y", color="#dddddd")
     axes.spines[["top", "right"]].set_visible(False)
     handles, labels = axes.get_legend_handles_labels()
-    if key := dict(zip(labels, handles, strict=True)):
-        axes.legend(key.values(), key.keys(), loc="lower right", frameon=False)
+    if legend := dict(zip(labels, handles, strict=True)):
+        axes.legend(legend.values(), legend.keys(), loc="lower right", frameon=False)
     return render(page, kind)
+
+
+def _result_panel(result: Solved, beams: bool, most_inches: float) -> _Panel:
+    if not is_plan(result):
+        draw = partial(_placement_panel, result=result, beams=beams)
+        return _Panel(_headline(result), _map_size(result.board, most_inches), draw)
+    plan = Plan(result)
+    size = _size(plan.backdrop.height, plan.backdrop.width, most_inches)
+    return _Panel(_headline(result), size, partial(plan.draw, beams=beams), plan)
+
+
+def _add_views(page: Figure, plan: Plan) -> None:
+    """Below the legend, a small copy of the plan for each sensor."""
+    if not 1 < len(plan.robots) <= MAX_VIEWS:
+        return
+    page_width, page_height = page.get_size_inches()
+    shape = plan.backdrop.height / plan.backdrop.width
+    most_across = max(2, ceil(page_width * sqrt(shape) / VIEW_INCHES))
+    across = ceil(len(plan.robots) / ceil(len(plan.robots) / most_across))
+    width = min(1 / across, 1.5 * VIEW_INCHES / sqrt(shape) / page_width)
+    height = width * shape * page_width / page_height
+    top = page.get_tightbbox().y0 / page_height - 0.4 / page_height
+    page.text(0.5, top, "All that each sensor sees", ha="center", va="bottom", size=10)
+    for robot in range(len(plan.robots)):
+        line, place = divmod(robot, across)
+        left = 0.5 + (place - across / 2 + 0.02) * width
+        axes = page.add_axes((left, top - (line + 1) * height, 0.96 * width, 0.96 * height))
+        plan.draw_view(axes, robot)
+
+
+def _board_panel(axes: Axes, board: Board) -> Legend:
+    legend = maps.background(axes, board)
+    return legend + maps.robots(axes, Problem(board, PLAIN), board.pins, lasers=True)
+
+
+def _placement_panel(axes: Axes, result: Solved, beams: bool) -> Legend:
+    problem = Problem(result.board, result.rules)
+    legend = _board_and_rules(axes, problem)
+    if result.placement is not None and problem.goal.needs_watchers:
+        legend = [entry for entry in legend if entry.get_label() != "open"]  # now watched, or not
+        legend += maps.watched(axes, problem, result.placement)
+    legend += maps.sites_and_demands(axes, problem) + maps.unmet(axes, result.unmet)
+    maps.weights(axes, problem)
+    return legend + maps.robots(axes, problem, result.placement or result.board.pins, beams)
+
+
+def _proof_panel(axes: Axes, problem: Problem, result: Solved, summary: ProofSummary) -> Legend:
+    board = problem.board
+    legend = _board_and_rules(axes, problem)
+    if Shape.FLOW in problem.structure:
+        legend += proof.all_blocks(axes, problem, summary)
+    legend += proof.facts(axes, problem, summary)
+    if maps.side(board) <= maps.DETAILED:
+        robots = result.placement or board.pins
+        legend += maps.robots(axes, problem, robots, lasers=False, share=0.22)
+    return legend
+
+
+def _board_and_rules(axes: Axes, problem: Problem) -> Legend:
+    legend = maps.background(axes, problem.board)
+    return legend + maps.wrapping(axes, problem) + maps.regions(axes, problem)
+
+
+def _headline(result: Solved) -> str:
+    lines = [f"{placement_in_words(result)}: {result.status}"]
+    if unproved := gap_in_words(result):
+        lines.append(shorten(unproved, MAX_REASON))
+    if result.rules != PLAIN:
+        lines.append(str(result.rules))
+    return "\n".join(lines)
+
+
+def _proof_title(problem: Problem, summary: ProofSummary) -> str | None:
+    """None if the panel would be empty."""
+    contents = proof.contents(summary)
+    if not contents:
+        return None
+    if Shape.FLOW not in problem.structure:
+        return f"The proof uses {', '.join(contents)}"
+    blocks = counted(len(problem.blocks), "block")
+    if summary.is_cover:
+        return f"{blocks} and a cover of {len(summary.facts):,}"
+    return f"{blocks}, {len(summary.facts):,} with a multiplier"
+
+
+def _map_size(board: Board, most_inches: float) -> tuple[float, float]:
+    return _size(board.rows, board.cols, most_inches)
+
+
+def _size(rows: int, cols: int, most_inches: float) -> tuple[float, float]:
+    """A larger map gets a larger picture, up to a limit."""
+    side = max(rows, cols, 4)
+    cell = float(np.clip(side / 5, maps.INCHES, most_inches)) / side
+    return cols * cell, rows * cell
+
+
+def _side_by_side(panels: Sequence[_Panel]) -> Figure:
+    """`render` makes room for the titles above them, and for their one legend below."""
+    slots = [max(panel.size[0], MIN_SLOT) for panel in panels]
+    page_width = sum(slots) + GAP * (len(panels) - 1)
+    page_height = max(0.2, *(panel.size[1] for panel in panels))
+    page = Figure((page_width, page_height))
+    legend: Legend = []
+    left = 0.0
+    for letter, slot, panel in zip("abc", slots, panels, strict=False):
+        width, height = panel.size
+        x = (left + (slot - width) / 2) / page_width
+        axes = page.add_axes(
+            (x, 1 - height / page_height, width / page_width, height / page_height)
+        )
+        legend += panel.draw(axes)
+        _title(axes, f"({letter}) {panel.title}" if len(panels) > 1 else panel.title, slot)
+        left += slot + GAP
+    whole = page.add_axes((0, 0, 1, 1), frame_on=False, xticks=[], yticks=[])
+    _legend(whole, legend, page_width, max(panel.foot for panel in panels))
+    return page
+
+
+def _title(axes: Axes, text: str, inches: float) -> None:
+    letters = int((inches + GAP / 2) / TITLE_LETTER)
+    axes.set_title("\n".join(fill(line, letters) for line in text.splitlines()), size=11)
+
+
+def _legend(axes: Axes, legend: Legend, inches: float, foot: float) -> None:
+    """Below the axes, with each label once, in as few lines as fit."""
+    entries = {str(entry.get_label()): entry for entry in legend}
+    if not entries:
+        return
+    lines = ceil(sum(LEGEND_SYMBOL + LEGEND_LETTER * len(label) for label in entries) / inches)
+    axes.legend(
+        handles=list(entries.values()),
+        loc="upper center",
+        bbox_to_anchor=(0.5, 0),
+        borderaxespad=foot,
+        ncols=ceil(len(entries) / lines),
+        frameon=False,
+        fontsize=9,
+        columnspacing=1.2,
+        handlelength=1.5,
+    )

@@ -25,13 +25,14 @@ Clique = tuple[Sequence[Cell], float]  # its cells, and the robots on them
 def figure(
     board: Board, point: Mapping[Cell, float], violated: Sequence[Clique], title: str, kind: str
 ) -> bytes:
+    """The point, and beside it a few of the cliques that it violates."""
     drawn = _most_different(violated)
     columns = (len(drawn) + 1) // 2
     height = maps.INCHES * max(0.4, board.rows / max(board.rows, board.cols))
     page = Figure((maps.INCHES * (1 + columns / 2) + 0.3, height + 0.9), layout="constrained")
     grid = page.add_gridspec(2, 2 + columns)
     main = page.add_subplot(grid[:, :2])
-    maps.ground(main, board)
+    maps.background(main, board)
     _discs(main, point)
     if maps.side(board) <= MAX_LABELLED_SIDE:
         _labels(main, maps.side(board), point)
@@ -41,14 +42,14 @@ def figure(
         _clique(panel, board, point, cells)
         panel.set_title(f"{total:.3g} robots", size=10)
 
-    key = [
+    legend = [
         Patch(fc="black", label="a whole robot"),
         Patch(fc=SKY, label="part of one, by area"),
     ]
     if drawn:
         label = f"a violated clique ({len(drawn)} of {len(violated):,})"
-        key.append(Patch(fc=(ORANGE, 0.45), ec=RED, label=label))
-    page.legend(handles=key, loc="outside lower center", ncols=3, frameon=False, fontsize=9)
+        legend.append(Patch(fc=(ORANGE, 0.45), ec=RED, label=label))
+    page.legend(handles=legend, loc="outside lower center", ncols=3, frameon=False, fontsize=9)
     return render(page, kind)
 
 
@@ -65,7 +66,7 @@ def inequality(
     page = Figure((0.8 * maps.INCHES * (1 + len(panels)), 0.9 * maps.INCHES), layout="compressed")
     main, *others = page.subplots(1, 1 + len(panels), squeeze=False)[0]
     for axes in (main, *others):
-        maps.ground(axes, board)
+        maps.background(axes, board)
         if cells and maps.side(board) > MAX_LABELLED_SIDE:
             _zoom(axes, board, cells)
     left, right = main.get_xlim()
@@ -77,12 +78,30 @@ def inequality(
         _labels(main, side, near)
     main.set_title("The LP's point", size=10)
     for axes, (heading, coefficients) in zip(others, panels.items(), strict=True):
-        mark(axes, list(coefficients))
+        _highlight(axes, list(coefficients))
         for (row, col), each in coefficients.items():
             axes.text(col, row, str(each), size=min(14, 110 / side), **CENTRED)
         axes.set_title(heading, size=10)
     page.suptitle(title, size=11)
     return render(page, kind)
+
+
+@style
+def counterexample(
+    problem: Problem, placement: Sequence[Cell], marked: Sequence[Cell], title: str, kind: str
+) -> bytes:
+    """A placement with the cells at fault highlighted."""
+    page = Figure((maps.INCHES, maps.INCHES))
+    axes = page.add_axes((0.05, 0.05, 0.9, 0.9))
+    maps.background(axes, problem.board)
+    if problem.goal.needs_watchers:
+        maps.watched(axes, problem, placement)
+    _highlight(axes, marked)
+    maps.regions(axes, problem)
+    maps.wrapping(axes, problem)
+    maps.robots(axes, problem, placement, lasers=True)
+    axes.set_title(title, size=11)
+    return render(page, kind, dpi=100)
 
 
 def _most_different(violated: Sequence[Clique]) -> list[Clique]:
@@ -121,8 +140,8 @@ def _labels(axes: Axes, side: float, point: Mapping[Cell, float]) -> None:
 
 
 def _clique(axes: Axes, board: Board, point: Mapping[Cell, float], cells: Sequence[Cell]) -> None:
-    maps.ground(axes, board)
-    mark(axes, cells)
+    maps.background(axes, board)
+    _highlight(axes, cells)
     _discs(axes, {cell: point[cell] for cell in cells})
     if maps.side(board) <= MAX_LABELLED_SIDE:
         axes.set(xticks=[], yticks=[])
@@ -130,7 +149,7 @@ def _clique(axes: Axes, board: Board, point: Mapping[Cell, float], cells: Sequen
         _zoom(axes, board, cells)
 
 
-def mark(axes: Axes, cells: Sequence[Cell]) -> None:
+def _highlight(axes: Axes, cells: Sequence[Cell]) -> None:
     squares = [Rectangle((col - 0.5, row - 0.5), 1, 1) for row, col in cells]
     axes.add_collection(PatchCollection(squares, fc=(ORANGE, 0.45), ec=RED, lw=1.2, zorder=3))
 
@@ -144,20 +163,3 @@ def _zoom(axes: Axes, board: Board, cells: Sequence[Cell]) -> None:
     axes.set_yticks([min(rows), max(rows)])
     axes.set_xlim(max(col - half, -0.5), min(col + half, board.cols - 0.5))
     axes.set_ylim(min(row + half, board.rows - 0.5), max(row - half, -0.5))
-
-
-@style
-def counterexample(
-    problem: Problem, placement: Sequence[Cell], marked: Sequence[Cell], title: str, kind: str
-) -> bytes:
-    page = Figure((maps.INCHES, maps.INCHES))
-    axes = page.add_axes((0.05, 0.05, 0.9, 0.9))
-    maps.ground(axes, problem.board)
-    if problem.goal.needs_watchers:
-        maps.watched(axes, problem, placement)
-    mark(axes, marked)
-    maps.regions(axes, problem)
-    maps.wrapping(axes, problem)
-    maps.robots(axes, problem, placement, lasers=True)
-    axes.set_title(title, size=11)
-    return render(page, kind, dpi=100)

@@ -13,42 +13,19 @@ from matplotlib.colors import ListedColormap
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
-from placebots.api.result import Result
 from placebots.arrays import Array
 from placebots.io.arrays import as_grid
-from placebots.io.captions import brief, robot_word
 from placebots.model.board import GRASS, WALL, Board, Cell, Cells
 from placebots.model.rules import Region, Step
 from placebots.model.tables import by_index
-from placebots.plot import RED, Key, entry
+from placebots.plot import RED, Legend, entry
 from placebots.problem import Problem
+from placebots.problem.summary import brief, robot_word
 from placebots.verifier.lasers import landings, opposite
 from placebots.verifier.placement import watched_cells
 
 Point = tuple[float, float]  # x, y
 Stroke = tuple[Point, Point]
-
-
-def is_jump(step: Step) -> bool:
-    """It passes over cells without landing on them."""
-    return max(map(abs, step)) > 1
-
-
-def strokes(path: Sequence[Cell], step: Step, overhang: float = 0) -> list[Stroke]:
-    """Each cell of the path is one step on from the one before. Both ends get the overhang."""
-    down, right = step
-
-    def point(cell: Cell, steps: float) -> Point:
-        return cell[1] + steps * right, cell[0] + steps * down
-
-    extra = overhang / hypot(down, right)
-    found = []
-    begin = point(path[0], -extra)
-    for cell, following in pairwise(path):
-        if point(cell, 1) != point(following, 0):  # out at one edge, and in at the other
-            found.append((begin, point(cell, 1)))
-            begin = point(following, -1)
-    return [*found, (begin, point(path[-1], extra))]
 
 
 SHADES = {
@@ -74,6 +51,28 @@ FINEST = 0.45  # points of the narrowest cell that is still sure of a pixel
 MAX_ROBOTS = 100_000
 
 
+def is_jump(step: Step) -> bool:
+    """It passes over cells without landing on them."""
+    return max(map(abs, step)) > 1
+
+
+def strokes(path: Sequence[Cell], step: Step, overhang: float = 0) -> list[Stroke]:
+    """Each cell of the path is one step on from the one before. Both ends get the overhang."""
+    down, right = step
+
+    def point(cell: Cell, steps: float) -> Point:
+        return cell[1] + steps * right, cell[0] + steps * down
+
+    extra = overhang / hypot(down, right)
+    found = []
+    begin = point(path[0], -extra)
+    for cell, following in pairwise(path):
+        if point(cell, 1) != point(following, 0):  # out at one edge, and in at the other
+            found.append((begin, point(cell, 1)))
+            begin = point(following, -1)
+    return [*found, (begin, point(path[-1], extra))]
+
+
 def side(board: Board) -> int:
     return max(board.rows, board.cols, 4)
 
@@ -91,7 +90,7 @@ def marks(axes: Axes, cells: Sequence[Cell] | Array, width: float | Array, **loo
     axes.scatter(cols, rows, np.square(width), rasterized=len(rows) > 5000, **look)
 
 
-def ground(axes: Axes, board: Board) -> Key:
+def background(axes: Axes, board: Board) -> Legend:
     """Open cells, grass, walls and clues."""
     grid = as_grid(board)
     _paint_masks(axes, board, {"grass": grid == GRASS, "wall": grid == WALL})
@@ -149,7 +148,7 @@ def _number_the_sides(axes: Axes, board: Board) -> None:
     axes.tick_params(length=0, labelsize=8, colors="#555555")
 
 
-def wrapping(axes: Axes, problem: Problem) -> Key:
+def wrapping(axes: Axes, problem: Problem) -> Legend:
     if not problem.rules.wrap:
         return []
     axes.spines[:].set(linestyle=(0, (4, 3)), linewidth=1.4, capstyle="butt")
@@ -167,7 +166,7 @@ def weights(axes: Axes, problem: Problem) -> None:
         axes.text(col - 0.46, row - 0.45, text, size=size, va="top", zorder=4, bbox=plate)
 
 
-def regions(axes: Axes, problem: Problem) -> Key:
+def regions(axes: Axes, problem: Problem) -> Legend:
     """Each region's outline, with its limits at its first cell."""
     drawn = [region for region in problem.rules.regions or () if region.cells]
     if not drawn:
@@ -206,46 +205,45 @@ def _limits(region: Region) -> str:
     return f"={region.min}" if region.min == region.max else f"{region.min}–{region.max}"
 
 
-def sites_and_demands(axes: Axes, problem: Problem) -> Key:
+def sites_and_demands(axes: Axes, problem: Problem) -> Legend:
     """The sites or the other open cells, whichever are fewer; and the cells of no demand."""
     board, rules = problem.board, problem.rules
     width = cell_width(axes)
-    key = []
+    legend = []
     if rules.sites is not None and 2 * len(problem.sites) <= board.open_cells:
         marks(axes, problem.sites, max(2, 0.2 * width), c=SITE, linewidths=0, zorder=3)
-        key.append(entry("site", color=SITE, marker=".", linewidth=0))
+        legend.append(entry("site", color=SITE, marker=".", linewidth=0))
     elif rules.sites is not None:
         barred = [(row, col) for row, col in problem.cells if not rules.sites[row][col]]
         marks(axes, barred, 0.6 * width, c=SITE, marker=SLASH, lw=min(0.6, width / 10), zorder=3)
-        key.append(entry("no site", color=SITE, marker=SLASH, linewidth=0))
+        legend.append(entry("no site", color=SITE, marker=SLASH, linewidth=0))
     if rules.demand is not None and 0 in problem.demands.values():
+        spared = [cell for cell, need in problem.demands.items() if not need]
         is_spared = np.zeros((board.rows, board.cols), bool)
-        is_spared[tuple(np.transpose([c for c, need in problem.demands.items() if not need]))] = (
-            True
-        )
+        is_spared[tuple(np.transpose(spared))] = True
         _paint_masks(axes, board, {"need not be watched": is_spared})
-        key.append(shade("need not be watched"))
-    return key
+        legend.append(shade("need not be watched"))
+    return legend
 
 
-def unmet(axes: Axes, result: Result) -> Key:
-    """The cells at fault, large enough to be found on any map."""
-    if not result.unmet:
+def unmet(axes: Axes, cells: Sequence[Cell]) -> Legend:
+    """The cells whose demand cannot be met, large enough to be found on any map."""
+    if not cells:
         return []
     width = max(5, 0.8 * cell_width(axes))
-    marks(axes, result.unmet, width, c=RED, marker="X", ec="white", lw=width / 16, zorder=8)
-    label = f"too few sites see it ({len(result.unmet):,})"
+    marks(axes, cells, width, c=RED, marker="X", ec="white", lw=width / 16, zorder=8)
+    label = f"too few sites see it ({len(cells):,})"
     return [entry(label, color=RED, marker="X", ms=8, linewidth=0)]
 
 
-def watched(axes: Axes, problem: Problem, placement: Sequence[Cell]) -> Key:
+def watched(axes: Axes, problem: Problem, placement: Sequence[Cell]) -> Legend:
     """Shade the open cells that a robot holds or hits, and cross out the others."""
     board = problem.board
     cells = watched_cells(board, problem.rules, Cells.of(placement, board.cols))
     is_watched = np.zeros((board.rows, board.cols), bool)
     is_watched.flat[np.asarray(cells.indexes)] = True
     _paint_masks(axes, board, {"watched": is_watched})
-    key: Key = [shade("watched")] if len(cells) else []
+    legend: Legend = [shade("watched")] if len(cells) else []
     wanted = len(board.cells) - by_index(problem.rules.demand, board).count(0)
     if len(cells) < wanted and side(board) <= DETAILED:
         unwatched = [
@@ -254,16 +252,16 @@ def watched(axes: Axes, problem: Problem, placement: Sequence[Cell]) -> Key:
         width = cell_width(axes)
         thickness = min(1.2, width / 14)
         marks(axes, unwatched, 0.28 * width, c="#555555", marker="x", linewidths=thickness)
-        key.append(entry("not watched", color="#555555", marker="x", linewidth=0))
+        legend.append(entry("not watched", color="#555555", marker="x", linewidth=0))
     elif len(cells) < wanted:
-        key.append(Patch(facecolor=SHADES["open"], edgecolor="#888888", label="not watched"))
-    return key
+        legend.append(Patch(facecolor=SHADES["open"], edgecolor="#888888", label="not watched"))
+    return legend
 
 
-def beams(axes: Axes, problem: Problem, placement: Sequence[Cell]) -> Key:
+def beams(axes: Axes, problem: Problem, placement: Sequence[Cell]) -> Legend:
     """A line for each laser. One that jumps is dotted, with a ring wherever it lands."""
     board, rules = problem.board, problem.rules
-    if side(board) > BEAMED or rules.is_sensor:
+    if side(board) > BEAMED or not problem.has_lines:
         return []
     lines: list[Stroke] = []
     jumps: list[Stroke] = []
@@ -279,24 +277,24 @@ def beams(axes: Axes, problem: Problem, placement: Sequence[Cell]) -> Key:
                 lines += strokes([robot, *path], step)
     width = cell_width(axes)
     thickness = min(2.5, 0.4 * width / len(steps))  # many beams must leave the board in view
-    key = []
+    legend = []
     if lines:
         axes.add_collection(LineCollection(lines, colors=RED, lw=thickness, capstyle="round"))
-        key.append(entry("beam", color=RED, linewidth=2))
+        legend.append(entry("beam", color=RED, linewidth=2))
     if jumps:
         axes.add_collection(LineCollection(jumps, colors=RED, lw=0.6 * thickness, ls=":"))
         rings: dict[str, Any] = {"facecolors": "white", "edgecolors": RED, "zorder": 3}
         marks(axes, sorted(landed), 0.18 * width, linewidths=0.7 * thickness, **rings)
-        key.append(entry("jump", color=RED, linestyle=":", marker="o", markerfacecolor="white"))
-    return key
+        legend.append(entry("jump", color=RED, linestyle=":", marker="o", markerfacecolor="white"))
+    return legend
 
 
 def robots(
     axes: Axes, problem: Problem, placement: Sequence[Cell], lasers: bool, share: float = 0.45
-) -> Key:
+) -> Legend:
     """Discs, or squares if pinned, that take up a `share` of their cell on a small map."""
     board = problem.board
-    key = beams(axes, problem, placement) if lasers else []
+    legend = beams(axes, problem, placement) if lasers else []
     every = ceil(len(placement) / MAX_ROBOTS) or 1
     width = _robot_width(axes, board, len(placement), share)
     word = robot_word(board, problem.rules) + (f" (1 in {every} shown)" if every > 1 else "")
@@ -308,8 +306,8 @@ def robots(
         if cells:
             rim = min(1.5, width / 9)
             marks(axes, cells, width, c=face, marker=marker, ec=edge, linewidths=rim, zorder=5)
-            key.append(entry(label, marker=marker, mfc=face, mec=edge, ms=8, linewidth=0))
-    return key
+            legend.append(entry(label, marker=marker, mfc=face, mec=edge, ms=8, linewidth=0))
+    return legend
 
 
 def _robot_width(axes: Axes, board: Board, count: int, share: float) -> float:

@@ -13,27 +13,38 @@ from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import offset_copy
 from PIL import Image
 
-from placebots.api.result import Result
 from placebots.arrays import Array
 from placebots.errors import InputError
 from placebots.io.arrays import as_grid
-from placebots.io.captions import robot_word
 from placebots.io.files import warn
 from placebots.io.images import Page, on_paper, read_pages
 from placebots.model.board import WALL, Board, Cell
 from placebots.model.claim import Status
 from placebots.model.frame import Frame
-from placebots.plot import BLUE, GREEN, ORANGE, PINK, SKY, Key, entry, maps
+from placebots.plot import BLUE, GREEN, ORANGE, PINK, SKY, Legend, entry, maps
 from placebots.problem import Problem
+from placebots.problem.summary import Solved, robot_word
 from placebots.problem.watching import Watching
 
 MARGIN = 0.03  # of the building's longer side, so that its outer walls show
 MAX_PIXELS = 2000  # along a side
 GREY, WALL_TINT = "#555555", "#00000040"
+COLOURS = (BLUE, ORANGE, GREEN, PINK, SKY, "#E3D423", "#7B5CC4")
+CLEAR = "59"  # the opacity of a tint, in hexadecimal
+UNWATCHED = "#B2182B"
+MAX_NUMBERED = 200
+MIN_CROSSED = 5  # points of a cell
+
+
+def is_plan(result: Solved) -> bool:
+    """Sight without lines has no beams, and a map with an image or a scale is of a real place."""
+    frame = result.board.frame
+    is_real = frame is not None and bool(frame.original or frame.scale)
+    return is_real or not Problem(result.board, result.rules).has_lines
 
 
 class Backdrop:
-    """The cells in view are the rows from `top` up to `bottom`, and so too the columns."""
+    """The original image or else the cells, cropped to the rows and columns that hold floor."""
 
     def __init__(self, board: Board) -> None:
         self.board = board
@@ -46,21 +57,21 @@ class Backdrop:
         self.left, self.right = max(0, cols[0] - margin), min(board.cols, cols[-1] + 1 + margin)
         self.height, self.width = int(self.bottom - self.top), int(self.right - self.left)
 
-    def draw(self, axes: Axes) -> Key:
+    def draw(self, axes: Axes) -> Legend:
         frame = self.board.frame
         if frame is None or self._pixels is None:
-            key = maps.ground(axes, self.board)
+            legend = maps.background(axes, self.board)
         else:
             bottom = min(self.bottom, frame.height / frame.cell)
             right = min(self.right, frame.width / frame.cell)
             axes.imshow(self._pixels, extent=self._extent(right, bottom))
             axes.set_autoscale_on(False)
-            # Here a door shows that merging has closed, and a pocket that was left out.
+            # This shows a door that coarse cells have closed, and a pocket that was left out.
             self.tint(axes, self.is_wall, [WALL_TINT])
-            key = [Patch(color=WALL_TINT, linewidth=0, label="read as wall")]
+            legend = [Patch(color=WALL_TINT, linewidth=0, label="read as wall")]
         left, right, bottom, top = self._extent(self.right, self.bottom)
         axes.set(xlim=(left, right), ylim=(bottom, top))
-        return key
+        return legend
 
     def tint(self, axes: Axes, shades: Array, colours: list[str]) -> None:
         """Shade 1 is the first of the colours, and 0 leaves a cell as it is."""
@@ -99,72 +110,33 @@ class Backdrop:
         return np.asarray(narrow.resize(size, Image.Resampling.BOX))
 
 
-def measures(axes: Axes, frame: Frame, reach: float | None) -> None:
-    """The sides numbered as positions are, and a scale bar below them."""
-    axes.tick_params(length=2, labelsize=8, colors=GREY)
-    if frame.origin is not None and frame.origin[2] != 0:  # x and y do not run along the sides
-        axes.set(xticks=[], yticks=[])
-    else:
-        first, second = frame.position(0, 0), frame.position(1, 1)
-        for axis, zero, one in zip((axes.xaxis, axes.yaxis), first, second, strict=True):
-            low, high = sorted(zero + (one - zero) * end for end in axis.get_view_interval())
-            rounded = MaxNLocator(8, steps=[1, 2, 5, 10]).tick_values(low, high)
-            shown = [tick for tick in rounded if low <= tick <= high]
-            places = [(tick - zero) / (one - zero) for tick in shown]
-            axis.set_ticks(places, [f"{round(tick, 9) + 0:.10g}" for tick in shown])
-
-    left, right = axes.get_xlim()
-    room = (right - left) * frame.cell_size / 5
-    power = 10.0 ** floor(log10(room))
-    length = max(step * power for step in (1, 2, 5) if step * power <= room * 1.001)
-    end = left + length / frame.cell_size
-    words = f"{length:g} {frame.unit}"
-    if frame.scale is not None or frame.cell > 1:
-        words += f"     a cell is {frame.cell_size:g} {frame.unit}"
-    if reach is not None and frame.scale is not None:
-        words += f", and the reach {reach * frame.cell_size:.4g} m"
-    below = offset_copy(axes.get_xaxis_transform(), axes.get_figure(root=True), 0, -24, "points")
-    axes.plot([left, end], [0, 0], "k|-", linewidth=1.5, transform=below, clip_on=False)
-    axes.text(end, 0, f"  {words}", size=8, va="center", transform=below)
-
-
-COLOURS = (BLUE, ORANGE, GREEN, PINK, SKY, "#E3D423", "#7B5CC4")
-CLEAR = "59"  # the opacity of a tint, in hexadecimal
-UNWATCHED = "#B2182B"
-MAX_NUMBERED = 200
-MIN_CROSSED = 5  # points of a cell
-
-
-def is_plan(result: Result) -> bool:
-    """Sensors have no beams to draw, and a map with an image or a scale is of a real place."""
-    frame = result.board.frame
-    return result.rules.is_sensor or (frame is not None and bool(frame.original or frame.scale))
-
-
 class Plan:
-    def __init__(self, result: Result) -> None:
+    """Draws one result. If it `has_views`, cells are tinted by the robot that sees them."""
+
+    def __init__(self, result: Solved) -> None:
         self.result = result
         self.problem = Problem(result.board, result.rules)
         self.backdrop = Backdrop(result.board)
         self.robots: Sequence[Cell] = result.placement or result.board.pins
         is_placed = result.placement is not None and result.status != Status.INVALID
-        self.has_views = is_placed and (result.rules.is_sensor or self.problem.goal.needs_watchers)
+        shows_beams = self.problem.has_lines and not self.problem.goal.needs_watchers
+        self.has_views = is_placed and not shows_beams
 
-    def draw(self, axes: Axes, beams: bool) -> Key:
+    def draw(self, axes: Axes, beams: bool) -> Legend:
         problem, rules = self.problem, self.result.rules
-        key = [each for each in self.backdrop.draw(axes) if each.get_label() != "open"]
+        legend = [each for each in self.backdrop.draw(axes) if each.get_label() != "open"]
         if (frame := problem.board.frame) is not None:
-            measures(axes, frame, rules.reach if rules.is_sensor else None)
+            _scale(axes, frame, None if problem.has_lines else rules.reach)
         if self.has_views:
-            key += self._views(axes)
-        key += maps.wrapping(axes, problem) + maps.regions(axes, problem)
-        key += maps.sites_and_demands(axes, problem) + maps.unmet(axes, self.result)
+            legend += self._views(axes)
+        legend += maps.wrapping(axes, problem) + maps.regions(axes, problem)
+        legend += maps.sites_and_demands(axes, problem) + maps.unmet(axes, self.result.unmet)
         maps.weights(axes, problem)
         if not self.has_views or len(self.robots) > MAX_NUMBERED:
-            return key + maps.robots(axes, problem, self.robots, beams)
+            return legend + maps.robots(axes, problem, self.robots, beams)
         if beams:
-            key += maps.beams(axes, problem, self.robots)
-        return key + self._numbered(
+            legend += maps.beams(axes, problem, self.robots)
+        return legend + self._numbered(
             axes, range(len(self.robots)), np.clip(self._spacing(axes), 9, 17)
         )
 
@@ -198,7 +170,7 @@ class Plan:
             colours[robot] = nearest.argmax()
         return colours
 
-    def _views(self, axes: Axes) -> Key:
+    def _views(self, axes: Axes) -> Legend:
         """A watched cell has the colour of the nearest robot that sees it."""
         board, demand = self.result.board, self._watching.demand
         shades = np.zeros(len(demand), np.uint8)
@@ -218,26 +190,28 @@ class Plan:
         self.backdrop.tint(axes, shown, [*tints, UNWATCHED + "90"])
 
         word = robot_word(board, self.result.rules)
-        key: Key = [Patch(color=tints[0], label=f"watched, in the colour of the nearest {word}")]
+        legend: Legend = [
+            Patch(color=tints[0], label=f"watched, in the colour of the nearest {word}")
+        ]
         if is_unwatched.any():
             if (width := maps.cell_width(axes)) >= MIN_CROSSED:
                 crosses = np.argwhere(is_unwatched)
                 maps.marks(axes, crosses, min(8, 0.4 * width), c="white", marker="x", lw=0.7)
             what = "watched by too few" if demand.max() > 1 else "not watched"
             label = f"{what} ({np.count_nonzero(is_unwatched):,})"
-            key.append(Patch(color=UNWATCHED + "90", label=label))
-        return key
+            legend.append(Patch(color=UNWATCHED + "90", label=label))
+        return legend
 
     def _spacing(self, axes: Axes) -> float:
         """In points, a third of the usual distance between robots."""
         cells = self.result.board.open_cells / max(len(self.robots), 1)
         return float(maps.cell_width(axes) * np.sqrt(cells) / 3)
 
-    def _numbered(self, axes: Axes, robots: Sequence[int], width: float) -> Key:
+    def _numbered(self, axes: Axes, robots: Sequence[int], width: float) -> Legend:
         """From 1, in the order of the placement and of the list of positions."""
         board = self.result.board
         word = robot_word(board, self.result.rules)
-        key = []
+        legend = []
         for robot in robots:
             row, col = self.robots[robot]
             marker, label = ("s", f"pinned {word}") if (row, col) in board.pins else ("o", word)
@@ -247,5 +221,34 @@ class Plan:
             size = width * (0.55 if robot < 99 else 0.42)
             font = {"color": "white", "size": size, "weight": "bold", "va": "center_baseline"}
             axes.text(col, row, str(robot + 1), font, ha="center", zorder=6)
-            key.append(entry(label, marker=marker, color="black", ms=8, linewidth=0))
-        return key
+            legend.append(entry(label, marker=marker, color="black", ms=8, linewidth=0))
+        return legend
+
+
+def _scale(axes: Axes, frame: Frame, reach: float | None) -> None:
+    """The sides numbered as positions are, and a scale bar below them."""
+    axes.tick_params(length=2, labelsize=8, colors=GREY)
+    if frame.origin is not None and frame.origin[2] != 0:  # x and y do not run along the sides
+        axes.set(xticks=[], yticks=[])
+    else:
+        first, second = frame.position(0, 0), frame.position(1, 1)
+        for axis, zero, one in zip((axes.xaxis, axes.yaxis), first, second, strict=True):
+            low, high = sorted(zero + (one - zero) * end for end in axis.get_view_interval())
+            rounded = MaxNLocator(8, steps=[1, 2, 5, 10]).tick_values(low, high)
+            shown = [tick for tick in rounded if low <= tick <= high]
+            places = [(tick - zero) / (one - zero) for tick in shown]
+            axis.set_ticks(places, [f"{round(tick, 9) + 0:.10g}" for tick in shown])
+
+    left, right = axes.get_xlim()
+    room = (right - left) * frame.cell_size / 5
+    power = 10.0 ** floor(log10(room))
+    length = max(step * power for step in (1, 2, 5) if step * power <= room * 1.001)
+    end = left + length / frame.cell_size
+    words = f"{length:g} {frame.unit}"
+    if frame.scale is not None or frame.cell > 1:
+        words += f"     a cell is {frame.cell_size:g} {frame.unit}"
+    if reach is not None and frame.scale is not None:
+        words += f", and the reach {reach * frame.cell_size:.4g} m"
+    below = offset_copy(axes.get_xaxis_transform(), axes.get_figure(root=True), 0, -24, "points")
+    axes.plot([left, end], [0, 0], "k|-", linewidth=1.5, transform=below, clip_on=False)
+    axes.text(end, 0, f"  {words}", size=8, va="center", transform=below)

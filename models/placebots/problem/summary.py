@@ -1,0 +1,264 @@
+"""What explanations and pictures say of a result: captions, and a summary of its proof.
+
+Nothing is checked here. It loads no Matplotlib, so that an explanation in words starts quickly.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from fractions import Fraction
+from typing import Protocol
+
+from placebots.model.board import Board, Cell
+from placebots.model.certificate import (
+    Certificate,
+    Clique,
+    Contradiction,
+    Cover,
+    Lemmas,
+    Node,
+    Part,
+    Rounding,
+    Row,
+    Split,
+)
+from placebots.model.claim import Status
+from placebots.model.rules import DIRECTION_NAMES, GOALS, PLAIN, Rules
+from placebots.model.tables import Number, by_index, exact
+from placebots.problem import Problem
+from placebots.text import counted, plain
+from placebots.verifier.bounds import as_lemmas
+from placebots.verifier.facts import Facts
+
+MAX_FIGURE = 6  # characters of a number that is still written in full
+# The kind of fact that a local lemma is, by its label. A label of any other kind is never shown.
+LOCAL_KINDS = {"rectangles": "rectangle", "lines": "line", "tiles": "tile", "own": "own"}
+OTHER_LOCAL_KIND = "local"
+LOCAL_FACTS = (*LOCAL_KINDS.values(), OTHER_LOCAL_KIND)
+
+
+class Solved(Protocol):
+    """What captions and pictures read of a `Result`."""
+
+    @property
+    def board(self) -> Board: ...
+    @property
+    def rules(self) -> Rules: ...
+    @property
+    def status(self) -> str: ...
+    @property
+    def proved(self) -> bool: ...
+    @property
+    def reason(self) -> str | None: ...
+    @property
+    def value(self) -> Number | None: ...
+    @property
+    def bound(self) -> Number | None: ...
+    @property
+    def share(self) -> float | None: ...
+    @property
+    def placement(self) -> tuple[Cell, ...] | None: ...
+    @property
+    def unmet(self) -> tuple[Cell, ...]: ...
+
+
+def robot_word(board: Board, rules: Rules = PLAIN) -> str:
+    """A board with clues is a Light Up puzzle."""
+    if rules.is_sensor:
+        return "sensor"
+    return "lamp" if board.clues else "robot"
+
+
+def sight_in_words(rules: Rules) -> list[str]:
+    """What a reader must be told of how these robots see."""
+    if not rules.is_sensor:
+        return []
+    return ["A sensor hits a cell if the line between their centres touches no wall."]
+
+
+def brief(number: Number | Fraction) -> str:
+    """In full if that is short, and else to four digits."""
+    in_full = plain(exact(number) if isinstance(number, Fraction) else number)
+    return in_full if len(in_full) <= MAX_FIGURE else f"{float(Decimal(in_full)):.4g}"
+
+
+def _grouped(number: Number) -> str:
+    return f"{Decimal(number):,f}"
+
+
+def placement_in_words(result: Solved) -> str:
+    """Such as `2 robots of weight 5.5`, or `3 robots watching 40 of 64 open cells`."""
+    if result.status == Status.INFEASIBLE:
+        return "No placement is legal"
+    if result.placement is None:
+        return "No placement found"
+    robots = counted(len(result.placement), robot_word(result.board, result.rules))
+    if result.value is None:
+        return robots
+    is_weighted = result.rules.weights is not None
+    if not GOALS[result.rules.goal].counts_watched_cells:
+        return f"{robots} of weight {_grouped(result.value)}" if is_weighted else robots
+    if is_weighted:
+        return f"{robots} watching a weight of {_grouped(result.value)}"
+    if result.rules.demand is not None:
+        wanted = len(result.board.cells) - by_index(result.rules.demand, result.board).count(0)
+        return f"{robots} meeting the demand of {result.value:,} of {counted(wanted, 'cell')}"
+    return f"{robots} watching {result.value:,} of {counted(result.board.open_cells, 'open cell')}"
+
+
+def gap_in_words(result: Solved) -> str | None:
+    """What is known of a result that is not proved."""
+    if result.proved:
+        return None
+    if result.bound is None or result.status == Status.INVALID:
+        return result.reason
+    if result.value is None:
+        return f"no placement beats {_grouped(result.bound)}"
+    low, high = sorted([result.value, result.bound])
+    return f"the optimum is between {_grouped(low)} and {_grouped(high)}"
+
+
+def shows_blocks(problem: Problem) -> bool:
+    """A table's blocks take long to find, and explain nothing where robots may hit each other."""
+    return problem.goal.forbids_hits or problem.has_lines
+
+
+def block_names(problem: Problem) -> list[str]:
+    """A name for each of `problem.blocks`.
+
+    Row blocks are r1, r2, and so on. Columns have c, diagonals d, antidiagonals a, a sensor's
+    blocks s, and those of any other move m.
+    """
+    counts: Counter[str] = Counter()
+    names = []
+    for block in problem.blocks:
+        is_named = block.direction in (*DIRECTION_NAMES.values(), "sight")
+        letter = block.direction[0] if is_named else "m"
+        counts[letter] += 1
+        names.append(f"{letter}{counts[letter]}")
+    return names
+
+
+def blocks_at(problem: Problem) -> dict[Cell, list[int]]:
+    """The numbers of each open cell's blocks: in a network, the two ends of its edge."""
+    numbers = defaultdict(list)
+    for number, block in enumerate(problem.blocks):
+        for cell in block:
+            numbers[cell].append(number)
+    return dict(numbers)
+
+
+@dataclass(frozen=True)
+class Fact:
+    """A valid inequality that a proof cites: a row of the problem, or a local lemma."""
+
+    kind: str  # `block`, `clique`, or the kind of a row or of a local lemma
+    dual: Fraction  # with its share in cuts; 0 in a proof that has a tree
+    cells: tuple[Cell, ...] = ()
+    number: int = 0  # of its block, region or clue
+
+
+@dataclass(frozen=True)
+class ProofSummary:
+    """The rows that a proof cites, and how many steps of each other kind it has."""
+
+    facts: Sequence[Fact] = ()
+    cuts: int = 0
+    parts: int = 0
+    splits: int = 0  # outside the local lemmas
+    is_cover: bool = False
+
+    def of_kind(self, *kinds: str) -> list[Fact]:
+        return [fact for fact in self.facts if fact.kind in kinds]
+
+    @property
+    def block_duals(self) -> dict[int, Fraction]:
+        return dict(sorted((fact.number, fact.dual) for fact in self.of_kind("block")))
+
+
+def summarise(problem: Problem, certificate: Certificate | None) -> ProofSummary:
+    if certificate is None:
+        return ProofSummary()
+    blocks = _block_numbers(problem) if problem.has_lines else {}  # else it cites cliques
+    if isinstance(certificate, Cover):
+        starts = certificate.starts
+        rows = [Row(direction, cell) for direction in starts for cell in starts[direction]]
+        return ProofSummary(
+            [_fact(problem, blocks, row, Fraction(1)) for row in rows], is_cover=True
+        )
+    proof = as_lemmas(Facts(problem.board, problem.rules), certificate)
+    parts = [lemma for lemma in proof.lemmas if isinstance(lemma, Part) and not lemma.family]
+    nodes = [*proof.nodes, *(node for part in parts for node in part.nodes)]
+    splits = sum(isinstance(node, Split) for node in nodes)
+    unit = abs(problem.gains.unit)
+    duals = [Fraction(0)] * len(proof.lemmas) if splits else _duals(proof, unit)
+    facts = [
+        _fact(problem, blocks, lemma, dual)
+        for lemma, dual in zip(proof.lemmas, duals, strict=True)
+        if isinstance(lemma, Row | Clique) and (dual or splits)
+    ]
+    facts += [
+        _local_fact(problem, proof, lemma, dual)
+        for lemma, dual in zip(proof.lemmas, duals, strict=True)
+        if isinstance(lemma, Part) and lemma.family
+    ]
+    cuts = sum(isinstance(lemma, Rounding) for lemma in proof.lemmas)
+    return ProofSummary(facts, cuts, len(parts), splits)
+
+
+def _duals(proof: Lemmas, unit: Fraction) -> list[Fraction]:
+    """Each lemma's total dual. From last to first, each passes its own to those it cites."""
+    duals = [Fraction(0)] * len(proof.lemmas)
+
+    def pass_on(dual: Fraction, step: Node | Rounding) -> None:
+        assert not isinstance(step, Split)
+        if isinstance(step, Contradiction):  # any scale would do
+            dual = Fraction(1, max((multiplier for _, multiplier in step.prices), default=0) or 1)
+        else:
+            dual /= step.denominator
+        for number, multiplier in step.prices:
+            duals[number] += dual * multiplier
+
+    pass_on(unit, proof.nodes[0])
+    for number, lemma in reversed(list(enumerate(proof.lemmas))):
+        if isinstance(lemma, Rounding):
+            pass_on(duals[number], lemma)
+        elif isinstance(lemma, Part) and not lemma.family:
+            pass_on(duals[number], lemma.nodes[0])
+    return duals
+
+
+def _local_fact(problem: Problem, proof: Lemmas, lemma: Part, dual: Fraction) -> Fact:
+    """Its cells are those whose watching it cites, or else those of its variables."""
+    board = problem.board
+    leaves = [node for node in lemma.nodes if not isinstance(node, Split)]
+    cited = [proof.lemmas[number] for number in {n for leaf in leaves for n, _ in leaf.prices}]
+    rows = [row for row in cited if isinstance(row, Row) and row.kind in ("guard", "watched")]
+    cells = {row.where for row in rows if isinstance(row.where, tuple)}
+    if not cells:
+        robots = [key for key, _ in lemma.form if key < len(board.cells)]
+        cells = {divmod(key, board.cols) for key in robots}
+    return Fact(LOCAL_KINDS.get(lemma.family, OTHER_LOCAL_KIND), dual, tuple(sorted(cells)))
+
+
+def _block_numbers(problem: Problem) -> dict[Row, int]:
+    """The block that each row names: the one that begins at its cell, or else one that holds it."""
+    numbered = list(enumerate(problem.blocks))
+    holding = {Row(block.direction, cell): number for number, block in numbered for cell in block}
+    return holding | {Row(block.direction, block[0]): number for number, block in numbered}
+
+
+def _fact(problem: Problem, blocks: dict[Row, int], lemma: Row | Clique, dual: Fraction) -> Fact:
+    board = problem.board
+    if isinstance(lemma, Clique):
+        return Fact("clique", dual, tuple(lemma.cells))
+    if lemma in blocks:
+        return Fact("block", dual, problem.blocks[blocks[lemma]], blocks[lemma])
+    if isinstance(lemma.where, tuple):
+        return Fact(lemma.kind, dual, (lemma.where,))
+    if lemma.kind == "upper":
+        return Fact(lemma.kind, dual, (divmod(lemma.where % len(board.cells), board.cols),))
+    if lemma.kind.startswith("clue"):
+        return Fact(lemma.kind, dual, (board.clues[lemma.where][0],), lemma.where)
+    return Fact(lemma.kind, dual, number=lemma.where)
