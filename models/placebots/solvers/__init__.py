@@ -1,9 +1,11 @@
 """Runs a PuLP model that minimises. A solver knows no board; a new one is a module and a row."""
 
+import math
 import os
 import re
 import subprocess
 import sys
+import time
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -13,6 +15,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Protocol, cast
 
 from placebots.errors import InputError
+from placebots.limits import Limits
 from placebots.model.claim import Status
 
 if TYPE_CHECKING:
@@ -42,6 +45,8 @@ SOLVERS = {
 }
 LP_SOLVER = "glop"
 PROFILES = ("default", "bare", "tuned")
+BOOLEANS = {"true": True, "false": False}
+QUERY_SECONDS = 2  # for a program to print its version or its options
 
 
 class SolverError(Exception):
@@ -59,10 +64,14 @@ class Settings:
     params: Mapping[str, str] = field(default_factory=dict)
     log: bool = False  # stream the solver's log to standard error
 
+    def start_clock(self) -> Limits:
+        """An adapter calls this first, since writing the model counts against `seconds`."""
+        return Limits(math.inf if self.seconds is None else time.monotonic() + self.seconds)
+
 
 @dataclass(frozen=True)
 class Outcome:
-    """The solver's own account, which nobody has checked."""
+    """The solver's own report, which nobody has checked."""
 
     claimed: Status
     values: Mapping[str, float | None] | None = None  # by variable name
@@ -73,7 +82,7 @@ class Outcome:
 
 
 class Adapter(Protocol):
-    """What each module of solvers defines."""
+    """What each adapter module defines."""
 
     def run(self, name: str, lp: "LpProblem", settings: Settings) -> Outcome:
         """Solve the model, or raise SolverError."""
@@ -101,9 +110,6 @@ def run(name: str, lp: "LpProblem", settings: Settings) -> Outcome:
     return load(name).run(name, lp, settings)
 
 
-TRUTH = {"true": True, "false": False}
-
-
 def unknown_param(solver: str, name: str, known: Iterable[str] = ()) -> InputError:
     message = f"{solver} has no parameter {name!r}"
     if close := get_close_matches(name, list(known), n=1):
@@ -118,20 +124,17 @@ def bad_value(solver: str, name: str, value: str, detail: str = "") -> InputErro
     return InputError(message)
 
 
-def truth(value: str) -> bool:
-    if value.lower() not in TRUTH:
+def boolean(value: str) -> bool:
+    if value.lower() not in BOOLEANS:
         raise ValueError("it takes true or false")
-    return TRUTH[value.lower()]
-
-
-PATIENCE = 2  # seconds for a program to answer a question
+    return BOOLEANS[value.lower()]
 
 
 def ask(command: list[str]) -> str:
     """What a program prints when it is given no model, or nothing if it does not answer."""
     try:
         ran = subprocess.run(
-            command, capture_output=True, stdin=subprocess.DEVNULL, timeout=PATIENCE
+            command, capture_output=True, stdin=subprocess.DEVNULL, timeout=QUERY_SECONDS
         )
     except (OSError, subprocess.TimeoutExpired):
         return ""

@@ -8,7 +8,6 @@ import re
 import shutil
 import sys
 import tempfile
-import time
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import cache
@@ -44,7 +43,7 @@ CLAIMS = {
     "Stopped .*no integer solution": Status.UNKNOWN,
     "Stopped": Status.FEASIBLE,
 }
-# How CBC says that it passes over a value.
+# How CBC says that it ignores a value.
 COMPLAINT = re.compile(r"Possible options[^;]*|valid range is.*|illegal for \w+ parameter")
 
 
@@ -78,37 +77,37 @@ def version(_: str) -> str:
 
 
 def run(_: str, lp: pulp.LpProblem, settings: Settings) -> Outcome:
-    began = time.monotonic()
+    limits = settings.start_clock()
     variables = lp.variables()
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "model.mps").write_text(mps_text(lp, variables, numbered=True))
-        options = _options(settings, spent=time.monotonic() - began)
+        options = _options(settings, limits.seconds_left)
         log, solution = _solve(options, Path(folder), settings.log)
-    late = settings.seconds is not None and time.monotonic() - began >= settings.seconds
+    late = limits.is_out_of_time
     if "No match for threads" in log:
         print("this CBC was built without threads, so it ran on one", file=sys.stderr)
 
     head, values = _read(solution, variables)
     claimed = _claim(head, log, late)
     is_optimal = claimed == Status.OPTIMAL
-    nodes = _figure(log, "Enumerated nodes")
+    nodes = _number(log, "Enumerated nodes")
     return Outcome(
         claimed,
         values if claimed in (Status.OPTIMAL, Status.FEASIBLE) else None,
-        bound=_figure(head, ".* value") if is_optimal else _figure(log, "Lower bound"),
+        bound=_number(head, ".* value") if is_optimal else _number(log, "Lower bound"),
         nodes=None if nodes is None else int(nodes),
         timed_out=head.startswith("Stopped on time") or (late and not is_optimal),
     )
 
 
-def _options(settings: Settings, spent: float) -> list[str]:
+def _options(settings: Settings, seconds_left: float) -> list[str]:
     seed = settings.seed + 1  # to CBC a seed of 0 means the time of day
     options: dict[str, object] = {"randomSeed": seed, "randomCbcSeed": seed, "ratio": 0}
     if settings.threads > 1:
         options["threads"] = settings.threads
     if settings.seconds is not None:
         options["timeMode"] = "elapsed"
-        options["sec"] = max(settings.seconds - spent, 0.01)
+        options["sec"] = max(seconds_left, 0.01)
     options |= PROFILES[settings.profile]
     words = []
     for name, value in [*options.items(), *settings.params.items()]:  # the last one counts
@@ -130,7 +129,7 @@ def _solve(options: list[str], folder: Path, echo: bool) -> tuple[str, str]:
 
 
 def _read(solution: str, variables: list[pulp.LpVariable]) -> tuple[str, dict[str, float]]:
-    """The first line, and the values. CBC lists `number Xnumber value cost`, but for zeros."""
+    """The first line, and the values. CBC lists `number Xnumber value cost`, omitting zeros."""
     head, _, body = solution.partition("\n")
     values = dict.fromkeys((variable.name for variable in variables), 0.0)
     try:
@@ -147,7 +146,7 @@ def _claim(head: str, log: str, late: bool) -> Status:
         raise _unusable(head)
     if claimed == Status.INFEASIBLE and late:  # what preprocessing says when it is cut short
         return Status.UNKNOWN
-    if head.startswith("Stopped on iterations") and _figure(log, "Objective value") is None:
+    if head.startswith("Stopped on iterations") and _number(log, "Objective value") is None:
         return Status.UNKNOWN  # stopped in the first LP
     return claimed
 
@@ -156,13 +155,13 @@ def _unusable(head: str) -> SolverError:
     return SolverError(f"CBC wrote no usable solution: it begins {head[:80]!r}")
 
 
-def _figure(log: str, label: str) -> float | None:
+def _number(log: str, label: str) -> float | None:
     found = re.search(rf"^{label}:?\s+(-?\d+(\.\d+)?)\s*$", log, re.MULTILINE)
     return float(found[1]) if found else None
 
 
 def check_params(_: str, params: Mapping[str, str]) -> None:
-    """CBC would pass over a bad name or value, and would carry out an action such as `export`."""
+    """CBC would ignore a bad name or value, and would carry out an action such as `export`."""
     for name, value in params.items():
         _check_param(program(), name, value)
 

@@ -3,12 +3,11 @@
 import math
 import os
 import sys
-import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
-from functools import cache
+from functools import cache, partial
 from typing import Any, Literal
 
 import ortools
@@ -20,15 +19,22 @@ from ortools.math_opt.python.mathopt import SolveParameters
 
 from placebots.errors import InputError
 from placebots.model.claim import Status
-from placebots.solvers import Outcome, Settings, SolverError, bad_value, truth, unknown_param
+from placebots.solvers import Outcome, Settings, SolverError, bad_value, boolean, unknown_param
 
+CLAIMS = {
+    "OPTIMAL": Status.OPTIMAL,
+    "FEASIBLE": Status.FEASIBLE,
+    "NO_SOLUTION_FOUND": Status.UNKNOWN,
+    "INFEASIBLE": Status.INFEASIBLE,
+    "INFEASIBLE_OR_UNBOUNDED": Status.INFEASIBLE,
+}
 HIGHS_HEURISTICS = ("feasibility_jump", "rens", "rins", "root_reduced_cost")
 # MathOpt has a table for each type of SCIP's parameters.
 SCIP_TABLES: dict[str, Callable[[str], object]] = {
     "int_params": int,
     "long_params": int,
     "real_params": float,
-    "bool_params": truth,
+    "bool_params": boolean,
     "char_params": str,
     "string_params": str,
 }
@@ -37,6 +43,8 @@ SCIP_UNKNOWN_NAME = "SCIP error code -12"
 
 @dataclass(frozen=True)
 class Backend:
+    """How one solver differs from the others behind MathOpt."""
+
     name: str
     kind: mathopt.SolverType
     own_settings: Callable[[Settings], Mapping[str, object]]  # ours, in the solver's names
@@ -55,184 +63,30 @@ class Backend:
         return parameters
 
 
-@cache
-def check_param(backend: Backend, name: str, value: str) -> None:
-    """Raise InputError unless the solver takes it."""
-    if name == "threads":  # HiGHS fixes the number once for each process
-        raise InputError(f"set the threads of {backend.name} with --threads, not as a parameter")
-    refusal = _refusal(backend.kind, backend.parameters(Settings(params={name: value})))
-    if "option name was unknown" in refusal:
-        raise unknown_param(backend.name, name, _highs_options())
-    if refusal:
-        raise bad_value(backend.name, name, value)
-
-
-def _refusal(kind: mathopt.SolverType, parameters: SolveParameters) -> str:
-    """What the solver says against these parameters, if anything, when it has nothing to solve."""
-    try:
-        with _silence():
-            result = mathopt.solve(mathopt.Model(), kind, params=parameters)
-    except Exception as error:
-        return str(error.__context__ or error)
-    return "" if result.termination.reason.name != "OTHER_ERROR" else result.termination.detail
-
-
-@contextmanager
-def _silence() -> Iterator[None]:
-    """SCIP prints a stack of errors for each parameter that it refuses."""
-    with open(os.devnull, "wb") as nowhere, open(os.dup(2), "wb") as standard_error:
-        os.dup2(nowhere.fileno(), 2)
-        try:
-            yield
-        finally:
-            os.dup2(standard_error.fileno(), 2)
-
-
-def _highs_settings(settings: Settings) -> dict[str, object]:
-    # Its default gap of 1e-4 would allow a lost robot from 10,000 robots up.
-    own: dict[str, object] = {"mip_rel_gap": 0, "threads": settings.threads}
-    if settings.profile == "bare":  # these run whatever the effort is
-        own |= {f"mip_heuristic_run_{heuristic}": "false" for heuristic in HIGHS_HEURISTICS}
-    return own
-
-
-def _set_highs(parameters: SolveParameters, name: str, value: str) -> None:
-    parameters.highs.string_options[name] = value  # HiGHS reads an option of any type from text
-
-
-def _highs_options() -> list[str]:
-    import highspy
-
-    return dir(highspy.HighsOptions)
-
-
-def _scip_settings(settings: Settings) -> dict[str, object]:
-    return {"parallel/maxnthreads": settings.threads}
-
-
-def _set_scip(parameters: SolveParameters, name: str, value: str) -> None:
-    table = _scip_table(name, value)
-    getattr(parameters.gscip, table)[name] = SCIP_TABLES[table](value)
-
-
-@cache
-def _scip_table(name: str, value: str) -> str:
-    """Only SCIP knows a parameter's type, so it is offered each one that the value reads as."""
-    for table, convert in SCIP_TABLES.items():
-        trial = SolveParameters()
-        try:
-            getattr(trial.gscip, table)[name] = convert(value)
-        except ValueError:
-            continue
-        refusal = _refusal(mathopt.SolverType.GSCIP, trial)
-        if SCIP_UNKNOWN_NAME in refusal:
-            raise unknown_param("scip", name)
-        if not refusal:
-            return table
-    raise bad_value("scip", name, value)
-
-
-def _cpsat_settings(settings: Settings) -> dict[str, object]:
-    # With its own handler for Ctrl-C, a later one would kill Python outright.
-    own: dict[str, object] = {"num_workers": settings.threads, "catch_sigint_signal": "false"}
-    if settings.profile != "default":
-        own["linearization_level"] = 2  # otherwise one worker leaves our rows out of its LP
-    return own
-
-
-def _set_cpsat(parameters: SolveParameters, name: str, value: str) -> None:
-    _set_field("cpsat", parameters.cp_sat, name, value)
-
-
-def _set_glop(parameters: SolveParameters, name: str, value: str) -> None:
-    _set_field("glop", parameters.glop, name, value)
-
-
-def _set_field(solver: str, message: Any, name: str, value: str) -> None:
-    """Google's solvers keep their parameters in a protocol buffer."""
-    fields = message.DESCRIPTOR.fields_by_name
-    if name not in fields:
-        raise unknown_param(solver, name, fields)
-    field = fields[name]
-    try:
-        typed: object = value
-        if field.type == field.TYPE_BOOL:
-            typed = truth(value)
-        elif field.is_repeated:
-            typed = value.split(",")
-        json_format.ParseDict({name: typed}, message)
-    except (ValueError, json_format.ParseError):
-        choices = ", ".join(field.enum_type.values_by_name) if field.enum_type else ""
-        raise bad_value(solver, name, value, choices and f"choose from {choices}") from None
-
-
-BACKENDS = {
-    "highs": Backend(
-        "highs", mathopt.SolverType.HIGHS, _highs_settings, _set_highs, ("presolve", "heuristics")
-    ),
-    "scip": Backend(
-        "scip",
-        mathopt.SolverType.GSCIP,
-        _scip_settings,
-        _set_scip,
-        ("presolve", "cuts", "heuristics"),
-    ),
-    "cpsat": Backend(
-        "cpsat",
-        mathopt.SolverType.CP_SAT,
-        _cpsat_settings,
-        _set_cpsat,
-        ("presolve", "cuts"),
-        variables="integer",
-        counts_nodes=False,
-    ),
-    "glop": Backend(
-        "glop",
-        mathopt.SolverType.GLOP,
-        lambda settings: {},
-        _set_glop,
-        ("presolve",),
-        variables="continuous",
-        counts_nodes=False,
-    ),
-}
-
-
-CLAIMS = {
-    "OPTIMAL": Status.OPTIMAL,
-    "FEASIBLE": Status.FEASIBLE,
-    "NO_SOLUTION_FOUND": Status.UNKNOWN,
-    "INFEASIBLE": Status.INFEASIBLE,
-    "INFEASIBLE_OR_UNBOUNDED": Status.INFEASIBLE,
-}
-
-
 def version(_: str) -> str:
     return f"in OR-Tools {ortools.__version__}"
 
 
 def check_params(name: str, params: Mapping[str, str]) -> None:
     for param, value in params.items():
-        check_param(BACKENDS[name], param, value)
+        _check_param(name, param, value)
 
 
 def run(name: str, lp: pulp.LpProblem, settings: Settings) -> Outcome:
-    began = time.monotonic()
+    limits = settings.start_clock()
     backend = BACKENDS[name]
     variables = lp.variables()
     integers = _integers(backend, lp, variables)
     model = mathopt.Model.from_model_proto(_proto(lp, variables, integers))
     parameters = backend.parameters(settings)
     if settings.seconds is not None:
-        left = settings.seconds - (time.monotonic() - began)
-        parameters.time_limit = timedelta(seconds=max(left, 0.001))
+        parameters.time_limit = timedelta(seconds=max(limits.seconds_left, 0.001))
     try:
         echo = _echo if settings.log else None
         result = mathopt.solve(model, backend.kind, params=parameters, msg_cb=echo)
     except Exception as error:  # MathOpt hides the solver's own error behind an AttributeError
         raise SolverError(f"{name} failed: {error.__context__ or error}") from None
-    late = settings.seconds is not None and time.monotonic() - began >= settings.seconds
-    return _outcome(backend, result, variables, settings, late)
+    return _outcome(backend, result, variables, settings, limits.is_out_of_time)
 
 
 def _echo(lines: Sequence[str]) -> None:
@@ -275,7 +129,7 @@ def _outcome(
 
 
 def _integers(backend: Backend, lp: pulp.LpProblem, variables: list[pulp.LpVariable]) -> set[str]:
-    """The names of the variables that the solver is to keep whole."""
+    """The names of the variables that the solver is to keep integer."""
     if backend.variables == "continuous":
         return set()
     integers = {variable.name for variable in variables if variable.cat == pulp.LpInteger}
@@ -292,7 +146,7 @@ def _integers(backend: Backend, lp: pulp.LpProblem, variables: list[pulp.LpVaria
 
 
 def _implied_integers(lp: pulp.LpProblem, integers: set[str]) -> set[str]:
-    """The other variables that an equation sets to a whole sum of integers."""
+    """The other variables that an equation sets to an integer combination of integers."""
     implied = set()
     for row in lp.constraints():
         if row.sense != pulp.LpConstraintEQ:
@@ -336,3 +190,135 @@ def _proto(
 
 def _filled(bounds: Iterable[float | None], missing: float) -> list[float]:
     return [missing if bound is None else bound for bound in bounds]
+
+
+@cache
+def _check_param(solver: str, name: str, value: str) -> None:
+    backend = BACKENDS[solver]
+    if name == "threads":  # HiGHS fixes the number once for each process
+        raise InputError(f"set the threads of {backend.name} with --threads, not as a parameter")
+    refusal = _refusal(backend.kind, backend.parameters(Settings(params={name: value})))
+    if "option name was unknown" in refusal:
+        import highspy
+
+        raise unknown_param(backend.name, name, dir(highspy.HighsOptions))
+    if refusal:
+        raise bad_value(backend.name, name, value)
+
+
+def _refusal(kind: mathopt.SolverType, parameters: SolveParameters) -> str:
+    """What the solver says against these parameters, if anything, when it has nothing to solve."""
+    try:
+        with _silence():
+            result = mathopt.solve(mathopt.Model(), kind, params=parameters)
+    except Exception as error:
+        return str(error.__context__ or error)
+    return "" if result.termination.reason.name != "OTHER_ERROR" else result.termination.detail
+
+
+@contextmanager
+def _silence() -> Iterator[None]:
+    """SCIP prints a stack of errors for each parameter that it refuses."""
+    with open(os.devnull, "wb") as nowhere, open(os.dup(2), "wb") as standard_error:
+        os.dup2(nowhere.fileno(), 2)
+        try:
+            yield
+        finally:
+            os.dup2(standard_error.fileno(), 2)
+
+
+def _highs_settings(settings: Settings) -> dict[str, object]:
+    # Its default gap of 1e-4 would allow a lost robot from 10,000 robots up.
+    own: dict[str, object] = {"mip_rel_gap": 0, "threads": settings.threads}
+    if settings.profile == "bare":  # these run whatever the effort is
+        own |= {f"mip_heuristic_run_{heuristic}": "false" for heuristic in HIGHS_HEURISTICS}
+    return own
+
+
+def _set_highs(parameters: SolveParameters, name: str, value: str) -> None:
+    parameters.highs.string_options[name] = value  # HiGHS reads an option of any type from text
+
+
+def _scip_settings(settings: Settings) -> dict[str, object]:
+    return {"parallel/maxnthreads": settings.threads}
+
+
+def _set_scip(parameters: SolveParameters, name: str, value: str) -> None:
+    table = _scip_table(name, value)
+    getattr(parameters.gscip, table)[name] = SCIP_TABLES[table](value)
+
+
+@cache
+def _scip_table(name: str, value: str) -> str:
+    """Only SCIP knows a parameter's type, so it is offered each one that the value reads as."""
+    for table, convert in SCIP_TABLES.items():
+        trial = SolveParameters()
+        try:
+            getattr(trial.gscip, table)[name] = convert(value)
+        except ValueError:
+            continue
+        refusal = _refusal(mathopt.SolverType.GSCIP, trial)
+        if SCIP_UNKNOWN_NAME in refusal:
+            raise unknown_param("scip", name)
+        if not refusal:
+            return table
+    raise bad_value("scip", name, value)
+
+
+def _cpsat_settings(settings: Settings) -> dict[str, object]:
+    # With its own handler for Ctrl-C, a later one would kill Python outright.
+    own: dict[str, object] = {"num_workers": settings.threads, "catch_sigint_signal": "false"}
+    if settings.profile != "default":
+        own["linearization_level"] = 2  # otherwise one worker leaves our rows out of its LP
+    return own
+
+
+def _set_field(solver: str, parameters: SolveParameters, name: str, value: str) -> None:
+    """Google's solvers keep their parameters in a protocol buffer."""
+    message: Any = parameters.cp_sat if solver == "cpsat" else parameters.glop
+    fields = message.DESCRIPTOR.fields_by_name
+    if name not in fields:
+        raise unknown_param(solver, name, fields)
+    field = fields[name]
+    try:
+        typed: object = value
+        if field.type == field.TYPE_BOOL:
+            typed = boolean(value)
+        elif field.is_repeated:
+            typed = value.split(",")
+        json_format.ParseDict({name: typed}, message)
+    except (ValueError, json_format.ParseError):
+        choices = ", ".join(field.enum_type.values_by_name) if field.enum_type else ""
+        raise bad_value(solver, name, value, choices and f"choose from {choices}") from None
+
+
+BACKENDS = {
+    "highs": Backend(
+        "highs", mathopt.SolverType.HIGHS, _highs_settings, _set_highs, ("presolve", "heuristics")
+    ),
+    "scip": Backend(
+        "scip",
+        mathopt.SolverType.GSCIP,
+        _scip_settings,
+        _set_scip,
+        ("presolve", "cuts", "heuristics"),
+    ),
+    "cpsat": Backend(
+        "cpsat",
+        mathopt.SolverType.CP_SAT,
+        _cpsat_settings,
+        partial(_set_field, "cpsat"),
+        ("presolve", "cuts"),
+        variables="integer",
+        counts_nodes=False,
+    ),
+    "glop": Backend(
+        "glop",
+        mathopt.SolverType.GLOP,
+        lambda settings: {},
+        partial(_set_field, "glop"),
+        ("presolve",),
+        variables="continuous",
+        counts_nodes=False,
+    ),
+}

@@ -5,7 +5,6 @@ import inspect
 import math
 import re
 import tempfile
-import time
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
@@ -15,7 +14,7 @@ import pulp
 from placebots.errors import InputError
 from placebots.model.claim import Status
 from placebots.solvers import (
-    TRUTH,
+    BOOLEANS,
     Outcome,
     Settings,
     SolverError,
@@ -57,18 +56,18 @@ def check_params(name: str, params: Mapping[str, str]) -> None:
 
 
 def run(name: str, lp: pulp.LpProblem, settings: Settings) -> Outcome:
+    limits = settings.start_clock()
     solver = getattr(pulp, name)(**_arguments(name, settings))
     if not lp.constraints():  # GLPK reads no file that lacks one
         lp += lp.add_variable("nothing", 0, 1) <= 1
-    began = time.monotonic()
     # PuLP splits its command at spaces, so a solver's files need short relative names.
     solver.tmpDir = ""
-    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder), _own_threads():
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder), _reset_highs():
         try:
             lp.solve(solver)
         except (pulp.PulpSolverError, KeyError) as error:  # or a status that PuLP does not know
             raise SolverError(f"{name} failed in PuLP: {error}") from None
-    late = settings.seconds is not None and time.monotonic() - began >= settings.seconds
+    late = limits.is_out_of_time
 
     claimed = CLAIMS.get(lp.sol_status, Status.UNKNOWN)
     if lp.status == pulp.LpStatusInfeasible:
@@ -87,8 +86,8 @@ def run(name: str, lp: pulp.LpProblem, settings: Settings) -> Outcome:
 
 
 @contextlib.contextmanager
-def _own_threads() -> Iterator[None]:
-    """HiGHS fixes its number of threads at the first run, and our prover uses it too."""
+def _reset_highs() -> Iterator[None]:
+    """HiGHS fixes its number of threads at the first run, and our own search uses it too."""
     highspy.Highs.resetGlobalScheduler(True)
     try:
         yield
@@ -136,7 +135,7 @@ def _glpk_option(name: str, value: str) -> list[str]:
 
 
 def _highs_arguments(settings: Settings) -> Arguments:
-    """PuLP would pass over an option that HiGHS refuses."""
+    """PuLP would ignore an option that HiGHS refuses."""
     trial = highspy.Highs()
     trial.silent()
     for name, value in settings.params.items():
@@ -165,7 +164,7 @@ def _typed(value: str) -> object:
     for kind in (int, float):
         with contextlib.suppress(ValueError):
             return kind(value)
-    return TRUTH.get(value.lower(), value)
+    return BOOLEANS.get(value.lower(), value)
 
 
 OWN_ARGUMENTS: dict[str, Callable[[Settings], Arguments]] = {
