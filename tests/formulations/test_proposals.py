@@ -10,7 +10,7 @@ import pytest
 
 import placebots
 from placebots import InputError
-from placebots.formulations.proposals import Translator
+from placebots.formulations.exact import Translator
 from placebots.problem.rows import with_defined
 
 

@@ -20,7 +20,8 @@ class Stopped(BaseException):
 
 @dataclass(frozen=True)
 class Formulation:
-    function: str  # in library.py
+    """Its function in library.py has its name, with `_` for `-`."""
+
     about: str
     nonzeros: Callable[[Problem], int]  # of its own rows
     needs: Shape | None = None
@@ -39,7 +40,7 @@ class Formulation:
         return None if self.needs is None else problem.structure.obstacles.get(self.needs)
 
 
-def _twice_the_pairs(problem: Problem) -> int:
+def _pair_nonzeros(problem: Problem) -> int:
     return 2 * count_pairs(problem)
 
 
@@ -58,47 +59,39 @@ def _has_larger_cliques(problem: Problem) -> bool:
 
 
 FORMULATIONS = {
-    "blocks": Formulation(
-        "blocks", "one constraint per block", count_memberships, is_standard=True
-    ),
+    "blocks": Formulation("one constraint per block", count_memberships, is_standard=True),
     "pairwise": Formulation(
-        "pairwise",
         "one per pair that sees each other",
-        _twice_the_pairs,
+        _pair_nonzeros,
         constraints=count_pairs,
         forbids_pairs=True,
         is_distinct=_forbids_hits,
     ),
     "big-m": Formulation(
-        "big_m",
         "one aggregated constraint per cell",
-        _twice_the_pairs,
+        _pair_nonzeros,
         forbids_pairs=True,
         is_distinct=_forbids_hits,
     ),
     "flow": Formulation(
-        "flow",
         "flow conservation at each block",
         count_memberships,
         needs=Shape.NETWORK,
         is_distinct=_forbids_hits,
     ),
     "cliques": Formulation(
-        "cliques",
         "one constraint per maximal clique",
-        _twice_the_pairs,
+        _pair_nonzeros,
         forbids_pairs=True,
         is_distinct=_has_larger_cliques,
     ),
     "compact": Formulation(
-        "compact",
         "a variable per block, and the goal's rows through those",
         _compact_nonzeros,
         writes_goal=True,
         is_distinct=lambda problem: problem.goal.needs_watchers,
     ),
     "rectangles": Formulation(
-        "rectangles",
         "compact, and cutting planes for rooms that must be watched",
         _compact_nonzeros,
         needs=Shape.NETWORK,
@@ -126,8 +119,8 @@ def too_large(problem: Problem, name: str) -> str | None:
 def _too_large(problem: Problem, name: str) -> str | None:
     if (cells := len(problem.board.cells)) > MAX_CELLS:
         return f"the map has {cells:,} cells, and the limit for a model is {MAX_CELLS:,}"
-    is_sighted = problem.rules.is_sensor and problem.goal.forbids_hits
-    if name == "cliques" and is_sighted and problem.board.open_cells > MAX_CELLS_FOR_CLIQUES:
+    lists_cliques = name == "cliques" and problem.goal.forbids_hits and not problem.has_lines
+    if lists_cliques and problem.board.open_cells > MAX_CELLS_FOR_CLIQUES:
         return (
             "sensors have exponentially many maximal cliques, "
             f"so the limit for listing them is {MAX_CELLS_FOR_CLIQUES} open cells"

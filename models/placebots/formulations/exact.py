@@ -1,43 +1,52 @@
-"""A model's rows as their author meant them: in fractions, without the variables it defines."""
+"""A formulation's rows in exact arithmetic, as candidate user cuts. None is trusted until proved.
+
+Floats become the fractions that they stand for, and variables that equalities define are
+substituted out. Indicators stay, since a certificate can define them.
+"""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import lru_cache
 from numbers import Real
+from typing import NamedTuple
 
 import pulp
 
 from placebots.errors import InputError
+from placebots.model.certificate import Definition
 
 MAX_DENOMINATOR = 10**6
+MAX_COEFFICIENT = 10**6
 NOISE = 1e-12  # what is left of 0.1 + 0.2 - 0.3
-DOUBT = Fraction(1, 10**8)  # of a fraction, which may stand for a number such as √2
+RELATIVE_ERROR = Fraction(1, 10**8)  # of a fraction, which may stand for a number such as √2
+SIGNS = {pulp.LpConstraintLE: [1], pulp.LpConstraintGE: [-1], pulp.LpConstraintEQ: [1, -1]}
 
 Rational = int | Fraction
 Form = dict[pulp.LpVariable | None, Rational]  # the constant stands under None
+Terms = dict[pulp.LpVariable, int]
 
 
 @lru_cache(maxsize=4096)
-def meant(number: float) -> Rational:
+def _rational(number: float) -> Rational:
     """The fraction that a float stands for, such as 1/3. A small one is known by its inverse."""
     if abs(number) < NOISE:
         return 0
     if abs(number) < 1:
-        return 1 / Fraction(meant(1 / number))
+        return 1 / Fraction(_rational(1 / number))
     fraction = Fraction(number).limit_denominator(MAX_DENOMINATOR)
     return int(fraction) if fraction.denominator == 1 else fraction
 
 
-def form_of(expression: pulp.LpAffineExpression | pulp.LpConstraint, sign: int = 1) -> Form:
+def _form_of(expression: pulp.LpAffineExpression | pulp.LpConstraint, sign: int = 1) -> Form:
     """A row's form is its left side less its right."""
     pairs = [*expression.items(), (None, expression.constant)]
-    return {variable: meant(sign * float(number)) for variable, number in pairs}
+    return {variable: _rational(sign * float(number)) for variable, number in pairs}
 
 
-def whole(form: Form) -> tuple[dict[pulp.LpVariable, int], int]:
-    """`form ≤ 0` for whole variables, as terms with no common divisor and their limit."""
+def _integer_row(form: Form) -> tuple[Terms, int]:
+    """`form ≤ 0` over integer variables, as coprime coefficients and a rounded right-hand side."""
     ratios = [each.as_integer_ratio() for each in form.values()]  # fractions are slow to add
     scale = math.lcm(*{bottom for _, bottom in ratios})
     scaled = dict(zip(form, [top * (scale // bottom) for top, bottom in ratios], strict=True))
@@ -45,11 +54,13 @@ def whole(form: Form) -> tuple[dict[pulp.LpVariable, int], int]:
     constant = scaled.pop(None, 0)
     divisor = math.gcd(*scaled.values()) or 1
     terms = {variable: each // divisor for variable, each in scaled.items() if each}
-    return terms, (DOUBT * inexact - constant) // divisor
+    return terms, (RELATIVE_ERROR * inexact - constant) // divisor
 
 
-def negated(form: Form) -> Form:
-    return {variable: -each for variable, each in form.items()}
+def _at_least(form: Form) -> tuple[Terms, int]:
+    """The same for `form ≥ 0`: the terms, and the least that they must add up to."""
+    opposite, rhs = _integer_row({variable: -each for variable, each in form.items()})
+    return {variable: -each for variable, each in opposite.items()}, -rhs
 
 
 class Substitution:
@@ -80,23 +91,20 @@ class Substitution:
     def _defines(self, row: pulp.LpConstraint) -> bool:
         if row.sense != pulp.LpConstraintEQ:
             return False
-        form = self.applied(form_of(row))
+        form = self.applied(_form_of(row))
         if len(others := self.others(form)) != 1:
             return False
         factor = -1 / Fraction(form.pop(others[0]))
-        scale = int(factor) if factor.denominator == 1 else factor  # whole numbers are faster
+        scale = int(factor) if factor.denominator == 1 else factor  # integers are faster
         definition = {variable: scale * each for variable, each in form.items()}
-        is_whole = all(each.denominator == 1 for each in definition.values())
-        if others[0].cat == pulp.LpInteger and not is_whole:
+        is_integer = all(each.denominator == 1 for each in definition.values())
+        if others[0].cat == pulp.LpInteger and not is_integer:
             return False  # `2 * half == robots` also says that the robots are even
         self.defined[others[0]] = definition
         return True
 
 
-Terms = dict[pulp.LpVariable, int]
-
-
-def _is_bounded_and_whole(variable: pulp.LpVariable) -> bool:
+def _is_bounded_integer(variable: pulp.LpVariable) -> bool:
     return variable.cat == pulp.LpInteger and None not in (variable.lowBound, variable.upBound)
 
 
@@ -106,10 +114,10 @@ class Indicators:
 
     forms: dict[pulp.LpVariable, Form] = field(default_factory=dict)
     by_meaning: dict[object, pulp.LpVariable] = field(default_factory=dict)
-    substitution: Substitution = field(default_factory=lambda: Substitution(_is_bounded_and_whole))
+    substitution: Substitution = field(default_factory=lambda: Substitution(_is_bounded_integer))
 
 
-def indicators_of(lp: pulp.LpProblem) -> Indicators:
+def _indicators_of(lp: pulp.LpProblem) -> Indicators:
     known: Indicators = vars(lp).setdefault("_indicators", Indicators())
     return known
 
@@ -164,20 +172,20 @@ def indicator(
             "an indicator takes a sum of variables, as in indicator(lp, a + b, at_least=2), "
             f"and not a {type(expression).__name__}"
         )
-    known = indicators_of(lp)
-    form = _in_whole_variables(lp, form_of(pulp.LpAffineExpression(expression) - at_least))
-    opposite, limit = whole(negated(form))
-    meaning = frozenset(opposite.items()), limit
+    known = _indicators_of(lp)
+    form = _in_integer_variables(lp, _form_of(pulp.LpAffineExpression(expression) - at_least))
+    terms, threshold = _at_least(form)
+    meaning = frozenset(terms.items()), threshold
     if meaning not in known.by_meaning:
         variable = lp.add_variable(name or f"indicator_{len(known.forms)}", cat=pulp.LpBinary)
-        _link(lp, variable, {other: -each for other, each in opposite.items()}, -limit)
+        _link(lp, variable, terms, threshold)
         known.by_meaning[meaning] = variable
         known.forms[variable] = form
     return known.by_meaning[meaning]
 
 
-def _in_whole_variables(lp: pulp.LpProblem, form: Form) -> Form:
-    substitution = indicators_of(lp).substitution
+def _in_integer_variables(lp: pulp.LpProblem, form: Form) -> Form:
+    substitution = _indicators_of(lp).substitution
     if substitution.others(substitution.applied(form)):
         substitution.learn(lp.constraints())
     form = substitution.applied(form)
@@ -195,3 +203,126 @@ def _link(lp: pulp.LpProblem, variable: pulp.LpVariable, terms: Terms, at_least:
     total = pulp.LpAffineExpression(terms)
     lp += total <= at_least - 1 + (highest - at_least + 1) * variable, f"def_{variable.name}_off"
     lp += total >= lowest + (at_least - lowest) * variable, f"def_{variable.name}_on"
+
+
+class Proposal(NamedTuple):
+    """A candidate user cut, Σ terms ≤ limit, over the variables of a certificate."""
+
+    name: str
+    terms: dict[int, int]
+    limit: int
+    stranger: str | None = None  # a variable that no certificate knows; then there are no terms
+
+
+class Translator:
+    """Reads a model's rows as they are added.
+
+    `numbers` has a certificate's number for each of the problem's variables. The model's first
+    `given` rows are the problem's own. Indicators get numbers from `first_free` on.
+    """
+
+    def __init__(
+        self,
+        lp: pulp.LpProblem,
+        numbers: Mapping[pulp.LpVariable, int],
+        given: int,
+        first_free: int,
+    ) -> None:
+        self.lp = lp
+        self.numbers = dict(numbers)
+        self.definitions: list[Definition] = []
+        self._first_free = first_free
+        self._substitution = Substitution(self.numbers.__contains__)
+        self._substitution.learn(lp.constraints()[:given])
+        self._rows_read = given
+        self._bounds_read: set[pulp.LpVariable] = set()
+
+    def new_proposals(self) -> Iterator[Proposal]:
+        """An equality that defines a variable gives none, and any other gives two."""
+        rows = self.lp.constraints()[self._rows_read :]
+        names = {
+            id(row): row.name or f"unnamed_{at}" for at, row in enumerate(rows, self._rows_read + 1)
+        }
+        self._rows_read += len(rows)
+        self._define_indicators()  # first, or an equality would be taken to define one
+        rows = self._substitution.learn(rows)
+        while self._define_indicators():
+            rows = self._substitution.learn(rows)
+        for row in rows:
+            for sign in SIGNS[row.sense]:
+                form = self._substitution.applied(_form_of(row, sign))
+                yield self._proposal(names[id(row)], form)
+        yield from self._new_bounds()
+
+    def set_values(self, values: Mapping[int, float]) -> None:
+        """So that `.value()` works in `separate`. A variable that the search lacks is 0."""
+        for variable, number in self.numbers.items():
+            variable.varValue = values.get(number, 0.0)
+        for variable, form in self._substitution.defined.items():
+            parts = (each if v is None else each * v.varValue for v, each in form.items())
+            variable.varValue = float(sum(parts))
+
+    def _define_indicators(self) -> bool:
+        """Those whose forms have become known. True if there was one."""
+        before = len(self.definitions)
+        for variable, form in _indicators_of(self.lp).forms.items():
+            if variable in self.numbers or variable in self._substitution.defined:
+                continue
+            form = self._substitution.applied(form)
+            if not self._substitution.others(form):
+                terms, threshold = _at_least(form)
+                if max(map(abs, [threshold, *terms.values()])) <= MAX_COEFFICIENT:
+                    number = self._first_free + len(self.definitions)
+                    numbered = [(self.numbers[other], each) for other, each in terms.items()]
+                    self.definitions.append(Definition(number, numbered, threshold))
+                    self.numbers[variable] = number
+        return len(self.definitions) > before
+
+    def _new_bounds(self) -> Iterator[Proposal]:
+        """A variable's bound is a row too, unless it says no more than that robots are 0 or 1."""
+        if len(self._bounds_read) == len(self.numbers) + len(self._substitution.defined):
+            return
+        for variable in [*self.numbers, *self._substitution.defined]:
+            if variable in self._bounds_read:
+                continue
+            self._bounds_read.add(variable)
+            if variable in self.numbers and (variable.lowBound, variable.upBound) == (0, 1):
+                continue
+            for word, sign, bound in (
+                ("lower", -1, variable.lowBound),
+                ("upper", 1, variable.upBound),
+            ):
+                if bound is not None:
+                    form = {variable: sign, None: -sign * _rational(bound)}
+                    name = f"{word}_{variable.name}"
+                    proposal = self._proposal(name, self._substitution.applied(form))
+                    if _excess(proposal.terms, proposal.limit) > 0:
+                        yield proposal
+
+    def _proposal(self, name: str, form: Form) -> Proposal:
+        if others := self._substitution.others(form):
+            return Proposal(name, {}, 0, others[0].name)
+        terms, limit = _integer_row(form)
+        numbered = {self.numbers[variable]: each for variable, each in terms.items()}
+        return Proposal(name, *_tightened(numbered, limit))
+
+
+def _excess(terms: dict[int, int], limit: int) -> int:
+    """The largest violation of the row by binary variables."""
+    return sum(each for each in terms.values() if each > 0) - limit
+
+
+def _tightened(terms: dict[int, int], limit: int) -> tuple[dict[int, int], int]:
+    """Coefficient tightening for a huge M. What is still too long is rounded to a weaker row."""
+    if max(map(abs, [limit, *terms.values()])) <= MAX_COEFFICIENT:
+        return terms, limit
+    excess = _excess(terms, limit)
+    if excess <= 0:
+        return {}, 0
+    if excess > sum(map(abs, terms.values())):
+        return {}, -1
+    terms = {key: max(-excess, min(each, excess)) for key, each in terms.items()}
+    limit = _excess(terms, excess)
+    factor = min(Fraction(MAX_COEFFICIENT, max(map(abs, terms.values()))), Fraction(1))
+    rounded = {key: math.floor(each * factor) for key, each in terms.items()}
+    return {key: each for key, each in rounded.items() if each}, math.floor(limit * factor + 1e-3)

@@ -72,7 +72,7 @@ def compact(lp: pulp.LpProblem, x: Variables, problem: Problem, watched: Watched
 def _watchers(
     problem: Problem, on_sites: list[pulp.LpVariable], sums: list[pulp.LpVariable]
 ) -> Iterator[tuple[Cell, pulp.LpAffineExpression]]:
-    """For each cell that the goal wants watched, the reduction's count of its watchers."""
+    """For each cell that the goal wants watched, the expression that counts its watchers."""
     if not problem.goal.needs_watchers:
         return
     from placebots.problem.rows import Program

@@ -10,7 +10,7 @@ from typing import Any
 
 import pulp
 
-from placebots.formulations import FORMULATIONS, MAX_NONZEROS, Stopped, library
+from placebots.formulations import MAX_NONZEROS, Stopped, library
 from placebots.formulations.library import Variables, Watched
 from placebots.model.board import Cell
 from placebots.problem import Problem, Shape, without_conflicts
@@ -26,7 +26,7 @@ class Lp(pulp.LpProblem):  # type: ignore[misc]
     """Remembers `lp += ...` with no relation, which PuLP takes for a new objective."""
 
     was_given_no_relation = False
-    counts_rows = False  # and stops a flood of them
+    counts_rows = False  # and raises `Stopped` past the limits on rows and nonzeros
     _rows = _nonzeros = 0
 
     def addConstraint(self, constraint: pulp.LpConstraint, name: str | None = None) -> None:
@@ -47,6 +47,8 @@ class Lp(pulp.LpProblem):  # type: ignore[misc]
 
 @dataclass(frozen=True)
 class Model:
+    """A built formulation. `x` has the robot of each open cell."""
+
     lp: Lp
     x: Variables
     problem: Problem  # as the formulation sees it
@@ -72,7 +74,7 @@ class Model:
         return {cell: values.get(variable.name) or 0.0 for cell, variable in self.x.items()}
 
     def cut_off(self, values: Mapping[str, float | None]) -> bool:
-        """Let the formulation add rows, and say whether any of them cuts these values off."""
+        """One round of the formulation's `separate`. True if a new row cuts these values off."""
         if self.separate is None:
             return False
         for variable in self.lp.variables():
@@ -95,11 +97,12 @@ class Model:
 
 
 def builtin(name: str) -> Formulate:
-    formulate: Formulate = getattr(library, FORMULATIONS[name].function)
+    formulate: Formulate = getattr(library, name.replace("-", "_"))
     return formulate
 
 
 def build(problem: Problem, formulate: Formulate) -> Model:
+    """The variables, objective and rows that all models share, then the formulation's rows."""
     goal = problem.goal
     lp = Lp("placebots", pulp.LpMinimize if goal.minimises else pulp.LpMaximize)
     x = _binaries(lp, "x", problem.cells)

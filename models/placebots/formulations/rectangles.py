@@ -41,7 +41,7 @@ def separate_rectangles(
     if not problem.goal.watches_every_cell:
         return
     load = {block: sum(point[cell] for cell in block) for block in problem.lines}
-    rooms = (_weakest_part(room, point, load) for room in _rooms(problem))
+    rooms = (_most_violated(room, point, load) for room in _rooms(problem))
     for across, down in dict.fromkeys(filter(None, rooms)):
         # Times |A|·|B|. The smaller side comes last, since its coefficient is the larger.
         larger, smaller = sorted([across, down], key=len, reverse=True)
@@ -85,7 +85,7 @@ def _rooms(problem: Problem) -> list[Room]:
     ]
 
 
-def _weakest_part(
+def _most_violated(
     room: Room, point: Mapping[Cell, float], load: Mapping[Block, float]
 ) -> tuple[tuple[Block, ...], tuple[Block, ...]] | None:
     """Try the a lightest blocks of one side with the b lightest of the other, for all a and b."""

@@ -1,1 +1,1 @@
-"""Matching, flow and local search. A matching gives each right node its left node, or -1."""
+"""Bipartite matching and flows. A matching gives each right node its left node, or -1."""

@@ -1,14 +1,14 @@
-"""Maximum bipartite matching: Kuhn's algorithm, Hopcroft–Karp and push-relabel.
-
-A right node's label is at most the number of robots that must move to free it. A free left node
-takes its lowest neighbour, evicts that node's owner and raises the label. Now and then a search
-from the free right nodes makes all labels exact, which also shows who can never be matched.
-"""
+"""Maximum bipartite matching: Kuhn's algorithm, Hopcroft–Karp and push-relabel."""
 
 from collections.abc import Iterator
 
 from placebots.jit import Buffer, filled, kernel, zeros
 from placebots.problem.bipartite import Graph
+
+# Between two global relabellings. From 0.3 to 1 is about as fast; more wastes pushes.
+PUSHES_PER_NODE = 0.5
+# An evicted node moves at once, this many times in a row, while its part of the map is in cache.
+STREAK = 32
 
 
 def kuhn(graph: Graph) -> Buffer:
@@ -138,13 +138,13 @@ def _flip_paths(
                 edges[depth] = start[mate] - 1
 
 
-# Between two relabellings. From 0.3 to 1 is about as fast; more wastes pushes on hopeless nodes.
-PUSHES_PER_NODE = 0.5
-# An evicted node moves at once, this many times in a row, while its part of the map is in cache.
-STREAK = 32
-
-
 def push_relabel(graph: Graph) -> Buffer:
+    """Double pushes with global relabelling, from a greedy matching.
+
+    A right node's label is at most the number of robots that must move to free it. A free left node
+    takes its lowest neighbour, evicts that node's owner and raises the label. A global relabelling
+    makes all labels exact, which also shows the nodes that can never be matched.
+    """
     start = graph.start
     target = graph.target
     rights = graph.rights
@@ -238,7 +238,7 @@ def _push(
     waiting: int,
     budget: int,
 ) -> int:
-    """Give the free left nodes turns until the budget is spent. Returns how many still wait."""
+    """Push from the free left nodes until the budget is spent. Returns how many are active."""
     never = len(owner)
     while waiting and budget > 0:
         evicted = 0

@@ -10,6 +10,9 @@ from placebots.jit import Buffer, kernel, view, zeros
 from placebots.model.board import PIN, Cells
 from placebots.problem import Problem
 
+# OR-Tools multiplies costs by the number of nodes, and needs some room above that in an int64.
+COST_BITS = 55
+
 
 @dataclass(frozen=True)
 class Network:
@@ -67,20 +70,6 @@ def network(problem: Problem) -> Network:
     return Network(graph.lefts, room, tail, head, cell, gain, Cells.of(board.pins, board.cols))
 
 
-# OR-Tools multiplies costs by the number of nodes, and needs some room above that in an int64.
-COST_BITS = 55
-
-
-@dataclass(frozen=True)
-class Residual:
-    """The moves that a flow allows, and the arc of each. The source stands for the sink too."""
-
-    tail: Array
-    head: Array
-    arc: Array
-    sign: Array  # 1 along the arc, and -1 against it
-
-
 def best_flow(network: Network) -> Array:
     """An optimal flow along `network.arcs()`."""
     if network.gain is None:
@@ -92,7 +81,7 @@ def best_flow(network: Network) -> Array:
 
 
 def greedy_flow(network: Network) -> Array:
-    """Along the cells' arcs alone: each cell that has room, the most gainful first."""
+    """Along the cells' arcs alone: each cell that has room, by falling gain."""
     costs = arc_costs(network)[len(network.room) :]
     order = np.argsort(costs, kind="stable")[: np.count_nonzero(costs < 0)]
     flow = np.zeros(len(network.room) + len(costs), np.int64)
@@ -115,9 +104,9 @@ def arc_costs(network: Network) -> Array:
 
 
 def priced_flow(network: Network) -> tuple[Array, Array]:
-    """An optimal flow, and exact potentials of the nodes under which no move of it gains.
+    """An optimal flow, and exact node potentials that leave no negative reduced cost.
 
-    Costs that are too long for OR-Tools are solved a few digits at a time, the highest first.
+    Costs that are too long for OR-Tools are solved by cost scaling, the highest bits first.
     """
     costs = arc_costs(network)
     if _excess_bits(network, costs) == 0:
@@ -135,8 +124,8 @@ def priced_flow(network: Network) -> tuple[Array, Array]:
         total += potential
         if shift == 0:
             return flow, total
-        # No move now gains as much as 2**shift, so no cycle pays for changing an arc that costs
-        # that much for every node. Such an arc's cost may be cut short.
+        # Every reduced cost is now above -2**shift, so an arc that costs that much for each node
+        # is fixed, and its cost may be clipped.
         settled = 2 * network.sink << shift
         costs = (costs + potential[tails] - potential[heads]).clip(-settled, settled)
 
@@ -172,6 +161,16 @@ def _flows(solver: max_flow.SimpleMaxFlow, status: object, arcs: Array) -> Array
     return flows
 
 
+@dataclass(frozen=True)
+class Residual:
+    """The residual arcs of a flow, and the original arc of each. The sink is the source here."""
+
+    tail: Array
+    head: Array
+    arc: Array
+    sign: Array  # 1 along the arc, and -1 against it
+
+
 def residual(network: Network, flow: Array) -> Residual:
     tails, heads, capacities = network.arcs()
     heads = np.minimum(heads, network.source)
@@ -186,7 +185,7 @@ def residual(network: Network, flow: Array) -> Residual:
 
 
 def _potentials(network: Network, flow: Array, costs: Array) -> Array:
-    """Shortest distances by the moves of an optimal flow, which has no gainful cycle."""
+    """Shortest distances in the residual graph of an optimal flow: it has no negative cycle."""
     moves = residual(network, flow)
     nodes = network.sink
     order = np.argsort(moves.tail, kind="stable")
@@ -194,15 +193,15 @@ def _potentials(network: Network, flow: Array, costs: Array) -> Array:
     columns = start, moves.head[order], (costs[moves.arc] * moves.sign)[order]
     buffers = [view(column.astype(np.int64).tobytes(), "q") for column in columns]
     distance = zeros(nodes, "q")
-    _shortest(buffers[0], buffers[1], buffers[2], distance, zeros(nodes), zeros(nodes, "B"))
+    _bellman_ford(buffers[0], buffers[1], buffers[2], distance, zeros(nodes), zeros(nodes, "B"))
     return np.asarray(distance)
 
 
 @kernel
-def _shortest(
+def _bellman_ford(
     start: Buffer, head: Buffer, cost: Buffer, distance: Buffer, ring: Buffer, queued: Buffer
 ) -> None:
-    """Bellman–Ford with a queue, from all nodes at once."""
+    """With a queue, from all nodes at once."""
     nodes = len(distance)
     for node in range(nodes):
         ring[node] = node
