@@ -75,10 +75,10 @@ def solve(
     def report(solved: Case, result: Result) -> None:
         _print(solved, result, source.writer, json, show)
         for name in out if out and solved is cases[0] else ():
-            is_csv = name.lower().endswith(".csv")
-            output.save(
-                result.save_positions if is_csv else partial(result.save_picture, beams=beams), name
-            )
+            if name.lower().endswith(".csv"):
+                output.save(result.save_positions, name)
+            else:
+                output.save(partial(result.save_picture, beams=beams), name)
 
     statuses = set()
     with Progress() as progress:

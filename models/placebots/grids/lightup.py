@@ -24,7 +24,7 @@ PUZZ_LINK = re.compile(
     r"(?:/([^\s/&=?#]*))?/?(?:[&=?#]\S*)?"
 )
 
-# What each character of a body stands for, in the symbols of `str(grid)`.
+# What each character of a body stands for, in the symbols of `str(board)`.
 TATHAM_CODES = {
     "B": "#",
     **{clue: clue for clue in "01234"},
@@ -38,7 +38,7 @@ PUZZ_LINK_CODES = {
     **{letter: "o" * run for run, letter in enumerate("ghijklmnopqrstuvwxyz", 1)},
 }
 
-# What the symbols of saved games stand for, in those of `str(grid)`. Each has a mark for a lamp,
+# What the symbols of saved games stand for, in those of `str(board)`. Each has a mark for a lamp,
 # and one for a cell that the player keeps empty.
 PZPR_SYMBOLS = {"-": "#", "#": "R", "+": "o"}
 KANPEN_SYMBOLS = {"5": "#", "+": "R", "*": "o"}

@@ -72,7 +72,8 @@ def on_paper(image: Image.Image, mode: str) -> Image.Image:
     """Convert to grey (`L`) or colour (`RGB`), over a white background."""
     if not image.has_transparency_data:
         return image.convert(mode)
-    image = image.convert("RGBA")
+    if image.mode != "RGBA":  # converting would copy it
+        image = image.convert("RGBA")
     paper = Image.new(mode, image.size, "white")
     paper.paste(image.convert(mode), mask=image.getchannel("A"))
     return paper
