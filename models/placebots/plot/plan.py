@@ -99,15 +99,9 @@ class Backdrop:
     def _cropped(self, page: Page, cell: int) -> Array:
         left, right = self.left * cell, min(self.right * cell, page.width)
         top, bottom = self.top * cell, min(self.bottom * cell, page.height)
-        narrow = Image.new("RGB", (min(right - left, MAX_PIXELS), bottom - top))
-        row = 0
-        for strip in page.strips:
-            size, box = (narrow.width, strip.height), (left, 0, right, strip.height)
-            part = on_paper(strip, "RGB").resize(size, Image.Resampling.BOX, box)
-            narrow.paste(part, (0, row - top))
-            row += strip.height
-        size = narrow.width, min(narrow.height, MAX_PIXELS)
-        return np.asarray(narrow.resize(size, Image.Resampling.BOX))
+        size = min(right - left, MAX_PIXELS), min(bottom - top, MAX_PIXELS)
+        image = on_paper(page.image, "RGB")
+        return np.asarray(image.resize(size, Image.Resampling.BOX, (left, top, right, bottom)))
 
 
 class Plan:
