@@ -25,17 +25,13 @@ from typing import Any, Literal, NamedTuple, TypeVar
 
 import psutil
 
-from placebots.errors import Crashed as Crashed
-from placebots.errors import InputError, Overdue
+from placebots.errors import Crashed, InputError, Overdue
 from placebots.limits import now
 
 T = TypeVar("T")
 BOOT = "import sys; sys.path[:] = sys.argv[3:]; from placebots.process import main; main()"
 POLL_SECONDS = 0.02
 STANDARD_ERROR = 2
-
-
-Limits = object
 
 
 def require_posix() -> None:
@@ -70,7 +66,7 @@ class Request(NamedTuple):
 
 
 class Worker:
-    """The owner's end of two processes: a keeper, and under it a server that runs the tasks."""
+    """The caller's end of two processes: a keeper, and under it a server that runs the tasks."""
 
     def __init__(self) -> None:
         require_posix()
@@ -116,7 +112,6 @@ class Worker:
         memory: float | None = None,
         isolated: bool = False,
         goes_on: Callable[[], bool] = bool,
-        limits: object = None,
     ) -> Iterator[T]:
         """What `task(*args)` yields in the worker, as it comes.
 

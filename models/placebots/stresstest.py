@@ -20,7 +20,7 @@ import psutil
 from placebots.api.check import fault
 from placebots.api.result import Result
 from placebots.api.solve import solve
-from placebots.errors import InputError, positive, whole
+from placebots.errors import Crashed, InputError, positive, whole
 from placebots.grids.dialects import DEFAULT, Dialect, JudgeLimits, dialect_for
 from placebots.grids.reader import Text
 from placebots.io.answers import Writer, parse_answers, respelled
@@ -30,7 +30,7 @@ from placebots.lab.generate import STRUCTURED, generate
 from placebots.model.board import GRASS, OPEN, WALL, Board
 from placebots.model.claim import SCHEMA
 from placebots.model.defaults import STRESS_BUDGET, STRESS_LIMIT
-from placebots.process import Crashed, Limits, Worker, ending
+from placebots.process import Worker, ending
 
 SMALL_MAPS = 80
 RANDOM_MAPS = 300
@@ -390,7 +390,7 @@ class Tester:
         text = self.writer.input(cases)
         program = replace(self.program, time_limit=time_limit or self.program.time_limit)
         try:
-            (run,) = self.worker.stream(execute, program, text, limits=Limits())
+            (run,) = self.worker.stream(execute, program, text)
         except Crashed as error:
             raise InputError(f"the program could not be supervised: {error}") from None
         results = tuple(map(solve, cases))

@@ -37,10 +37,6 @@ class Page(NamedTuple):
     height: int
     image: Image.Image
 
-    @property
-    def strips(self) -> list[Image.Image]:
-        return [self.image]
-
 
 def read_pages(path: StrPath, cell: int, use: Callable[[Page], T]) -> list[T]:
     """Decode each page and apply `use` to it. An image of too many cells is refused undecoded."""

@@ -11,7 +11,7 @@ from typing import Any
 
 from placebots.model.board import Cell, Cells
 
-# Pairs of whole numbers: a variable and its coefficient, or a lemma's number and its multiplier.
+# Pairs of integers: a variable and its coefficient, or a lemma's number and its multiplier.
 Pairs = Sequence[tuple[int, int]]
 Json = dict[str, Any]
 

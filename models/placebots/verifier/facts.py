@@ -53,19 +53,21 @@ class Facts:
         self.robots = [at for at, is_site in enumerate(by_index(rules.sites, board)) if is_site]
         self.variables = set(self.robots)
         self.fixed = dict.fromkeys(lasers.indexes(board, board.pins), 1)
-        gains, self.unit = self._whole_gains()
+        objective, self.unit = self._integer_objective()
         if rules.goal == "cover":
-            self.objective = {len(board.cells) + at: gains[at] for at in gains if self.demand[at]}
+            self.objective = {
+                len(board.cells) + at: objective[at] for at in objective if self.demand[at]
+            }
             self.variables.update(self.objective)
         else:
-            self.objective = {at: gains[at] for at in self.robots}
+            self.objective = {at: objective[at] for at in self.robots}
         self._shared: dict[int, list[int]] = {_ALL_ROBOTS: self.robots}
         self._line_at: dict[str, dict[int, int]] = defaultdict(dict)
         self._sight: dict[int, set[int]] = {}
         self._terms_held = 0
 
-    def _whole_gains(self) -> tuple[Terms, Fraction]:
-        """The weights as the smallest whole numbers to maximise, and the value of a gain of 1."""
+    def _integer_objective(self) -> tuple[Terms, Fraction]:
+        """The weights as coprime integers to maximise, and what one unit of those is worth."""
         sign = sense(self.rules)
         cells = [at for at, symbol in enumerate(self.board.cells) if symbol in lasers.OPEN_CELLS]
         if (table := self.rules.weights) is None:
@@ -75,8 +77,8 @@ class Facts:
         scale = lcm(*{bottom for _, bottom in ratios})
         scaled = [top * scale // bottom for top, bottom in ratios]
         divisor = gcd(*scaled) or 1
-        gains = {at: sign * weight // divisor for at, weight in zip(cells, scaled, strict=True)}
-        return gains, Fraction(sign * divisor, scale)
+        objective = {at: sign * weight // divisor for at, weight in zip(cells, scaled, strict=True)}
+        return objective, Fraction(sign * divisor, scale)
 
     def hold(self, terms: int) -> None:
         """Count terms that stay in memory until the check ends."""

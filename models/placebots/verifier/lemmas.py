@@ -69,7 +69,7 @@ def _defined(facts: Facts, definition: Definition) -> tuple[Inequality, Inequali
 
 
 def _rounded(total: Inequality, denominator: int) -> Inequality:
-    """No variable is negative, so coefficients may be rounded down. Then the left side is whole."""
+    """No variable is negative, so coefficients may be rounded down. Then the sum is an integer."""
     check_digits(max(map(abs, [total.limit, *total.terms.values()])))
     rounded = {variable: each // denominator for variable, each in total.terms.items()}
     nonzero = {variable: each for variable, each in rounded.items() if each}
@@ -98,7 +98,7 @@ def _terms(facts: Facts, form: Pairs) -> Terms:
 
 
 @dataclass
-class _Fork:
+class _Split:
     """A split above the present node."""
 
     upper_side: Inequality
@@ -106,22 +106,22 @@ class _Fork:
     on_upper_side: bool = False
 
 
-class _Branch:
+class _Domain:
     """What is assumed at one node of a tree, and the most that the form can be from that alone."""
 
     def __init__(self, facts: Facts, form: Terms) -> None:
         self.facts = facts
         self.form = form
-        self.forks: list[_Fork] = []
+        self.splits: list[_Split] = []
         self.assumed: list[Inequality] = []
         self.fixed = facts.fixed  # shared by all trees: a finished one leaves it as it was
-        self.most = sum(self.best(variable, gain) for variable, gain in form.items())
+        self.most = sum(self.best(variable, coefficient) for variable, coefficient in form.items())
 
-    def best(self, variable: int, gain: int) -> int:
+    def best(self, variable: int, coefficient: int) -> int:
         """The most that a term can be."""
         if variable in self.fixed:
-            return gain * self.fixed[variable]
-        return gain if gain > 0 else 0
+            return coefficient * self.fixed[variable]
+        return coefficient if coefficient > 0 else 0
 
     def enter(self, terms: Terms, at: int) -> None:
         """Go to the lower side of a split."""
@@ -132,31 +132,31 @@ class _Branch:
                 raise Rejected(f"the tree splits on the variable {fixes}, which is not free")
         terms = self.facts.abridged(terms)
         negated = {variable: -coefficient for variable, coefficient in terms.items()}
-        self.forks.append(_Fork(Inequality(negated, -at - 1), fixes))
+        self.splits.append(_Split(Inequality(negated, -at - 1), fixes))
         self.assumed.append(Inequality(terms, at))
         self._fix(fixes, 0)
 
     def advance(self) -> None:
         """After a leaf, go to the upper side of the nearest split that still lacks it."""
-        while self.forks and self.forks[-1].on_upper_side:
-            self._fix(self.forks.pop().fixes, None)
+        while self.splits and self.splits[-1].on_upper_side:
+            self._fix(self.splits.pop().fixes, None)
             self.assumed.pop()
-        if self.forks:
-            fork = self.forks[-1]
-            fork.on_upper_side = True
-            self.assumed[-1] = fork.upper_side
-            self._fix(fork.fixes, 1)
+        if self.splits:
+            split = self.splits[-1]
+            split.on_upper_side = True
+            self.assumed[-1] = split.upper_side
+            self._fix(split.fixes, 1)
 
     def _fix(self, variable: int | None, value: int | None) -> None:
         if variable is None:
             return
-        gain = self.form.get(variable, 0)
-        self.most -= self.best(variable, gain)
+        coefficient = self.form.get(variable, 0)
+        self.most -= self.best(variable, coefficient)
         if value is None:
             del self.fixed[variable]
         else:
             self.fixed[variable] = value
-        self.most += self.best(variable, gain)
+        self.most += self.best(variable, coefficient)
 
 
 def tree_bound(
@@ -179,7 +179,7 @@ def leaf_bounds(
     deadline: float | None,
 ) -> list[int | None]:
     """The most that the form can be in each leaf. None for a leaf that holds no placement."""
-    branch = _Branch(facts, form)
+    domain = _Domain(facts, form)
     bounds: list[int | None] = []
     finished = False
     for node in nodes:
@@ -187,36 +187,38 @@ def leaf_bounds(
         if finished:
             raise Rejected("the tree goes on after its last leaf")
         if isinstance(node, Split):
-            branch.enter(_terms(facts, node.form), node.at)
+            domain.enter(_terms(facts, node.form), node.at)
             continue
         lemmas = _cited(known, node.prices, deadline)
-        assumptions = _cited(branch.assumed, node.assumed, deadline)
+        assumptions = _cited(domain.assumed, node.assumed, deadline)
         total = facts.total(chain(lemmas, assumptions))
         bound = None
         if isinstance(node, Leaf):
-            bound = _most(branch, total, node.denominator) // node.denominator
+            bound = _most(domain, total, node.denominator) // node.denominator
             check_digits(bound)
-        elif _most(branch, total, 0) >= 0:
+        elif _most(domain, total, 0) >= 0:
             raise Rejected("a leaf's prices give no contradiction")
         bounds.append(bound)
-        branch.advance()
-        finished = not branch.forks
+        domain.advance()
+        finished = not domain.splits
     if not finished:
         raise Rejected("the tree's leaves do not exhaust all cases")
     return bounds
 
 
-def _most(branch: _Branch, total: Inequality, scale: int) -> int:
+def _most(domain: _Domain, total: Inequality, scale: int) -> int:
     """Weak duality: scale·form ≤ limit + (scale·form − terms), where each term is at its best.
 
     Only the variables in `total` differ from `branch.most`, so a leaf costs what it cites.
     """
-    most = total.limit + scale * branch.most
-    form, fixed = branch.form, branch.fixed
+    most = total.limit + scale * domain.most
+    form, fixed = domain.form, domain.fixed
     for variable, charge in total.terms.items():  # `best` is written out, for a third of the time
         if variable in fixed:
             most -= charge * fixed[variable]
         else:
-            gain = scale * form.get(variable, 0)
-            most += (gain - charge if gain > charge else 0) - (gain if gain > 0 else 0)
+            coefficient = scale * form.get(variable, 0)
+            most += (coefficient - charge if coefficient > charge else 0) - (
+                coefficient if coefficient > 0 else 0
+            )
     return most

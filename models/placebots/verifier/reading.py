@@ -75,7 +75,7 @@ def read_certificate(board: Board, data: object, deadline: float | None = None) 
     def row(name: object) -> Row:
         match name:
             case [str(kind), int(number)]:
-                return Row(kind, _whole(number))
+                return Row(kind, _integer(number))
             case [str(kind), cell]:
                 return Row(kind, read_cell(board, cell))
         raise Rejected(f"{brief(name)} is not the name of a row")
@@ -93,7 +93,7 @@ def read_certificate(board: Board, data: object, deadline: float | None = None) 
             case {"part": form, "nodes": nodes, "family": str(family), **rest} if not rest:
                 return Part(_pairs(form), each(_node, nodes), family)
             case {"define": variable, "form": form, "at_least": least, **rest} if not rest:
-                return Definition(_whole(variable), _pairs(form), _whole(least))
+                return Definition(_integer(variable), _pairs(form), _integer(least))
         raise Rejected(f"{brief(step)} is not a row, a clique, a rounding, a part or a definition")
 
     match data:
@@ -114,7 +114,7 @@ def read_certificate(board: Board, data: object, deadline: float | None = None) 
 def _node(step: object) -> Node:
     match step:
         case {"split": form, "at": at, **rest} if not rest:
-            return Split(_pairs(form), _whole(at))
+            return Split(_pairs(form), _integer(at))
         case {"prices": prices, "assumed": assumed, "denominator": under, **rest} if not rest:
             return Leaf(_pairs(prices), _pairs(assumed), _denominator(under))
         case {"contradiction": prices, "assumed": assumed, **rest} if not rest:
@@ -127,7 +127,7 @@ def check_digits(number: int) -> None:
         raise Rejected(f"a number in the certificate passes the limit of {MAX_DIGITS} digits")
 
 
-def _whole(number: object) -> int:
+def _integer(number: object) -> int:
     if type(number) is not int:
         raise Rejected(f"{brief(number)} is not a whole number")
     check_digits(number)
@@ -137,7 +137,7 @@ def _whole(number: object) -> int:
 def _denominator(number: object) -> int:
     if type(number) is not int or number < 1:
         raise Rejected(f"the denominator {brief(number)} is not a positive whole number")
-    return _whole(number)
+    return _integer(number)
 
 
 def _pairs(pairs: object) -> Pairs:
