@@ -20,7 +20,6 @@ from placebots import Audit, InputError, Problem, Rules
 from placebots.formulations import FORMULATIONS
 from placebots.formulations.model import builtin
 from placebots.lab.audit import exact, search
-from placebots.lab.audit import exact as matrix
 from placebots.lab.audit.examine import Subject, Trial, examine, placements_to_try
 from placebots.model.rules import checked_rules
 from placebots.run.methods import resolve_formulation
@@ -41,8 +40,8 @@ def short_audit(monkeypatch):
     monkeypatch.setattr(search, "GROWTH", math.inf)
 
     def audit(formulate, seconds=0):
-        steps = search.Search(Audit("mine", Rules()), [resolve_formulation(formulate)], 0)
-        *_, found = steps.run(math.inf, time.monotonic() + seconds)
+        task = Audit("mine", Rules()), [resolve_formulation(formulate)], 0
+        *_, found = search.Search(*task, math.inf, time.monotonic() + seconds).run()
         assert found.complete_to == 4 or found.fault or found.undecided
         return found
 
@@ -179,7 +178,7 @@ def test_our_models_agree_with_exhaustive_search_on_every_placement(name):
             trial = Trial(Subject(builtin(name)), problem)
             placements = placements_to_try(trial, 0)
             assert examine(trial, placements) is None, (rows, rules)
-            allowed = [each for each in placements if trial.gain(each) > -math.inf]
+            allowed = [each for each in placements if trial.objective(each) > -math.inf]
             assert len(allowed) == len(oracle.placements(rows, **rules))
 
 
@@ -276,23 +275,23 @@ def test_a_tolerance_neither_hides_a_tight_row_nor_makes_one(short_audit):
 def test_the_time_limit_of_a_mip_does_not_grow():
     columns = [exact.Column(0, 5, True, 1)] * 2
     for limit in (5, 7):
-        matrix.Matrix(tuple(columns), (exact.Row(((0, 2), (1, 3)), 0, limit),)).proposal()
-    assert matrix._highs().getOptionValue("time_limit")[1] == matrix.SECONDS
+        exact.Matrix(tuple(columns), (exact.Row(((0, 2), (1, 3)), 0, limit),)).proposal()
+    assert exact._highs().getOptionValue("time_limit")[1] == exact.SECONDS
 
 
-@pytest.mark.parametrize("is_whole", [True, False])
-def test_the_exact_search_agrees_with_enumeration_and_with_scipy(is_whole):
+@pytest.mark.parametrize("is_integer", [True, False])
+def test_the_exact_search_agrees_with_enumeration_and_with_scipy(is_integer):
     rng = random.Random(1)
     for _ in range(150):
         gains = [rng.randint(-2, 3) for _ in range(4)]
         table = [[rng.randint(-3, 4) for _ in gains] for _ in range(4)]
         limits = [Fraction(rng.randint(-9, 9), 2) for _ in table]
-        columns = [exact.Column(-1, 2, is_whole, gain) for gain in gains]
+        columns = [exact.Column(-1, 2, is_integer, gain) for gain in gains]
         rows = [
             exact.Row(tuple((at, a) for at, a in enumerate(line) if a), -math.inf, limit)
             for line, limit in zip(table, limits, strict=True)
         ]
-        if is_whole:
+        if is_integer:
             points = np.array(list(product(range(-1, 3), repeat=4)))
             legal = points[(points @ np.transpose(table) <= np.array(limits, float)).all(axis=1)]
             expected = max(legal @ gains, default=None)
@@ -300,5 +299,5 @@ def test_the_exact_search_agrees_with_enumeration_and_with_scipy(is_whole):
             solved = linprog(np.negative(gains), table, limits, bounds=(-1, 2))
             expected = pytest.approx(-solved.fun) if solved.success else None
         point = exact.best_solution(columns, rows)
-        assert (point and exact.gain_of(columns, point)) == expected
+        assert (point and exact.objective_value(columns, point)) == expected
         assert point is None or exact.is_solution(columns, rows, point)

@@ -1,5 +1,6 @@
 import csv
 import sys
+from fractions import Fraction
 
 import pytest
 
@@ -7,6 +8,7 @@ import placebots
 from placebots import Rules
 from placebots.lab.compare import _with_gaps
 from placebots.process import close_all
+from placebots.verifier import Verdict
 from support import ROOT, SAMPLE, board, cli, objects, write
 
 OPEN_8 = ROOT / "instances" / "teaching" / "open-8.txt"
@@ -67,7 +69,9 @@ def test_gaps_where_no_optimum_is_proved():
     unproved |= {"seconds": {"build": 0, "solve": 0, "verify": 0}, "variables": 9}
     weak = placebots.Result(method="weak", value=1, lp_bound=6.0, **unproved)
     strong = placebots.Result(method="strong", value=2, bound=3, lp_bound=3.0, **unproved)
-    results = _with_gaps(problem, [weak, strong], [])
+    results = _with_gaps(
+        problem, [weak, strong], Verdict("feasible", value=Fraction(2), bound=3), []
+    )
     gaps = [(each.lp_gap, each.lp_gap_best, each.gap_closed) for each in results]
     assert gaps == [(None, 2, 0), (None, 0.5, 0.75)]
     assert str(results).splitlines()[2].split()[5:7] == ["*50.0%", "75.0%"]

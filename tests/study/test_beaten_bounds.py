@@ -1,5 +1,6 @@
 """An LP bound that a legal placement beats is flagged, though no optimum is proved."""
 
+from fractions import Fraction
 from pathlib import Path
 
 import placebots
@@ -9,6 +10,7 @@ from placebots.lab.compare import _with_gaps
 from placebots.study import analysis, report
 from placebots.study.comparison import comparisons, scored
 from placebots.study.store import read_manifest
+from placebots.verifier import Verdict
 from support import board
 
 
@@ -19,7 +21,8 @@ def test_by_compare():
         Result(method="lonely", value=1, lp_bound=1.5, **common),
         Result(method="right", value=2, lp_bound=2 - 1e-9, **common),
     ]
-    flag, _ = _with_gaps(placebots.Problem(on, rules), results, []).notes
+    best = Verdict("feasible", value=Fraction(2))
+    flag, _ = _with_gaps(placebots.Problem(on, rules), results, best, []).notes
     assert flag == "lonely is wrong: its LP bound of 1.5 rules out a legal placement of value 2"
 
 

@@ -1,11 +1,11 @@
-"""Methods side by side, with each model's size and LP bound."""
+"""`compare`: run several methods on one problem, with each model's size, LP bound and gaps."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from placebots.api.result import CUT_FIELDS, GAP_FIELDS, MODEL_FIELDS, Result, result_of
 from placebots.formulations import FORMULATIONS
-from placebots.lab.display import html_table, shown
+from placebots.lab.display import Described, Paragraph, Table, shown
 from placebots.model.board import Board
 from placebots.model.claim import Claim
 from placebots.model.defaults import COMPARE_LIMIT
@@ -16,7 +16,7 @@ from placebots.problem import Problem
 from placebots.run.methods import SEARCH, Method, MethodSpec, resolve_all
 from placebots.run.plan import Case, applicable, only_case, oversize, plan
 from placebots.run.runner import Best, Run
-from placebots.text import aligned, csv_text, duration, plain
+from placebots.text import csv_text, duration, plain
 from placebots.verifier import Verdict
 
 USUAL_LIMIT = Default(COMPARE_LIMIT)
@@ -26,7 +26,7 @@ LP_NOISE = 1e-6  # as a share of an LP bound
 PHASES = ("build", "solve", "verify")
 
 
-class Comparison(list[Result]):
+class Comparison(list[Result], Described):
     """A list of results, one for each method, which prints and displays as a table.
 
     Attributes
@@ -44,24 +44,19 @@ class Comparison(list[Result]):
 
     notes: tuple[str, ...] = ()
 
-    def _table(self) -> list[list[str]]:
+    def _paragraphs(self) -> list[Paragraph]:
         has_cuts = any(result.rounds is not None for result in self)
         closes = sum(result.gap_closed is not None for result in self) > 1
         proves = any(result.method.endswith(f":{SEARCH}") for result in self)
         rows = [_entries(result, has_cuts, closes, proves) for result in self]
-        return [list(rows[0]), *(list(row.values()) for row in rows)] if rows else [["method"]]
-
-    def __str__(self) -> str:
-        return aligned(self._table())
+        heading = list(rows[0]) if rows else ["method"]
+        return [[Table([heading, *(list(row.values()) for row in rows)], self.notes)]]
 
     def to_csv(self, case: int = 1, *, heading: bool = True) -> str:
         """A line for each method, as `compare --csv` prints it."""
         records = [_record(case, result) for result in self]
         rows = [record.values() for record in records]
         return csv_text([*records[:1], *rows] if heading else rows)
-
-    def _repr_html_(self) -> str:
-        return html_table(self._table(), self.notes)
 
 
 def _record(case: int, result: Result) -> dict[str, object]:
@@ -241,7 +236,7 @@ def _usual_methods(problem: Problem) -> list[Method]:
 
 
 def _default_methods(problem: Problem) -> list[Method]:
-    """If the map is too large for all of them, admission says so."""
+    """Those that fit the map's size. If none does, all of them, so that `plan` gives the reason."""
     usual = _usual_methods(problem)
     return [method for method in usual if not oversize(method, problem)] or usual
 

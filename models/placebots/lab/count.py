@@ -1,4 +1,4 @@
-"""Counting the optimal placements."""
+"""`count`: enumerate the optimal placements, and prove that the list is complete."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 MAX_LIMIT = 1_000_000
 MAX_LISTED_ROBOTS = 10_000_000  # in all placements together
-CHECKING_SHARE = 0.25  # of the time that is left for listing, to verify the list in
+CHECKING_SHARE = 0.25  # of the time that is left, kept for verifying the list
 
 
 def count(
@@ -86,7 +86,7 @@ def count(
         if not (board.clues if puzzle is None else puzzle):
             return replace(_optimal_placements(run, limit), unique=None)
         # A puzzle is unique only if it has no second solution, not even one with more lamps.
-        legal = _listed(run, None, None, 1)
+        legal = _enumerated(run, None, None, 1)
         if legal.proved:
             return legal
         if legal.unique is None:
@@ -104,11 +104,11 @@ def _optimal_placements(run: Run, limit: int) -> Count:
     if result.status != Status.OPTIMAL or result._placement is None:
         reason = f"the optimum is not known: {result.reason}"
         return Count(board=problem.board, rules=problem.rules, reason=reason)
-    return _listed(run, result._placement, result.value, limit)
+    return _enumerated(run, result._placement, result.value, limit)
 
 
-def _listed(run: Run, best: Cells | None, value: Number | None, limit: int) -> Count:
-    """The placements as good as `best`, or else all legal ones."""
+def _enumerated(run: Run, best: Cells | None, value: Number | None, limit: int) -> Count:
+    """Enumerate and verify the placements as good as `best`, or with None all legal ones."""
     problem = run.problem
     too_many = f"there are more than the limit of {limit:,}"
     if best is not None and limit * len(best) > MAX_LISTED_ROBOTS:
@@ -122,7 +122,7 @@ def _listed(run: Run, best: Cells | None, value: Number | None, limit: int) -> C
     if run.settings.time_limit is not None:
         limits.deadline -= CHECKING_SHARE * max(limits.seconds_left, 0)
     try:
-        for found in run.stream(_census, run.settings, limits, best, limit, kill=kill):
+        for found in run.stream(_enumerate, run.settings, limits, best, limit, kill=kill):
             placements += found.placements
             certificate, reason = found.certificate, found.reason or reason
             progress = Progress(value, value, limits.elapsed, found.open_leaves, found.proof_size)
@@ -146,12 +146,12 @@ def _listed(run: Run, best: Cells | None, value: Number | None, limit: int) -> C
             reason = f"the verifier rejects our proof: {error}"
         try:
             checked = check_count(board, rules, listed, None, witnesses=witnesses)
-        except Rejected:  # a helper has sent a placement that does not belong
+        except Rejected:  # a worker has sent an illegal or worse placement
             return Count(board=board, rules=rules, reason=reason)
     return checked if checked.proved else replace(checked, reason=reason)
 
 
-def _census(*task: Any) -> Iterator["Found"]:
+def _enumerate(*task: Any) -> Iterator["Found"]:
     """In a worker, which alone loads the LP solver."""
     from placebots.certify.enumeration import take_census
 

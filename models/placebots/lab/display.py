@@ -1,38 +1,81 @@
-"""How the lab's results show as text and in a notebook."""
+"""Render the lab's results as text and as HTML, from one description of each."""
 
+from abc import ABC, abstractmethod
 from base64 import b64encode
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from html import escape
+from typing import NamedTuple
 
 from tabulate import tabulate
 
-from placebots.text import numeric_columns
+from placebots.text import aligned, numeric_columns
+
+
+class Grid(NamedTuple):
+    """Lines that need a fixed-width font, such as a map."""
+
+    lines: Sequence[str]
+
+
+class Table(NamedTuple):
+    rows: Sequence[Sequence[str]]  # the first is the heading
+    notes: Sequence[str] = ()  # in HTML only: the commands print them to standard error
+
+
+class Picture(NamedTuple):
+    draw: Callable[[str], bytes]  # takes a file's suffix
+    about: str
+    lines: Sequence[str] = ()  # stand for it in text
+
+
+Item = str | Grid | Table | Picture
+Paragraph = Sequence[Item]
+
+
+class Described(ABC):
+    """A result that prints as text, and shows as HTML in a notebook."""
+
+    @abstractmethod
+    def _paragraphs(self) -> Iterable[Paragraph]: ...
+
+    def __str__(self) -> str:
+        texts = ("\n".join(map(_text, paragraph)) for paragraph in self._paragraphs())
+        return "\n\n".join(filter(None, texts))
+
+    def _repr_html_(self) -> str:
+        return "".join(_html(item) for paragraph in self._paragraphs() for item in paragraph)
+
+
+def _text(item: Item) -> str:
+    match item:
+        case Grid() | Picture():
+            return "\n".join(item.lines)
+        case Table():
+            return aligned(item.rows)
+    return item
+
+
+def _html(item: Item) -> str:
+    match item:
+        case Grid():
+            return f"<pre>{escape(_text(item))}</pre>"
+        case Picture():
+            png = b64encode(item.draw(".png")).decode()
+            return f'<img alt="{escape(item.about)}" src="data:image/png;base64,{png}">'
+        case Table(rows, notes):
+            sides = ["right" if numeric else "left" for numeric in numeric_columns(rows)]
+            heading, *body = rows
+            table = tabulate(
+                body, heading, "html", colalign=sides if body else None, disable_numparse=True
+            )
+            return str(table) + "".join(map(_html, notes))
+    return f"<p>{escape(item)}</p>"
 
 
 def shown(number: float | None) -> str:
-    """A solver's figure to three decimals, or three digits if it is smaller than that."""
+    """A solver's figure to three decimals, or to three digits if it is below 0.01."""
     if number is None:
         return "-"
     if 0 < abs(number) < 0.01:
         return f"{number:.3g}"
     return f"{number + 0.0:.3f}".rstrip("0").rstrip(".")
-
-
-def html_table(rows: Sequence[Sequence[str]], notes: Iterable[str] = ()) -> str:
-    """The first row is the heading."""
-    heading, *body = rows
-    sides = ["right" if numeric else "left" for numeric in numeric_columns(rows)] if body else None
-    table = tabulate(body, heading, tablefmt="html", colalign=sides, disable_numparse=True)
-    return str(table) + html_paragraphs(notes)
-
-
-def html_paragraphs(texts: Iterable[str]) -> str:
-    return "".join(f"<p>{escape(text)}</p>" for text in texts)
-
-
-def html_text(text: str) -> str:
-    return f"<pre>{escape(text)}</pre>"
-
-
-def html_picture(png: bytes, about: str) -> str:
-    return f'<img alt="{escape(about)}" src="data:image/png;base64,{b64encode(png).decode()}">'

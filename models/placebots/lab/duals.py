@@ -1,4 +1,4 @@
-"""The work of `relax`, in a worker: the LP's point, its multipliers and the violated cliques."""
+"""Solve the LP for `relax`, in a worker: its point, its duals and the violated cliques."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
@@ -76,25 +76,25 @@ def figures(
 
 
 def _multipliers(model: Model, outcome: Outcome) -> dict[str, float]:
-    """Times the right sides of their rows and bounds, they add up to the LP bound."""
+    """The rows' duals, and the reduced costs at nonzero bounds: a complete dual solution."""
     rows = model.named_rows
     duals = outcome.multipliers or [0.0] * len(rows)
     multipliers = {name: tidy(dual) for name, dual in zip(rows, duals, strict=True)}
-    unpaid = {variable: model.lp.objective.get(variable, 0) for variable in model.lp.variables()}
+    reduced = {variable: model.lp.objective.get(variable, 0) for variable in model.lp.variables()}
     for row, dual in zip(rows.values(), duals, strict=True):
         if dual:
             for variable, coefficient in row.items():
-                unpaid[variable] -= dual * coefficient
-    for variable, gain in unpaid.items():
-        wants_more = gain * model.problem.goal.sense > 0
-        bound = variable.upBound if wants_more else variable.lowBound
-        if bound and abs(gain) > NOISE * abs(outcome.bound or 1):
-            multipliers[f"{'upper' if wants_more else 'lower'}_{variable.name}"] = tidy(gain)
+                reduced[variable] -= dual * coefficient
+    for variable, cost in reduced.items():
+        is_at_upper = cost * model.problem.goal.sense > 0
+        bound = variable.upBound if is_at_upper else variable.lowBound
+        if bound and abs(cost) > NOISE * abs(outcome.bound or 1):
+            multipliers[f"{'upper' if is_at_upper else 'lower'}_{variable.name}"] = tidy(cost)
     return multipliers
 
 
 def _drop_implied_bounds(lp: pulp.LpProblem) -> bool:
-    """Lift each upper bound that a row over variables from 0 implies. Says if there was one."""
+    """Drop each upper bound that a packing row implies. Returns whether there was one."""
     dropped = False
     for row in lp.constraints():
         is_packing = all(a > 0 and variable.lowBound == 0 for variable, a in row.items())
@@ -108,9 +108,9 @@ def _drop_implied_bounds(lp: pulp.LpProblem) -> bool:
 
 
 def _violated(problem: Problem, point: Mapping[Cell, float]) -> list[tuple[Sequence[Cell], float]]:
-    """Where a block takes several robots, only a block has a limit."""
-    room = problem.rules.per_block
-    groups = problem.cliques if room == 1 else problem.blocks
+    """The violated clique rows, or the violated block rows if a block holds several robots."""
+    capacity = problem.rules.per_block
+    groups = problem.cliques if capacity == 1 else problem.blocks
     totals = [(tuple(cells), tidy(sum(point[cell] for cell in cells))) for cells in groups]
-    violated = [(cells, total) for cells, total in totals if total > room + TOLERANCE]
+    violated = [(cells, total) for cells, total in totals if total > capacity + TOLERANCE]
     return sorted(violated, key=lambda pair: -pair[1])

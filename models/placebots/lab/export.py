@@ -1,4 +1,4 @@
-"""Models and proofs as files for other programs."""
+"""`export`: write a model as LP or MPS, the flow network as DIMACS, or a proof as VIPR."""
 
 import re
 from collections.abc import Callable, Iterator, Mapping
@@ -93,6 +93,7 @@ def _about(problem: Problem) -> str:
 
 
 def _model_text(problem: Problem, method: Method, kind: str) -> Iterator[str]:
+    """In a worker, since it runs the user's code."""
     import pulp
 
     from placebots.formulations.model import build, renamed
@@ -114,7 +115,7 @@ def _model_text(problem: Problem, method: Method, kind: str) -> Iterator[str]:
     columns = len(lp.variables())
 
     def name(number: int, given: str) -> str:
-        return given if number < columns and given in robots else _harmless(number, given)
+        return given if number < columns and given in robots else _safe_name(number, given)
 
     lp = renamed(lp, lp.variables(), lp.constraints(), name)
     notes = [_about(problem), f"formulation {method.name[-100:]!a}; x_R_C is a robot on (R, C)"]
@@ -127,8 +128,8 @@ def _model_text(problem: Problem, method: Method, kind: str) -> Iterator[str]:
     yield "".join(f"* {note}\n" for note in notes) + mps_text(lp, lp.variables())
 
 
-def _harmless(number: int, name: str) -> str:
-    """A user's name as one that every reader takes for a name, and not for a robot's."""
+def _safe_name(number: int, name: str) -> str:
+    """A user's name, changed if a reader could take it for a keyword, a number or a robot."""
     if re.fullmatch(r"[A-Za-z][A-Za-z0-9_]{0,79}", name) and not RESERVED.fullmatch(name):
         return name
     return f"_n{number}_{re.sub(r'[^A-Za-z0-9]+', '_', name)[:60]}".rstrip("_")

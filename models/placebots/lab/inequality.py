@@ -1,14 +1,14 @@
-"""The inequality that `relax --missing` finds, and its words."""
+"""The inequality that `relax --missing` finds, and its description."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from placebots.errors import InputError, whole
-from placebots.lab.display import shown
+from placebots.lab.display import Grid, Paragraph, shown
 from placebots.model.board import Board, Cell
 
 MAX_SPELLED_OUT = 12  # terms
-MAX_GRID_SIDE = 30
+MAX_GRID_SIDE = 30  # of a map that is printed as a grid of numbers
 
 Terms = tuple[tuple[int, int, int], ...]
 
@@ -67,7 +67,7 @@ class Missing(NamedTuple):
 
 
 def _sign(missing: Missing) -> int:
-    """People turn an inequality round if it has a negative limit, or no positive term."""
+    """It is shown negated, with ≥, if it has a negative right-hand side or no positive term."""
     is_negative = all(each < 0 for *_, each in missing.terms + missing.watched)
     return -1 if is_negative or missing.limit < 0 else 1
 
@@ -86,34 +86,36 @@ def panels(missing: Missing) -> dict[str, dict[Cell, int]]:
     }
 
 
-def in_words(
+def describe(
     missing: Missing | None,
     window: Window | None,
     board: Board,
     x: Mapping[Cell, float],
     others: Mapping[str, float],
-) -> list[str]:
-    """Paragraphs on what the search for it came to."""
+) -> Iterator[Paragraph]:
+    """The outcome of the search for a missing inequality, at the LP point `x` and `others`."""
     if window is None:
-        return [
+        yield [
             "No missing inequality was found. The map is too large to list its placements, so "
             "only some small windows were tried; --window names another."
         ]
-    is_whole_map = window == (0, 0, board.rows - 1, board.cols - 1)
-    place = "this map" if is_whole_map else window
+        return
+    place = "this map" if window == (0, 0, board.rows - 1, board.cols - 1) else window
     if missing is None:
-        return [f"No inequality is missing in {place}: the point is a mixture of its placements."]
+        yield [f"No inequality is missing in {place}: the point is a mixture of its placements."]
+        return
     sign = _sign(missing)
     terms = [(f"watched_{r}_{c}", sign * each) for r, c, each in missing.watched]
     total = sum(each * others[name] for name, each in terms)
     total += sum(sign * each * x[row, col] for row, col, each in missing.terms)
     terms += [(f"x_{row}_{col}", sign * each) for row, col, each in missing.terms]
     verdict = "a facet" if missing.facet else "no facet"
-    return [
-        f"Missing: {_sum(terms)} {relation(missing)}\n"
+    yield [
+        f"Missing: {_sum(terms)} {relation(missing)}",
         f"The point has {shown(total)} there. It is {verdict} of the placements of {place}.",
-        *filter(None, (_grid(heading, each, board) for heading, each in panels(missing).items())),
     ]
+    for heading, coefficients in panels(missing).items():
+        yield _grid(heading, coefficients, board)
 
 
 def _sum(terms: list[tuple[str, int]]) -> str:
@@ -126,13 +128,13 @@ def _sum(terms: list[tuple[str, int]]) -> str:
     return " ".join(words).removeprefix("+ ") or "0"
 
 
-def _grid(heading: str, coefficients: Mapping[Cell, int], board: Board) -> str | None:
+def _grid(heading: str, coefficients: Mapping[Cell, int], board: Board) -> Paragraph:
     rows, cols = (range(min(each), max(each) + 1) for each in zip(*coefficients, strict=True))
     if max(len(rows), len(cols)) > MAX_GRID_SIDE:
-        return None
+        return []
     symbols = str(board).replace("o", ".").splitlines()
     lines = [
         "".join(f"{coefficients.get((row, col), symbols[row][col]):>4}" for col in cols)
         for row in rows
     ]
-    return "\n".join([f"{heading}, from ({rows[0]},{cols[0]}):", *lines])
+    return [f"{heading}, from ({rows[0]},{cols[0]}):", Grid(lines)]

@@ -1,4 +1,4 @@
-"""A formulation's LP relaxation: its bound, its point, and why it is no better."""
+"""`relax`: a formulation's LP relaxation, with its bound, point, duals and violated rows."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -7,8 +7,16 @@ from typing import Any, NamedTuple
 from placebots.api.result import CUT_FIELDS
 from placebots.errors import Crashed, InputError, Overdue
 from placebots.io.files import PICTURES, StrPath, save, suffix
-from placebots.lab.display import html_paragraphs, html_picture, html_table, html_text, shown
-from placebots.lab.inequality import Missing, Window, checked_window, in_words, panels, relation
+from placebots.lab.display import Described, Paragraph, Picture, Table, shown
+from placebots.lab.inequality import (
+    MAX_GRID_SIDE,
+    Missing,
+    Window,
+    checked_window,
+    describe,
+    panels,
+    relation,
+)
 from placebots.limits import KILL_METHOD, LOADING, Limits
 from placebots.model.board import Board, Cell
 from placebots.model.claim import SCHEMA
@@ -18,9 +26,8 @@ from placebots.problem import Problem
 from placebots.process import in_worker
 from placebots.run.methods import resolve_formulation
 from placebots.run.plan import admit, settings_for
-from placebots.text import aligned, counted
+from placebots.text import counted
 
-MAX_GRID_SIDE = 30  # of a map whose point is printed as a grid
 MAX_LISTED = 12  # rows of a printed table
 
 
@@ -38,7 +45,7 @@ class Violated(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Relaxation:
+class Relaxation(Described):
     """The optimum of a model in which a cell may hold part of a robot. None of it is proved.
 
     It prints as tables, and shows as a picture in a notebook.
@@ -121,24 +128,20 @@ class Relaxation:
             return inequality(self.board, self.x, panels(self.missing), title, kind)
         return figure(self.board, self.x, self.violated or (), title, kind)
 
-    def __str__(self) -> str:
-        parts = ["\n".join(self._summary())]
-        if self.x and max(self.board.rows, self.board.cols) <= MAX_GRID_SIDE:
-            parts.append(self._grid())
-        parts += [f"{caption}\n{aligned(table)}" for caption, table in self._tables().items()]
-        return "\n\n".join(parts + self._what_is_missing())
-
-    def _repr_html_(self) -> str:
-        page = html_paragraphs(self._summary())
-        page += html_picture(self._picture(".png"), "the LP's point on the map")
-        for caption, table in self._tables().items():
-            page += html_paragraphs([caption]) + html_table(table)
-        return page + "".join(map(html_text, self._what_is_missing()))
-
-    def _what_is_missing(self) -> list[str]:
-        if not self.sought_missing:
-            return []
-        return in_words(self.missing, self.window, self.board, self.x, self.others)
+    def _paragraphs(self) -> Iterator[Paragraph]:
+        yield self._summary()
+        yield [Picture(self._picture, "the LP's point on the map", self._grid())]
+        # Fractional ones come first: they show where the model is weak.
+        others = sorted((at % 1 == 0, name, at) for name, at in self.others.items() if at)
+        rows = [[name, shown(value)] for _, name, value in others]
+        yield _table(["variable", "value"], rows, "other variable", "not at 0", "first")
+        duals = sorted(self.multipliers.items(), key=lambda pair: -abs(pair[1]))
+        rows = [[name, shown(dual)] for name, dual in duals if dual]
+        yield _table(["row", "multiplier"], rows, "row", "with a multiplier")
+        rows = [[shown(total), _cells(cells)] for cells, total in self.violated or ()]
+        yield _table(["robots", "cells"], rows, "clique", "with too many robots")
+        if self.sought_missing:
+            yield from describe(self.missing, self.window, self.board, self.x, self.others)
 
     def _summary(self) -> list[str]:
         subject = f"{self.formulation} on {self.board.rows}×{self.board.cols}, {self.rules}"
@@ -156,34 +159,14 @@ class Relaxation:
             lines.append("No clique is violated.")
         return lines if self.reason is None else [*lines, f"But {self.reason}."]
 
-    def _grid(self) -> str:
+    def _grid(self) -> list[str]:
+        if not self.x or max(self.board.rows, self.board.cols) > MAX_GRID_SIDE:
+            return []
         lines = []
         for row, symbols in enumerate(str(self.board).splitlines()):
             entries = [_entry(self.x.get((row, col)), each) for col, each in enumerate(symbols)]
             lines.append(" ".join(f"{entry:>4}" for entry in entries))
-        return "\n".join(lines)
-
-    def _tables(self) -> dict[str, list[list[str]]]:
-        tables = {}
-        # Those that are not whole come first: they show where the model is weak.
-        others = sorted(
-            (value % 1 == 0, name, value) for name, value in self.others.items() if value
-        )
-        if others:
-            caption = _caption(len(others), "other variable", "not at 0", "first")
-            listed = [[name, shown(value)] for _, name, value in others[:MAX_LISTED]]
-            tables[caption] = [["variable", "value"], *listed]
-        binding = [(name, value) for name, value in self.multipliers.items() if value]
-        binding.sort(key=lambda pair: -abs(pair[1]))
-        if binding:
-            caption = _caption(len(binding), "row", "with a multiplier")
-            listed = [[name, shown(value)] for name, value in binding[:MAX_LISTED]]
-            tables[caption] = [["row", "multiplier"], *listed]
-        if self.violated:
-            caption = _caption(len(self.violated), "clique", "with too many robots")
-            listed = [[shown(total), _cells(cells)] for cells, total in self.violated[:MAX_LISTED]]
-            tables[caption] = [["robots", "cells"], *listed]
-        return tables
+        return lines
 
 
 def _entry(value: float | None, symbol: str) -> str:
@@ -194,9 +177,13 @@ def _entry(value: float | None, symbol: str) -> str:
     return "1" if value == 1 else f"{value:.2f}"
 
 
-def _caption(count: int, noun: str, rest: str, which: str = "largest") -> str:
-    largest = f", the {MAX_LISTED} {which}" if count > MAX_LISTED else ""
-    return f"{counted(count, noun)} {rest}{largest}:"
+def _table(
+    heading: list[str], rows: list[list[str]], noun: str, rest: str, which: str = "largest"
+) -> Paragraph:
+    """The first rows, under a caption that counts all of them."""
+    cut = f", the {MAX_LISTED} {which}" if len(rows) > MAX_LISTED else ""
+    caption = f"{counted(len(rows), noun)} {rest}{cut}:"
+    return [caption, Table([heading, *rows[:MAX_LISTED]])] if rows else []
 
 
 def _cells(cells: tuple[Cell, ...]) -> str:
@@ -272,6 +259,7 @@ def relax(
 
 
 def _figures(*task: Any) -> Iterator[dict[str, Any]]:
+    """In a worker, which alone loads PuLP and the LP solver."""
     from placebots.lab.duals import figures
 
     for found in figures(*task):

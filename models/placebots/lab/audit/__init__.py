@@ -1,4 +1,4 @@
-"""Holding a formulation against the verifier, on every small board and on seeded larger ones."""
+"""`audit`: test a formulation against the verifier, on small boards or row by row on one map."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -6,7 +6,7 @@ from typing import Any
 
 from placebots.errors import Crashed, InputError, Overdue, positive, whole
 from placebots.lab.audit.report import Audit
-from placebots.lab.audit.search import problem_on
+from placebots.lab.audit.search import Search, problem_on
 from placebots.limits import KILL_METHOD, now
 from placebots.model.board import Board
 from placebots.model.claim import OwnRows
@@ -20,7 +20,7 @@ from placebots.run.runner import Run
 
 BUDGET = 10.0
 PATIENCE = 60.0  # how long the boards of up to 6 cells may take when no budget is given
-GRACE = 1.8
+GRACE = 1.8  # seconds past the budget, after which the worker is killed
 
 
 def audit(
@@ -96,9 +96,16 @@ def audit(
     deadline = began + budget
     small_deadline = began + PATIENCE if budget_seconds is None else deadline
     report = Audit(methods[0].name, rules, methods[1].name if against is not None else None)
-    task = report, methods, seed, small_deadline, deadline
+    search = Search(report, methods, seed, small_deadline, deadline)
+    return _last(report, in_worker(search.run, deadline=small_deadline + GRACE), progress)
+
+
+def _last(
+    report: Audit, updates: Iterator[Audit], progress: Callable[[Audit], object] = lambda _: None
+) -> Audit:
+    """The worker's last update, or `report` if it sends none."""
     try:
-        for report in in_worker(_search, *task, deadline=small_deadline + GRACE):
+        for report in updates:
             progress(report)
     except Overdue:
         return replace(report, stalled=True)
@@ -107,33 +114,21 @@ def audit(
     return report
 
 
-def _search(
-    report: Audit, methods: list[Method], seed: int, small_deadline: float, deadline: float
-) -> Iterator[Audit]:
-    from placebots.lab.audit.search import Search
-
-    return Search(report, methods, seed).run(small_deadline, deadline)
-
-
 def _audit_on(problem: Problem, method: Method, settings: Settings) -> Audit:
     admit(problem, [method])
     report = Audit(method.name, problem.rules, board=problem.board, own_rows=OwnRows())
-    try:
+
+    def updates() -> Iterator[Audit]:
         with Run(problem, settings) as run:
             run.load(method)
-            task = run.stream(
-                _decide_rows, report, method, settings, run.limits, kill=run.after(KILL_METHOD)
-            )
-            for report in task:  # noqa: B007
-                pass
-    except Overdue:
-        return replace(report, stalled=True)
-    except Crashed as error:
-        raise InputError(f"the audit of {report.formulation} failed: {error}") from None
-    return report
+            task = report, method, settings, run.limits
+            yield from run.stream(_decide_rows, *task, kill=run.after(KILL_METHOD))
+
+    return _last(report, updates())
 
 
 def _decide_rows(*task: Any) -> Iterator[Audit]:
+    """In a worker, which alone loads the MIP solver."""
     from placebots.lab.audit.rows import decide_rows
 
     return decide_rows(*task)

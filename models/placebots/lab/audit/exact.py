@@ -1,9 +1,8 @@
-"""A small model as plain numbers: what it makes of a placement, and its exact optimum.
+"""Solve a small MIP in rational arithmetic, so that no fault rests on a solver's tolerances.
 
-A solver's tolerances let 1/M pass for a whole number, so no fault is reported on its word.
-
-Many boards give the same numbers, so answers are remembered. Most models' other variables follow
-from the robots; HiGHS is asked only where they do not, and its solutions are checked.
+With the robots fixed, propagation decides the other variables of most models. Otherwise HiGHS
+proposes a solution, which is checked exactly, or an exact branch and bound runs. Many boards give
+the same matrix, so results are cached. The objective is always maximised.
 """
 
 import math
@@ -19,7 +18,8 @@ import pulp
 
 from placebots.formulations.model import Model
 
-MAX_WORK = 200_000  # entries that one question may compute, in about a second
+MAX_WORK = 200_000  # matrix entries that one exact solve may compute, in about a second
+SECONDS = 1.0  # for one call of HiGHS
 
 Exact = int | Fraction | float  # the only floats are the infinities
 Point = tuple[Exact, ...]  # a value for each column
@@ -32,12 +32,12 @@ class Undecided(Exception):
 class Column(NamedTuple):
     low: Exact
     high: Exact
-    is_whole: bool
-    gain: Exact  # to maximise
+    is_integer: bool
+    objective: Exact
 
-    def best_end(self) -> Exact:
-        if self.gain:
-            return self.high if self.gain > 0 else self.low
+    def best_bound(self) -> Exact:
+        if self.objective:
+            return self.high if self.objective > 0 else self.low
         return min(max(0, self.low), self.high)
 
 
@@ -58,21 +58,21 @@ def meant(number: float) -> Exact:
     return int(simple) if simple.denominator == 1 else simple
 
 
-def gain_of(columns: Sequence[Column], point: Point) -> Exact:
-    return sum(column.gain * value for column, value in zip(columns, point, strict=True))
+def objective_value(columns: Sequence[Column], point: Point) -> Exact:
+    return sum(column.objective * value for column, value in zip(columns, point, strict=True))
 
 
 def is_solution(columns: Sequence[Column], rows: Sequence[Row], point: Point) -> bool:
     return all(
-        column.low <= value <= column.high and not (column.is_whole and value % 1)
+        column.low <= value <= column.high and not (column.is_integer and value % 1)
         for column, value in zip(columns, point, strict=True)
     ) and all(row.low <= sum(a * point[at] for at, a in row.terms) <= row.high for row in rows)
 
 
-def tightened(
+def presolved(
     columns: Sequence[Column], rows: Sequence[Row]
 ) -> tuple[list[Column], list[Row]] | None:
-    """Turn each row with one free column into its bounds. None if that leaves no solution."""
+    """Presolve: turn singleton rows into bounds, to a fixed point. None if that is infeasible."""
     columns = list(columns)
     fixed = {at: column.low for at, column in enumerate(columns) if column.low == column.high}
     while True:
@@ -101,10 +101,10 @@ def tightened(
 
 def narrowed(column: Column, low: Exact, high: Exact) -> Column:
     low, high = max(low, column.low), min(high, column.high)
-    if column.is_whole:
+    if column.is_integer:
         low = low if math.isinf(low) else math.ceil(low)
         high = high if math.isinf(high) else math.floor(high)
-    return Column(low, high, column.is_whole, column.gain)
+    return Column(low, high, column.is_integer, column.objective)
 
 
 def _divided(value: Exact, by: Exact) -> Exact:
@@ -122,7 +122,7 @@ class _Work:
 
 
 def best_solution(columns: Sequence[Column], rows: Sequence[Row]) -> Point | None:
-    """By branch and bound. None if there is no solution."""
+    """An optimal solution by depth-first branch and bound, or None if there is none."""
     if any(column.low > column.high for column in columns):
         return None
     work = _Work()
@@ -130,13 +130,13 @@ def best_solution(columns: Sequence[Column], rows: Sequence[Row]) -> Point | Non
     nodes = [(list(columns), list(rows))]
     while nodes:
         work.spend(len(columns) + sum(len(row.terms) for row in nodes[-1][1]))
-        node = tightened(*nodes.pop())
+        node = presolved(*nodes.pop())
         if node is None or (point := _lp_solution(*node, work)) is None:
             continue
-        if best is not None and gain_of(columns, point) <= gain_of(columns, best):
+        if best is not None and objective_value(columns, point) <= objective_value(columns, best):
             continue
         at = next(
-            (at for at, value in enumerate(point) if columns[at].is_whole and value % 1), None
+            (at for at, value in enumerate(point) if columns[at].is_integer and value % 1), None
         )
         if at is None:
             best = point
@@ -150,13 +150,13 @@ def best_solution(columns: Sequence[Column], rows: Sequence[Row]) -> Point | Non
 
 
 def _lp_solution(columns: Sequence[Column], rows: Sequence[Row], work: _Work) -> Point | None:
-    """The dual simplex method with Bland's rule. Each row's sum is one more variable."""
-    values = [column.best_end() for column in columns]
+    """The dual simplex method with Bland's rule. Each row's activity is one more variable."""
+    values = [column.best_bound() for column in columns]
     if any(map(math.isinf, values)):
         raise Undecided("a variable of the objective has no bound")
     limits: list[Column | Row] = [*columns, *rows]
     is_free = [column.low < column.high for column in columns]
-    gains = {at: Fraction(column.gain) for at, column in enumerate(columns)}
+    objective = {at: Fraction(column.objective) for at, column in enumerate(columns)}
     basis = {}  # each basic variable, in terms of the others
     for row in rows:
         basis[len(values)] = {at: Fraction(a) for at, a in row.terms if is_free[at]}
@@ -166,14 +166,14 @@ def _lp_solution(columns: Sequence[Column], rows: Sequence[Row], work: _Work) ->
         target = min(max(values[leaving], limits[leaving].low), limits[leaving].high)
         must_rise = target > values[leaving]
         terms = basis.pop(leaving)
-        helpful = [
-            (abs(gains.get(at, 0) / a), at)
+        candidates = [
+            (abs(objective.get(at, 0) / a), at)
             for at, a in terms.items()
             if values[at] != (limits[at].high if (a > 0) == must_rise else limits[at].low)
         ]
-        if not helpful:
+        if not candidates:
             return None
-        _, entering = min(helpful)
+        _, entering = min(candidates)
         pivot = terms.pop(entering)
         step = (target - values[leaving]) / pivot
         values[leaving] = target
@@ -183,7 +183,7 @@ def _lp_solution(columns: Sequence[Column], rows: Sequence[Row], work: _Work) ->
             if entering in others:
                 values[at] += others[entering] * step
                 _substitute(others, entering, solved, work)
-        _substitute(gains, entering, solved, work)
+        _substitute(objective, entering, solved, work)
         basis[entering] = solved
     return tuple(values[: len(columns)])
 
@@ -199,9 +199,6 @@ def _substitute(
                 del terms[at]
 
 
-SECONDS = 1.0  # for one call of HiGHS
-
-
 @dataclass(frozen=True)
 class Matrix:
     """The first columns are the robots, in the order of the problem's cells."""
@@ -210,14 +207,14 @@ class Matrix:
     rows: tuple[Row, ...]
     _known: dict[tuple[Point, bool], Point | None] = field(default_factory=dict, compare=False)
 
-    def gain(self, point: Point | None) -> float:
-        return -math.inf if point is None else float(gain_of(self.columns, point))
+    def objective(self, point: Point | None) -> float:
+        return -math.inf if point is None else float(objective_value(self.columns, point))
 
     def completed(self, robots: Point, *, proved: bool = False) -> Point | None:
         """The best solution with these values for the first columns, or None if there is none.
 
-        A solution satisfies every row exactly. That there is no better one, or none, may rest on
-        the word of HiGHS unless it is to be `proved`.
+        A solution satisfies every row exactly. Its optimality, or infeasibility, may rest on HiGHS
+        unless `proved` is set.
         """
         if (robots, proved) not in self._known:
             self._known[robots, proved] = self._completed(robots, proved)
@@ -225,26 +222,26 @@ class Matrix:
 
     @cached_property
     def lp_optimum(self) -> Point | None:
-        relaxed = [column._replace(is_whole=False) for column in self.columns]
+        relaxed = [column._replace(is_integer=False) for column in self.columns]
         try:
             return _by_highs(relaxed, self.rows)
         except Undecided as cause:
             return _exactly(relaxed, self.rows, cause)
 
-    def proposal(self, gains: Sequence[float] | None = None) -> Point | None:
-        """A good solution, perhaps by these other gains for the robots. It is not checked."""
+    def proposal(self, objective: Sequence[float] | None = None) -> Point | None:
+        """An unchecked solution from HiGHS, optionally with this objective on the robots."""
         columns = list(self.columns)
-        if gains is not None:
-            padded = [*gains, *[0.0] * (len(columns) - len(gains))]
-            columns = [c._replace(gain=gain) for c, gain in zip(columns, padded, strict=True)]
+        if objective is not None:
+            padded = [*objective, *[0.0] * (len(columns) - len(objective))]
+            columns = [c._replace(objective=a) for c, a in zip(columns, padded, strict=True)]
         return _by_highs(columns, self.rows, any_solution=True)
 
     @cached_property
     def largest_m(self) -> float:
-        """The largest ratio of a whole variable's coefficient to another in its row."""
+        """The largest ratio of an integer variable's coefficient to another in its row."""
         ratios = [1.0]
         for row in self.rows:
-            sizes = [math.fabs(a) for at, a in row.terms if self.columns[at].is_whole]
+            sizes = [math.fabs(a) for at, a in row.terms if self.columns[at].is_integer]
             if sizes:
                 ratios.append(max(sizes) / min(math.fabs(a) for _, a in row.terms))
         return max(ratios)
@@ -255,15 +252,15 @@ class Matrix:
     def _completed(self, robots: Point, proved: bool) -> Point | None:
         columns = list(self.columns)
         for at, value in enumerate(robots):
-            low, high, is_whole, gain = columns[at]
+            low, high, is_integer, objective = columns[at]
             if not low <= value <= high:
                 return None
-            columns[at] = Column(value, value, is_whole, gain)
-        rest = tightened(columns, self.rows)
+            columns[at] = Column(value, value, is_integer, objective)
+        rest = presolved(columns, self.rows)
         if rest is None:
             return None
         columns, rows = rest
-        point = tuple(column.best_end() for column in columns)
+        point = tuple(column.best_bound() for column in columns)
         if is_solution(columns, rows, point):
             return point
         if proved:
@@ -274,12 +271,14 @@ class Matrix:
             return _exactly(columns, rows, cause)
 
 
-def _checked(columns: Sequence[Column], rows: Sequence[Row], rough: Point | None) -> Point | None:
-    if rough is None:
+def _checked(
+    columns: Sequence[Column], rows: Sequence[Row], approximate: Point | None
+) -> Point | None:
+    if approximate is None:
         return None
     point = tuple(
-        round(value) if column.is_whole else meant(round(value, 9))
-        for column, value in zip(columns, rough, strict=True)
+        round(value) if column.is_integer else meant(round(value, 9))
+        for column, value in zip(columns, approximate, strict=True)
     )
     if not is_solution(columns, rows, point):
         raise Undecided("the solution from HiGHS holds only within its tolerances")
@@ -294,25 +293,24 @@ def _exactly(columns: Sequence[Column], rows: Sequence[Row], cause: Undecided) -
 
 
 def matrix_of(model: Model) -> tuple[Matrix, list[pulp.LpVariable]]:
-    """The numbers, and each column's variable."""
+    """The model in exact numbers, and each column's variable."""
     place = {variable: at for at, variable in enumerate(model.x.values())}
     for variable in model.lp.objective:
         place.setdefault(variable, len(place))
     rows = []
     for row in model.lp.constraints():
         terms = [(place.setdefault(v, len(place)), meant(float(a))) for v, a in row.items() if a]
-        rows.append(Row(tuple(terms), *_ends(row)))
+        rows.append(Row(tuple(terms), *_bounds(row)))
     sense = model.problem.goal.sense
-    gains = dict(model.lp.objective)
     columns = []
     for variable in place:
-        is_whole = variable.cat == pulp.LpInteger
-        gain = meant(float(sense * gains.get(variable, 0)))
-        columns.append(Column(*_ends(variable), is_whole, gain))
+        is_integer = variable.cat == pulp.LpInteger
+        objective = meant(float(sense * model.lp.objective.get(variable, 0)))
+        columns.append(Column(*_bounds(variable), is_integer, objective))
     return _shared(tuple(columns), tuple(rows)), list(place)
 
 
-def _ends(limited: Any) -> tuple[Exact, Exact]:
+def _bounds(limited: Any) -> tuple[Exact, Exact]:
     low, high = limited.getLb(), limited.getUb()
     return -math.inf if low is None else meant(low), math.inf if high is None else meant(high)
 
@@ -324,7 +322,7 @@ def _shared(columns: tuple[Column, ...], rows: tuple[Row, ...]) -> Matrix:
 
 @cache
 def _highs() -> highspy.Highs:
-    """It asks for no number of threads: HiGHS refuses one that differs from an earlier run's."""
+    """Sets no thread count: HiGHS refuses one that differs from that of an earlier run."""
     highs = highspy.Highs()
     highs.silent()
     highs.setOptionValue("mip_rel_gap", 0)
@@ -337,18 +335,18 @@ def _by_highs(
 ) -> Point | None:
     if not columns:
         return () if is_solution((), rows, ()) else None
-    largest = max(math.fabs(column.gain) for column in columns) or 1
-    is_mip = any(column.is_whole for column in columns)
+    largest = max(math.fabs(column.objective) for column in columns) or 1
+    is_mip = any(column.is_integer for column in columns)
     lp = highspy.HighsLp()
     lp.num_col_ = len(columns)
     lp.num_row_ = len(rows)
-    lp.col_cost_ = [-column.gain / largest for column in columns]
+    lp.col_cost_ = [-column.objective / largest for column in columns]
     lp.col_lower_ = [float(column.low) for column in columns]
     lp.col_upper_ = [float(column.high) for column in columns]
     lp.row_lower_ = [float(row.low) for row in rows]
     lp.row_upper_ = [float(row.high) for row in rows]
     if is_mip:
-        lp.integrality_ = [highspy.HighsVarType(int(column.is_whole)) for column in columns]
+        lp.integrality_ = [highspy.HighsVarType(int(column.is_integer)) for column in columns]
     lp.a_matrix_.format_ = highspy.MatrixFormat.kRowwise
     lp.a_matrix_.start_ = [0, *accumulate(len(row.terms) for row in rows)]
     lp.a_matrix_.index_ = [at for row in rows for at, _ in row.terms]

@@ -1,4 +1,7 @@
-"""One board: where a formulation's model and the verifier disagree."""
+"""Compare a formulation's model of one board with the verifier, placement by placement.
+
+Objective values here are signed so that more is better, and are minus infinity if infeasible.
+"""
 
 import math
 import random
@@ -74,33 +77,33 @@ class Trial:
             return Outcome(Status.INFEASIBLE)
         return Outcome(Status.OPTIMAL, self._by_name(point))
 
-    def lp_gain(self) -> float:
-        return self.matrix.gain(self.matrix.lp_optimum)
+    def lp_objective(self) -> float:
+        return self.matrix.objective(self.matrix.lp_optimum)
 
-    def as_value(self, gain: float) -> float | None:
-        return tidy(gain * self.problem.goal.sense) if math.isfinite(gain) else None
+    def as_value(self, value: float) -> float | None:
+        return tidy(value * self.problem.goal.sense) if math.isfinite(value) else None
 
     def robots(self, placement: Placement) -> Point:
         return tuple(1 if cell in placement else 0 for cell in self.problem.cells)
 
-    def gain(
+    def objective(
         self, placement: Placement, expected: float = -math.inf, matrix: Matrix | None = None
     ) -> float:
-        """What the model makes of the placement: minus infinity if it forbids it.
+        """The model's best objective value with the robots fixed to this placement.
 
-        The model does reach this gain, and if it is less than expected, provably no more.
+        The value is attained. If it is less than `expected`, it is also proved optimal.
         """
         if time.monotonic() > self.deadline:
             raise OutOfTime
         matrix = matrix or self.matrix
         robots = self.robots(placement)
-        gain = matrix.gain(matrix.completed(robots))
-        if is_below(gain, expected):
-            return matrix.gain(matrix.completed(robots, proved=True))
-        return gain
+        value = matrix.objective(matrix.completed(robots))
+        if is_below(value, expected):
+            return matrix.objective(matrix.completed(robots, proved=True))
+        return value
 
-    def cuts_off_late(self, placement: Placement) -> bool:
-        """As in `solve`, `separate` also sees the solver's whole answer."""
+    def cuts_off_lazily(self, placement: Placement) -> bool:
+        """Whether `separate`, called for lazy constraints as in `solve`, rejects the placement."""
         point = self.matrix.completed(self.robots(placement))
         with self._naming_the_map(), blamed(self.plugin):
             is_cut_off = point is not None and self.model.cut_off(self._by_name(point))
@@ -108,24 +111,24 @@ class Trial:
             self._read_model()
         return is_cut_off
 
-    def rows_to_blame(self, placement: Placement, gain: float) -> str | None:
-        """Rows that together keep the placement below this gain, and of which none is spare."""
+    def rows_to_blame(self, placement: Placement, value: float) -> str | None:
+        """A minimal set of rows that keeps the placement below this value, by a deletion filter."""
         needed = list(range(len(self.matrix.rows)))
         for number in list(needed):
             others = [each for each in needed if each != number]
             with suppress(Undecided):  # the row stays among the suspects
-                if is_below(self.gain(placement, gain, self.matrix.with_rows(others)), gain):
+                if is_below(self.objective(placement, value, self.matrix.with_rows(others)), value):
                     needed = others
         rows = list(self.model.named_rows.items())
         return "; ".join(f"{rows[at][0]}: {row_text(rows[at][1])}" for at in needed) or None
 
 
-def is_below(gain: float, other: float) -> bool:
-    return gain < other and not math.isclose(gain, other, rel_tol=TOLERANCE, abs_tol=1e-9)
+def is_below(value: float, other: float) -> bool:
+    return value < other and not math.isclose(value, other, rel_tol=TOLERANCE, abs_tol=1e-9)
 
 
-def true_gain(problem: Problem, placement: Placement) -> tuple[float, str | None]:
-    """What the verifier makes of the placement: minus infinity, and why, if it is illegal."""
+def true_objective(problem: Problem, placement: Placement) -> tuple[float, str | None]:
+    """The placement's value by the verifier, and the reason if it is illegal."""
     try:
         value = placement_value(
             problem.board, problem.rules, Cells.of(placement, problem.board.cols)
@@ -136,16 +139,16 @@ def true_gain(problem: Problem, placement: Placement) -> tuple[float, str | None
 
 
 def placements_to_try(trial: Trial, seed: int) -> list[Placement]:
-    """All of them, or the optima of both models under several objectives, and their neighbours."""
+    """All placements, or on a larger board the optima of both models and their neighbours."""
     cells = trial.problem.cells
     if len(cells) <= MAX_EXHAUSTIVE:
         return [each for size in range(len(cells) + 1) for each in combinations(cells, size)]
     rng = random.Random(seed)
     found = set()
     for matrix in (trial.matrix, Trial(REFERENCE, trial.problem).matrix):
-        for gains in (None, [rng.uniform(-0.5, 1) for _ in cells]):
-            if (point := matrix.proposal(gains)) is not None:
-                robots = {cell for cell, value in zip(cells, point, strict=False) if value > 0.5}
+        for weights in (None, [rng.uniform(-0.5, 1) for _ in cells]):
+            if (point := matrix.proposal(weights)) is not None:
+                robots = {cell for cell, x in zip(cells, point, strict=False) if x > 0.5}
                 found.add(frozenset(robots))
                 found.update(frozenset(robots ^ {cell}) for cell in cells)
     if not trial.problem.goal.watches_every_cell:
@@ -156,46 +159,46 @@ def placements_to_try(trial: Trial, seed: int) -> list[Placement]:
 def examine(trial: Trial, placements: list[Placement]) -> Finding | None:
     """The gravest disagreement on these placements, not yet with a row to blame."""
     problem = trial.problem
-    truths = {placement: true_gain(problem, placement) for placement in placements}
+    truths = {placement: true_objective(problem, placement) for placement in placements}
     for placement, (truth, why) in truths.items():
-        while is_below(truth, gain := trial.gain(placement)):
-            if not trial.cuts_off_late(placement):
-                why = why or _misvalued(trial, gain, truth)
+        while is_below(truth, value := trial.objective(placement)):
+            if not trial.cuts_off_lazily(placement):
+                why = why or _misvalued(trial, value, truth)
                 return Finding("loose", problem.board, problem.rules, placement, why)
 
-    gains = {each: trial.gain(each, truth) for each, (truth, _) in truths.items()}
-    cut_off = [each for each, (truth, _) in truths.items() if is_below(gains[each], truth)]
+    values = {each: trial.objective(each, truth) for each, (truth, _) in truths.items()}
+    cut_off = [each for each, (truth, _) in truths.items() if is_below(values[each], truth)]
     if not cut_off:
         return None
     best = max(cut_off, key=lambda each: truths[each][0])
-    is_lost = is_below(max(gains.values()), truths[best][0]) and _stays_below(
+    is_lost = is_below(max(values.values()), truths[best][0]) and _stays_below(
         trial, truths[best][0], is_exhaustive=len(placements) == 2 ** len(problem.cells)
     )
     placement = cut_off[0] if is_lost is False else best
     why = "the model cuts off this legal placement"
-    if math.isfinite(gains[placement]):
-        why = _misvalued(trial, gains[placement], truths[placement][0])
+    if math.isfinite(values[placement]):
+        why = _misvalued(trial, values[placement], truths[placement][0])
     return Finding("tight", problem.board, problem.rules, placement, why, optimum_lost=is_lost)
 
 
-def _stays_below(trial: Trial, gain: float, is_exhaustive: bool) -> bool | None:
-    """Is that also true of the placements that were not tried? None if it is not decided."""
+def _stays_below(trial: Trial, value: float, is_exhaustive: bool) -> bool | None:
+    """Whether the model's optimum over all placements is below this value. None if undecided."""
     try:
         matrix = trial.matrix
-        return is_exhaustive or is_below(matrix.gain(matrix.completed((), proved=True)), gain)
+        return is_exhaustive or is_below(matrix.objective(matrix.completed((), proved=True)), value)
     except Undecided:
         return None
 
 
-def _misvalued(trial: Trial, gain: float, truth: float) -> str:
-    said, worth = shown(trial.as_value(gain)), shown(trial.as_value(truth))
+def _misvalued(trial: Trial, value: float, truth: float) -> str:
+    said, worth = shown(trial.as_value(value)), shown(trial.as_value(truth))
     return f"the model values this placement at {said}, and it is worth {worth}"
 
 
 def row_to_blame(trial: Trial, finding: Finding) -> str | None:
     """The model's rows that are too tight, or the problem's that it lacks."""
     if finding.fault == "tight":
-        truth, _ = true_gain(trial.problem, finding.placement)
+        truth, _ = true_objective(trial.problem, finding.placement)
         return trial.rows_to_blame(finding.placement, truth)
     reference = Trial(REFERENCE, trial.problem)
-    return reference.rows_to_blame(finding.placement, trial.gain(finding.placement))
+    return reference.rows_to_blame(finding.placement, trial.objective(finding.placement))

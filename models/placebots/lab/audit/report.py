@@ -1,12 +1,12 @@
 """What an audit found, and what it covered."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from placebots.errors import InputError
 from placebots.io.files import PICTURES, StrPath, save, suffix
-from placebots.lab.display import html_picture, html_text, shown
+from placebots.lab.display import Described, Grid, Item, Paragraph, Picture, shown
 from placebots.model.board import PIN, Board, Cell, repaint
 from placebots.model.claim import SCHEMA, OwnRows
 from placebots.model.rules import Rules
@@ -14,8 +14,7 @@ from placebots.problem import Problem
 from placebots.text import counted
 
 MAX_DRAWN = 10_000  # cells of a map in the text
-ALWAYS_TRIED = 6  # cells
-RISKY_M = 1e5  # solvers take a value within 1e-5 or 1e-6 of a whole number for that number
+RISKY_M = 1e5  # a big-M that solvers' integrality tolerances of 1e-5 to 1e-6 can defeat
 
 
 @dataclass(frozen=True)
@@ -56,7 +55,7 @@ class Finding:
 
     @property
     def is_grave(self) -> bool:
-        """It can make a solver's answer wrong."""
+        """Whether it can make a solver's answer wrong."""
         return self.fault == "loose" or bool(self.optimum_lost)
 
     def is_worse_than(self, earlier: Sequence["Finding"]) -> bool:
@@ -73,20 +72,19 @@ class Finding:
             "row": self.row,
         }
 
-    def in_words(self) -> list[str]:
-        lines = _indented(repaint(self.board, self.placement, PIN))
+    def _items(self) -> Iterator[Item]:
+        yield _map(repaint(self.board, self.placement, PIN))
         if self.board.pins:
-            lines.append(f"The map pins the robot at {self.board.pins[0]}.")
+            yield f"The map pins the robot at {self.board.pins[0]}."
         if self.fault == "loose":
-            lines.append(f"The model allows this placement, but {self.reason}.")
+            yield f"The model allows this placement, but {self.reason}."
             if self.row:
-                lines.append(f"It lacks a row such as {self.row}")
-            return lines
-        lines.append(f"{self.reason.capitalize()}.")
-        lines.append(f"To blame is {self.row}" if self.row else "To blame is a variable's bound.")
-        fate = {True: "is lost", False: "is kept", None: "may be lost"}[self.optimum_lost]
-        lines.append(f"The optimum of this map {fate}.")
-        return lines
+                yield f"It lacks a row such as {self.row}"
+        else:
+            yield f"{self.reason.capitalize()}."
+            yield f"To blame is {self.row}" if self.row else "To blame is a variable's bound."
+            fate = {True: "is lost", False: "is kept", None: "may be lost"}[self.optimum_lost]
+            yield f"The optimum of this map {fate}."
 
 
 @dataclass(frozen=True)
@@ -117,7 +115,7 @@ class Difference:
 
 
 @dataclass(frozen=True)
-class Audit:
+class Audit(Described):
     """The outcome of `audit`. It prints as a report, and shows with a picture in a notebook.
 
     Attributes
@@ -222,53 +220,51 @@ class Audit:
             Problem(first.board, first.rules), first.placement, first.cells, title, kind
         )
 
-    def _repr_html_(self) -> str:
-        page = html_text(str(self))
-        if self.findings:
-            page += html_picture(self._picture(".png"), "the placement at fault")
-        return page
-
-    def __str__(self) -> str:
+    def _paragraphs(self) -> Iterator[Paragraph]:
         if self.board is not None:
-            return "\n".join(self._on_one_map(self.board))
-        paragraphs = [self._faults()]
-        if self.against is not None:
-            paragraphs.append(self._comparison())
-        paragraphs.append(self._coverage())
-        return "\n\n".join("\n".join(lines) for lines in paragraphs)
+            yield from self._on_one_map(self.board)
+        else:
+            yield from self._faults()
+            if self.against is not None:
+                yield self._comparison()
+            yield self._coverage()
+        if self.findings:
+            yield [Picture(self._picture, "the placement at fault")]
 
-    def _on_one_map(self, board: Board) -> list[str]:
+    def _on_one_map(self, board: Board) -> Iterator[Paragraph]:
         lines = [f"{self.formulation} on {board.rows}×{board.cols}, {self.rules}: {self.own_rows}"]
         if self.stalled:
             lines.append("The time ran out in the middle of a step: does the formulation hang?")
-        for finding in self.findings:
-            lines += ["", f"This legal placement violates {finding.row}"]
-            if len(board.cells) <= MAX_DRAWN:
-                lines += _indented(repaint(board, finding.placement, PIN))
-        return [*lines, "", "That does not say whether the model lacks a row."]
+        yield lines
+        for each in self.findings:
+            grid = (
+                [_map(repaint(board, each.placement, PIN))] if len(board.cells) <= MAX_DRAWN else []
+            )
+            yield [f"This legal placement violates {each.row}", *grid]
+        yield ["That does not say whether the model lacks a row."]
 
-    def _faults(self) -> list[str]:
+    def _faults(self) -> list[Paragraph]:
         if self.undecided and not self.findings:
-            return [f"The audit of {self.formulation} under {self.rules} is undecided."]
+            return [[f"The audit of {self.formulation} under {self.rules} is undecided."]]
         if not self.boards:
-            return [f"The time ran out before {self.formulation} was tried on any board."]
+            return [[f"The time ran out before {self.formulation} was tried on any board."]]
         if not self.findings:
-            return [f"No fault was found in {self.formulation} under {self.rules}."]
+            return [[f"No fault was found in {self.formulation} under {self.rules}."]]
         first, *worse = self.findings
         where = self._superlative(first.board)
-        lines = [f"{self.formulation} is {first.fault} under {self.rules}. {where}:"]
-        lines += first.in_words()
-        for finding in worse:
-            lines += ["", f"Worse, it is {finding.fault} on this map:", *finding.in_words()]
+        items = [
+            f"{self.formulation} is {first.fault} under {self.rules}. {where}:",
+            *first._items(),
+        ]
         if not worse and not first.is_grave and not self.undecided:
-            lines.append("No map that was tried loses its optimum, or allows an illegal placement.")
-        return lines
+            items.append("No map that was tried loses its optimum, or allows an illegal placement.")
+        return [items, *([f"Worse, it is {f.fault} on this map:", *f._items()] for f in worse)]
 
     def _superlative(self, board: Board) -> str:
         is_smallest = len(board.cells) <= self.complete_to + 1
         return "The smallest such map" if is_smallest else "The smallest such map that was found"
 
-    def _comparison(self) -> list[str]:
+    def _comparison(self) -> Paragraph:
         if self.differs is None:
             return [f"Its LP bound equals that of {self.against} on every board that was tried."]
         equal = self.boards - self.stronger - self.weaker
@@ -277,13 +273,13 @@ class Audit:
         return [
             f"Its LP bound differs from that of {self.against}. "
             f"{self._superlative(self.differs.board)}:",
-            *_indented(self.differs.board),
+            _map(self.differs.board),
             f"There {self.formulation} has {ours}, and {self.against} has {theirs}.",
             f"{self.formulation} is stronger on {counted(self.stronger, 'board')}, "
             f"{self.against} on {self.weaker:,}, and they are equal on {equal:,}.",
         ]
 
-    def _coverage(self) -> list[str]:
+    def _coverage(self) -> Paragraph:
         lines = [
             f"Tried {counted(self.placements, 'placement')} on {counted(self.boards, 'board')}"
         ]
@@ -307,5 +303,5 @@ class Audit:
         return lines
 
 
-def _indented(board: Board) -> list[str]:
-    return [f"    {line}" for line in str(board).splitlines()]
+def _map(board: Board) -> Grid:
+    return Grid([f"    {line}" for line in str(board).splitlines()])

@@ -1,11 +1,10 @@
-"""The boards that an audit tries, and its way through them, in a worker."""
+"""Search small boards for a counterexample to a formulation, and shrink the one that is found."""
 
 import math
 import random
-import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from itertools import count, product
 from typing import Any, TypeVar
 
@@ -19,7 +18,8 @@ from placebots.lab.audit.examine import (
     placements_to_try,
     row_to_blame,
 )
-from placebots.lab.audit.report import ALWAYS_TRIED, Audit, Difference, Finding
+from placebots.lab.audit.report import Audit, Difference, Finding
+from placebots.limits import now
 from placebots.model.board import GRASS, OPEN, PIN, WALL, Board
 from placebots.model.rules import TABLES, Region, Rules, checked_rules
 from placebots.problem import Problem
@@ -30,6 +30,12 @@ from placebots.verifier import OutOfTime
 
 MAX_SIDE = 8  # of a seeded board
 SYMBOLS = (OPEN, GRASS, WALL)
+ALWAYS_TRIED = 6  # cells
+REPORT_SECONDS = 0.25
+SHRINK_SECONDS = 1.0  # past the deadline
+GROWTH = 1.5  # of the time for a board, with one cell more
+
+T = TypeVar("T")
 
 
 def shapes(cells: int) -> list[tuple[int, int]]:
@@ -41,7 +47,7 @@ def count_boards(cells: int) -> int:
 
 
 def every_board(cells: int) -> Iterator[Board]:
-    """Of so many cells, the most open first."""
+    """All boards with this many cells, the most open first."""
     fillings = sorted(map(bytes, product(SYMBOLS, repeat=cells)), key=lambda f: -f.count(OPEN))
     for filling in fillings:
         for rows, cols in shapes(cells):
@@ -49,7 +55,7 @@ def every_board(cells: int) -> Iterator[Board]:
 
 
 def seeded_boards(seed: int, above: int) -> Iterator[Board]:
-    """Without end: passes through the shapes of more than `above` cells, from the smallest."""
+    """Random boards without end, cycling through the shapes of more than `above` cells."""
     rng = random.Random(seed)
     sides = range(1, MAX_SIDE + 1)
     larger = [(rows, cols) for rows in sides for cols in sides if rows * cols > above]
@@ -78,7 +84,7 @@ def _random_board(rng: random.Random, rows: int, cols: int) -> Board:
 
 
 def simpler_boards(board: Board) -> Iterator[Board]:
-    """With a board row or a column fewer, or with one thing fewer on it."""
+    """The boards with one row or column fewer, no clues, no pins, or one open cell fewer."""
     rows, cols = list(range(board.rows)), list(range(board.cols))
     if board.rows > 1:
         yield from (_part(board, rows[:at] + rows[at + 1 :], cols) for at in rows)
@@ -129,28 +135,26 @@ def _folded(region: Region, board: Board) -> Region:
     return replace(region, cells=tuple(sorted(cells)))
 
 
-REPORT_SECONDS = 0.25
-SHRINK_SECONDS = 1.0  # past the deadline
-GROWTH = 1.5  # of the time for a board, with one cell more
-
-T = TypeVar("T")
-
-
+@dataclass
 class Search:
-    def __init__(self, report: Audit, methods: list[Method], seed: int) -> None:
-        self.report = report
-        self.seed = seed
+    """The state of an audit. The boards of up to `ALWAYS_TRIED` cells have their own deadline."""
+
+    report: Audit
+    methods: list[Method]  # the audited formulation, and perhaps one to compare LP bounds with
+    seed: int
+    deadline: float  # of the current phase
+    final_deadline: float
+    subjects: list[Subject] = field(default_factory=list)
+
+    def run(self) -> Iterator[Audit]:
+        """In a worker. Yields the audit so far now and then, and at the end."""
         try:
-            self.subjects = [Subject(formulation_of(each, seed), each.plugin) for each in methods]
+            self.subjects = [Subject(formulation_of(m, self.seed), m.plugin) for m in self.methods]
         except UserCodeError as error:
             raise InputError(str(error)) from None
-        self.deadline = 0.0
-
-    def run(self, small_deadline: float, deadline: float) -> Iterator[Audit]:
-        """The audit so far, now and then, and at the end."""
-        reported = time.monotonic()
-        for board in self._boards(small_deadline, deadline):
-            if time.monotonic() > self.deadline or self._is_settled():
+        reported = now()
+        for board in self._boards():
+            if now() > self.deadline or self._is_settled():
                 break
             known = self.report.findings, self.report.undecided
             try:
@@ -160,8 +164,8 @@ class Search:
             except OutOfTime:
                 break
             has_news = known != (self.report.findings, self.report.undecided)
-            if has_news or time.monotonic() > reported + REPORT_SECONDS:
-                reported = time.monotonic()
+            if has_news or now() > reported + REPORT_SECONDS:
+                reported = now()
                 yield self.report
         yield self.report
 
@@ -169,21 +173,19 @@ class Search:
         """A model that is only tight may be so on purpose, and is searched for worse."""
         return self.report.against is None and any(each.is_grave for each in self.report.findings)
 
-    def _boards(self, small_deadline: float, deadline: float) -> Iterator[Board]:
+    def _boards(self) -> Iterator[Board]:
         """Every board while the next size fits in a quarter of the time left; then seeded ones."""
-        self.deadline = small_deadline
         for cells in count(1):
-            began = time.monotonic()
+            began = now()
             before = self.report.boards
             yield from every_board(cells)
-            is_whole = self.report.boards - before == count_boards(cells)
-            if is_whole and self.report.complete_to == cells - 1:
+            is_complete = self.report.boards - before == count_boards(cells)
+            if is_complete and self.report.complete_to == cells - 1:
                 self.report = replace(self.report, complete_to=cells)
             if cells >= ALWAYS_TRIED:
-                self.deadline = deadline
-                now = time.monotonic()
-                each = GROWTH * (now - began) / count_boards(cells)
-                if each * count_boards(cells + 1) > (deadline - now) / 4:
+                self.deadline = self.final_deadline
+                each = GROWTH * (now() - began) / count_boards(cells)
+                if each * count_boards(cells + 1) > (self.deadline - now()) / 4:
                     break
         yield from seeded_boards(self.seed, above=ALWAYS_TRIED)
 
@@ -236,8 +238,8 @@ class Search:
     def _difference(self, trial: Trial) -> Difference | None:
         if self.report.against is None:
             return None
-        ours = trial.lp_gain()
-        theirs = Trial(self.subjects[1], trial.problem).lp_gain()
+        ours = trial.lp_objective()
+        theirs = Trial(self.subjects[1], trial.problem).lp_objective()
         if not is_below(ours, theirs) and not is_below(theirs, ours):
             return None
         bounds = trial.as_value(ours), trial.as_value(theirs)
@@ -256,11 +258,11 @@ class Search:
             self.report = replace(self.report, differs=smallest)
 
     def _shrunk(self, found: T, board: Board, again: Callable[[Board], T | None]) -> T:
-        """The same thing on a board that no single step makes simpler."""
+        """Shrink the board greedily, for as long as `again` finds the same on it."""
         if len(board.cells) <= self.report.complete_to + 1 and not board.pins + board.clues:
             return found
         for simpler in simpler_boards(board):
-            if time.monotonic() > self.deadline + SHRINK_SECONDS:
+            if now() > self.deadline + SHRINK_SECONDS:
                 break
             with suppress(Undecided):
                 if (smaller := again(simpler)) is not None:
