@@ -163,13 +163,13 @@ def test_the_pages_of_a_large_study_are_bounded_and_its_csv_is_whole(store, monk
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
-        ({"seconds": None}, "seconds takes a table, not null"),
-        ({"seconds": {"build": 1}}, "the key 'solve' is missing in seconds"),
-        ({"seconds": {"build": 0, "solve": -1}}, "solve in seconds takes a number of at least 0"),
-        ({"value": "3"}, "value takes a number, not '3'"),
+        ({"seconds": None}, "seconds: should be a valid dictionary, not None"),
+        ({"seconds": {"build": 1}}, "seconds.solve: Field required"),
+        ({"seconds": {"build": 0, "solve": -1}}, "seconds.solve: should be greater .* 0, not -1"),
+        ({"value": "3"}, "value: should be a valid number, not '3'"),
         ({"rules": {"colour": "red"}}, "rules: this placebots does not know these rules"),
         ({"rules": {"piece": "pawn"}}, "rules: unknown piece 'pawn'"),
-        ({"key": "../elsewhere"}, "key takes a digest"),
+        ({"key": "../elsewhere"}, "key: String should match"),
     ],
 )
 def test_a_damaged_line_is_named(released, damage, message):

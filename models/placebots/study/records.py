@@ -1,101 +1,55 @@
-"""The keys of a study file, and what a study stores, as pydantic models."""
+"""The schemas of a study file, of a stored run and of a study's manifest."""
 
 import difflib
 import hashlib
 import json
+import re
 import tomllib
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, Field, ValidationError, field_validator
-from pydantic_core import ErrorDetails
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    Field,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
 
 from placebots.errors import InputError
 from placebots.grids.dialects import DEFAULT
 from placebots.model.defaults import COMPARE_LIMIT
 from placebots.model.rules import TABLES, Rules
 
+SCHEMA = 1  # of a study file
+
+T = TypeVar("T")
 Model = TypeVar("Model", bound=BaseModel)
 
-# What a value should have been, by pydantic's name for the fault.
-EXPECTED = {
-    "bool_type": "true or false",
-    "dict_type": "a table",
-    "finite_number": "a finite number",
-    "float_type": "a number",
-    "greater_than_equal": "a number of at least {ge}",
-    "int_type": "a whole number",
-    "list_type": "a list",
-    "literal_error": "{expected}",
-    "model_type": "a table",
-    "string_pattern_mismatch": "a digest",
-    "string_type": "text in quotes",
-}
 
-
-def validated(
-    model: type[Model], data: object, tables: Mapping[str, type[BaseModel]] | None = None
-) -> Model:
-    """`tables` gives the model of each inner table, so that a misspelt key there gets a hint."""
+def validated(model: type[Model], data: object) -> Model:
+    """Raises an `InputError` with pydantic's first message, after the key that it is about."""
     try:
         return model.model_validate(data, strict=True)
     except ValidationError as error:
-        faults = error.errors()
-    # A misspelt key is also a missing one, and the spelling is the cause.
-    for fault in faults:
-        if fault["type"] == "extra_forbidden":
-            raise InputError(_unknown_key(fault, model, tables or {}))
-    raise InputError(_described(faults[0]))
+        fault = error.errors()[0]
+    message = re.sub(
+        r"^Value error, |^Input | or instance of \w+| after validation", "", fault["msg"]
+    )
+    if fault["msg"].startswith("Input"):
+        message += f", not {fault['input']!r:.60}"
+    key = ".".join(step for step in fault["loc"] if isinstance(step, str))
+    raise InputError(f"{key}: {message}" if key else message)
 
 
 def hint(word: str, choices: Collection[str], plural: str) -> str:
+    """Advice on a word of a study file that is not among the choices."""
+    if word in StudyFile.model_fields:  # TOML gives all keys below a `[table]` to that table
+        return "it belongs above the first table"
     if close := difflib.get_close_matches(word, choices, 1):
         return f"did you mean {close[0]!r}?"
     return f"the {plural} are {', '.join(choices)}"
-
-
-def _keys(fault: ErrorDetails) -> list[str]:
-    """The way to the fault, without positions in lists."""
-    return [step for step in fault["loc"] if isinstance(step, str)]
-
-
-def _place(tables: list[str]) -> str:
-    if not tables:
-        return ""
-    return " in [[generate]]" if tables[-1] == "generate" else f" in {tables[-1]}"
-
-
-def _unknown_key(
-    fault: ErrorDetails, model: type[BaseModel], tables: Mapping[str, type[BaseModel]]
-) -> str:
-    *outer, key = _keys(fault)
-    if not outer:
-        advice = hint(key, model.model_fields, "keys")
-    elif key in model.model_fields:
-        advice = "it belongs above the first table"
-    else:
-        advice = hint(key, tables[outer[-1]].model_fields, "keys")
-    return f"unknown key {key!r}{_place(outer)}; {advice}"
-
-
-def _described(fault: ErrorDetails) -> str:
-    *outer, key = _keys(fault)
-    kind = fault["type"]
-    if kind == "missing":
-        return f"the key {key!r} is missing{_place(outer)}"
-    subject = key + _place(outer)
-    if kind in ("too_short", "string_too_short"):
-        return f"{subject} is empty"
-    if kind in EXPECTED:
-        expected = EXPECTED[kind].format_map(fault.get("ctx", {}))
-        found = "null" if fault["input"] is None else repr(fault["input"])
-        return f"{subject} takes {expected}, not {found:.60}"
-    return f"{subject}: {fault['msg'].removeprefix('Value error, ')}"
-
-
-SCHEMA = 1
-
-T = TypeVar("T")
 
 
 def _listed(value: object) -> object:
@@ -110,7 +64,17 @@ OneOrMore = Annotated[list[T], Field(min_length=1), BeforeValidator(_listed)]
 Timing = Literal["proved", "solver"]
 
 
-class RulesTable(BaseModel, extra="forbid"):
+class TomlTable(BaseModel):
+    @model_validator(mode="before")
+    @classmethod
+    def _has_no_unknown_key(cls, table: object) -> object:
+        for key in table if isinstance(table, dict) else ():
+            if key not in cls.model_fields:
+                raise ValueError(f"unknown key {key!r}; {hint(key, cls.model_fields, 'keys')}")
+        return table
+
+
+class RulesTable(TomlTable):
     """The arguments of `Rules`, which has their defaults. The tables are named files."""
 
     piece: str | None = None
@@ -131,7 +95,7 @@ class RulesTable(BaseModel, extra="forbid"):
         return {name: file for name, file in given.items() if isinstance(file, str)}
 
 
-class GenerateTable(BaseModel, extra="forbid"):
+class GenerateTable(TomlTable):
     family: str
     sizes: OneOrMore[int]
     count: int = 1
@@ -141,7 +105,7 @@ class GenerateTable(BaseModel, extra="forbid"):
     rules: OneOrMore[RulesTable] | None = None
 
 
-class StudyFile(BaseModel, extra="forbid"):
+class StudyFile(TomlTable):
     methods: OneOrMore[str]
     seeds: OneOrMore[int] = [0]
     profiles: OneOrMore[str] = ["default"]
@@ -172,7 +136,7 @@ def parse(text: str) -> StudyFile:
         raise InputError(str(error)) from None
     if (schema := table.pop("schema", SCHEMA)) != SCHEMA:
         raise InputError(f"this placebots reads schema {SCHEMA}, not {schema!r}")
-    return validated(StudyFile, table, {"rules": RulesTable, "generate": GenerateTable})
+    return validated(StudyFile, table)
 
 
 Record = dict[str, Any]  # a run or a result, as JSON holds it

@@ -1,4 +1,4 @@
-"""From a study file to its methods, settings and boards, all checked before anything runs."""
+"""Read a study file into methods, settings and instances, all checked before anything runs."""
 
 import glob
 import os
@@ -47,7 +47,7 @@ class Instance:
         return {"weights_file": None} | {f"{name}_file": file for name, file in self.files.items()}
 
     def problem(self) -> Problem:
-        """A fresh one, since a problem keeps all that it works out."""
+        """A new one each time, since a problem caches what it computes."""
         return Problem(self.board, self.rules)
 
 
@@ -106,9 +106,8 @@ def _study(text: str, folder: Path) -> Study:
 
 
 def _method(name: str, folder: Path) -> Method:
-    if is_file(without_solver(name)) or is_file(name):
-        return replace(catalog.resolve(str(folder / name)), name=name)
-    return replace(catalog.resolve(name), name=name)
+    is_path = is_file(without_solver(name)) or is_file(name)
+    return replace(catalog.resolve(str(folder / name) if is_path else name), name=name)
 
 
 def _check_names(keys: StudyFile) -> None:
@@ -131,11 +130,9 @@ def _check_names(keys: StudyFile) -> None:
 def _check_named(key: str, name: str, methods: Collection[str]) -> None:
     if name in methods:
         return
-    # TOML reads `mine.py = ...` as a table `mine`, and all keys below `[labels]` as its own.
+    # TOML reads `mine.py = ...` as a table `mine`.
     if dotted := [method for method in methods if method.startswith(f"{name}.")]:
         advice = f'write "{dotted[0]}" in quotes'
-    elif name in StudyFile.model_fields:
-        advice = "it belongs above the first table"
     else:
         advice = hint(name, methods, "methods")
     raise InputError(f"{name!r} in {key} is not one of the study's methods; {advice}")
