@@ -1,4 +1,4 @@
-"""Checking a study's folder again, as a referee would: from its files alone, with no solver."""
+"""`check_study`: verify a study's stored runs from its files alone, with no solver."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -85,7 +85,7 @@ class CheckedStudy:
 
 
 class _Unconfirmed(Exception):
-    """With the kind of fault, and the reason."""
+    """Its arguments are a `RunFault`'s kind and reason."""
 
 
 def check_study(

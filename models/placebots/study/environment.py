@@ -50,7 +50,7 @@ def _cbc_programs() -> Iterator[tuple[str, str]]:
 
 
 def relevant(found: Mapping[str, str], method: Method) -> dict[str, str]:
-    """Installing another solver must not make this method's runs stale."""
+    """The versions in a method's keys. Installing another solver must not make its runs stale."""
     names = ["placebots", "code", "python", *LIBRARIES]
     if method.solver is not None and not method.searches:
         names.append(method.solver)

@@ -1,6 +1,6 @@
-"""A study's folder. Whenever the writer dies, what it had finished is there, once.
+"""Read and write a study's folder. A writer that is killed loses no finished run.
 
-runs.jsonl only grows, by one flushed line per run. Other files appear whole, by a rename.
+runs.jsonl only grows, by one flushed line per run. Other files are replaced atomically.
 """
 
 import hashlib
@@ -69,7 +69,7 @@ def parse_run(line: Line) -> Record:
 
 
 def read_runs(folder: Path) -> tuple[list[Record], Line | None]:
-    """The runs, and the last line if it is torn."""
+    """The runs, and the last line if it was only partly written."""
     text = load(folder / RUNS)
     lines = list(text.lines(""))
     runs: list[Record] = []
@@ -101,7 +101,7 @@ def read_manifest(folder: Path) -> Manifest:
 
 
 def add_readme(folder: Path, manifest: Manifest) -> None:
-    """One that is there may be the user's own, or edited, so it stays."""
+    """An existing README may be the user's, so it is never replaced."""
     if not os.path.lexists(folder / README):
         text = (Path(__file__).parent / "templates" / README).read_text(encoding="utf-8")
         command = textwrap.indent(manifest.command, "    ")
@@ -109,7 +109,7 @@ def add_readme(folder: Path, manifest: Manifest) -> None:
 
 
 class Store:
-    """The one writer of a folder."""
+    """The only writer of a folder, while it holds the lock on `runs.jsonl`."""
 
     def __init__(self, folder: Path, log: FileIO) -> None:
         self.folder = folder
@@ -124,7 +124,7 @@ class Store:
             log.write(b"\n")
 
     def has(self, name: str) -> bool:
-        """An empty file is as good as none."""
+        """An empty file counts as missing."""
         path = self.folder / name
         return path.is_file() and path.stat().st_size > 0
 
@@ -137,7 +137,7 @@ class Store:
             raise InputError(f"{error}. {RESUMABLE}") from None
 
     def put_manifest(self, manifest: Manifest) -> None:
-        """One that it replaces is kept, since the runs that it describes are."""
+        """The old manifest moves to `earlier/`, since its runs stay in the folder."""
         content = json.dumps({"schema": SCHEMA} | manifest.model_dump(), indent=1) + "\n"
         if self.has(MANIFEST):
             old = load(self.folder / MANIFEST).content
@@ -146,7 +146,7 @@ class Store:
         self.put(MANIFEST, content)
 
     def put_run(self, line: Record, result: Record) -> None:
-        """The proof goes first, so that no line is without one."""
+        """The proof is written first, so that every line has one."""
         self.put(proof_file(line["key"]), json.dumps(result) + "\n")
         unwritten = (json.dumps(line) + "\n").encode()
         while unwritten:
@@ -165,7 +165,7 @@ def open_store(folder: Path) -> Iterator[Store]:
 
 
 def _locked_log(folder: Path) -> FileIO:
-    """The file of runs, locked until it is closed or its holder dies."""
+    """Open `runs.jsonl`, locked until it is closed or the process ends."""
     import fcntl  # reading a study needs no POSIX
 
     if os.path.lexists(folder) and not os.path.isdir(folder):

@@ -1,4 +1,4 @@
-"""One run of a study: what identifies it, and performing it."""
+"""Plan a study's runs, each with its key, and perform one."""
 
 import errno
 import os
