@@ -54,12 +54,17 @@ class Structure:
         return shape in self.shapes
 
 
+_EVERY_SHAPE = Structure(frozenset(Shape), {})
+
+
 def _structure(board: Board, rules: Rules) -> Structure:
+    if not (rules.changed or board.clues):  # asked for each of thousands of small maps
+        return _EVERY_SHAPE
     shapes = list(Shape)  # each is a special case of the one before it
     for at, shape in enumerate(shapes):
         if obstacle := _obstacle(shape, board, rules):
             return Structure(frozenset(shapes[:at]), dict.fromkeys(shapes[at:], obstacle))
-    return Structure(frozenset(shapes), {})
+    return _EVERY_SHAPE
 
 
 def _obstacle(shape: Shape, board: Board, rules: Rules) -> str | None:

@@ -56,7 +56,8 @@ class Best:
         if verdict.better is not None:
             self.verdict = best_of(self.rules, verdict.better, verdict, self.verdict)
         elif not verdict.failed and verdict is not NOTHING:
-            self.verdict = best_of(self.rules, verdict, self.verdict)
+            is_first = self.verdict is NOTHING
+            self.verdict = verdict if is_first else best_of(self.rules, verdict, self.verdict)
 
     def add_run(self, verdict: Verdict, claimed: str) -> None:
         """A search ends as soon as it refutes a claim, and a run with no answer has none."""

@@ -1,6 +1,5 @@
 """The verdict on a claim. Only this module says `optimal` or `infeasible`."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -116,20 +115,23 @@ def judge(rules: Rules, claim: Claim, own: Verdict, other: Verdict) -> Verdict:
     return replace(verdict, reason=reason, better=better)
 
 
-def _primal(rules: Rules, verdict: Verdict) -> Fraction | float:
-    """The value, as one to maximise."""
-    return -math.inf if verdict.value is None else sense(rules) * verdict.value
+def _primal(rules: Rules, verdict: Verdict) -> tuple[Fraction, ...]:
+    """A key by which the better placement is the larger, and any is larger than none."""
+    if verdict.value is None:
+        return ()
+    return (verdict.value if sense(rules) > 0 else -verdict.value,)
 
 
-def _dual(rules: Rules, verdict: Verdict) -> Fraction | float:
-    """The bound on that."""
-    if verdict.certificate is None:
-        return math.inf
-    return -math.inf if verdict.bound is None else sense(rules) * verdict.bound
+def _dual(rules: Rules, verdict: Verdict) -> tuple[Fraction, ...]:
+    """A key by which the tighter of two certified bounds is the smaller."""
+    if verdict.bound is None:
+        return ()
+    return (verdict.bound if sense(rules) > 0 else -verdict.bound,)
 
 
 def _with_best_bound(rules: Rules, verdict: Verdict, among: Sequence[Verdict]) -> Verdict:
-    best = min(among, key=lambda each: _dual(rules, each))
+    certified = [each for each in among if each.certificate is not None]
+    best = min(certified, key=lambda each: _dual(rules, each), default=verdict)
     if best is verdict or best.certificate is None:
         return verdict
     if verdict.certificate is not None and verdict.value is not None:
