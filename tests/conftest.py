@@ -22,3 +22,11 @@ settings.load_profile("seeded")
 @pytest.fixture(autouse=True)
 def in_own_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+def pytest_sessionstart(session):
+    """Compile before the whole suite: a cold search may find other optima than the docs show."""
+    if session.config.args_source != pytest.Config.ArgsSource.ARGS:
+        from placebots.run.warmup import precompile
+
+        precompile()

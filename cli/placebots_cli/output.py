@@ -117,7 +117,7 @@ class Progress:
         words = f"value {plain(search.value)}, bound {plain(search.bound)}, gap {gap}"
         if search.open_leaves is not None and search.proof_size is not None:
             words += f", open leaves {search.open_leaves:,}, proof {search.proof_size:,} terms"
-        self.doing = words
+        self.doing = "compiling the inner loops" if search.compiling else words
 
     def _lines(self) -> None:
         began = time.monotonic()

@@ -1,8 +1,8 @@
-"""Names for the array types, whole numbers of any size in them, and matrices of 0s and 1s."""
+"""Array types, integers of any size in arrays, and sparse matrices."""
 
 from collections.abc import Sequence
 from itertools import chain
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -36,3 +36,17 @@ def entries(matrix: Matrix, number: int) -> Array:
     """The columns in which a row has entries."""
     columns: Array = matrix.indices[matrix.indptr[number] : matrix.indptr[number + 1]]
     return columns
+
+
+class Sparse(NamedTuple):
+    """A matrix in compressed rows, always with the same types, so that a kernel compiles once."""
+
+    start: Array
+    column: Array
+    value: Array
+
+
+def sparse_rows(matrix: Matrix, dtype: type = np.int64) -> Sparse:
+    # Unsigned indexes spare numba a test for negative ones.
+    start, column = matrix.indptr.astype(np.uint32), matrix.indices.astype(np.uint32)
+    return Sparse(start, column, matrix.data.astype(dtype, copy=False))

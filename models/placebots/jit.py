@@ -1,13 +1,18 @@
-"""Kernels: loops over flat buffers, interpreted for a small workload and else compiled.
+"""Kernels: loops that numba compiles when the work is worth it, and that are else interpreted.
 
-Loading numba costs half a second and 100 MB, more than a judge-sized input takes in all. A kernel
-is written once, in the subset of Python that numba compiles: it allocates nothing, calls no other
-kernel, and uses no slice and no negative index. The verifier does not use this module.
+Loading numba costs half a second and 100 MB, and compiling the search most of a minute. So nothing
+is loaded or compiled before its first call, and each kernel has a rule for running as Python:
+
+    `kernel`        on flat buffers; interpreted while the workload is small
+    all the others  on NumPy arrays; interpreted within `interpreting`
+
+The verifier does not use this module.
 """
 
 from array import array
-from collections.abc import Callable
-from functools import cache, wraps
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache, cached_property, update_wrapper, wraps
 from typing import Any, ParamSpec, TypeAlias, TypeVar
 
 from placebots.model.workload import is_large
@@ -15,6 +20,8 @@ from placebots.model.workload import is_large
 Buffer: TypeAlias = Any  # array.array when interpreted, numpy.ndarray when compiled
 P = ParamSpec("P")
 R = TypeVar("R")
+
+_interpreting = False
 
 
 def _compiling() -> bool:
@@ -55,7 +62,64 @@ def view(data: bytes, code: str = "i") -> Buffer:
     return np.frombuffer(data, code)
 
 
+class _Kernel:
+    """Calls a function or its machine code. numba compiles calls to it as calls to the latter."""
+
+    def __init__(self, function: Callable[..., Any], options: dict[str, object]) -> None:
+        update_wrapper(self, function)
+        self._function = function
+        self._options = options
+
+    def __call__(self, *args: Any) -> Any:
+        return (self._function if _interpreting else self.dispatcher)(*args)
+
+    @cached_property
+    def dispatcher(self) -> Any:
+        from placebots.verifier.jit import cached_jit
+
+        return cached_jit(self._function, **self._options)
+
+    @property
+    def _numba_type_(self) -> object:
+        return self.dispatcher._numba_type_
+
+
+def _decorator(**options: object) -> Callable[[Callable[..., R]], Callable[..., R]]:
+    return lambda function: _Kernel(function, options)
+
+
+_VECTORIZED = {"fastmath": {"reassoc", "contract"}, "error_model": "numpy"}
+_IN_PLACE = {"_nrt": False, "error_model": "numpy"}
+
+compiled = _decorator()
+# May add up floats in any order, and so several at once.
+vectorized = _decorator(**_VECTORIZED)
+# Allocates nothing, so numba need not count references.
+compiled_in_place = _decorator(**_IN_PLACE)
+# The last two for functions that only kernels call. With no wrapper for Python they compile sooner.
+subroutine = _decorator(**_VECTORIZED, no_cpython_wrapper=True)
+inlined = _decorator(**_IN_PLACE, no_cpython_wrapper=True, forceinline=True)
+
+
+@contextmanager
+def interpreting() -> Iterator[None]:
+    """Run the kernels on arrays as Python: hundreds of times slower, but with no wait."""
+    global _interpreting
+    before, _interpreting = _interpreting, True
+    try:
+        yield
+    finally:
+        _interpreting = before
+
+
+def is_interpreting() -> bool:
+    """A search then takes HiGHS for its LPs, and does without local search."""
+    return _interpreting
+
+
 def kernel(function: Callable[P, R]) -> Callable[P, R]:
+    """It allocates nothing, calls no other kernel, and uses no slice and no negative index."""
+
     @wraps(function)
     def run(*args: P.args, **kwargs: P.kwargs) -> R:
         # NumPy's buffers may outlive the workload that they were made in.

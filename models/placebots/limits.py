@@ -70,6 +70,11 @@ class Limits:
     def is_out_of_time(self) -> bool:
         return self.interrupted or self.seconds_left <= 0
 
+    def postpone(self, seconds: float) -> None:
+        """Take time that was spent waiting off the clock."""
+        self.began += seconds
+        self.deadline += seconds
+
     def for_search(self, max_nodes: float = math.inf) -> "Limits":
         """The limits of a search that starts now. It always has one, of time or of nodes."""
         is_open = self.deadline == max_nodes == math.inf

@@ -20,10 +20,12 @@ from tables import heading, row, shown
 
 import placebots
 from placebots import Problem, Rules
-from placebots.certify import load_search, prove
-from placebots.certify import workers as helpers
+from placebots.certify import prove
+from placebots.certify.warmup import load_search
 from placebots.limits import Limits
-from placebots.mip.parallel import Crew
+from placebots.mip import parallel
+from placebots.mip.parallel import Workers
+from placebots.mip.parameters import PARALLEL
 from placebots.model.settings import Settings
 
 COMMAND = Path(sys.executable).with_name("placebots")
@@ -136,13 +138,13 @@ def on_dask():
         row(name, shown(two), shown(seconds), f"{seconds / two:.2f}", shown(later))
 
 
-class Replay(Crew):
+class Replay(Workers):
     """Runs each task at once, and hands its result over when a worker of its own would have."""
 
     LATENCY = 0.02  # seconds for a task and its result to travel
 
     def __init__(self, workers):
-        super().__init__(self.submit, lambda: workers, helpers.CLUSTER_SECONDS)
+        super().__init__(self.submit, lambda: workers, PARALLEL.cluster_seconds)
         self.in_tasks = self.waited = 0.0
         self._began = time.process_time()
         self._due = []
@@ -178,14 +180,13 @@ def many_workers(name=FEW[0], sizes=(0, 16, 64, 256)):
     load_search()
     heading(f"{name}: workers", "estimate", "speed-up", "work in all", "nodes")
     for workers in sizes:
-        crew = Replay(workers)
-        with patch.object(helpers, "crew_for", lambda *_, crew=crew: nullcontext(crew)):
-            *_, last = prove(
-                Problem(board_of(name), Rules(**BOARDS[name][2])), Settings(), Limits()
-            )
-        assert last.finished
-        seconds = crew.own + crew.waited
+        replay = Replay(workers)
+        with patch.object(parallel, "start_workers", lambda *_, replay=replay: nullcontext(replay)):
+            problem, limits = Problem(board_of(name), Rules(**BOARDS[name][2])), Limits()
+            *_, last = prove(problem, Settings(threads=2), limits)
+        assert last.is_final
+        seconds = replay.own + replay.waited
         if workers == sizes[0]:
             first = seconds
-        work = shown(crew.own + crew.in_tasks)
-        row(workers, shown(seconds), f"{first / seconds:.1f}×", work, f"{last.nodes:,}")
+        work = shown(replay.own + replay.in_tasks)
+        row(workers, shown(seconds), f"{first / seconds:.1f}×", work, f"{limits.nodes:,}")

@@ -1,8 +1,11 @@
 """A search that is cut into slices, or shared out, proves what one plain run does."""
 
 import pickle
+import subprocess
+import sys
 from concurrent.futures import Future
 from contextlib import nullcontext
+from functools import partial
 
 import numpy as np
 import pytest
@@ -11,14 +14,15 @@ import oracle
 import placebots
 from placebots import Problem, Rules
 from placebots.certify import certificate as writing
-from placebots.certify import search, sensor_rows, workers
+from placebots.certify import search, sensor_rows
 from placebots.certify.certificate import system_of
-from placebots.certify.enumeration import take_census
+from placebots.certify.enumeration import enumerate_placements
 from placebots.limits import Limits
-from placebots.mip import parallel, solver
+from placebots.mip import parallel
 from placebots.mip.incumbent import Incumbent
-from placebots.mip.parameters import Parameters
+from placebots.mip.parameters import TREE, Parameters
 from placebots.mip.separators import SEPARATORS
+from placebots.mip.tree import Tree
 from placebots.model.settings import Settings
 from placebots.problem.rows import Program
 from placebots.verifier import NOTHING, check_count, facts, reading
@@ -28,6 +32,7 @@ DOMINATE = Rules("queen", goal="dominate")
 OPEN_7 = board(["o" * 7] * 7)  # four queens dominate it (OEIS A075458)
 TWO_ROOMS = board(["o" * 7 + "#" + "o" * 7] * 7)
 ROOMS = pytest.mark.parametrize(("on", "optimum"), [(OPEN_7, 4), (TWO_ROOMS, 8)], ids=["1", "2"])
+searched_with_workers = partial(searched, scheduler="stood in for by `shared`")
 PLAIN = Parameters(cuts=frozenset())
 
 
@@ -77,7 +82,7 @@ def test_a_formulation_with_indicators_goes_on_from_its_own_tree():
 
 
 class Elsewhere:
-    """Runs each task at once on a copy, as a helper would. `fate` settles a tree's future."""
+    """Runs each task at once on a copy, as a worker would. `fate` settles a tree's future."""
 
     def __init__(self, fate):
         self.fate = fate
@@ -86,7 +91,7 @@ class Elsewhere:
     def submit(self, task, argument):
         future = Future()
         report = pickle.loads(pickle.dumps(task(pickle.loads(pickle.dumps(argument)))))
-        if task is parallel.grow:
+        if task is parallel.run_task:
             self.tasks.append((argument, report))
             self.fate(future, report, len(self.tasks))
         else:
@@ -94,23 +99,26 @@ class Elsewhere:
         return future
 
 
+def tune(monkeypatch, **changes):
+    monkeypatch.setattr(parallel, "PARALLEL", parallel.PARALLEL._replace(**changes))
+
+
 @pytest.fixture
 def at_once(monkeypatch):
-    monkeypatch.setattr(parallel, "FIRST_SHARED", 0)
-    monkeypatch.setattr(solver, "FIRST_SHARED", 0)
+    tune(monkeypatch, ramp_up_work=0)
 
 
 @pytest.fixture
 def shared(monkeypatch, at_once):
-    """Three helpers. A task of no seconds ends with its first split."""
+    """Three workers. A task of no seconds ends with its first split."""
 
     def share(fate=lambda future, report, _: future.set_result(report), seconds=0):
         elsewhere = Elsewhere(fate)
-        monkeypatch.setattr(parallel, "MOST_OVERRUN", 1e9)
+        tune(monkeypatch, max_overrun=1e9)
         monkeypatch.setattr(
-            workers,
-            "crew_for",
-            lambda *_: nullcontext(parallel.Crew(elsewhere.submit, lambda: 3, seconds)),
+            parallel,
+            "start_workers",
+            lambda *_: nullcontext(parallel.Workers(elsewhere.submit, lambda: 3, seconds)),
         )
         return elsewhere.tasks
 
@@ -118,20 +126,20 @@ def shared(monkeypatch, at_once):
 
 
 @ROOMS
-def test_the_subtrees_of_helpers_make_one_proof(shared, on, optimum):
+def test_the_subtrees_of_workers_make_one_proof(shared, on, optimum):
     tasks = shared()
-    verdict, *_ = searched(Problem(on, DOMINATE))
+    verdict, *_ = searched_with_workers(Problem(on, DOMINATE))
     assert (verdict.status, verdict.value) == ("optimal", optimum)
     paths = [path for task, _ in tasks for path, _ in task.leaves]
     assert any(paths)
     assert ([] in paths) == (on is TWO_ROOMS)  # the root of the other room
 
 
-def test_helpers_find_the_missing_rows_of_sensors(shared, monkeypatch):
+def test_workers_find_the_missing_rows_of_sensors(shared, monkeypatch):
     monkeypatch.setattr(sensor_rows, "MOST_NONZEROS", 1)
     tasks = shared()
     rules = Rules("sensor", reach=1, goal="dominate")
-    verdict, *_ = searched(Problem(board(["o" * 6] * 6), rules), cuts="off")
+    verdict, *_ = searched_with_workers(Problem(board(["o" * 6] * 6), rules), cuts="off")
     assert (verdict.status, verdict.value) == ("optimal", 10)  # OEIS A104519
     assert any(report.limits.tallies["sight"].calls for _, report in tasks)
 
@@ -151,23 +159,23 @@ def hang_first(future, report, number):
 
 @pytest.mark.parametrize("fate", [lose_all, lose_some, hang_first])
 def test_the_leaves_of_a_lost_task_are_not_lost(shared, monkeypatch, capsys, fate):
-    monkeypatch.setattr(parallel, "PATIENCE", 0.05)
+    tune(monkeypatch, patience=0.05)
     tasks = shared(fate)
-    verdict, *_ = searched(Problem(OPEN_7, DOMINATE), cuts="off")
+    verdict, *_ = searched_with_workers(Problem(OPEN_7, DOMINATE), cuts="off")
     assert (verdict.status, verdict.value, len(tasks) > 1) == ("optimal", 4, True)
     assert (parallel.ALONE in capsys.readouterr().err) == (fate is lose_all)
 
 
-def test_a_helper_that_lies_proves_nothing(shared):
+def test_a_worker_that_lies_proves_nothing(shared):
     def lie(future, report, _):
         closed = [
-            [top._replace(fork=None, leaf=top.leaf._replace(bound=-99))]
+            [top._replace(branch=None, leaf=top.leaf._replace(bound=-99))]
             for top, *_ in report.subtrees
         ]
         future.set_result(report._replace(subtrees=closed))
 
     shared(lie)
-    verdict, claim, _ = searched(Problem(OPEN_7, DOMINATE), cuts="off")
+    verdict, claim, _ = searched_with_workers(Problem(OPEN_7, DOMINATE), cuts="off")
     assert claim.is_final
     assert (verdict.status, verdict.bound < 4) == ("feasible", True)
 
@@ -176,15 +184,15 @@ def test_a_helper_that_lies_proves_nothing(shared):
     ("side", "rules", "is_optimal", "expected"),
     [(8, Rules("queen"), True, 92), (3, Rules(), False, 34)],  # OEIS A000170 and A002720
 )
-def test_helpers_share_a_count(shared, side, rules, is_optimal, expected):
+def test_workers_share_a_count(shared, side, rules, is_optimal, expected):
     tasks = shared(seconds=9 * is_optimal)  # ends come only after a few placements
     problem = Problem(board(["o" * side] * side), rules)
-    best = searched(problem)[0].placement if is_optimal else None
+    best = searched_with_workers(problem)[0].placement if is_optimal else None
     tasks.clear()
-    reports = list(take_census(problem, Settings(), Limits(), best, 100))
+    reports = list(enumerate_placements(problem, Settings(threads=4), Limits(), best, 100))
     listed = [placement for found in reports for placement in found.placements]
     assert len(listed) == expected
-    assert any(report.findings if is_optimal else report.cuts.origins for _, report in tasks)
+    assert any(report.solution_leaves if is_optimal else report.cuts.origins for _, report in tasks)
     if is_optimal:
         assert check_count(problem.board, rules, listed, reports[-1].certificate).proved
 
@@ -195,11 +203,11 @@ def test_a_real_cluster_whose_workers_come_late_and_leave(at_once, capsys):
     with distributed.LocalCluster(
         n_workers=0, threads_per_worker=1, processes=False, **options
     ) as cluster:
-        with workers.crew_for(1, cluster.scheduler_address) as waiting:
+        with parallel.start_workers(1, cluster.scheduler_address) as waiting:
             assert waiting.slots == 0
             cluster.scale(2)
             eventually(lambda: waiting.slots == 2)
-        assert workers.NO_WORKERS in capsys.readouterr().err
+        assert parallel.NO_WORKERS in capsys.readouterr().err
 
         def watch(claim):
             if claim.statistics["nodes"]:
@@ -212,19 +220,19 @@ def test_a_real_cluster_whose_workers_come_late_and_leave(at_once, capsys):
 
 
 def test_idle_cuts_leave_the_pool(monkeypatch):
-    monkeypatch.setattr(parallel, "MOST_IDLE_TERMS", 0)
+    monkeypatch.setattr("placebots.mip.tree.TREE", TREE._replace(max_idle_terms=0))
     system = system_of(Program(Problem(board(["o" * 10] * 10), Rules("queen", wrap=True))))
     limits = Limits(max_nodes=60)
-    tree = parallel.SharedTree(Incumbent(system, PLAIN, limits, 0), SEPARATORS, limits)
-    while tree.can_go_on:
+    tree = Tree(Incumbent(system, PLAIN, limits, 0), SEPARATORS, limits)
+    while tree.can_continue:
         tree.step()
     assert 0 < tree.pool.matrix.nnz - system.matrix.nnz < tree.pool.terms_of_cuts
 
 
 def test_a_cut_that_has_left_the_pool_still_serves_the_proof(monkeypatch):
     def after_retiring_all(program, state):
-        for pool in (part.state.pool for part in state.parts):
-            pool.retire(np.arange(pool.own_rows, len(pool.rhs)))
+        for pool in (each.proof.pool for each in state.components):
+            pool.retire(np.arange(pool.model_rows, len(pool.rhs)))
         return writing.certificate_of(program, state)
 
     monkeypatch.setattr(search, "certificate_of", after_retiring_all)
@@ -245,10 +253,23 @@ def test_the_size_that_is_shown_is_about_that_of_the_certificate():
 
 
 def test_a_search_stops_before_its_proof_is_too_large(monkeypatch, capsys):
-    assert min(parallel.TERMS_OF_STEP * reading.MAX_STEPS, facts.MAX_TERMS) > writing.MAX_SIZE
+    assert min(TREE.terms_per_step * reading.MAX_STEPS, facts.MAX_TERMS) > writing.MAX_SIZE
     monkeypatch.setattr(writing, "MAX_SIZE", 100)
     verdict, *_ = searched(Problem(board(["o" * 14] * 14), DOMINATE))
     assert verdict.status == "feasible"
     assert writing.TOO_LARGE in capsys.readouterr().err
-    *_, last = take_census(Problem(OPEN_7, Rules()), Settings(), Limits(), None, 1_000_000)
+    *_, last = enumerate_placements(Problem(OPEN_7, Rules()), Settings(), Limits(), None, 1_000_000)
     assert (last.certificate, last.reason) == (None, writing.TOO_LARGE)
+
+
+def test_a_search_on_one_thread_does_not_import_the_parallel_search():
+    script = """import sys, placebots
+from placebots.certify import enumeration, prove
+from placebots.jit import interpreting
+from placebots.limits import Limits
+from placebots.model.settings import Settings
+problem = placebots.Problem(placebots.Board.parse("oo*\\nooo"), placebots.Rules("queen"))
+with interpreting():
+    *_, last = prove(problem, Settings(profile="bare"), Limits())
+print(last.claimed, *(name in sys.modules for name in ("placebots.mip.parallel", "numba")))"""
+    assert subprocess.check_output([sys.executable, "-c", script]) == b"optimal False False\n"

@@ -11,7 +11,7 @@ import placebots
 from lab.test_missing import watched_by
 from placebots import Problem, Rules
 from placebots.limits import Limits
-from placebots.mip.implication import decide
+from placebots.mip.submip import prove_or_refute
 from placebots.model.settings import Settings
 from placebots.run.attempt import attempt
 from placebots.run.methods import resolve
@@ -189,9 +189,9 @@ def test_no_row_counts_as_proved_unless_the_verifier_agrees(monkeypatch):
         lp += sum(x.values()) <= 19, "not_full"
 
     def careless(pool, row, *rest):
-        return decide(pool, row._replace(limit=row.limit + 1), *rest)
+        return prove_or_refute(pool, row._replace(rhs=row.rhs + 1), *rest)
 
-    monkeypatch.setattr("placebots.certify.user_cuts.decide", careless)
+    monkeypatch.setattr("placebots.certify.user_cuts.prove_or_refute", careless)
     run = Problem(ROOM, DOMINATE), resolve((too_strong, SEARCH)), Settings(), Limits()
     with pytest.raises(RuntimeError, match="the verifier rejects our proof of not_full"):
         list(attempt(*run))

@@ -15,7 +15,7 @@ from placebots.certify.certificate import system_of
 from placebots.formulations import too_large
 from placebots.limits import Limits
 from placebots.mip.parameters import Parameters
-from placebots.mip.solver import Solver
+from placebots.mip.solver import build_solver
 from placebots.problem.watching import seen_by, unmeetable_cells
 from placebots.run.plan import default_method, oversize
 from placebots.verifier import sight
@@ -87,10 +87,10 @@ def test_sensors_are_moved_to_watch_more_without_any_row(monkeypatch):
     monkeypatch.setattr(sensor_rows, "MOST_PAIRS_FOR_COVER", -1)
     problem = Problem(board(["o" * 27] * 9), Rules("sensor", 4, goal="cover", budget=3))
     program, limits = sensor_rows.SensorProgram(problem), Limits()
-    missing = sensor_rows.MissingRows(program, limits)
-    incumbent = Solver(system_of(program), Parameters(), limits, missing=missing).incumbent
-    incumbent.offer(program.indexes < 3)
-    incumbent.improve(0.5, enough=3 * 49)
+    missing = sensor_rows.SensorConstraints(program, limits)
+    incumbent = build_solver(system_of(program), Parameters(), limits, 0, missing).incumbent
+    incumbent.submit(program.indexes < 3)
+    incumbent.improve(0.5, target=3 * 49)
     assert incumbent.value == 3 * 49
 
 

@@ -1,4 +1,4 @@
-"""The families of cuts: their lemmas are true, check as VIPR, and save work."""
+"""The separators: their lemmas are true, check as VIPR, and save work."""
 
 import random
 import re
@@ -8,23 +8,19 @@ from itertools import product
 from pathlib import Path
 
 import pytest
-from placebots.certify.request import Request
 
 import oracle
 import placebots
 from lab.test_missing import watched_by
 from placebots import Problem, Rules
-from placebots.certify import prove
-from placebots.mip.parameters import Parameters
+from placebots.mip.parameters import SEPARATION, SUBMIP
 from placebots.mip.separation import Separator
 from placebots.mip.separators import SEPARATORS
 from placebots.model.certificate import Clique, Part, Rounding
-from placebots.model.claim import Claim, Proof
-from placebots.verifier import decide
 from placebots.verifier.facts import Facts
 from placebots.verifier.lemmas import derive
 from placebots.verifier.placement import sense
-from support import ROOT, board
+from support import ROOT, board, searched
 from vipr_reader import Proof as Vipr
 
 SEEDS = 30
@@ -42,12 +38,12 @@ def test_every_family_is_tested_here():
     assert WHERE_IT_CUTS.keys() == SAVINGS.keys() == SEPARATORS.keys()
 
 
-def small_problem(family, seed):
+def small_problem(separator, seed):
     """A map, its rules, and which twists they have."""
     rng = random.Random(seed)
-    (height, width), choices = WHERE_IT_CUTS[family]
+    (height, width), choices = WHERE_IT_CUTS[separator]
     rules = dict(rng.choice(choices))
-    if family in ("rectangles", "tiles") and seed % 4 == 3:
+    if separator in ("rectangles", "tiles") and seed % 4 == 3:
         height, width, rules = 3, 4, {"goal": "dominate"}
     cells = list(product(range(height), range(width)))
     twists = {TWISTS[seed % len(TWISTS)], rng.choice(TWISTS)}
@@ -65,17 +61,7 @@ def small_problem(family, seed):
     return rows, rules, twists
 
 
-def searched(problem, cuts, nodes=None):
-    """The verdict on a search with these families alone, and its last standing."""
-    parameters = Parameters(cuts=frozenset(cuts), nodes=nodes, bare=True)
-    certificate = None
-    for standing in prove(problem, Request(parameters=parameters)):
-        certificate = standing.proof.certificate or certificate
-    claim = Claim(placement=standing.proof.rival)
-    return decide(problem.board, problem.rules, claim, lambda _: Proof(certificate)), standing
-
-
-def family_of(lemma):
+def separator_of(lemma):
     if isinstance(lemma, Part):
         return lemma.family
     return {Clique: "cliques", Rounding: "halves"}.get(type(lemma))
@@ -98,24 +84,26 @@ def as_vipr(problem, verdict):
     return Vipr(Path("proof.vipr").read_text())
 
 
-@pytest.mark.parametrize("family", WHERE_IT_CUTS)
-def test_lemmas_hold_for_all_legal_placements_and_check_as_vipr(family, monkeypatch):
+@pytest.mark.parametrize("separator", WHERE_IT_CUTS)
+def test_lemmas_hold_for_all_legal_placements_and_check_as_vipr(separator, monkeypatch):
     # Tiles are meant for maps that are too large for exhaustive search.
-    for name, value in {"SIZES": (8, 20, 40), "MIN_TILES": 1, "MIN_COHESION": 0}.items():
-        monkeypatch.setattr(import_module("placebots.mip.separators.tiles"), name, value)
-    monkeypatch.setattr("placebots.mip.separation.NARROW", 0)
+    small = SUBMIP._replace(tile_sizes=(8, 20, 40), min_tiles=1, tile_min_cohesion=0)
+    monkeypatch.setattr(import_module("placebots.mip.separators.tiles"), "SUBMIP", small)
+    monkeypatch.setattr("placebots.mip.separation.SEPARATION", SEPARATION._replace(narrow_gap=0))
     fired = Counter()
     for seed in range(SEEDS):
-        rows, rules, twists = small_problem(family, seed)
+        rows, rules, twists = small_problem(separator, seed)
         problem = Problem(board(rows), Rules(**rules))
-        verdict, standing = searched(problem, [family])
+        verdict, claim, _ = searched(problem, cuts=separator, bare=True)
         legal = oracle.placements(rows, **rules)
         optimum = oracle.best(legal.values(), rules.get("goal"))
         assert (verdict.status, verdict.value) == ("optimal" if legal else "infeasible", optimum)
-        assert standing.bound == verdict.bound, seed
+        assert claim.progress.bound == verdict.bound, seed
         lemmas = getattr(verdict.certificate, "lemmas", [])
         said = derive(Facts(problem.board, problem.rules), lemmas, None)
-        cuts = [cut for lemma, cut in zip(lemmas, said, strict=True) if family_of(lemma) == family]
+        cuts = [
+            cut for lemma, cut in zip(lemmas, said, strict=True) if separator_of(lemma) == separator
+        ]
         if cuts:
             fired.update(twists)
             for point in (ones(rows, rules, robots) for robots in legal):
@@ -151,10 +139,13 @@ SAVINGS = {
 }
 
 
-@pytest.mark.parametrize("family", SAVINGS)
-def test_in_fixed_work_each_family_proves_what_splits_alone_do_not(family):
-    on, rules, nodes, bound = SAVINGS[family]
-    without, with_it = (searched(Problem(on, rules), cuts, nodes)[0] for cuts in ([], [family]))
+@pytest.mark.parametrize("separator", SAVINGS)
+def test_in_fixed_work_each_separator_proves_what_branching_alone_does_not(separator):
+    on, rules, nodes, bound = SAVINGS[separator]
+    without, with_it = (
+        searched(Problem(on, rules), cuts=cuts, nodes=nodes, bare=True)[0]
+        for cuts in ("off", separator)
+    )
     assert sense(rules) * with_it.bound <= sense(rules) * bound < sense(rules) * without.bound
 
 
@@ -166,12 +157,12 @@ def test_rooks_cover_an_open_board_with_no_split(side, rooks):
     assert (result.status, result.value) == ("optimal", side**2 - (side - rooks) ** 2)
 
 
-def test_the_family_in_the_guide_for_contributors_proves_cuts(monkeypatch):
+def test_the_separator_in_the_guide_for_contributors_proves_cuts(monkeypatch):
     (source,) = re.findall(r"```python\n(.*?)```", (ROOT / "CONTRIBUTING.md").read_text(), re.S)
     exec(source, names := {})
     monkeypatch.setitem(SEPARATORS, "crowds", Separator(names["crowds"]))
     on, rules, _, optimum = SAVINGS["cliques"]
-    verdict, _ = searched(Problem(on, rules), ["crowds"], 0)
+    verdict, *_ = searched(Problem(on, rules), cuts="crowds", nodes=0, bare=True)
     assert verdict.bound == optimum
 
 

@@ -9,7 +9,7 @@ from scipy import optimize, sparse
 
 from placebots.limits import Limits
 from placebots.mip.cutpool import CutPool, Cuts
-from placebots.mip.lp import End
+from placebots.mip.lp.safe_bounds import LpStatus
 from placebots.mip.lp.simplex import Simplex
 from placebots.mip.system import System
 
@@ -22,20 +22,20 @@ def random_rows(rng, count, inside):
 
 
 def solved(lp):
-    while (end := lp.solve(-math.inf)) == End.STOPPED:
+    while (end := lp.solve(-math.inf)) == LpStatus.STOPPED:
         pass
     return end
 
 
 def check(lp, to_columns):
     """Returns how it ended."""
-    gains, (lower, upper, *_) = lp.pool.system.gains, lp.box
+    gains, (lower, upper, *_) = lp.pool.system.objective, lp.domain
     matrix, rhs = lp.pool.matrix[lp.rows] @ to_columns, lp.pool.rhs[lp.rows]
     rows = np.vstack([matrix, to_columns, -to_columns])
     ends = np.concatenate([rhs, upper, -lower])
     peer = optimize.linprog(-gains, rows, ends, bounds=(0, 1))
     end = solved(lp)
-    assert end == (End.OPTIMAL if peer.success else End.INFEASIBLE)
+    assert end == (LpStatus.OPTIMAL if peer.success else LpStatus.INFEASIBLE)
     point, multipliers = lp.solution()
 
     def bound(multipliers, gains):
@@ -69,20 +69,20 @@ def test_optima_multipliers_and_rays_agree_with_a_peer():
         rows = random_rows(rng, cells, inside)
         system = System(gains, pinned, cells, *rows, sparse.csr_array(blocks), np.full(sums, -1))
         lp = Simplex(CutPool(system), Limits())
-        root = lp.box
+        root = lp.domain
         for step in range(12):
             end = check(lp, to_columns)
             ends[end] += 1
-            if end == End.INFEASIBLE:
+            if end == LpStatus.INFEASIBLE:
                 lp.move_to(root)
             elif step % 4 == 1:
                 lp.add_rows(lp.pool.add(Cuts(*random_rows(rng, 4, inside), lambda at: None)))
             elif step % 4 == 3:
-                may_go = lp.loose_rows() | (seed % 5 == 0)
+                may_go = lp.basic_rows() | (seed % 5 == 0)
                 lp.drop_rows(may_go & (rng.random(len(lp.rows)) < 0.3))
             else:
-                lower, upper = lp.box.lower.copy(), lp.box.upper.copy()
+                lower, upper = lp.domain.lower.copy(), lp.domain.upper.copy()
                 for column in rng.choice(len(lower), 3):
                     lower[column] = upper[column] = rng.integers(lower[column], upper[column] + 1)
                 lp.move_to(root._replace(lower=lower, upper=upper))
-    assert min(ends[End.OPTIMAL], ends[End.INFEASIBLE]) > 20
+    assert min(ends[LpStatus.OPTIMAL], ends[LpStatus.INFEASIBLE]) > 20

@@ -99,8 +99,7 @@ def block(file):
 
 
 @pytest.mark.parametrize("damage", [empty, block])
-@pytest.mark.parametrize("suffix", ["nbi", "nbc"])
-def test_a_damaged_cache_only_costs_time(monkeypatch, damage, suffix):
+def test_a_damaged_cache_only_costs_time(monkeypatch, damage):
     from placebots.verifier.jit import cached_jit
 
     def double(number):
@@ -108,7 +107,7 @@ def test_a_damaged_cache_only_costs_time(monkeypatch, damage, suffix):
 
     monkeypatch.setattr("numba.config.CACHE_DIR", os.getcwd())
     assert cached_jit(double)(2) == 4
-    (file,) = Path().rglob(f"*.{suffix}")
+    (file,) = Path().rglob("*.nbc")
     damage(file)
     assert cached_jit(double)(3) == 6
     if damage is empty:

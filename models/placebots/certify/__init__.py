@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from placebots.certify.cover import find_cover
+from placebots.certify.cover import find_cover, find_prices
 from placebots.limits import Limits
 from placebots.model.claim import Claim
 from placebots.model.settings import Settings
@@ -23,8 +23,6 @@ def prove(
     if Shape.MATCHING in problem.structure:
         yield find_cover(problem, start.placement)
     elif Shape.FLOW in problem.structure:
-        from placebots.certify.flow import find_prices
-
         yield find_prices(problem)
     else:
         from placebots.certify.start import branch_and_cut
@@ -41,11 +39,3 @@ def first_proof(problem: Problem) -> Claim:
     from placebots.certify.initial import Cheap
 
     return Claim(certificate=Cheap(problem).bound()[1])
-
-
-def load_search() -> None:
-    """Import and compile all that a search may need, by doing each part on a small board."""
-    from placebots.certify.warmup import PROBLEMS, rehearse
-
-    rehearse()
-    list(prove(Problem(*PROBLEMS[0]), Settings(profile="bare"), Limits()))

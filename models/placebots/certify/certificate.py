@@ -1,4 +1,4 @@
-"""From a problem's rows to a MIP, and from the solver's state back to a certificate."""
+"""From a problem's rows to a MIP, and from the solver's proof back to a certificate."""
 
 from collections.abc import Callable, Sequence
 
@@ -6,23 +6,22 @@ import numpy as np
 from scipy import sparse
 
 from placebots.arrays import Array, Matrix
-from placebots.certify.sensor_rows import SensorProgram
 from placebots.certify.warm_start import Earlier, cited_by, renumbered
-from placebots.mip.cutpool import CutPool
-from placebots.mip.parallel import SharedTree
-from placebots.mip.proof import (
+from placebots.mip.cutpool import (
     CONTRADICTION,
-    Argued,
     Branch,
-    CliqueOf,
-    Given,
-    HalfOf,
-    Priced,
-    Searched,
-    State,
+    CliqueCut,
+    CutPool,
+    DualBound,
+    ExplicitProof,
+    KnownRow,
+    SearchProof,
     Step,
+    SubMipProof,
+    ZeroHalfCut,
 )
 from placebots.mip.system import NO_PLACEMENT, System
+from placebots.mip.tree import Tree
 from placebots.model.certificate import (
     Clique,
     Contradiction,
@@ -46,7 +45,7 @@ def system_of(program: Program) -> System:
     families = program.families
     matrix = _stacked([rows.direct for rows in families], program.variables)
     rhs = np.concatenate([np.zeros(0, np.int64), *(rows.rhs for rows in families)])
-    if isinstance(program, SensorProgram) and (sums := program.neighbourhoods) is not None:
+    if (sums := getattr(program, "neighbourhoods", None)) is not None:  # of sensors
         matrix.resize(len(rhs), program.variables + sums.shape[0])
         no_rows = np.full(sums.shape[0], -1)
         return System(program.gains, program.pinned, program.cells, matrix, rhs, sums, no_rows)
@@ -86,47 +85,50 @@ MAX_SIZE = 20_000_000
 TOO_LARGE = f"the search stops with what it has, as its trees and cuts hold {MAX_SIZE:,} terms"
 
 
-def is_too_large(trees: Sequence[SharedTree]) -> bool:
+def is_too_large(trees: Sequence[Tree]) -> bool:
     return sum(tree.size + tree.pool.terms_of_cuts for tree in trees) > MAX_SIZE
 
 
-def certificate_of(program: Program, state: State) -> Lemmas:
-    book = _Book(program.problem.board.cols)
+def certificate_of(program: Program, proof: SearchProof) -> Lemmas:
+    """Write the proof's tree, and as lemmas the cuts and components that it cites."""
+    lemmas = _LemmaList(program.problem.board.cols)
     for definition in program.definitions if isinstance(program, DefiningProgram) else ():
-        book.add(definition)
-    writer = _Writer(book, state.pool, program.keys, lambda row: book.add(row_name(program, row)))
-    parts = state.parts
-    decisive = [part for part in parts if part.state.bound == NO_PLACEMENT]
-    if len(parts) == 1 and len(parts[0].piece.columns) == program.variables:
-        decisive = list(parts)
+        lemmas.add(definition)
+    writer = _Writer(
+        lemmas, proof.pool, program.keys, lambda row: lemmas.add(row_name(program, row))
+    )
+    components = proof.components
+    decisive = [part for part in components if part.proof.bound == NO_PLACEMENT]
+    if len(components) == 1 and len(components[0].sub.columns) == program.variables:
+        decisive = list(components)
     if decisive:
-        return Lemmas(book.lemmas, writer.inside(decisive[0]).nodes(decisive[0].state.steps))
-    nodes = writer.nodes(state.steps)
-    if parts:
+        return Lemmas(lemmas.items, writer.inside(decisive[0]).nodes(decisive[0].proof.steps))
+    nodes = writer.nodes(proof.steps)
+    if components:
         (rest,) = nodes
         assert isinstance(rest, Leaf)
-        prices = [(book.add(writer.part(part)), rest.denominator) for part in parts]
+        prices = [(lemmas.add(writer.part(part)), rest.denominator) for part in components]
         nodes = [Leaf([*rest.prices, *prices], [], rest.denominator)]
-    return Lemmas(book.lemmas, nodes)
+    return Lemmas(lemmas.items, nodes)
 
 
-class _Book:
+class _LemmaList:
     """The certificate's lemmas so far."""
 
     def __init__(self, cols: int) -> None:
         self.cols = cols
-        self.lemmas: list[Lemma] = []
+        self.items: list[Lemma] = []
         self._number_of_row: dict[Row, int] = {}
         self._number_of_earlier: dict[int, int] = {}
 
     def add(self, lemma: Lemma) -> int:
-        number = len(self.lemmas)
+        number = len(self.items)
         if isinstance(lemma, Row):
             number = self._number_of_row.setdefault(lemma, number)
         elif isinstance(lemma, Definition):  # it is the first of its variable's two rows
             number = self._number_of_row.setdefault(Row("define", lemma.variable), number)
-        if number == len(self.lemmas):
-            self.lemmas.append(lemma)
+        if number == len(self.items):
+            self.items.append(lemma)
         return number
 
     def copy(self, earlier: Earlier) -> int:
@@ -144,25 +146,27 @@ class _Book:
 
 
 class _Writer:
-    """Writes one pool's rows into the book, each when it is first cited."""
+    """Writes one pool's rows as lemmas, each when it is first cited."""
 
-    def __init__(self, book: _Book, pool: CutPool, keys: Array, own: Callable[[int], int]) -> None:
-        self._book = book
+    def __init__(
+        self, lemmas: _LemmaList, pool: CutPool, keys: Array, own: Callable[[int], int]
+    ) -> None:
+        self._lemmas = lemmas
         self._pool = pool
         self._keys = keys  # how the certificate names each variable
         self._write_own = own
         self._number_of_row: dict[int, int] = {}
 
-    def inside(self, lemma: Searched) -> "_Writer":
-        rows, keys = lemma.piece.rows, self._keys[lemma.piece.columns]
+    def inside(self, lemma: SubMipProof) -> "_Writer":
+        rows, keys = lemma.sub.rows, self._keys[lemma.sub.columns]
         return _Writer(
-            self._book, lemma.state.pool, keys, lambda row: self._numbers([int(rows[row])])[0]
+            self._lemmas, lemma.proof.pool, keys, lambda row: self._numbers([int(rows[row])])[0]
         )
 
-    def part(self, lemma: Searched) -> Part:
-        gains = lemma.piece.system.gains
-        form = self._form(lemma.piece.columns[gains != 0], gains[gains != 0])
-        return Part(form, self.inside(lemma).nodes(lemma.state.steps), lemma.family)
+    def part(self, lemma: SubMipProof) -> Part:
+        objective = lemma.sub.system.objective
+        form = self._form(lemma.sub.columns[objective != 0], objective[objective != 0])
+        return Part(form, self.inside(lemma).nodes(lemma.proof.steps), lemma.separator)
 
     def nodes(self, steps: Sequence[Step]) -> list[Node]:
         return [
@@ -172,11 +176,11 @@ class _Writer:
     def _form(self, variables: Array, coefficients: Array) -> Pairs:
         return Zipped(self._keys[variables].tolist(), coefficients.tolist())
 
-    def _split(self, fork: Branch) -> Split:
-        return Split(self._form(fork.variables, np.ones_like(fork.variables)), fork.at)
+    def _split(self, branch: Branch) -> Split:
+        return Split(self._form(branch.variables, np.ones_like(branch.variables)), branch.at)
 
-    def _leaf(self, leaf: Priced) -> Leaf | Contradiction:
-        prices = Zipped(self._numbers(leaf.rows.tolist()), leaf.prices.tolist())
+    def _leaf(self, leaf: DualBound) -> Leaf | Contradiction:
+        prices = Zipped(self._numbers(leaf.rows.tolist()), leaf.scaled_duals.tolist())
         if leaf.denominator == CONTRADICTION:
             return Contradiction(prices, leaf.assumed)
         return Leaf(prices, leaf.assumed, leaf.denominator)
@@ -187,7 +191,7 @@ class _Writer:
         missing = {row for row in rows if row not in known}
         unread = list(missing)
         while unread:
-            if isinstance(origin := self._pool.origins.get(unread.pop()), HalfOf):
+            if isinstance(origin := self._pool.origins.get(unread.pop()), ZeroHalfCut):
                 new = {row for row in origin.rows.tolist() if row not in known} - missing
                 missing |= new
                 unread += new
@@ -200,24 +204,26 @@ class _Writer:
         match self._pool.origins.get(row):
             case None:
                 return self._write_own(row)
-            case Given(Earlier() as earlier):
-                return self._book.copy(earlier)
-        return self._book.add(self._cut(row))
+            case KnownRow(Earlier() as earlier):
+                return self._lemmas.copy(earlier)
+        return self._lemmas.add(self._cut(row))
 
     def _cut(self, row: int) -> Lemma:
         match origin := self._pool.origins[row]:
-            case Given(Row() | Clique() as name):
+            case KnownRow(Row() | Clique() as name):
                 return name
-            case CliqueOf(variables):
+            case CliqueCut(variables):
                 keys = sorted(self._keys[variables].tolist())
-                return Clique([divmod(key, self._book.cols) for key in keys])
-            case HalfOf(rows, uppers):
+                return Clique([divmod(key, self._lemmas.cols) for key in keys])
+            case ZeroHalfCut(rows, uppers):
                 cited = self._numbers(rows.tolist())
-                cited += [self._book.add(Row("upper", key)) for key in self._keys[uppers].tolist()]
+                cited += [
+                    self._lemmas.add(Row("upper", key)) for key in self._keys[uppers].tolist()
+                ]
                 return Rounding([(number, 1) for number in cited], 2)
-            case Searched():
+            case SubMipProof():
                 return self.part(origin)
-            case Argued(family, steps):
-                form = self._pool.system.spelled_out(self._pool.row(row))
-                return Part(self._form(form.indices, form.data), self.nodes(steps()), family)
+            case ExplicitProof(separator, steps):
+                form = self._pool.system.expand_sums(self._pool.row(row))
+                return Part(self._form(form.indices, form.data), self.nodes(steps()), separator)
         raise RuntimeError("a leaf cites a row that is not proved")

@@ -1,9 +1,9 @@
-"""König's cover, from one alternating search."""
+"""Certificates that need no search: König's cover for a matching, and duals for a flow."""
 
 from placebots.graph.matching import push_relabel
 from placebots.jit import Buffer, filled, kernel, view, zeros
 from placebots.model.board import Cells
-from placebots.model.certificate import Cover
+from placebots.model.certificate import Cover, Prices, Row
 from placebots.model.claim import Claim, Status
 from placebots.problem import Problem
 from placebots.problem.bipartite import Graph
@@ -104,3 +104,26 @@ def _choose(
             left_count += 1 - reached[left]
             right_count += reached[left]
     return left_count, right_count
+
+
+def find_prices(problem: Problem) -> Claim:
+    """The duals of the blocks, from the potentials of an optimal flow."""
+    import numpy as np
+
+    from placebots.graph.maxflow import network, priced_flow
+
+    graph = problem.graph
+    net = network(problem)
+    flow, potential = priced_flow(net)
+    dual = potential[:-1] - potential[-1]
+    dual[net.lefts :] *= -1
+    positive = np.flatnonzero(dual > 0)
+    first, second = graph.directions
+    heads = np.concatenate([np.asarray(graph.cell)[np.asarray(graph.start)[:-1]], graph.head])
+    rows = [
+        Row(first if block < net.lefts else second, divmod(head, problem.board.cols))
+        for block, head in zip(positive.tolist(), heads[positive].tolist(), strict=True)
+    ]
+    unit = problem.gains.unit
+    duals = list(enumerate(each * unit.numerator for each in dual[positive].tolist()))
+    return Claim(Status.OPTIMAL, net.placement(flow), Prices(unit.denominator, rows, duals))

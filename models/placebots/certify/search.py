@@ -3,18 +3,17 @@
 import math
 import sys
 from collections.abc import Iterator
+from contextlib import ExitStack
 from functools import partial
 from typing import Protocol
 
-from placebots.certify import workers
 from placebots.certify.certificate import TOO_LARGE, certificate_of, is_too_large, system_of
-from placebots.certify.sensor_rows import MissingRows, SensorProgram
 from placebots.certify.updates import claim_of, read_parameters
 from placebots.certify.warm_start import restore
 from placebots.limits import Limits, now
-from placebots.mip.proof import Piece
+from placebots.mip.cutpool import Subproblem
 from placebots.mip.separation import Separator
-from placebots.mip.solver import Solver
+from placebots.mip.solver import Solver, build_solver
 from placebots.mip.system import Bound
 from placebots.model.certificate import Certificate
 from placebots.model.claim import Claim
@@ -25,7 +24,7 @@ from placebots.verifier import Verdict
 
 # To write and send a certificate takes time from the search, so it waits so many times as long.
 PATIENCE, PATIENCE_FOR_CHECKPOINT = 20, 50
-TICK = 1.0  # seconds between two standings, at most
+TICK = 1.0  # seconds between two updates, at most
 
 
 class UserCuts(Protocol):
@@ -34,7 +33,7 @@ class UserCuts(Protocol):
     @property
     def program(self) -> Program: ...
 
-    def families(self, part: Piece) -> dict[str, Separator]: ...
+    def separators(self, component: Subproblem) -> dict[str, Separator]: ...
 
 
 def search_from(
@@ -42,97 +41,97 @@ def search_from(
     settings: Settings,
     limits: Limits,
     start: Verdict,
-    offered: UserCuts | None,
+    user_cuts: UserCuts | None,
     bound: Bound,
     to_beat: Bound,
 ) -> Iterator[Claim]:
     """`bound` is proved already. The search ends early if its value passes `to_beat`."""
-    missing = None
-    if offered is not None:
-        program: Program = offered.program
+    lazy = None
+    if user_cuts is not None:
+        program: Program = user_cuts.program
     elif not problem.has_lines:
+        from placebots.certify.sensor_rows import SensorConstraints, SensorProgram  # slow to load
+
         program = SensorProgram(problem)
-        missing = MissingRows(program, limits) if program.lacks_rows else None
+        lazy = SensorConstraints(program, limits) if program.lacks_rows else None
     else:
         program = Program(problem)
-    system = system_of(program)
     parameters, seed = read_parameters(settings), settings.seed or 0
-    search = Solver(system, parameters, limits, seed, known_bound=bound, missing=missing)
-    if offered is not None:
-        search.families_of_part = offered.families
+    separators = user_cuts.separators if user_cuts else None
+    solver = build_solver(system_of(program), parameters, limits, seed, lazy, separators)
+    solver.known_bound = bound
     if start.placement is not None:
-        search.incumbent.offer(program.robots_of(start.placement))
-    # A formulation's code runs here alone, and helpers would search without its rows.
-    cores = (settings.threads, settings.scheduler) if offered is None else (1, None)
-    deadline = limits.deadline
-    with workers.crew_for(*cores) as crew:
-        if crew is not None:
-            search.share(crew, partial(_missing_rows, fresh(problem)) if missing else None)
+        solver.incumbent.submit(program.robots_of(start.placement))
+    with ExitStack() as stack:
+        # The solver moves the deadline, to set time aside for the certificate.
+        stack.callback(setattr, limits, "deadline", limits.deadline)
+        steps = solver.steps()
+        # A formulation's code runs here alone, and workers would search without its rows.
+        if (settings.threads > 1 or settings.scheduler) and user_cuts is None:
+            from placebots.mip.parallel import ParallelSolver, WorkerSetup, start_workers
+
+            workers = stack.enter_context(start_workers(settings.threads, settings.scheduler))
+            setup = WorkerSetup(parameters, partial(lazy.of, fresh(problem)) if lazy else None)
+            steps = ParallelSolver(solver, workers, setup).steps()
         if start.certificate is not None:
             began = now()
-            restore(search, program, start.certificate)
+            restore(solver, program, start.certificate)
             limits.deadline += now() - began
-        try:
-            yield from _claims(search, program, settings.resumable, start, bound, to_beat)
-        finally:
-            limits.deadline = deadline  # the solver had set time aside for the certificate
-
-
-def _missing_rows(problem: Problem, limits: Limits) -> MissingRows:
-    return MissingRows(SensorProgram(problem), limits)
+        yield from _claims(solver, steps, program, settings.resumable, start, bound, to_beat)
 
 
 def _claims(
-    search: Solver,
+    solver: Solver,
+    steps: Iterator[None],
     program: Program,
     resumable: bool,
     start: Verdict,
     written: Bound,
     to_beat: Bound,
 ) -> Iterator[Claim]:
-    limits = search.limits
+    limits = solver.limits
     deadline = limits.deadline
     is_fixed_work = limits.max_nodes < math.inf
-    # Only a tree with all its closed leaves can be gone on from.
-    is_whole = resumable or start.certificate is not None or is_fixed_work
+    # Only a tree with all its closed leaves can be resumed.
+    is_resumable = resumable or start.certificate is not None or is_fixed_work
     # Under a node limit only the end is written, since the clock must not decide which stays.
     writes_early = resumable or not is_fixed_work or deadline < math.inf
 
     def certificate() -> Certificate | None:
         """None if an earlier one proves more."""
         nonlocal written
-        state = search.state(is_whole)
-        if state.bound > written:
+        proof = solver.proof(is_resumable)
+        if proof.bound > written:
             return None
-        written = state.bound
-        return certificate_of(program, state)
+        written = proof.bound
+        return certificate_of(program, proof)
 
     def claim(certificate: Certificate | None, bound: Bound) -> Claim:
-        point, trees = search.incumbent.point, search.trees
+        point, trees = solver.incumbent.point, solver.trees
         robots = None if point is None else program.placement(point)
         sizes = [sum(each.open_leaves for each in trees), sum(each.size for each in trees)]
         figures = sizes if trees else []
-        return claim_of(program.problem, limits, robots, certificate, search.value, bound, *figures)
+        return claim_of(program.problem, limits, robots, certificate, solver.value, bound, *figures)
 
     patience = PATIENCE_FOR_CHECKPOINT if resumable else PATIENCE
     shown = None
     writes_at = ticks_at = 0.0
-    for _ in search.steps():
-        if search.value > to_beat or limits.interrupted:
+    for _ in steps:
+        if solver.value > to_beat or limits.interrupted:
             break
-        if is_too_large(search.trees):
+        if is_too_large(solver.trees):
             print(f"note: {TOO_LARGE}", file=sys.stderr)
             break
-        bound, began = search.bound, now()
-        has_news = search.value < bound and (bound < written or resumable)
+        bound, began = solver.bound, now()
+        has_news = solver.value < bound and (bound < written or resumable)
         # So close to the end, the check of one certificate would hold up that of the last.
         is_near_end = 2 * limits.seconds_left < deadline - began
         writes = writes_early and has_news and began > writes_at and not is_near_end
-        if writes or (search.value, bound) != shown or began > ticks_at:
-            shown, ticks_at = (search.value, bound), began + TICK
+        if writes or (solver.value, bound) != shown or began > ticks_at:
+            shown, ticks_at = (solver.value, bound), began + TICK
             yield claim(certificate() if writes else None, bound)
         if writes:
             writes_at = now() + patience * (now() - began) + 0.5
-    has_news = search.bound < written or (is_whole and search.value < search.bound)
+    has_news = solver.bound < written or (is_resumable and solver.value < solver.bound)
     last = certificate() if has_news else None
     yield claim(last, written)

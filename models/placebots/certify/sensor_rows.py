@@ -1,7 +1,7 @@
-"""Sensors' rows as lazy constraints. Few of a map's rows are ever needed.
+"""Sensors: their rows as lazy constraints, neighbourhoods to branch on, and a local move.
 
-To forbid one site changes nothing, since the LP moves its sensor to the next cell. To ask how many
-sensors stand in a neighbourhood does.
+Few of a map's rows are ever needed. Branching on one site changes nothing, since the LP moves its
+sensor to the next cell, so the tree branches on the number of sensors in a neighbourhood.
 
 A cell is `row * cols + col` here.
 """
@@ -17,9 +17,8 @@ from scipy.cluster import vq
 from placebots.arrays import Array, Matrix
 from placebots.certify.initial_sight import FirstWatchers
 from placebots.limits import Limits
-from placebots.mip.cutpool import NO_CUTS, Cuts
-from placebots.mip.proof import Given
-from placebots.mip.solver import MAX_SIMPLEX
+from placebots.mip.cutpool import NO_CUTS, Cuts, KnownRow
+from placebots.mip.parameters import SCHEDULE
 from placebots.problem import Problem
 from placebots.problem.rows import Program, Rows
 from placebots.problem.sizes import count_pairs
@@ -63,7 +62,9 @@ VOTERS = 48  # unwatched cells, each of which names the sites that see it
 STRIDES = (8, 4, 2, 1)
 
 
-class Mover:
+class _SensorMoves:
+    """A local move for maximum coverage that works on views, and needs no rows."""
+
     def __init__(self, watching: Watching, worth: Array) -> None:
         self._watching = watching
         self._worth = worth.astype(float)
@@ -136,7 +137,7 @@ WORK_OF_CALL, WORK_OF_CELL = 3e-4, 8e-9
 
 
 class SensorProgram(Program):
-    """Without the rows that `MissingRows` finds."""
+    """The rows without those that `SensorConstraints` separates."""
 
     def __init__(self, problem: Problem) -> None:
         super().__init__(problem)
@@ -150,8 +151,8 @@ class SensorProgram(Program):
 
     @cached_property
     def neighbourhoods(self) -> Matrix | None:
-        """The forms to split on, where cells are watched and the search grows a tree."""
-        if not self.problem.goal.needs_watchers or self.variables > MAX_SIMPLEX:
+        """The sums to branch on, where cells must be watched and the solver grows a tree."""
+        if not self.problem.goal.needs_watchers or self.variables > SCHEDULE.max_tree_variables:
             return None
         return neighbourhoods(self, self._mean_view)
 
@@ -164,18 +165,22 @@ class SensorProgram(Program):
         return [] if self.lacks_goal_rows else super().goal_rows
 
 
-class MissingRows:
-    """A cell is `row * cols + col` here."""
+class SensorConstraints:
+    """The `LazyConstraints` of a `SensorProgram`."""
 
     name = "sight"
 
     def __init__(self, program: SensorProgram, limits: Limits) -> None:
         self.program = program
         self.watching = program.watching
-        self._effort = limits
+        self._limits = limits
         self._greedy = FirstWatchers(program.problem, program.watching)
-        self._mover = Mover(program.watching, self._greedy.gain)
+        self._mover = _SensorMoves(program.watching, self._greedy.gain)
         self._watchers = np.full(len(self.watching.demand), np.inf)  # of a cell, once counted
+
+    @classmethod
+    def of(cls, problem: Problem, limits: Limits) -> "SensorConstraints":
+        return cls(SensorProgram(problem), limits)
 
     def violated_by(self, point: Array) -> Cuts:
         program = self.program
@@ -197,9 +202,9 @@ class MissingRows:
         matrix = sparse.vstack([rows.direct for rows in found], format="csr")
         rhs = np.concatenate([rows.rhs for rows in found])
         self._count_work(WORK_OF_CALL + 2 * WORK_OF_CELL * matrix.nnz)
-        return Cuts(matrix, rhs, list(map(Given, names)).__getitem__)
+        return Cuts(matrix, rhs, list(map(KnownRow, names)).__getitem__)
 
-    def completed(self, robots: Array) -> Array | None:
+    def complete(self, robots: Array) -> Array | None:
         program, goal = self.program, self.program.problem.goal
         standing, load = self._robots_and_load(robots)
         is_met = (load >= self.watching.demand)[program.demanding]
@@ -209,7 +214,7 @@ class MissingRows:
             return np.concatenate([robots, is_met]).astype(np.int64)
         return robots.astype(np.int64) if is_met.all() or not goal.watches_every_cell else None
 
-    def mended(self, robots: Array) -> Array | None:
+    def repair(self, robots: Array) -> Array | None:
         start = self.program.indexes[robots > 0].tolist()
         placement = self._greedy.placement(start)
         self._count_work(WORK_OF_CALL)
@@ -233,7 +238,7 @@ class MissingRows:
         return robots, load
 
     def _count_work(self, besides_looks: float) -> None:
-        self._effort.work += besides_looks + WORK_OF_CELL * self.watching.looked_at
+        self._limits.work += besides_looks + WORK_OF_CELL * self.watching.looked_at
         self.watching.looked_at = 0
 
     def _neglected_cells(self, shortfall: Array) -> Array:

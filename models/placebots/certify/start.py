@@ -23,7 +23,7 @@ def branch_and_cut(
     settings: Settings,
     limits: Limits,
     start: Verdict,
-    offered: "UserCuts | None" = None,
+    user_cuts: "UserCuts | None" = None,
 ) -> Iterator[Claim]:
     parameters = read_parameters(settings)
     cheap = Cheap(problem)
@@ -45,4 +45,4 @@ def branch_and_cut(
 
     to_beat = given if limits.stop_if_improved else math.inf
     start = replace(start, placement=robots)
-    yield from search_from(problem, settings, limits, start, offered, bound, to_beat)
+    yield from search_from(problem, settings, limits, start, user_cuts, bound, to_beat)

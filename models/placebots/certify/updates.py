@@ -59,12 +59,10 @@ def claim_of(
     certificate: Certificate | None,
     value: float,
     bound: float,
-    *tree: int,
+    open_leaves: int | None = None,
+    proof_size: int | None = None,
 ) -> Claim:
-    """`value` and `bound` are in the integer objective, and infinite if there is none.
-
-    `tree` is the number of open leaves and the size of the proof, once there is a tree.
-    """
+    """`value` and `bound` are in the integer objective, and infinite if there is none."""
 
     def in_weights(objective: float) -> Number | None:
         return None if abs(objective) == math.inf else exact(int(objective) * problem.gains.unit)
@@ -73,6 +71,8 @@ def claim_of(
         claimed = Status.INFEASIBLE if placement is None else Status.OPTIMAL
     else:
         claimed = Status.UNKNOWN if placement is None else Status.FEASIBLE
-    progress = Progress(in_weights(value), in_weights(bound), limits.elapsed, *tree)
+    progress = Progress(
+        in_weights(value), in_weights(bound), limits.elapsed, open_leaves, proof_size
+    )
     statistics = {"nodes": limits.nodes}
     return Claim(claimed, placement, certificate, statistics=statistics, progress=progress)

@@ -15,11 +15,21 @@ from placebots.arrays import Array, Matrix
 from placebots.certify.certificate import certificate_of, system_of
 from placebots.certify.start import branch_and_cut
 from placebots.limits import Limits
-from placebots.mip.cutpool import NO_CUTS, CutPool, Cuts
-from placebots.mip.implication import FAMILY, Inequality, decide
-from placebots.mip.proof import CONTRADICTION, Piece, Priced, Proposed, Searched, State
-from placebots.mip.separation import MIN_VIOLATION as POOL_VIOLATION
+from placebots.mip.cutpool import (
+    CONTRADICTION,
+    NO_CUTS,
+    CutPool,
+    Cuts,
+    DualBound,
+    SearchProof,
+    SubMipProof,
+    Subproblem,
+    Unproved,
+)
+from placebots.mip.parameters import SEPARATION
 from placebots.mip.separation import Query, Separator, When
+from placebots.mip.separators import SEPARATORS
+from placebots.mip.submip import USER_CUT, Inequality, prove_or_refute
 from placebots.mip.system import System
 from placebots.model.board import Cells
 from placebots.model.certificate import NO_PRICES, Certificate, Definition, Leaf, Lemmas, Part
@@ -36,17 +46,18 @@ if TYPE_CHECKING:
     from placebots.formulations.proposals import Proposal
 
 CHECKED_AT_ONCE = 200  # proofs of rows
+CHEAP_SEPARATORS = {name: each for name, each in SEPARATORS.items() if each.when < When.STALLED}
 
 
-class Fate(IntEnum):
+class RowStatus(IntEnum):
     UNTRIED = 0
     PROVED = 1
     REFUTED = 2
-    TRIED = 3  # in vain
+    UNDECIDED = 3  # tried in vain
 
 
-class Ledger:
-    """Its rows are over the program's variables. Equal rows are one here, with several names."""
+class UserRows:
+    """A formulation's rows, each with its status. Equal rows are one, with several names."""
 
     def __init__(self, program: Program) -> None:
         self.program = program
@@ -54,21 +65,21 @@ class Ledger:
         self.matrix: Matrix = sparse.csr_array((0, system.variables), dtype=np.int64)
         self.rhs = np.zeros(0, np.int64)
         self.sizes = np.zeros(0)  # each row's largest coefficient
-        self.fates = np.zeros(0, np.int64)
-        self.legal: Array | None = None  # the latest point that was met
+        self.statuses = np.zeros(0, np.int64)
+        self.legal: Array | None = None  # the latest feasible point
         self._pool = CutPool(system)
         self._column_of = {key: column for column, key in enumerate(program.keys.tolist())}
         self._names: list[list[str]] = []
         self._number_of: dict[tuple[frozenset[tuple[int, int]], int], int] = {}
-        self._strangers: Counter[str] = Counter()  # the rows that each unknown variable is in
+        self._foreign: Counter[str] = Counter()  # the rows that each unknown variable is in
         self._refutations: list[Refutation] = []
-        self._unchecked: dict[int, Searched] = {}
+        self._unchecked: dict[int, SubMipProof] = {}
 
     def add(self, proposals: Iterable["Proposal"]) -> None:
         new = []
         for proposal in proposals:
             if proposal.stranger is not None or not proposal.terms.keys() <= self._column_of.keys():
-                self._strangers[proposal.stranger or "an indicator that came late"] += 1
+                self._foreign[proposal.stranger or "an indicator that came late"] += 1
                 continue
             meaning = frozenset(proposal.terms.items()), proposal.limit
             if meaning not in self._number_of:
@@ -86,23 +97,27 @@ class Ledger:
         matrix = sparse.csr_array((data, columns, ends), (len(new), self.system.variables))
         matrix.sort_indices()
         rhs = np.array([each.limit for each in new], np.int64)
-        is_proved = _is_plain(self.system, matrix, rhs) | _is_given(self.system, matrix, rhs)
+        is_proved = _is_trivial(self.system, matrix, rhs) | _is_given(self.system, matrix, rhs)
         self.matrix = sparse.vstack([self.matrix, matrix], format="csr")
         self.rhs = np.concatenate([self.rhs, rhs])
         sizes = [max(map(abs, each.terms.values()), default=1) for each in new]
         self.sizes = np.concatenate([self.sizes, sizes])
-        self.fates = np.concatenate([self.fates, np.where(is_proved, Fate.PROVED, Fate.UNTRIED)])
+        self.statuses = np.concatenate(
+            [self.statuses, np.where(is_proved, RowStatus.PROVED, RowStatus.UNTRIED)]
+        )
 
-    def meet(self, robots: Array) -> None:
-        """A placement refutes all that it violates, if the verifier finds it legal."""
-        if (point := self.system.completed(robots)) is None:
+    def refute_by(self, robots: Array) -> None:
+        """A placement refutes all rows that it violates, if the verifier finds it legal."""
+        if (point := self.system.complete(robots)) is None:
             return
         self.legal = point
-        rows = np.flatnonzero((self.matrix @ point > self.rhs) & (self.fates != Fate.REFUTED))
+        rows = np.flatnonzero(
+            (self.matrix @ point > self.rhs) & (self.statuses != RowStatus.REFUTED)
+        )
         if len(rows):
             placement = self.program.placement(self._thinned(point, rows))
             placement_value(self.program.problem.board, self.program.problem.rules, placement)
-            self.fates[rows] = Fate.REFUTED
+            self.statuses[rows] = RowStatus.REFUTED
             names = dict.fromkeys(name for row in rows for name in self._names[row])
             self._refutations.append(Refutation(tuple(names), tuple(sorted(placement))))
 
@@ -111,33 +126,34 @@ class Ledger:
         system, matrix = self.system, self.matrix[rows]
         is_kept = system.pinned.copy()
         is_kept[matrix.indices] = True
-        thin = system.completed((point * is_kept)[: system.cells])
+        thin = system.complete((point * is_kept)[: system.cells])
         return thin if thin is not None and (matrix @ thin > self.rhs[rows]).all() else point
 
-    def decide(self, row: int, limits: Limits, nodes: int) -> Searched | None:
-        """The row's proof, if one is found."""
-        found = decide(self._pool, self._inequality(row), self.legal, limits, nodes)
-        if isinstance(found, Searched):
-            if self.fates[row] != Fate.PROVED:
+    def decide(self, row: int, limits: Limits, nodes: int) -> SubMipProof | None:
+        """Try to prove or refute a row by sub-MIPs, and return its proof if one is found."""
+        inequality = self._inequality(row)
+        found = prove_or_refute(self._pool, inequality, self.legal, limits, nodes, CHEAP_SEPARATORS)
+        if isinstance(found, SubMipProof):
+            if self.statuses[row] != RowStatus.PROVED:
                 self._unchecked[row] = found
-            self.fates[row] = Fate.PROVED
+            self.statuses[row] = RowStatus.PROVED
             if len(self._unchecked) == CHECKED_AT_ONCE:
                 self._check_proofs()
             return found
         if found is not None:
-            self.meet(found[: self.system.cells])
-        elif self.fates[row] == Fate.UNTRIED and not limits.is_out_of_time:
-            self.fates[row] = Fate.TRIED
+            self.refute_by(found[: self.system.cells])
+        elif self.statuses[row] == RowStatus.UNTRIED and not limits.is_out_of_time:
+            self.statuses[row] = RowStatus.UNDECIDED
         return None
 
     def _check_proofs(self) -> None:
-        """Most never enter a certificate, and yet no row is called proved on the search's word."""
+        """Verify the new proofs, since most never enter a certificate that would be checked."""
         rows, lemmas = list(self._unchecked), list(self._unchecked.values())
         self._unchecked = {}
         pool = CutPool(self.system)
         cited = pool.add(Cuts(self.matrix[rows], self.rhs[rows], lemmas.__getitem__))
-        citing_all = Priced(cited, np.ones_like(cited), [], 1, 0)
-        proof = certificate_of(self.program, State(None, pool, [citing_all], 0))
+        citing_all = DualBound(cited, np.ones_like(cited), [], 1, 0)
+        proof = certificate_of(self.program, SearchProof(None, pool, [citing_all], 0))
         problem, (leaf,) = self.program.problem, proof.nodes
         assert isinstance(leaf, Leaf)
         known = derive(Facts(problem.board, problem.rules), proof.lemmas, None)
@@ -153,36 +169,43 @@ class Ledger:
         at = slice(*self.matrix.indptr[row : row + 2])
         return Inequality(self.matrix.indices[at], self.matrix.data[at], int(self.rhs[row]))
 
-    def decide_the_rest(self, limits: Limits, nodes: int) -> Iterator[None]:
-        """Pause after each row. The short ones come first."""
+    def decide_remaining(self, limits: Limits, nodes: int) -> Iterator[None]:
+        """Try the undecided rows, the shortest first, and yield after each."""
         for row in np.argsort(np.diff(self.matrix.indptr), kind="stable").tolist():
             if limits.is_out_of_time:
                 return
-            if self.fates[row] in (Fate.UNTRIED, Fate.TRIED):
+            if self.statuses[row] in (RowStatus.UNTRIED, RowStatus.UNDECIDED):
                 self.decide(row, limits, nodes)
                 yield
 
     def summary(self, certificate: Certificate | None) -> OwnRows:
+        """The counts, refutations and notes that a result shows."""
         if self._unchecked:
             self._check_proofs()
         copies = np.array([len(names) for names in self._names], np.int64)
-        count = {fate: int(copies[self.fates == fate].sum()) for fate in Fate}
+        count = {status: int(copies[self.statuses == status].sum()) for status in RowStatus}
         notes = []
-        if strange := self._strangers.total():
+        if foreign := self._foreign.total():
             notes.append(
-                f"{_rows_are(strange)} over variables such as {next(iter(self._strangers))}, which "
+                f"{_rows_are(foreign)} over variables such as {next(iter(self._foreign))}, which "
                 "no equality defines by the robots; for a binary, use placebots.indicator"
             )
-        if count[Fate.TRIED]:
-            first = self._names[int((self.fates == Fate.TRIED).argmax())][0]
-            notes.append(f"{_rows_are(count[Fate.TRIED])} too hard to decide, such as {first}")
-        if count[Fate.UNTRIED]:
-            notes.append(f"{_rows_are(count[Fate.UNTRIED])} left untried, for lack of need or time")
-        undecided = strange + count[Fate.TRIED] + count[Fate.UNTRIED]
+        if count[RowStatus.UNDECIDED]:
+            first = self._names[int((self.statuses == RowStatus.UNDECIDED).argmax())][0]
+            notes.append(
+                f"{_rows_are(count[RowStatus.UNDECIDED])} too hard to decide, such as {first}"
+            )
+        if count[RowStatus.UNTRIED]:
+            notes.append(
+                f"{_rows_are(count[RowStatus.UNTRIED])} left untried, for lack of need or time"
+            )
+        undecided = foreign + count[RowStatus.UNDECIDED] + count[RowStatus.UNTRIED]
         lemmas = certificate.lemmas if isinstance(certificate, Lemmas) else ()
-        used = sum(isinstance(lemma, Part) and lemma.family == FAMILY for lemma in lemmas)
+        used = sum(isinstance(lemma, Part) and lemma.family == USER_CUT for lemma in lemmas)
         simplest_first = sorted(self._refutations, key=lambda each: len(each.placement))
-        return OwnRows(count[Fate.PROVED], undecided, used, tuple(simplest_first), tuple(notes))
+        return OwnRows(
+            count[RowStatus.PROVED], undecided, used, tuple(simplest_first), tuple(notes)
+        )
 
 
 def _rows_are(count: int) -> str:
@@ -190,11 +213,11 @@ def _rows_are(count: int) -> str:
 
 
 def _is_given(system: System, matrix: Matrix, rhs: Array) -> Array:
-    """Whether each row is one of the system's own. Random labels find the one to compare with."""
+    """Whether each row is one of the model's. Random hashes find the one to compare with."""
     labels, row_with = system.once(_labelled)
     twins = np.array([row_with.get(total, -1) for total in (matrix @ labels).tolist()])
     rows = np.flatnonzero(twins >= 0)
-    differences = matrix[rows] != system.spelled_out(system.matrix[twins[rows]])
+    differences = matrix[rows] != system.expand_sums(system.matrix[twins[rows]])
     is_given = np.zeros(len(rhs), bool)
     is_given[rows] = (differences.sum(axis=1) == 0) & (system.rhs[twins[rows]] <= rhs[rows])
     return is_given
@@ -206,18 +229,18 @@ def _labelled(system: System) -> tuple[Array, dict[int, int]]:
     return labels, {total: row for row, total in enumerate(totals.tolist())}
 
 
-def _is_plain(system: System, matrix: Matrix, rhs: Array) -> Array:
+def _is_trivial(system: System, matrix: Matrix, rhs: Array) -> Array:
     """Whether each row follows from the variables' bounds, or from the limit of one block."""
     raising = matrix.maximum(0)
     most = raising.sum(axis=1)
-    is_plain: Array = most <= rhs
+    is_trivial: Array = most <= rhs
     limited = np.flatnonzero(system.block_row >= 0)
     shared = (raising @ system.blocks[limited].T).tocoo()
     room = system.rhs[system.block_row[limited]][shared.col]
     largest = raising.max(axis=1).toarray().ravel() if raising.nnz else most
     rows = shared.row
-    is_plain[rows[(shared.data == most[rows]) & (room * largest[rows] <= rhs[rows])]] = True
-    return is_plain
+    is_trivial[rows[(shared.data == most[rows]) & (room * largest[rows] <= rhs[rows])]] = True
+    return is_trivial
 
 
 NODES = 2_000  # for the proof of a row that has a multiplier
@@ -230,7 +253,7 @@ SCANNING_SHARE = 0.05  # of the work, for looking through the waiting rows below
 LAST_NODES, LAST_WORK = 100, 1.0
 
 
-class Offer(Protocol):
+class Formulation(Protocol):
     """A formulation's code."""
 
     failure: str | None
@@ -254,50 +277,55 @@ class _NewIndicators(Exception):
     """`separate` has made variables that the system lacks."""
 
 
-class Offered:
-    def __init__(self, problem: Problem, offer: Offer) -> None:
+class UserCuts:
+    """Runs a formulation's code, and gives its rows to the solver as user cuts."""
+
+    def __init__(self, problem: Problem, formulation: Formulation) -> None:
         self.problem = problem
-        self.offer = offer
+        self.formulation = formulation
         self.wasted = 0.0
-        self._proposals = offer.formulated(Program(problem))
+        self._proposals = formulation.formulated(Program(problem))
         self.thorough_rounds = 0
         self._may_start_again = True
         self._start()
 
     def _start(self) -> None:
-        self.program = DefiningProgram(self.problem, tuple(self.offer.definitions))
-        self.ledger = Ledger(self.program)
-        self.ledger.add(self._proposals)
+        self.program = DefiningProgram(self.problem, tuple(self.formulation.definitions))
+        self.user_rows = UserRows(self.program)
+        self.user_rows.add(self._proposals)
 
     def start_with_all_cuts(self) -> None:
         """First let `separate` run its course, so that its rows and indicators are known."""
         self._may_start_again = False
-        if self.offer.separates:
-            self._proposals += self.offer.separated_on_its_own_lp()
+        if self.formulation.separates:
+            self._proposals += self.formulation.separated_on_its_own_lp()
             self._start()
 
     def separate(self, point: Array) -> None:
         values = dict(zip(self.program.keys.tolist(), point.tolist(), strict=True))
-        proposals = self.offer.separated(values)
+        proposals = self.formulation.separated(values)
         if self._may_start_again:
             self._proposals += proposals
-            if len(self.offer.definitions) > len(self.program.definitions):
+            if len(self.formulation.definitions) > len(self.program.definitions):
                 raise _NewIndicators
-        self.ledger.add(proposals)
+        self.user_rows.add(proposals)
 
-    def families(self, part: Piece) -> dict[str, Separator]:
-        door = _Door(self, part)
+    def separators(self, component: Subproblem) -> dict[str, Separator]:
+        """One calls the user's `separate`, and one scans the known rows."""
+        cuts = _ComponentCuts(self, component)
         return {
-            "separate": Separator(door.separated),
-            "own rows": Separator(door.violated, When.ALWAYS),
+            "separate": Separator(cuts.separated),
+            "own rows": Separator(cuts.violated, When.ALWAYS),
         }
 
     def summary(self, certificate: Certificate | None) -> OwnRows:
-        own = self.ledger.summary(certificate)
+        own = self.user_rows.summary(certificate)
         shown = (each.rows[0] for each in own.refutations[:MAX_REFUTATIONS])
-        texts = {name: self.offer.text_of(name) for name in shown if name.startswith("unnamed_")}
+        texts = {
+            name: self.formulation.text_of(name) for name in shown if name.startswith("unnamed_")
+        }
         notes = [f"{name} is the row {text}" for name, text in texts.items() if text]
-        return replace(own, notes=(*notes, *own.notes), failure=self.offer.failure)
+        return replace(own, notes=(*notes, *own.notes), failure=self.formulation.failure)
 
     def claims(
         self, first: Claim, settings: Settings, limits: Limits, start: Verdict, decides_all: bool
@@ -319,11 +347,11 @@ class Offered:
             assert not isinstance(claim.certificate, dict)  # only a stored one is JSON
             certificate = claim.certificate or certificate
             if isinstance(claim.placement, Cells):
-                self.ledger.meet(self.program.robots_of(claim.placement))
+                self.user_rows.refute_by(self.program.robots_of(claim.placement))
             if claim is first or claim.certificate != NO_PRICES:
                 yield with_summary(claim)
         rest = Limits(limits.deadline)
-        for _ in self.ledger.decide_the_rest(rest, LAST_NODES) if decides_all else ():
+        for _ in self.user_rows.decide_remaining(rest, LAST_NODES) if decides_all else ():
             if rest.work > LAST_WORK:
                 break
         yield with_summary(replace(claim, certificate=None))
@@ -339,24 +367,24 @@ class Offered:
             yield from branch_and_cut(self.problem, settings, limits, start, self)
 
 
-class _Door:
-    """The rows for the LP of one part. A row that spans several parts is for none."""
+class _ComponentCuts:
+    """Separates the user's rows for one component. A row that spans several is not used."""
 
-    def __init__(self, offered: Offered, part: Piece) -> None:
-        self.offered = offered
-        self.ledger = offered.ledger
-        self.part = part
-        self._is_here = np.zeros(0, bool)  # for each row of the ledger
+    def __init__(self, user_cuts: UserCuts, component: Subproblem) -> None:
+        self.user_cuts = user_cuts
+        self.user_rows = user_cuts.user_rows
+        self.component = component
+        self._is_here = np.zeros(0, bool)  # for each user row
         self._is_given = np.zeros(0, bool)
         self._nodes_at_root: int | None = None
         self._rounds = 0
         self._scanning = 0.0
 
     def separated(self, query: Query) -> Cuts | None:
-        if not self.offered.offer.separates:
+        if not self.user_cuts.formulation.separates:
             return None
-        self.offered.separate(self._whole_point(query))
-        query.limits.work += 1e-5 * self.ledger.system.variables
+        self.user_cuts.separate(self._full_point(query))
+        query.limits.work += 1e-5 * self.user_rows.system.variables
         return self._waiting_rows(query)
 
     def violated(self, query: Query) -> Cuts | None:
@@ -369,19 +397,23 @@ class _Door:
         return self._waiting_rows(query)
 
     def _waiting_rows(self, query: Query) -> Cuts:
-        ledger, columns = self.ledger, self.part.columns
-        if len(self._is_here) < len(ledger.rhs):
-            new = ledger.matrix[len(self._is_here) :]
+        user_rows, columns = self.user_rows, self.component.columns
+        if len(self._is_here) < len(user_rows.rhs):
+            new = user_rows.matrix[len(self._is_here) :]
             is_here = np.diff(new[:, columns].indptr) == np.diff(new.indptr)
             self._is_here = np.concatenate([self._is_here, is_here])
             self._is_given = np.concatenate([self._is_given, np.zeros(len(is_here), bool)])
-        work = 2e-5 + 3e-9 * ledger.matrix.nnz
+        work = 2e-5 + 3e-9 * user_rows.matrix.nnz
         query.limits.work += work
         self._scanning += work
-        violation = (ledger.matrix @ self._whole_point(query) - ledger.rhs) / ledger.sizes
-        is_wanted = (violation > MIN_VIOLATION) & self._is_here & (ledger.fates <= Fate.PROVED)
+        violation = (user_rows.matrix @ self._full_point(query) - user_rows.rhs) / user_rows.sizes
+        is_wanted = (
+            (violation > MIN_VIOLATION) & self._is_here & (user_rows.statuses <= RowStatus.PROVED)
+        )
         # The pool brings back a row that was dropped, but not for a slight violation.
-        is_wanted &= ~self._is_given | (self._is_thorough(query) & (violation < POOL_VIOLATION))
+        is_wanted &= ~self._is_given | (
+            self._is_thorough(query) & (violation < SEPARATION.pool_violation)
+        )
         if self._has_wasted_enough(query.limits):
             is_wanted[:] = False
         rows = np.flatnonzero(is_wanted)
@@ -389,44 +421,44 @@ class _Door:
         rows = rows[: max(LEAST_ROWS_IN_A_ROUND, len(columns) // 4)]
         self._is_given[rows] = True
 
-        def origin(at: int) -> Proposed:
-            return Proposed(partial(self._prove, int(rows[at]), query.limits))
+        def origin(at: int) -> Unproved:
+            return Unproved(partial(self._prove, int(rows[at]), query.limits))
 
-        return Cuts(ledger.matrix[rows][:, columns], ledger.rhs[rows], origin)
+        return Cuts(user_rows.matrix[rows][:, columns], user_rows.rhs[rows], origin)
 
     def _is_at_root(self, query: Query) -> bool:
         return query.limits.nodes == self._nodes_at_root
 
     def _is_thorough(self, query: Query) -> bool:
-        return self._is_at_root(query) and self._rounds <= self.offered.thorough_rounds
+        return self._is_at_root(query) and self._rounds <= self.user_cuts.thorough_rounds
 
     def _has_wasted_enough(self, limits: Limits) -> bool:
-        return self.offered.wasted > 1 + WASTED_SHARE * limits.work
+        return self.user_cuts.wasted > 1 + WASTED_SHARE * limits.work
 
-    def _whole_point(self, query: Query) -> Array:
-        """The other parts hold a legal placement, if one is known."""
-        legal = self.ledger.legal
-        point = np.zeros(self.ledger.system.variables) if legal is None else legal.astype(float)
-        point[self.part.columns] = query.point[: len(self.part.columns)]
+    def _full_point(self, query: Query) -> Array:
+        """The LP solution, with a legal placement in the other components if one is known."""
+        legal = self.user_rows.legal
+        point = np.zeros(self.user_rows.system.variables) if legal is None else legal.astype(float)
+        point[self.component.columns] = query.point[: len(self.component.columns)]
         return point
 
-    def _can_cite(self, lemma: Searched) -> bool:
+    def _can_cite(self, lemma: SubMipProof) -> bool:
         """A tree of contradictions alone proves 0 ≤ -1, which cannot stand in for the row."""
-        leaves = (step for step in lemma.state.steps if isinstance(step, Priced))
+        leaves = (step for step in lemma.proof.steps if isinstance(step, DualBound))
         is_absurd = all(leaf.denominator == CONTRADICTION for leaf in leaves)
-        return not is_absurd and bool(np.isin(lemma.piece.columns, self.part.columns).all())
+        return not is_absurd and bool(np.isin(lemma.sub.columns, self.component.columns).all())
 
-    def _prove(self, row: int, limits: Limits) -> Searched | None:
-        """The lemma, in the numbers of the part's rows and variables."""
-        if self.ledger.fates[row] == Fate.REFUTED or self._has_wasted_enough(limits):
+    def _prove(self, row: int, limits: Limits) -> SubMipProof | None:
+        """The row's proof, in the component's numbering of rows and variables."""
+        if self.user_rows.statuses[row] == RowStatus.REFUTED or self._has_wasted_enough(limits):
             return None
         before = limits.work
         with limits.call("proofs of own rows") as tally:
-            lemma = self.ledger.decide(row, limits, NODES)
+            lemma = self.user_rows.decide(row, limits, NODES)
         if lemma is None or not self._can_cite(lemma):
-            self.offered.wasted += limits.work - before
+            self.user_cuts.wasted += limits.work - before
             return None
         tally.successes += 1
-        rows = np.searchsorted(self.part.rows, lemma.piece.rows)
-        columns = np.searchsorted(self.part.columns, lemma.piece.columns)
-        return replace(lemma, piece=lemma.piece._replace(rows=rows, columns=columns))
+        rows = np.searchsorted(self.component.rows, lemma.sub.rows)
+        columns = np.searchsorted(self.component.columns, lemma.sub.columns)
+        return replace(lemma, sub=lemma.sub._replace(rows=rows, columns=columns))

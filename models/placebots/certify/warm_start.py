@@ -1,7 +1,7 @@
-"""From a certificate back to a search: its lemmas become rows, and its trees grow on.
+"""Warm start from a certificate: its lemmas become cuts, and its trees are continued.
 
-The verifier's own code says what each lemma and each leaf proves. What does not fit the search,
-such as a tree with other kinds of split, is left out, and that only costs time.
+The verifier's own code says what each lemma and each leaf proves. What does not fit the solver,
+such as a tree with other kinds of branching, is left out, and that only costs time.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -11,11 +11,11 @@ from typing import Any
 import numpy as np
 
 from placebots.arrays import Array, entries, whole_numbers
-from placebots.mip.cutpool import CutPool, cuts_from
-from placebots.mip.parallel import SharedTree, Shoot
-from placebots.mip.proof import CONTRADICTION, Branch, Given, Priced
+from placebots.mip.cutpool import CONTRADICTION, Branch, CutPool, DualBound, KnownRow, cuts_from
+from placebots.mip.nodes import NodeRecord
 from placebots.mip.solver import Solver
 from placebots.mip.system import NO_PLACEMENT
+from placebots.mip.tree import Tree
 from placebots.model.certificate import (
     Certificate,
     Contradiction,
@@ -63,8 +63,8 @@ def renumbered(lemma: Lemma, numbers: Mapping[int, int]) -> Lemma:
     return new
 
 
-def restore(search: Solver, program: Program, certificate: Certificate) -> None:
-    """The search must be new, and know the placement that goes with the certificate."""
+def restore(solver: Solver, program: Program, certificate: Certificate) -> None:
+    """The solver must be new, and have the incumbent that goes with the certificate."""
     if isinstance(certificate, Cover):
         return
     facts = Facts(program.problem.board, program.problem.rules)
@@ -75,19 +75,19 @@ def restore(search: Solver, program: Program, certificate: Certificate) -> None:
         return
     reader = _Reader(facts, proof.lemmas, program.keys)
     trees = {frozenset(each.form): each.nodes for each in proof.lemmas if isinstance(each, Part)}
-    gains, parts = program.gains, search.parts
-    for label in filter(search.gets_tree, range(parts.count)):
-        columns = parts.variables(label)
-        gaining = columns[gains[columns] != 0]
-        form = dict(zip(program.keys[gaining].tolist(), gains[gaining].tolist(), strict=True))
+    gains, components = program.gains, solver.components
+    for label in filter(solver.gets_tree, range(components.count)):
+        columns = components.variables(label)
+        used = columns[gains[columns] != 0]
+        form = dict(zip(program.keys[used].tolist(), gains[used].tolist(), strict=True))
         nodes = trees.get(frozenset(form.items()))
         if nodes is None and len(columns) == program.variables:
             nodes = proof.nodes
         if nodes is not None:
-            reader.regrow(search.tree_of(label), columns, form, nodes)
-    if isinstance(top := proof.nodes[0], Leaf):  # it prices the parts that have no tree
+            reader.rebuild_tree(solver.search_of(label).tree, columns, form, nodes)
+    if isinstance(top := proof.nodes[0], Leaf):  # it bounds the components that have no tree
         cuts = [number for number, _ in top.prices if not _is_tree_of_part(proof.lemmas[number])]
-        reader.add_cuts(search, cuts)
+        reader.add_cuts(solver, cuts)
 
 
 def _meaning(definition: Definition) -> object:
@@ -105,28 +105,30 @@ class _Reader:
         self._keys = keys
         self._known = derive(facts, lemmas, None)
 
-    def regrow(self, tree: SharedTree, columns: Array, form: Terms, nodes: Sequence[Node]) -> None:
+    def rebuild_tree(self, tree: Tree, columns: Array, form: Terms, nodes: Sequence[Node]) -> None:
         column_of = {key: place for place, key in enumerate(self._keys[columns].tolist())}
         leaves = [node for node in nodes if not isinstance(node, Split)]
         cited = sorted({number for leaf in leaves for number, _ in leaf.prices})
         row_of = np.zeros(len(self._lemmas), np.int64)
         row_of[cited] = self._add(tree.pool, column_of, cited)
         bounds = leaf_bounds(self._facts, self._known, form, nodes, None)
-        priced = [_priced(leaf, row_of, bound) for leaf, bound in zip(leaves, bounds, strict=True)]
-        if shoots := _shoots(tree, column_of, nodes, iter(priced)):
-            tree.restore(shoots)
+        duals = [
+            _dual_bound(leaf, row_of, bound) for leaf, bound in zip(leaves, bounds, strict=True)
+        ]
+        if records := _node_records(tree, column_of, nodes, iter(duals)):
+            tree.warm_start(records)
 
-    def add_cuts(self, search: Solver, numbers: list[int]) -> None:
-        """No cut of the whole system may span two parts."""
+    def add_cuts(self, solver: Solver, numbers: list[int]) -> None:
+        """Add these lemmas to the system's pool, but none that spans two components."""
         column_of = {key: place for place, key in enumerate(self._keys.tolist())}
-        labels = search.parts.of_variable
+        labels = solver.components.of_variable
 
         def fits(number: int) -> bool:
             terms = self._terms(number)
             return len({labels[column_of[key]] for key in terms}) == 1
 
         cuts = [n for n in numbers if not isinstance(self._lemmas[n], Row) and fits(n)]
-        self._add(search.pool, column_of, cuts)
+        self._add(solver.pool, column_of, cuts)
 
     def _terms(self, number: int) -> Terms:
         terms = self._facts.total([(self._known[number], 1)]).terms
@@ -142,34 +144,36 @@ class _Reader:
             if not terms or not is_small or not terms.keys() <= column_of.keys():
                 terms, limit = {}, 0
             columns = np.array([column_of[key] for key in terms], np.int64)
-            origin = Given(Earlier(number, self._lemmas))
+            origin = KnownRow(Earlier(number, self._lemmas))
             rows.append((columns, np.array(list(terms.values()), np.int64), limit, origin))
         return pool.add(cuts_from(rows, len(column_of))) if rows else np.zeros(0, np.int64)
 
 
-def _priced(leaf: Leaf | Contradiction, row_of: Array, bound: int | None) -> Priced:
+def _dual_bound(leaf: Leaf | Contradiction, row_of: Array, bound: int | None) -> DualBound:
     rows = row_of[[number for number, _ in leaf.prices]]
     prices = whole_numbers([price for _, price in leaf.prices])
     denominator = leaf.denominator if isinstance(leaf, Leaf) else CONTRADICTION
-    return Priced(rows, prices, leaf.assumed, denominator, NO_PLACEMENT if bound is None else bound)
+    return DualBound(
+        rows, prices, leaf.assumed, denominator, NO_PLACEMENT if bound is None else bound
+    )
 
 
-def _shoots(
-    tree: SharedTree, column_of: dict[int, int], nodes: Sequence[Node], leaves: Iterator[Priced]
-) -> list[Shoot]:
-    """Empty unless the search can go on from every open leaf."""
+def _node_records(
+    tree: Tree, column_of: dict[int, int], nodes: Sequence[Node], leaves: Iterator[DualBound]
+) -> list[NodeRecord]:
+    """The tree, or nothing unless the solver can continue from every open leaf."""
     system = tree.system
     sums = {
         frozenset(entries(system.blocks, block).tolist()): system.variables + block
         for block in range(system.sums)
     }
-    shoots = []
-    is_barred = [False]  # for each subtree to come: the LP cannot go there
+    records = []
+    is_unreachable = [False]  # for each subtree to come: the LP cannot go there
     for node in nodes:
-        barred = is_barred.pop()
+        unreachable = is_unreachable.pop()
         if not isinstance(node, Split):
-            shoots.append(Shoot(next(leaves)))
-            if barred and shoots[-1].leaf.bound > tree.enough:
+            records.append(NodeRecord(next(leaves)))
+            if unreachable and records[-1].leaf.bound > tree.cutoff:
                 return []
             continue
         if any(times != 1 or key not in column_of for key, times in node.form):
@@ -177,7 +181,9 @@ def _shoots(
         variables = [column_of[key] for key, _ in node.form]
         column = variables[0] if len(variables) == 1 else sums.get(frozenset(variables), -1)
         is_usual = node.at == 0 or (column >= system.variables and node.at > 0)
-        is_barred += [barred or column < 0 or not is_usual, barred or not is_usual]
-        # The root's first leaf has no prices, so it holds anywhere.
-        shoots.append(Shoot(tree.root.leaf, Branch(np.array(variables, np.int64), node.at, column)))
-    return shoots
+        is_unreachable += [unreachable or column < 0 or not is_usual, unreachable or not is_usual]
+        # The root's first leaf has no duals, so it holds anywhere.
+        records.append(
+            NodeRecord(tree.root.leaf, Branch(np.array(variables, np.int64), node.at, column))
+        )
+    return records

@@ -153,6 +153,6 @@ def _enumerated(run: Run, best: Cells | None, value: Number | None, limit: int) 
 
 def _enumerate(*task: Any) -> Iterator["Found"]:
     """In a worker, which alone loads the LP solver."""
-    from placebots.certify.enumeration import take_census
+    from placebots.certify.enumeration import enumerate_placements
 
-    return take_census(*task)
+    return enumerate_placements(*task)

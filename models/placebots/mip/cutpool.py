@@ -1,26 +1,123 @@
-"""The rows that a search knows, each with the reason why it is true."""
+"""The cut pool: every row that a search knows, with its derivation.
 
-from collections.abc import Callable, Sequence
+A derivation may be a tree, and a tree's leaves cite rows, so the steps of a proof are here too.
+"""
+
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from placebots.arrays import Array, Matrix
-from placebots.mip.kernels import Sparse, sparse_rows
-from placebots.mip.proof import Argued, Origin, Proposed, Searched
-from placebots.mip.system import System
+from placebots.arrays import Array, Matrix, Sparse, sparse_rows
+from placebots.mip.parameters import SEPARATION
+from placebots.mip.system import NO_PLACEMENT, Bound, System
 
-MIN_EFFICACY = 0.02  # violation per unit norm
-MAX_OVERLAP = 0.7  # the cosine between two cuts of one round
+CONTRADICTION = 0  # as a denominator: the objective takes no part
+
+
+class DualBound(NamedTuple):
+    """A leaf: integer-scaled duals for rows of the pool, and for the branchings above by depth."""
+
+    rows: Array
+    scaled_duals: Array
+    assumed: Sequence[tuple[int, int]]
+    denominator: int
+    bound: Bound
+
+
+class Branch(NamedTuple):
+    """A branching: the sum of these variables is at most `at`, or else it is more."""
+
+    variables: Array
+    at: int
+    column: int = -1  # of the matrix, if that is this sum
+
+
+Step = Branch | DualBound
+_NO_ROWS = np.zeros(0, np.int64)
+EMPTY_CONTRADICTION = DualBound(
+    _NO_ROWS, _NO_ROWS, [], CONTRADICTION, NO_PLACEMENT
+)  # a placeholder
+
+
+@dataclass(frozen=True)
+class SearchProof:
+    """A tree as a proof, with its incumbent. A leaf whose bound is above that is still open."""
+
+    point: Array | None
+    pool: "CutPool"
+    steps: Sequence[Step]  # in preorder
+    bound: Bound
+    components: Sequence["SubMipProof"] = ()  # then the one step is a leaf that bounds the rest
+
+
+class Subproblem(NamedTuple):
+    """Some rows of a pool, over some of its variables, as a system with its own objective."""
+
+    system: System
+    rows: Array
+    columns: Array
+
+
+@dataclass(frozen=True, slots=True)
+class KnownRow:
+    """A row that the caller can justify by name, such as a lazy constraint."""
+
+    name: Hashable
+
+
+@dataclass(frozen=True, slots=True)
+class CliqueCut:
+    """At most one of these variables is 1."""
+
+    variables: Array
+
+
+@dataclass(frozen=True, slots=True)
+class ZeroHalfCut:
+    """Half the sum of these rows, and of `v ≤ 1` for these variables, rounded down."""
+
+    rows: Array
+    uppers: Array
+
+
+@dataclass(frozen=True, slots=True)
+class SubMipProof:
+    """A local lemma: a tree has bounded the subproblem's objective."""
+
+    separator: str
+    sub: Subproblem
+    proof: SearchProof
+    terms: int = 0  # about how many the verifier adds up for it
+
+
+@dataclass(frozen=True, slots=True)
+class ExplicitProof:
+    """A local lemma whose separator knows the tree, and writes it if a certificate cites it."""
+
+    separator: str
+    steps: Callable[[], Sequence[Step]]
+    terms: int
+
+
+@dataclass(frozen=True, slots=True)
+class Unproved:
+    """A user cut that is not known to be valid. `prove` is called once its dual is positive."""
+
+    prove: Callable[[], SubMipProof | None]
+
+
+Origin = KnownRow | CliqueCut | ZeroHalfCut | SubMipProof | ExplicitProof | Unproved
 
 
 @dataclass(frozen=True)
 class Cuts:
-    """Rows `matrix · point ≤ rhs` in whole numbers. The columns of the sums may be left out.
+    """Rows `matrix · point ≤ rhs` in integers. The columns of the sums may be left out.
 
-    Few candidates are taken, so an origin is made on request.
+    Few candidates are selected, so a cut's origin is made on request.
     """
 
     matrix: Matrix
@@ -36,21 +133,23 @@ class Cuts:
         return np.sqrt(np.bincount(row_of_entry, self.matrix.data**2, len(self.rhs))).clip(1)
 
     def best(self, point: Array, most: int) -> "Cuts":
-        """Those that are worth adding, the most violated per unit norm first."""
+        """The most efficacious cuts, best first."""
         efficacy = (self.matrix @ point[: self.matrix.shape[1]] - self.rhs) / self.norms
         order = np.argsort(-efficacy, kind="stable")
-        return self.only(order[efficacy[order] > MIN_EFFICACY][:most])
+        return self.only(order[efficacy[order] > SEPARATION.min_efficacy][:most])
 
     def distinct(self) -> "Cuts":
-        """Random labels tell two rows apart, whatever the order of their terms."""
+        """Without duplicates, which are found by hashing each row with random weights."""
         labels = np.random.default_rng(0).integers(2**40, size=self.matrix.shape[1])
         return self.only(np.unique(self.matrix @ labels, return_index=True)[1])
 
     def varied(self, most: int) -> "Cuts":
-        """Leave out any cut that is much like an earlier one."""
+        """Without the cuts that are nearly parallel to an earlier one."""
         products = self.matrix @ self.matrix.T
         own_norm = np.repeat(self.norms, np.diff(products.indptr))
-        products.data = products.data > MAX_OVERLAP * own_norm * self.norms[products.indices]
+        products.data = (
+            products.data > SEPARATION.max_parallelism * own_norm * self.norms[products.indices]
+        )
         products.eliminate_zeros()
         is_out = np.zeros(len(self.rhs), bool)
         kept: list[int] = []
@@ -62,7 +161,7 @@ class Cuts:
 
 
 def cuts_from(rows: Sequence[tuple[Array, Array, int, Origin]], width: int) -> Cuts:
-    """From each row's columns, coefficients, limit and origin."""
+    """From each row's columns, coefficients, right-hand side and origin."""
     if not rows:
         return NO_CUTS
     columns, coefficients, rhs, origins = zip(*rows, strict=True)
@@ -76,11 +175,11 @@ NO_CUTS = Cuts(sparse.csr_array((0, 0), dtype=np.int64), np.zeros(0, np.int64), 
 
 
 class CutPool:
-    """The system's own rows, then every cut that was ever added. A row keeps its number."""
+    """The model's rows, then every cut that was ever added. A row keeps its number."""
 
     def __init__(self, system: System) -> None:
         self.system = system
-        self.own_rows = len(system.rhs)
+        self.model_rows = len(system.rhs)
         self.origins: dict[int, Origin] = {}
         self.unproved: set[int] = set()
         self.terms_of_cuts = 0  # of all that were ever added
@@ -94,7 +193,7 @@ class CutPool:
         self.sparse: Sparse = sparse_rows(matrix)
 
     def add(self, cuts: Cuts) -> Array:
-        """Take the cuts, and return their numbers here."""
+        """Add the cuts, and return their row numbers."""
         first, new = len(self.rhs), cuts.matrix
         shape = new.shape[0], self.matrix.shape[1]
         widened = sparse.csr_array((new.data, new.indices, new.indptr), shape)
@@ -104,7 +203,7 @@ class CutPool:
         self.terms_of_cuts += new.nnz
         for row in range(first, len(self.rhs)):
             self.origins[row] = cuts.origin(row - first)
-            if isinstance(self.origins[row], Proposed):
+            if isinstance(self.origins[row], Unproved):
                 self.unproved.add(row)
         return np.arange(first, len(self.rhs))
 
@@ -119,8 +218,8 @@ class CutPool:
         self.unproved.difference_update(rows.tolist())
 
     def retire(self, rows: Array) -> None:
-        """Forget these rows, but for those that a certificate must spell out."""
-        argued = [row for row in rows.tolist() if isinstance(self.origins[row], Argued)]
+        """Forget these rows, but keep a copy of those that a certificate must write out."""
+        argued = [row for row in rows.tolist() if isinstance(self.origins[row], ExplicitProof)]
         self._retired |= dict.fromkeys(argued, self.matrix)
         self.forget(rows)
 
@@ -135,13 +234,15 @@ class CutPool:
 
     def terms_of_lemmas(self, rows: Array) -> int:
         """The same for the trees of those rows that are local lemmas."""
-        origins = map(self.origins.get, rows[rows >= self.own_rows].tolist())
-        return sum(origin.terms for origin in origins if isinstance(origin, Searched | Argued))
+        origins = map(self.origins.get, rows[rows >= self.model_rows].tolist())
+        return sum(
+            origin.terms for origin in origins if isinstance(origin, SubMipProof | ExplicitProof)
+        )
 
-    def charge(self, rows: Array, multipliers: Array) -> Array:
-        """Each variable's coefficient in the sum of the rows, each times its multiplier."""
+    def combine(self, rows: Array, duals: Array) -> Array:
+        """Each variable's coefficient in the linear combination of these rows."""
         system = self.system
-        total: Array = np.bincount(rows, multipliers, len(self.rhs)) @ self.matrix
+        total: Array = np.bincount(rows, duals, len(self.rhs)) @ self.matrix
         if system.sums:
             total = total[: system.variables] + total[system.variables :] @ system.blocks
         return total
@@ -153,3 +254,51 @@ def _sizes(matrix: Matrix) -> Array:
     rows = np.flatnonzero(np.diff(matrix.indptr))
     sizes[rows] = np.maximum.reduceat(abs(matrix.data), matrix.indptr[rows]).clip(1)
     return sizes
+
+
+def subproblem_of(
+    pool: CutPool, rows: Array, columns: Array, objective: Array, sums: Array | None = None
+) -> Subproblem:
+    """Restrict these rows to these variables. Both lists must be sorted.
+
+    That is a relaxation if no dropped coefficient is negative, which the caller must ensure. It has
+    the sums that occur in its rows, or else the given `sums`, which include those.
+    """
+    system = pool.system
+    matrix = pool.matrix[rows]
+    limited = system.once(_block_of_row)[rows[rows < pool.model_rows]]
+    summed = matrix.indices[matrix.indices >= system.variables] - system.variables
+    blocks = np.union1d(summed if sums is None else sums, limited[limited >= 0])
+    kept = np.concatenate([columns, system.variables + blocks]) if system.sums else columns
+    smaller = System(
+        objective,
+        system.pinned[columns],
+        int(np.searchsorted(columns, system.cells)),
+        _narrowed(matrix, kept),
+        pool.rhs[rows],
+        _narrowed(system.blocks[blocks], columns),
+        _places(system.block_row[blocks], rows),
+    )
+    return Subproblem(smaller, rows, columns)
+
+
+def _block_of_row(system: System) -> Array:
+    blocks = np.full(len(system.rhs), -1)
+    limited = np.flatnonzero(system.block_row >= 0)
+    blocks[system.block_row[limited]] = limited
+    return blocks
+
+
+def _places(numbers: Array, kept: Array) -> Array:
+    """Where each number is in the sorted list, or -1."""
+    places = np.searchsorted(kept, numbers)
+    return np.where(np.append(kept, -2)[places] == numbers, places, -1)
+
+
+def _narrowed(matrix: Matrix, columns: Array) -> Matrix:
+    """As `matrix[:, columns]`, in a time that does not grow with the matrix's width."""
+    places = _places(matrix.indices, columns)
+    stays = places >= 0
+    starts = np.concatenate([[0], np.cumsum(stays)])[matrix.indptr]
+    shape = matrix.shape[0], len(columns)
+    return sparse.csr_array((matrix.data[stays], places[stays], starts), shape)

@@ -1,77 +1,110 @@
-"""The nodes of a tree, the ranges that hold at each, and the tree as a list of steps."""
+"""The nodes of a tree, their domains, and the node queue."""
 
 import heapq
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import count
+from typing import NamedTuple
 
+from placebots.mip.cutpool import Branch, DualBound, Step
 from placebots.mip.lp.safe_bounds import Domain
-from placebots.mip.proof import Branch, Priced, Step
 from placebots.mip.system import NO_PLACEMENT, Bound
 
 
 @dataclass(slots=True)
 class Node:
-    """Until it is solved, a node has its parent's leaf, which holds for it too."""
+    """Until its LP is solved, a node has its parent's dual bound."""
 
-    leaf: Priced
+    leaf: DualBound
     parent: "Node | None" = None
     side: int = 0  # 0 if the parent's sum is at most `at` here, and 1 if it is more
     objective: float = math.inf
-    fork: Branch | None = None
-    value: float = 0.0  # of the fork's sum in the LP
+    branch: Branch | None = None
+    value: float = 0.0  # of the branching's sum in the LP
     children: tuple["Node", ...] = ()
 
-    def split(self, fork: Branch, value: float) -> tuple["Node", ...]:
-        self.fork = fork
+    def split(self, branch: Branch, value: float) -> tuple["Node", ...]:
+        self.branch = branch
         self.value = value
         self.children = Node(self.leaf, self, 0), Node(self.leaf, self, 1)
         return self.children
 
 
-def box_of(node: Node, above: Node, box: Domain) -> Domain | None:
-    """The node's ranges, from those of a node above it. None if that is not above it."""
+def domain_of(node: Node, above: Node, domain: Domain) -> Domain | None:
+    """The node's domain, from that of an ancestor. None if `above` is not an ancestor."""
     path = []
     while node is not above:
         if node.parent is None:
             return None
-        path.append((node.parent.fork, node.side))
+        path.append((node.parent.branch, node.side))
         node = node.parent
-    lower, upper, lower_depth, upper_depth = (part.copy() for part in box[:4])
-    for depth, (fork, side) in enumerate(reversed(path), box.depth):
-        assert fork is not None
-        is_cited = len(fork.variables) > 1
+    lower, upper, lower_depth, upper_depth = (part.copy() for part in domain[:4])
+    for depth, (branch, side) in enumerate(reversed(path), domain.depth):
+        assert branch is not None
+        is_cited = len(branch.variables) > 1
         if side == 0:
-            columns = fork.column if fork.column >= 0 else fork.variables
-            upper[columns] = fork.at
+            columns = branch.column if branch.column >= 0 else branch.variables
+            upper[columns] = branch.at
             if is_cited:
                 upper_depth[columns] = depth
-        else:  # of a group, this side is closed from the start
-            lower[fork.column] = fork.at + 1
+        else:  # of a group, this child is pruned from the start
+            lower[branch.column] = branch.at + 1
             if is_cited:
-                lower_depth[fork.column] = depth
-    return Domain(lower, upper, lower_depth, upper_depth, box.depth + len(path))
+                lower_depth[branch.column] = depth
+    return Domain(lower, upper, lower_depth, upper_depth, domain.depth + len(path))
 
 
-def steps_of(root: Node, bound: Bound) -> list[Step]:
-    """The tree in preorder, cut off wherever a node's own prices reach the bound."""
+def proof_steps(root: Node, bound: Bound) -> list[Step]:
+    """The tree in preorder, pruned wherever a node's own duals prove the bound."""
     steps: list[Step] = []
     stack = [root]
     while stack:
         node = stack.pop()
-        if node.fork is not None and node.leaf.bound > bound:
-            steps.append(node.fork)
+        if node.branch is not None and node.leaf.bound > bound:
+            steps.append(node.branch)
             stack += reversed(node.children)
         else:
             steps.append(node.leaf)
     return steps
 
 
-class Waiting:
-    """The open nodes. The newest is next, unless another's bound is `step` or more weaker.
+class NodeRecord(NamedTuple):
+    """A node without its links. In a list, a branching is followed by its two subtrees."""
 
-    So the LP moves little, and yet a search that is cut short has proved nearly the most it could.
+    leaf: DualBound
+    branch: Branch | None = None
+    value: float = 0.0
+    objective: float = math.inf
+
+
+def subtree_records(top: Node) -> Iterator[NodeRecord]:
+    """The subtree in preorder."""
+    stack = [top]
+    while stack:
+        node = stack.pop()
+        yield NodeRecord(node.leaf, node.branch, node.value, node.objective)
+        stack += reversed(node.children)
+
+
+def attach_subtree(top: Node, records: Iterable[NodeRecord]) -> list[Node]:
+    """Replace a leaf by a subtree that was searched elsewhere, and return the new leaves."""
+    leaves = []
+    stack = [top]
+    for record in records:
+        node = stack.pop()
+        node.leaf, node.objective = record.leaf, record.objective
+        if record.branch is None:
+            leaves.append(node)
+        else:
+            stack += reversed(node.split(record.branch, record.value))
+    return leaves
+
+
+class NodeQueue:
+    """The open nodes: depth first, but best bound first once that is better by `step` or more.
+
+    So the LP changes little between nodes, and yet an interrupted search has a good dual bound.
     """
 
     def __init__(self, step: float) -> None:

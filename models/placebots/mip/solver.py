@@ -1,7 +1,6 @@
-"""The solver: it schedules trees, PDHG and heuristics, and joins their points and proofs."""
+"""The solver. `build_solver` assembles it, and `Solver` schedules trees, PDHG and heuristics."""
 
 import math
-import time
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
@@ -9,65 +8,371 @@ from typing import NamedTuple
 import numpy as np
 
 from placebots.arrays import Array
-from placebots.limits import Limits
-from placebots.mip import mincut
-from placebots.mip.components import Parts
-from placebots.mip.cutpool import CutPool
+from placebots.limits import Limits, now
+from placebots.mip import presolve
+from placebots.mip.cutpool import (
+    CONTRADICTION,
+    CutPool,
+    DualBound,
+    SearchProof,
+    SubMipProof,
+    Subproblem,
+)
 from placebots.mip.incumbent import Incumbent
 from placebots.mip.lp import safe_bounds
 from placebots.mip.lp.pdhg import Pdhg
-from placebots.mip.lp.safe_bounds import NO_MULTIPLIERS, Multipliers
-from placebots.mip.parallel import FIRST_SHARED, Crew, Kit, Scouts, SharedTree
-from placebots.mip.parameters import Parameters
-from placebots.mip.proof import CONTRADICTION, Piece, Priced, Searched, State
-from placebots.mip.separation import STALL_ROUNDS, Lazy, Missing, SeparationLoop, Separator, When
+from placebots.mip.lp.safe_bounds import NO_DUALS, Duals
+from placebots.mip.parameters import PDHG, SCHEDULE, SEPARATION, Parameters
+from placebots.mip.presolve import Components
+from placebots.mip.separation import LazyConstraints, LazyPool, SeparationLoop, Separator, When
 from placebots.mip.separators import SEPARATORS
 from placebots.mip.system import NO_PLACEMENT, Bound, System
+from placebots.mip.tree import Tree
+
+MAX_EXACT_SUM = 2**44  # a larger sum of doubles may be off by 1 or more
 
 
-class Activity(NamedTuple):
+def build_solver(
+    system: System,
+    parameters: Parameters,
+    limits: Limits,
+    seed: int = 0,
+    lazy_constraints: LazyConstraints | None = None,
+    user_cuts: Callable[[Subproblem], Mapping[str, Separator]] | None = None,
+) -> "Solver":
+    """Assemble the solver. `user_cuts` gives further separators for the tree of a component."""
+    lazy = None if lazy_constraints is None else LazyPool(system, lazy_constraints)
+    separators = separators_for(parameters, lazy)
+    # A lazy constraint may link any variables, so such a system is not decomposed.
+    components = Components(CutPool(system), splits=lazy is None)
+
+    def new_tree(component: Subproblem) -> Tree:
+        incumbent = Incumbent(component.system, parameters, limits, seed, lazy)
+        own = user_cuts(component) if user_cuts else {}
+        return Tree(incumbent, {**own, **separators}, limits, seed)
+
+    incumbent = Incumbent(system, parameters, limits, seed, lazy)
+    is_default = lazy is None and not parameters.bare
+    return Solver(components, incumbent, separators, new_tree, limits, seed, is_default)
+
+
+def separators_for(parameters: Parameters, lazy: LazyPool | None) -> dict[str, Separator]:
+    """The lazy constraints, if any, and then the chosen separators."""
+    chosen = {name: each for name, each in SEPARATORS.items() if parameters.uses_separator(name)}
+    return chosen if lazy is None else {lazy.constraints.name: lazy.separator, **chosen}
+
+
+class ComponentSearch:
+    """The tree of one component. A small component runs its own heuristics between nodes."""
+
+    def __init__(self, sub: Subproblem, tree: Tree) -> None:
+        self.sub = sub
+        self.tree = tree
+        self.step: Callable[[], None] = tree.step  # another search may wrap it
+        is_small = len(sub.columns) <= SCHEDULE.small
+        self._credit = SCHEDULE.first_heuristic_work * sub.system.cells if is_small else -math.inf
+        self._next_heuristics = self._credit
+
+    def advance(self, work: float) -> None:
+        tree, limits = self.tree, self.tree.limits
+        until = limits.work + work
+        while tree.can_continue and limits.work < until:
+            before = limits.work
+            self.step()
+            self._credit += SCHEDULE.heuristic_share * (limits.work - before)
+            if self._credit >= self._next_heuristics > 0 and tree.can_continue:
+                tree.incumbent.improve(self._credit, tree.bound, tree.relaxed)
+                self._credit = 0
+                self._next_heuristics = min(1.25 * self._next_heuristics, SCHEDULE.time_slice)
+
+
+class Solver:
+    """The best solution and the best bound of a system, from the searches on its components."""
+
+    def __init__(
+        self,
+        components: Components,
+        incumbent: Incumbent,
+        separators: Mapping[str, Separator],
+        new_tree: Callable[[Subproblem], Tree],
+        limits: Limits,
+        seed: int,
+        takes_shortcuts: bool,
+    ) -> None:
+        self.components = components
+        self.pool = components.pool
+        self.system = system = incumbent.system
+        self.incumbent = incumbent
+        self.limits = limits
+        self.known_bound: Bound = math.inf  # one that the caller has proved
+        self.searches: dict[int, ComponentSearch] = {}  # by label, once started
+        self.unvisited: list[deque[int]] = []  # the components that await a slice in this round
+        self.on_start: Callable[[ComponentSearch], None] = lambda search: None
+        self._separators = separators
+        self._new_tree = new_tree
+        self._seed = seed
+        self._takes_shortcuts = takes_shortcuts  # a minimum cut, or PDHG where a tree would do
+        self._infeasibility: DualBound | None = None
+        if (row := system.impossible_row) is not None:
+            one = np.ones(1, np.int64)
+            self._infeasibility = DualBound(row * one, one, [], CONTRADICTION, NO_PLACEMENT)
+        self._set_duals(NO_DUALS)
+        self._relaxed = np.zeros(system.variables)  # guides the heuristics
+        self._improved_at = 0.0
+        self._deadline = math.inf  # for the check; the one in `limits` leaves time for that
+
+    @property
+    def value(self) -> Bound:
+        return self.incumbent.value
+
+    @property
+    def bound(self) -> Bound:
+        """The dual bound, up to floating-point error. `proof` has the exact one."""
+        leading = self._leading_trees()
+        bounds = [search.tree.bound for search in leading.values()]
+        if NO_PLACEMENT in bounds or self._infeasibility is not None:
+            return NO_PLACEMENT
+        rest = np.delete(self._component_bounds, list(leading)).sum()
+        margin = 1e-3 if abs(rest) < MAX_EXACT_SUM else 1e-9 * abs(rest)
+        return min(self.known_bound, sum(bounds) + math.floor(rest + margin))
+
+    @property
+    def trees(self) -> list[Tree]:
+        return [search.tree for search in self.searches.values()]
+
+    def gets_tree(self, label: int) -> bool:
+        return bool(0 < self.components.sizes[label] <= SCHEDULE.max_tree_variables)
+
+    def search_of(self, label: int) -> ComponentSearch:
+        """Start the component's search if need be, and give it the incumbent."""
+        if label not in self.searches:
+            sub = self.components.subproblem(label)
+            self.searches[label] = ComponentSearch(sub, self._new_tree(sub))
+            self.on_start(self.searches[label])
+        search = self.searches[label]
+        if (point := self.incumbent.point) is not None:
+            search.tree.incumbent.submit(point[search.sub.columns[: search.sub.system.cells]])
+        return search
+
+    def steps(self) -> Iterator[None]:
+        """Solve until the gap is closed or a limit is reached, and yield after each time slice."""
+        limits = self.limits
+        self._deadline = limits.deadline
+        for _ in self._solve():
+            self._merge_incumbents()
+            yield
+            bound = self.bound
+            terms = self._terms() if bound < self.known_bound else 0
+            limits.deadline = self._deadline - SCHEDULE.seconds_per_term * terms
+            if bound <= self.value or limits.is_out_of_time:
+                return
+
+    def _solve(self) -> Iterator[None]:
+        if self._infeasibility is not None:
+            return
+        if self._takes_shortcuts and (sides := presolve.bipartition(self.system)) is not None:
+            robots, duals = presolve.solve_by_min_cut(self.system, sides)
+            self.incumbent.submit(robots)
+            self._set_duals(duals)
+            return
+        self.incumbent.start()
+        yield
+        small_trees = self._run_trees(0, SCHEDULE.small)
+        if self.system.variables <= SCHEDULE.small:
+            yield from small_trees
+            return
+        large_trees = self._run_trees(SCHEDULE.small, SCHEDULE.max_tree_variables)
+        jobs = [
+            Job(small_trees, lambda used: 1),
+            Job(self._run_pdhg(), lambda used: 1),
+            Job(large_trees, self._share_of_large_trees),
+            Job(self._run_heuristics(), self._share_of_heuristics, is_needed=False),
+        ]
+        yield from interleave(jobs, self.limits)
+
+    @property
+    def _trees_lead(self) -> bool:
+        """Each large component has a tree whose bound is as good as PDHG's."""
+        large = np.flatnonzero(self.components.sizes > SCHEDULE.small).tolist()
+        return bool(large) and self._leading_trees().keys() >= set(large)
+
+    def _share_of_large_trees(self, used: float) -> float:
+        """The simplex method is either far quicker than PDHG, or far slower."""
+        return 1 if self._trees_lead or used < SCHEDULE.tree_trial else SCHEDULE.minor_share
+
+    def _share_of_heuristics(self, used: float) -> float:
+        if used > SCHEDULE.heuristic_seconds:
+            return SCHEDULE.minor_share
+        if not self._trees_lead:
+            return 1
+        recency = (self._improved_at + SCHEDULE.time_slice) / self.limits.work
+        return min(max(recency, SCHEDULE.minor_share / 2), 1)
+
+    def _run_heuristics(self) -> Iterator[None]:
+        limits = self.limits
+        while True:
+            before, value = limits.work, self.value
+            relaxed = self._relaxed
+            for search in self._leading_trees().values():
+                if search.tree.relaxed is not None and not search.tree.finished:
+                    relaxed[search.sub.columns] = search.tree.relaxed[: len(search.sub.columns)]
+            guide = relaxed if relaxed.any() else None
+            self.incumbent.improve(SCHEDULE.time_slice, self.bound, guide)
+            if self.value > value:
+                self._improved_at = limits.work
+            if limits.work == before:  # no heuristic is left
+                return
+            yield
+
+    def _run_pdhg(self) -> Iterator[None]:
+        largest = self.components.sizes.max()
+        if not self._takes_shortcuts and largest <= SCHEDULE.max_tree_variables:
+            return
+        lp = Pdhg(self.pool, self.limits)
+        last = When.STALLED if largest > SCHEDULE.small else When.ALWAYS
+        due = 0.0
+        for _ in _pdhg_with_cuts(lp, self._separators, self.limits, self._seed, last):
+            if self.limits.work > due or lp.has_converged:
+                due = self.limits.work + SCHEDULE.time_slice
+                if now() + SCHEDULE.seconds_per_term * self._terms_of(lp.best) > self._deadline:
+                    return  # no time is left to check such a proof
+                self._set_duals(lp.best)
+                self._relaxed = lp.point[: self.system.variables].copy()
+                if lp.is_infeasible:
+                    ray = lp.best._replace(values=lp.best.values / lp.best.values.max())
+                    domain = safe_bounds.root_domain(self.system)
+                    self._infeasibility = safe_bounds.contradiction(self.pool, domain, ray)
+                yield
+                if self._trees_lead and lp.iterations > SCHEDULE.min_pdhg_iterations:
+                    return
+
+    def _run_trees(self, above: int, most: int) -> Iterator[None]:
+        """Round robin over the components of these sizes, the smallest first."""
+        sizes = self.components.sizes
+        labels = np.argsort(sizes, kind="stable")
+        unfinished = labels[(above < sizes[labels]) & (sizes[labels] <= most)].tolist()
+        due = self.limits.work + SCHEDULE.time_slice
+        self.unvisited.append(unvisited := deque[int]())
+        while unfinished:
+            unvisited.extend(unfinished)
+            while unvisited:
+                search = self.search_of(unvisited.popleft())
+                search.advance(SCHEDULE.time_slice)
+                is_over = search.tree.bound == NO_PLACEMENT or self.limits.is_out_of_time
+                if self.limits.work > due or is_over:
+                    yield
+                    due = self.limits.work + SCHEDULE.time_slice
+            unfinished = [label for label in unfinished if self.searches[label].tree.can_continue]
+        yield
+
+    def _merge_incumbents(self) -> None:
+        """Combine the best solutions of the components."""
+        known = self.incumbent.point
+        point = np.zeros(self.system.variables, np.int64) if known is None else known.copy()
+        is_new = False
+        for search in self.searches.values():
+            own, columns = search.tree.incumbent, search.sub.columns
+            known_value = NO_PLACEMENT if known is None else own.system.value(known[columns])
+            if own.point is not None and own.value > known_value:
+                point[columns] = own.point
+                is_new = True
+        if is_new or known is None:
+            self.incumbent.submit(point[: self.system.cells])
+
+    def _set_duals(self, duals: Duals) -> None:
+        """Store duals for the entire system, and the bound that they give for each component."""
+        system, components = self.system, self.components
+        rows, values, _ = self._duals = duals
+        reduced = system.objective.astype(float) - self.pool.combine(rows, values)
+        reduced = np.where(system.pinned, reduced, reduced.clip(0))
+        count = components.count
+        of_rows = np.bincount(components.of_rows(rows), values * self.pool.rhs[rows], count)
+        of_variables = np.bincount(components.of_variable, reduced, count)
+        self._component_bounds: Array = of_rows + of_variables
+        self._terms_of_duals = self._terms_of(duals)
+
+    def _terms_of(self, duals: Duals) -> int:
+        used = duals.rows[duals.values > 0]
+        return SCHEDULE.terms_per_row * len(used) + self.pool.terms_of_lemmas(used)
+
+    def _leading_trees(self) -> dict[int, ComponentSearch]:
+        """The components whose bound comes from their tree, and not from the system's duals."""
+        return {
+            label: search
+            for label, search in self.searches.items()
+            if search.tree.finished or search.tree.bound <= self._component_bounds[label]
+        }
+
+    def _terms(self) -> int:
+        """About how many terms the verifier adds up for the current proof."""
+        in_lemmas = sum(tree.pool.terms_of_lemmas(tree.root.leaf.rows) for tree in self.trees)
+        return self._terms_of_duals + in_lemmas + sum(tree.terms for tree in self.trees)
+
+    def proof(self, resumable: bool = False) -> SearchProof:
+        """Each tree is a lemma about its component. One leaf adds them up and bounds the rest."""
+        point = self.incumbent.point
+        if self._infeasibility is not None:
+            return SearchProof(point, self.pool, [self._infeasibility], NO_PLACEMENT)
+        leading = self._leading_trees()
+        lemmas = [
+            SubMipProof("", each.sub, each.tree.proof(resumable)) for each in leading.values()
+        ]
+        rest = self._bound_without(list(leading))
+        bound = rest.bound + sum(lemma.proof.bound for lemma in lemmas)
+        return SearchProof(point, self.pool, [rest], bound, lemmas)
+
+    def _bound_without(self, labels: list[int]) -> DualBound:
+        """The bound that the system's duals give for all other components."""
+        rows, values, _ = self._duals
+        values = np.where(np.isin(self.components.of_rows(rows), labels), 0, values)
+        domain = safe_bounds.root_domain(self.system)
+        left_out = np.flatnonzero(np.isin(self.components.of_variable, labels))
+        domain.lower[left_out] = domain.upper[left_out] = 0
+        slack = math.inf if (values == np.rint(values)).all() else 0.01
+        return safe_bounds.safe_bound(self.pool, domain, Duals(rows, values), slack).leaf
+
+
+class Job(NamedTuple):
+    """A generator that the scheduler runs in time slices."""
+
     steps: Iterator[None]
-    share: Callable[[float], float]  # by the time that it has had
+    share: Callable[[float], float]  # as a function of the time that it has used
     is_needed: bool = True  # or else, under a node limit, it ends with the others
 
 
-def by_turns(activities: list[Activity], limits: Limits) -> Iterator[None]:
-    """Turns are measured by the clock, but by counted work under a node limit, which repeats."""
+def interleave(jobs: list[Job], limits: Limits) -> Iterator[None]:
+    """Weighted fair scheduling: by the clock, or by work under a node limit, which must repeat."""
     is_limited = limits.max_nodes < math.inf
-    had = dict.fromkeys(activities, 0.0)
-    spent = had.copy()  # the same, over the share
-    while any(activity.is_needed or not is_limited for activity in spent):
-        activity = min(spent, key=spent.__getitem__)
-        work, began = limits.work, time.perf_counter()
-        if next(activity.steps, "ended") == "ended":
-            del spent[activity]
+    used = dict.fromkeys(jobs, 0.0)
+    weighted = used.copy()  # the same, divided by the share
+    while any(job.is_needed or not is_limited for job in weighted):
+        job = min(weighted, key=weighted.__getitem__)
+        work, began = limits.work, now()
+        if next(job.steps, "ended") == "ended":
+            del weighted[job]
         else:
-            taken = limits.work - work if is_limited else time.perf_counter() - began
-            had[activity] += taken
-            spent[activity] += taken / activity.share(had[activity])
+            taken = limits.work - work if is_limited else now() - began
+            used[job] += taken
+            weighted[job] += taken / job.share(used[job])
         yield
 
 
-ADVANCES = 6  # of the method, between two rounds of cuts
-STALL_SHARE = 0.02  # of all that cuts have gained, which some rounds must gain together
-
-
-def approximate(
-    lp: Pdhg, families: Mapping[str, Separator], limits: Limits, seed: int, last: When
+def _pdhg_with_cuts(
+    lp: Pdhg, separators: Mapping[str, Separator], limits: Limits, seed: int, last: When
 ) -> Iterator[None]:
-    """Improve `lp.best`, and pause now and then. No family later than `last` is asked."""
-    suitable = {name: each for name, each in families.items() if not each.needs_vertex}
-    separator = SeparationLoop(lp, suitable, limits, seed)
-    yield from _advance(lp, ADVANCES)
+    """Alternate PDHG with rounds of separation, by no separator that is later than `last`."""
+    suitable = {name: each for name, each in separators.items() if not each.needs_vertex}
+    separation = SeparationLoop(lp, suitable, limits, seed)
+    yield from _advance(lp, PDHG.advances_per_round)
     without_cuts = lp.bound
     for when in [each for each in (When.ROOT, When.STALLED) if each <= last]:
         bounds = [lp.bound]
-        while not lp.is_infeasible and separator.cut_off(lp.point, lp.multipliers, when):
-            yield from _advance(lp, ADVANCES)
+        while not lp.is_infeasible and separation.separate(lp.point, lp.duals, when):
+            yield from _advance(lp, PDHG.advances_per_round)
             bounds.append(lp.bound)
-            if len(bounds) > STALL_ROUNDS:
-                progress = bounds[-1 - STALL_ROUNDS] - lp.bound
-                if progress <= STALL_SHARE * (without_cuts - lp.bound):
+            if len(bounds) > SEPARATION.stall_rounds:
+                progress = bounds[-1 - SEPARATION.stall_rounds] - lp.bound
+                if progress <= PDHG.stall_share * (without_cuts - lp.bound):
                     break
     yield from _advance(lp, np.inf)
 
@@ -77,323 +382,3 @@ def _advance(lp: Pdhg, most: float) -> Iterator[None]:
         lp.advance()
         most -= 1
         yield
-
-
-SMALL = 2_000  # variables; a larger system first gets approximate multipliers
-MAX_SIMPLEX = 25_000  # variables of a part that gets a tree
-TURN = 0.1  # work between two pauses
-TRIAL = 1.5  # seconds, for which a large tree has a full share even if it is behind
-FAIR_ITERATIONS = 300  # of the first-order method, before it gives way to trees that lead
-FRUITFUL = 8.0  # seconds, in which local search brings nearly all that it will
-MINOR_SHARE = 0.2
-FIRST_LOOK = 2e-5  # work of the first local search in a small part, for each cell
-SMALL_SHARE = 0.25  # of such a part's work, for local search
-SECONDS_PER_TERM = 1.2e-6  # to write, send and check a certificate, and a third to spare
-TERMS_OF_ROW = 30  # to cite a row costs about as much as so many terms
-MAX_SHARP = 2**44  # a larger sum of doubles may be off by whole gains
-
-
-class _Part:
-    """A tree, and for a small part the local search that goes with it."""
-
-    def __init__(self, piece: Piece, tree: SharedTree, searches: bool) -> None:
-        self.piece = piece
-        self.tree = tree
-        self._credit = FIRST_LOOK * piece.system.cells if searches else -math.inf
-        self._next_search = self._credit
-
-    def advance(self, work: float) -> None:
-        tree, limits = self.tree, self.tree.limits
-        until = limits.work + work
-        while tree.can_go_on and limits.work < until:
-            before = limits.work
-            tree.step()
-            self._credit += SMALL_SHARE * (limits.work - before)
-            if self._credit >= self._next_search > 0 and tree.can_go_on:
-                tree.incumbent.improve(self._credit, tree.bound, tree.relaxed)
-                self._credit = 0
-                self._next_search = min(1.25 * self._next_search, TURN)
-
-
-class Solver:
-    """`own_families` are the caller's. They speak of the whole system, so it stays in one part.
-    So does a system with `missing` rows.
-
-    Set `families_of_part` to give further ones to the tree of each part.
-    """
-
-    def __init__(
-        self,
-        system: System,
-        parameters: Parameters,
-        limits: Limits,
-        seed: int = 0,
-        own_families: Mapping[str, Separator] | None = None,
-        known_bound: Bound = math.inf,
-        missing: Missing | None = None,
-    ) -> None:
-        self.system = system
-        self.parameters = parameters
-        self.limits = limits
-        self.seed = seed
-        self.families = dict(own_families or {})
-        self._lazy = None
-        if missing is not None:
-            self._lazy = Lazy(system, missing)
-            self.families[missing.name] = self._lazy.family
-        self._is_plain = not self.families and not parameters.bare
-        self.pool = CutPool(system)
-        self.parts = Parts(self.pool, splits=not self.families)
-        self.families |= {
-            name: SEPARATORS[name] for name in SEPARATORS if parameters.uses_family(name)
-        }
-        self.incumbent = Incumbent(system, parameters, limits, seed, self._lazy)
-        self.started: dict[int, _Part] = {}
-        self._crew: Crew | None = None
-        self._scouts: Scouts | None = None
-        self._known_bound = known_bound
-        self.families_of_part: Callable[[Piece], Mapping[str, Separator]] = lambda part: {}
-        self._refutation: Priced | None = None  # a leaf which shows that nothing is legal
-        if (row := system.impossible_row) is not None:
-            one = np.ones(1, np.int64)
-            self._refutation = Priced(row * one, one, [], CONTRADICTION, NO_PLACEMENT)
-        self._take(NO_MULTIPLIERS)
-        self._relaxed = np.zeros(system.variables)  # a guide for the local search
-        self._improved_at = 0.0
-        self._deadline = math.inf  # for the check; the effort's leaves time for that
-
-    @property
-    def value(self) -> Bound:
-        return self.incumbent.value
-
-    @property
-    def bound(self) -> Bound:
-        """What the search can prove, as nearly as floating point tells."""
-        parts = self._parts_in_proof()
-        bounds = [part.tree.bound for part in parts.values()]
-        if NO_PLACEMENT in bounds or self._refutation is not None:
-            return NO_PLACEMENT
-        rest = np.delete(self._part_bounds, list(parts)).sum()
-        margin = 1e-3 if abs(rest) < MAX_SHARP else 1e-9 * abs(rest)
-        return min(self._known_bound, sum(bounds) + math.floor(rest + margin))
-
-    @property
-    def trees(self) -> list[SharedTree]:
-        return [part.tree for part in self.started.values()]
-
-    def gets_tree(self, label: int) -> bool:
-        return bool(0 < self.parts.sizes[label] <= MAX_SIMPLEX)
-
-    def tree_of(self, label: int) -> SharedTree:
-        """The part's tree, which knows the best placement."""
-        part = self.started.get(label) or self._start(label)
-        if (point := self.incumbent.point) is not None:
-            part.tree.incumbent.offer(point[part.piece.columns[: part.piece.system.cells]])
-        return part.tree
-
-    def share(self, crew: Crew, missing: Callable[[Limits], Missing] | None = None) -> None:
-        """Before any tree starts. Helpers make their own `missing`, and get no caller's family."""
-        self._crew = crew
-        families = {name: each for name, each in self.families.items() if name in SEPARATORS}
-        self._kit = Kit(self.parameters, families, SharedTree, missing)
-        self._scouts = Scouts(crew, self.incumbent, self.limits, self._kit)
-
-    def _idle_crew(self) -> Crew | None:
-        """Take what the helpers have sent. None unless one of them can start on a task now."""
-        if self._crew is None or self.limits.work < FIRST_SHARED:
-            return None
-        self._crew.collect()
-        return self._crew if self._crew.idle else None
-
-    def _is_idle(self) -> bool:
-        return not any(tree.has_work for tree in self.trees)
-
-    def _employ(self) -> None:
-        """Helpers search locally while no tree has a leaf to lend."""
-        if self._scouts and self._idle_crew() and sum(tree.open_leaves for tree in self.trees) < 2:
-            self._scouts.send(self.bound)
-
-    def steps(self) -> Iterator[None]:
-        """Work until all is proved or the effort is spent, and pause now and then."""
-        limits = self.limits
-        self._deadline = limits.deadline
-        for _ in self._work():
-            self._employ()
-            self._join()
-            yield
-            bound = self.bound
-            terms = self._terms() if bound < self._known_bound else 0
-            limits.deadline = self._deadline - SECONDS_PER_TERM * terms
-            if bound <= self.value or limits.is_out_of_time:
-                return
-
-    def _work(self) -> Iterator[None]:
-        if self._refutation is not None:
-            return
-        if self._is_plain and (sides := mincut.two_sides(self.system)) is not None:
-            robots, multipliers = mincut.solve_by_cut(self.system, sides)
-            self.incumbent.offer(robots)
-            self._take(multipliers)
-            return
-        self.incumbent.start()
-        yield
-        if self.system.variables <= SMALL:
-            yield from self._grow_trees(0, SMALL)
-            return
-        activities = [
-            Activity(self._grow_trees(0, SMALL), lambda had: 1),
-            Activity(self._approximate(), lambda had: 1),
-            Activity(self._grow_trees(SMALL, MAX_SIMPLEX), self._share_of_large_trees),
-            Activity(self._improve(), self._share_of_local_search, is_needed=False),
-        ]
-        yield from by_turns(activities, self.limits)
-
-    @property
-    def _trees_lead(self) -> bool:
-        """Each large part has a tree that proves as much as the first-order method."""
-        large = np.flatnonzero(self.parts.sizes > SMALL).tolist()
-        return bool(large) and self._parts_in_proof().keys() >= set(large)
-
-    def _share_of_large_trees(self, had: float) -> float:
-        """The simplex method is either far quicker than the first-order one, or far slower."""
-        return 1 if self._trees_lead or had < TRIAL else MINOR_SHARE
-
-    def _share_of_local_search(self, had: float) -> float:
-        if had > FRUITFUL:
-            return MINOR_SHARE
-        if not self._trees_lead:
-            return 1
-        return min(max((self._improved_at + TURN) / self.limits.work, MINOR_SHARE / 2), 1)
-
-    def _improve(self) -> Iterator[None]:
-        limits = self.limits
-        while True:
-            before, value = limits.work, self.value
-            relaxed = self._relaxed
-            for part in self._parts_in_proof().values():
-                if part.tree.relaxed is not None and not part.tree.finished:
-                    relaxed[part.piece.columns] = part.tree.relaxed[: len(part.piece.columns)]
-            self.incumbent.improve(TURN, self.bound, relaxed if relaxed.any() else None)
-            if self.value > value:
-                self._improved_at = limits.work
-            if limits.work == before:  # no heuristic is left
-                return
-            yield
-
-    def _approximate(self) -> Iterator[None]:
-        largest = self.parts.sizes.max()
-        if not self._is_plain and largest <= MAX_SIMPLEX:
-            return
-        lp = Pdhg(self.pool, self.limits)
-        last = When.STALLED if largest > SMALL else When.ALWAYS
-        due = 0.0
-        for _ in approximate(lp, self.families, self.limits, self.seed, last):
-            if self.limits.work > due or lp.has_converged:
-                due = self.limits.work + TURN
-                if time.monotonic() + SECONDS_PER_TERM * self._terms_of(lp.best) > self._deadline:
-                    return  # no time is left to check such a proof
-                self._take(lp.best)
-                self._relaxed = lp.point[: self.system.variables].copy()
-                if lp.is_infeasible:
-                    ray = lp.best._replace(values=lp.best.values / lp.best.values.max())
-                    box = safe_bounds.root_domain(self.system)
-                    self._refutation = safe_bounds.contradiction(self.pool, box, ray)
-                yield
-                if self._trees_lead and lp.iterations > FAIR_ITERATIONS:
-                    return
-
-    def _grow_trees(self, above: int, most: int) -> Iterator[None]:
-        """Give turns to the parts of such sizes, the smallest first, until all are finished."""
-        sizes = self.parts.sizes
-        labels = np.argsort(sizes, kind="stable")
-        waiting = labels[(above < sizes[labels]) & (sizes[labels] <= most)].tolist()
-        due = self.limits.work + TURN
-        while waiting:
-            turns = deque(waiting)
-            while turns:
-                label = turns.popleft()
-                while turns and (crew := self._idle_crew()):  # helpers begin with the largest
-                    self.tree_of(turns.pop()).hand_over(crew)
-                self.tree_of(label)
-                part = self.started[label]
-                part.advance(TURN)
-                is_over = part.tree.bound == NO_PLACEMENT or self.limits.is_out_of_time
-                if self.limits.work > due or is_over:
-                    yield
-                    due = self.limits.work + TURN
-            waiting = [label for label in waiting if self.started[label].tree.can_go_on]
-        yield
-
-    def _start(self, label: int) -> _Part:
-        piece = self.parts.part(label)
-        incumbent = Incumbent(piece.system, self.parameters, self.limits, self.seed, self._lazy)
-        families = {**self.families_of_part(piece), **self.families}
-        tree = SharedTree(incumbent, families, self.limits, self.seed)
-        if self._crew is not None:
-            tree.share(self._crew, self._kit, self._is_idle)
-        self.started[label] = _Part(piece, tree, searches=len(piece.columns) <= SMALL)
-        return self.started[label]
-
-    def _join(self) -> None:
-        """Take the best placement of each part."""
-        known = self.incumbent.point
-        point = np.zeros(self.system.variables, np.int64) if known is None else known.copy()
-        is_new = False
-        for part in self.started.values():
-            own, columns = part.tree.incumbent, part.piece.columns
-            known_value = NO_PLACEMENT if known is None else own.system.value(known[columns])
-            if own.point is not None and own.value > known_value:
-                point[columns] = own.point
-                is_new = True
-        if is_new or known is None:
-            self.incumbent.offer(point[: self.system.cells])
-
-    def _take(self, multipliers: Multipliers) -> None:
-        """Keep these multipliers of the whole system, and what they prove for each part."""
-        system, parts = self.system, self.parts
-        rows, values, _ = self._multipliers = multipliers
-        left = system.gains.astype(float) - self.pool.charge(rows, values)
-        kept = np.where(system.pinned, left, left.clip(0))
-        paid = np.bincount(parts.of_rows(rows), values * self.pool.rhs[rows], parts.count)
-        self._part_bounds: Array = paid + np.bincount(parts.of_variable, kept, parts.count)
-        self._terms_of_rest = self._terms_of(multipliers)
-
-    def _terms_of(self, multipliers: Multipliers) -> int:
-        used = multipliers.rows[multipliers.values > 0]
-        return TERMS_OF_ROW * len(used) + self.pool.terms_of_lemmas(used)
-
-    def _parts_in_proof(self) -> dict[int, _Part]:
-        return {
-            label: part
-            for label, part in self.started.items()
-            if part.tree.finished or part.tree.bound <= self._part_bounds[label]
-        }
-
-    def _terms(self) -> int:
-        trees = [part.tree for part in self.started.values()]
-        in_lemmas = sum(tree.pool.terms_of_lemmas(tree.root.leaf.rows) for tree in trees)
-        return self._terms_of_rest + in_lemmas + sum(tree.terms for tree in trees)
-
-    def state(self, is_whole: bool = False) -> State:
-        """Each tree is a lemma about its part. One leaf adds them up, and prices the rest.
-
-        A whole state also has the closed subtrees that its bound does not need, to go on from.
-        """
-        point = self.incumbent.point
-        if self._refutation is not None:
-            return State(point, self.pool, [self._refutation], NO_PLACEMENT)
-        parts = self._parts_in_proof()
-        lemmas = [Searched("", part.piece, part.tree.state(is_whole)) for part in parts.values()]
-        rest = self._leaf_without(list(parts))
-        bound = rest.bound + sum(lemma.state.bound for lemma in lemmas)
-        return State(point, self.pool, [rest], bound, lemmas)
-
-    def _leaf_without(self, labels: list[int]) -> Priced:
-        """The multipliers' bound on all other parts."""
-        rows, values, _ = self._multipliers
-        values = np.where(np.isin(self.parts.of_rows(rows), labels), 0, values)
-        box = safe_bounds.root_domain(self.system)
-        left_out = np.flatnonzero(np.isin(self.parts.of_variable, labels))
-        box.lower[left_out] = box.upper[left_out] = 0
-        slack = math.inf if (values == np.rint(values)).all() else 0.01
-        return safe_bounds.priced(self.pool, box, Multipliers(rows, values), slack).leaf

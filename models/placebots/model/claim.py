@@ -135,6 +135,7 @@ class Progress:
     seconds: float
     open_leaves: int | None = None
     proof_size: int | None = None
+    compiling: bool = False  # the search waits for the compiler, as it may after an install
 
     @property
     def gap(self) -> float | None:

@@ -7,7 +7,7 @@ killed soon after. Certificates are verified on the way, so that a time-out keep
 import math
 import os
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -17,7 +17,7 @@ from placebots.errors import Crashed, Overdue
 from placebots.limits import END_CHECK, KILL_METHOD, KILL_PROOF, KILL_UNLIMITED, Limits, Pace, now
 from placebots.model.board import Board
 from placebots.model.certificate import NO_PRICES, Leaf, Lemmas, Part
-from placebots.model.claim import Claim, Status
+from placebots.model.claim import Claim, Progress, Status
 from placebots.model.rules import Rules
 from placebots.model.settings import Settings
 from placebots.model.workload import is_large, workload
@@ -108,6 +108,7 @@ class Run(ExitStack):
         self._solver_has_threads = settings.threads > 1
         self._is_unlimited = settings.time_limit is None and not settings.isolated
         self._keeps_tree = settings.resumable or start is not NOTHING
+        self._is_cold = False  # the search is not compiled, and may be interpreted
         self._slack = 0.0  # to write and check a tree that must not be lost
 
     def __enter__(self) -> "Run":
@@ -128,8 +129,32 @@ class Run(ExitStack):
         self.callback(worker.close)
         return worker
 
-    def stream(self, task: Callable[..., Iterator[T]], *args: Any, kill: float) -> Iterator[T]:
-        """What `task(problem, *args)` yields in the worker, until it is killed at that time."""
+    def stream(
+        self, task: Callable[..., Iterator[T]], *args: Any, kill: float, searches: bool = True
+    ) -> Iterator[T]:
+        """What `task(problem, *args)` yields in the worker, until it is killed at that time.
+
+        Until the search is compiled, a task that `searches` first tries with interpreted kernels.
+        """
+        if self._is_cold and searches:
+            from placebots.run import warmup
+
+            began = now()
+            if not warmup.is_compiled("search"):
+                warmup.start_compiler()
+                with suppress(Overdue, Crashed):
+                    until = began + warmup.INTERPRETED_SECONDS
+                    yield from list(self._stream(warmup.interpreted, task, *args, kill=until))
+                    return
+                del self.worker
+                self._compile_search()
+            kill += (waited := now() - began)
+            for limits in {id(each): each for each in (self.limits, *args)}.values():
+                if isinstance(limits, Limits):
+                    limits.postpone(waited)
+        yield from self._stream(task, *args, kill=kill)
+
+    def _stream(self, task: Callable[..., Iterator[T]], *args: Any, kill: float) -> Iterator[T]:
         try:
             yield from self.worker.stream(
                 partial(_within, self._cells, task, fresh(self.problem), *args),
@@ -150,10 +175,22 @@ class Run(ExitStack):
         self._solver_has_threads &= method.algorithm is None
         if Shape.FLOW in self.problem.structure and not (is_large() or self.settings.timed):
             return
-        from placebots.run.warmup import loaded
+        from placebots.run.warmup import is_compiled, loaded, may_interpret
 
+        if Shape.FLOW not in self.problem.structure and not is_compiled("search"):
+            self._is_cold = may_interpret(self.settings, self.start)
+            if not self._is_cold:
+                self._compile_search()
+                self.limits = Limits.of(self.settings.time_limit)
         execute = partial(self._before_the_clock, method)
         self.enter_context(loaded(self.problem, method, self.settings, execute))
+
+    def _compile_search(self) -> None:
+        from placebots.run.warmup import precompile
+
+        self.on_update(Claim(progress=Progress(None, None, 0.0, compiling=True)), NOTHING)
+        precompile(lambda task: list(self.worker.stream(task)))
+        self.on_update(Claim(progress=Progress(None, None, 0.0)), NOTHING)
 
     def _before_the_clock(
         self, method: Method, task: Callable[..., Iterator[None]], *args: Any
@@ -177,7 +214,8 @@ class Run(ExitStack):
         claim = Claim()
         began = now()
         try:
-            for claim in self.stream(attempt, *task, kill=self.after(KILL_METHOD)):
+            kill = self.after(KILL_METHOD)
+            for claim in self.stream(attempt, *task, kill=kill, searches=method.searches):
                 if claim.has_proof:
                     self._update(claim)
             return claim

@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 from placebots.certify import prove
-from placebots.certify.user_cuts import Offered
+from placebots.certify.user_cuts import UserCuts
 from placebots.formulations import Stopped
 from placebots.formulations.library import Variables
 from placebots.formulations.model import Lp, Model, build
@@ -58,11 +58,11 @@ class Offer:
             formulate = formulation_of(self._method, self._problem.seed)
 
             @functools.wraps(formulate)
-            def watched_over(lp: Lp, x: Variables, *args: Any, **kwargs: Any) -> None:
+            def recording(lp: Lp, x: Variables, *args: Any, **kwargs: Any) -> None:
                 self._start_reading(lp, x, program)
                 formulate(lp, x, *args, **kwargs)
 
-            self.model = build(self._problem, watched_over)
+            self.model = build(self._problem, recording)
             self.size = self.model.size
         self.build_seconds = now() - began
         return self._new_proposals()
@@ -139,8 +139,8 @@ def prove_with_rows(
             yield claim
             return
         yield replace(claim, statistics={**claim.statistics, "own_rows": unfinished})
-    offered = Offered(problem, offer)
-    for each in offered.claims(claim, settings, limits, start, decides_all=is_the_method):
+    user_cuts = UserCuts(problem, offer)
+    for each in user_cuts.claims(claim, settings, limits, start, decides_all=is_the_method):
         statistics = {**each.statistics, **offer.size}
         yield replace(each, seconds={"build": offer.build_seconds}, statistics=statistics)
 

@@ -1,15 +1,14 @@
 """The work of `audit --on`, in a worker: deciding each of a formulation's rows on one map."""
 
 import math
-import time
 from collections.abc import Iterator
 from dataclasses import replace
 
-from placebots.certify.user_cuts import Offered
+from placebots.certify.user_cuts import UserCuts
 from placebots.errors import InputError
 from placebots.formulations import Stopped
 from placebots.lab.audit.report import Audit, Finding
-from placebots.limits import Limits
+from placebots.limits import Limits, now
 from placebots.mip.incumbent import Incumbent
 from placebots.mip.parameters import Parameters
 from placebots.model.claim import Refutation
@@ -27,17 +26,17 @@ def decide_rows(
     problem: Problem, report: Audit, method: Method, settings: Settings, limits: Limits
 ) -> Iterator[Audit]:
     offer = Offer(method, for_user(problem, settings), limits)
-    offered = Offered(problem, offer)
-    offered.start_with_all_cuts()
+    user_cuts = UserCuts(problem, offer)
+    user_cuts.start_with_all_cuts()
     if offer.failure is not None and f"{Stopped.__name__}:" not in offer.failure:
         raise InputError(offer.failure)
-    incumbent = Incumbent(offered.ledger.system, Parameters(), limits, settings.seed or 0)
+    incumbent = Incumbent(user_cuts.user_rows.system, Parameters(), limits, settings.seed or 0)
     incumbent.improve(LOCAL_SEARCH, math.inf)
     if incumbent.point is not None:
-        offered.ledger.meet(incumbent.point[: incumbent.system.cells])
+        user_cuts.user_rows.refute_by(incumbent.point[: incumbent.system.cells])
 
     def so_far() -> Audit:
-        own_rows = offered.summary(None)
+        own_rows = user_cuts.summary(None)
         findings = tuple(_finding(problem, offer, each) for each in own_rows.refutations[:1])
         is_open = own_rows.undecided > 0 or own_rows.failure is not None
         return replace(
@@ -46,10 +45,10 @@ def decide_rows(
 
     due = 0.0
     for nodes in NODES:
-        for _ in offered.ledger.decide_the_rest(limits, nodes):
-            if time.monotonic() > due:
+        for _ in user_cuts.user_rows.decide_remaining(limits, nodes):
+            if now() > due:
                 yield so_far()
-                due = time.monotonic() + 1
+                due = now() + 1
     yield so_far()
 
 

@@ -1,56 +1,59 @@
-"""The greedy rule: again and again the cell that is worth the most for what it uses up."""
+"""Greedy construction, by the best ratio of score to cost, and LP rounding on top of it."""
 
 import numpy as np
 
 from placebots.arrays import Array
-from placebots.mip.heuristics.layout import Layout
+from placebots.jit import (
+    compiled_in_place,
+)
 from placebots.mip.heuristics.state import (
     NOBODY,
+    Context,
+    Layout,
+    Rounds,
     State,
-    Task,
-    Turns,
     flip,
     keep_if_best,
-    loop,
-    promise_of,
+    score_of,
 )
-
-# One sweep takes every cell that comes this close to the best.
-CLOSE_ENOUGH, CLOSE_ENOUGH_FOR_REWARDS = 0.95, 0.995
-DOUBT = 0.01  # what rounding adds to each value of the LP
+from placebots.mip.parameters import HEURISTIC
 
 
-def greedy(task: Task) -> Turns:
-    yield task.harvest(greedy_state(task))
+def greedy(context: Context) -> Rounds:
+    yield context.collect_best(greedy_state(context))
 
 
-def rounding(task: Task) -> Turns:
-    """The greedy rule, with the cells that the LP uses first."""
+def rounding(context: Context) -> Rounds:
+    """Greedy construction that prefers the cells with high LP values."""
     while True:
-        assert task.relaxed is not None
-        yield task.harvest(greedy_state(task, (task.relaxed.clip(0) + DOUBT) ** 3))
+        assert context.relaxed is not None
+        yield context.collect_best(
+            greedy_state(context, (context.relaxed.clip(0) + HEURISTIC.rounding_offset) ** 3)
+        )
 
 
-def greedy_state(task: Task, liking: Array | float = 1.0) -> State:
-    layout = task.layout
-    state = task.new_state(task.fine, penalty=task.fine * (len(layout.demand) + 1))
-    cost = 1e-3 - layout.gain[:-1].clip(max=0)
-    if layout.robots_gain:  # a robot uses up its share of the cells in its groups
+def greedy_state(context: Context, preference: Array | float = 1.0) -> State:
+    layout = context.layout
+    state = context.new_state(
+        context.big_penalty, penalty=context.big_penalty * (len(layout.demand) + 1)
+    )
+    cost = 1e-3 - layout.objective[:-1].clip(max=0)
+    if layout.is_packing:  # a robot uses up its share of the cells in its groups
         cost += layout.groups_of.sums(np.diff(layout.cells_in.start) / layout.room.clip(1))
-    share = CLOSE_ENOUGH_FOR_REWARDS if layout.has_rewards else CLOSE_ENOUGH
-    _fill(layout, state, cost / liking, share, np.arange(len(cost), dtype=np.uint32))
+    share = HEURISTIC.greedy_reward_share if layout.has_rewards else HEURISTIC.greedy_share
+    _fill(layout, state, cost / preference, share, np.arange(len(cost), dtype=np.uint32))
     return state
 
 
-@loop
+@compiled_in_place
 def _fill(layout: Layout, state: State, cost: Array, share: float, cells: Array) -> None:
-    """Sweep again and again, each time for the best merit that the sweep before it passed over."""
+    """Sweep repeatedly, each time taking the cells near the best ratio of the sweep before."""
     left, wanted = len(cells), np.inf
     while left:
         highest, kept = 0.0, 0
         state.totals.work += left
         for cell in cells[:left]:
-            merit = (layout.gain[cell] + promise_of(layout, state, cell)) / cost[cell]
+            merit = (layout.objective[cell] + score_of(layout, state, cell)) / cost[cell]
             if merit * cost[cell] < 1e-6 or state.cells[cell].place != NOBODY:
                 continue
             if merit >= wanted:
@@ -62,6 +65,6 @@ def _fill(layout: Layout, state: State, cost: Array, share: float, cells: Array)
         left, wanted = kept, share * highest
     for place in range(state.totals.robots - 1, -1, -1):  # later robots may have made it idle
         cell = state.robots[place]
-        if layout.gain[cell] + state.cells[cell].loss < 0:
+        if layout.objective[cell] + state.cells[cell].loss < 0:
             flip(layout, state, cell)
     keep_if_best(state)

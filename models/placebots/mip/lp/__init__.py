@@ -1,7 +1,6 @@
-"""What a tree asks of an LP solver, and HiGHS as one, kept warm from node to node."""
+"""The interface of an LP solver, and HiGHS behind it, warm-started from node to node."""
 
 import math
-from enum import IntEnum
 from typing import Protocol
 
 import highspy
@@ -11,34 +10,20 @@ from scipy import sparse
 from placebots.arrays import Array, Matrix
 from placebots.limits import Limits
 from placebots.mip.cutpool import CutPool
-from placebots.mip.lp.safe_bounds import Domain, Multipliers, root_domain
+from placebots.mip.lp.safe_bounds import Domain, Duals, LpStatus, root_domain
+from placebots.mip.parameters import LP
 from placebots.mip.system import System
 
-# Gains are scaled down only until the median and the largest are this small, which leaves the
-# least of them as far above HiGHS's tolerances as can be.
-MEDIAN_COST, LARGEST_COST = 1e3, 1e10
 OPTIONS = {
     "output_flag": False,
     "presolve": "off",
     "solver": "simplex",
     "simplex_scale_strategy": 0,
 }
-MANY_ROWS, ROWS_PER_SUM = 1500, 2.2
-PREFERENCE = 2e-6  # added to a gain; just above HiGHS's tolerance
-NO_FALL = 1e-3  # of the objective, to speak of
-PROBE_PIVOTS = 100
-PIVOTS_AT_ONCE = 4000
+MIN_DEGRADATION = 1e-3  # a smaller fall of the objective counts as none
 
 
-class End(IntEnum):
-    OPTIMAL = 0
-    BELOW_CUTOFF = 1
-    INFEASIBLE = 2
-    STOPPED = 3  # by time or pivots; the multipliers still give a bound
-    FAILED = 4
-
-
-class HoldsRows(Protocol):
+class RowHolder(Protocol):
     """An LP with some of a pool's rows."""
 
     pool: CutPool
@@ -48,42 +33,42 @@ class HoldsRows(Protocol):
 
     def drop_rows(self, is_dropped: Array) -> None: ...
 
-    def loose_rows(self) -> Array:
-        """Which rows could go with no change to the solution or to the basis."""
+    def basic_rows(self) -> Array:
+        """Which rows are basic, and so can go with no change to the solution."""
 
 
-class Relaxation(HoldsRows, Protocol):
-    """Where blocks have sums, a block's row is the upper end of its sum's range."""
+class Relaxation(RowHolder, Protocol):
+    """A node's LP. Where blocks have sums, a block's row is the upper bound of its sum."""
 
-    box: Domain
-    scale: float  # a gain of this size is 1 to the solver
+    domain: Domain
+    scale: float  # a cost of this size is 1 to the solver
     objective: float
     probes: tuple[int, int]  # how many columns to probe at a time, and how often each in all
 
-    def move_to(self, box: Domain) -> None: ...
+    def move_to(self, domain: Domain) -> None: ...
 
-    def solve(self, cutoff: float) -> End:
-        """It stops as soon as the objective is below `cutoff`, and else now and then."""
+    def solve(self, cutoff: float) -> LpStatus:
+        """It stops once the objective is below `cutoff`, and after a limited number of pivots."""
 
-    def solution(self) -> tuple[Array, Multipliers]: ...
+    def solution(self) -> tuple[Array, Duals]: ...
 
-    def ray(self) -> Multipliers:
-        """After an infeasible end, the multipliers that show it."""
+    def ray(self) -> Duals:
+        """The Farkas ray of an infeasible LP."""
 
     def probe(self, columns: Array, values: Array, cutoff: float) -> Array:
-        """The objectives after a few pivots with each column below its value, and above."""
+        """Strong branching: the objectives of each column's two children, after a few pivots."""
 
-    def start_afresh(self) -> None: ...
+    def reset_basis(self) -> None: ...
 
 
 def has_many_rows(system: System) -> bool:
-    """So many, for its sums, that most are idle at any point. An LP then drops those too."""
+    """Most rows are slack at any point, so the LP lets the model's rows age out too."""
     rows = len(system.rhs)
-    return rows > MANY_ROWS or (system.sums > 0 and rows > ROWS_PER_SUM * system.sums)
+    return rows > LP.many_rows or (system.sums > 0 and rows > LP.many_rows_per_sum * system.sums)
 
 
-def first_rows(pool: CutPool) -> Array:
-    own = np.arange(pool.own_rows)
+def initial_rows(pool: CutPool) -> Array:
+    own = np.arange(pool.model_rows)
     return np.setdiff1d(own, pool.system.block_row) if pool.system.sums else own
 
 
@@ -92,12 +77,12 @@ def sum_equations(system: System) -> Matrix:
     return sparse.hstack([system.blocks, -sparse.eye_array(system.sums)], format="csr")
 
 
-_ENDS = {
-    highspy.HighsModelStatus.kOptimal: End.OPTIMAL,
-    highspy.HighsModelStatus.kObjectiveBound: End.BELOW_CUTOFF,
-    highspy.HighsModelStatus.kInfeasible: End.INFEASIBLE,
-    highspy.HighsModelStatus.kTimeLimit: End.STOPPED,
-    highspy.HighsModelStatus.kIterationLimit: End.STOPPED,
+_STATUSES = {
+    highspy.HighsModelStatus.kOptimal: LpStatus.OPTIMAL,
+    highspy.HighsModelStatus.kObjectiveBound: LpStatus.BELOW_CUTOFF,
+    highspy.HighsModelStatus.kInfeasible: LpStatus.INFEASIBLE,
+    highspy.HighsModelStatus.kTimeLimit: LpStatus.STOPPED,
+    highspy.HighsModelStatus.kIterationLimit: LpStatus.STOPPED,
 }
 
 
@@ -108,26 +93,26 @@ class Highs:
 
     def __init__(self, pool: CutPool, limits: Limits) -> None:
         self.pool = pool
-        self._effort = limits
+        self._limits = limits
         system = pool.system
         self._sums = system.sums
-        self.box = root_domain(system)
-        gains = np.concatenate([system.gains.astype(float), np.zeros(self._sums)])
-        sizes = np.abs(gains[gains != 0]) if gains.any() else np.ones(1)
-        self.scale = max(1.0, np.median(sizes) / MEDIAN_COST, sizes.max() / LARGEST_COST)
+        self.domain = root_domain(system)
+        objective = np.concatenate([system.objective.astype(float), np.zeros(self._sums)])
+        sizes = np.abs(objective[objective != 0]) if objective.any() else np.ones(1)
+        self.scale = max(1.0, np.median(sizes) / LP.median_cost, sizes.max() / LP.largest_cost)
         self.objective = math.inf
-        self._costs = -gains / self.scale
+        self._costs = -objective / self.scale
         self._preferred: Array | None = None
         self._other_optima: list[list[float]] = []
         self._highs = highspy.Highs()
         for option, value in OPTIONS.items():
             self._highs.setOptionValue(option, value)
-        self._highs.addVars(len(gains), self.box.lower, self.box.upper)
+        self._highs.addVars(len(objective), self.domain.lower, self.domain.upper)
         self._set_costs(self._costs)
         if self._sums:
             self._add(sum_equations(system), np.zeros(self._sums), np.zeros(self._sums))
         self.rows = np.zeros(0, np.int64)
-        self.add_rows(first_rows(pool))
+        self.add_rows(initial_rows(pool))
 
     def _add(self, matrix: Matrix, lower: Array, upper: Array) -> None:
         parts = matrix.indptr[:-1], matrix.indices, matrix.data.astype(float)
@@ -150,96 +135,105 @@ class Highs:
         self._highs.deleteRows(len(places), places)
         self.rows = self.rows[~is_dropped]
 
-    def loose_rows(self) -> Array:
+    def basic_rows(self) -> Array:
         basic = self._highs.getBasicVariables()[1]
         is_basic = np.zeros(self._sums + len(self.rows), bool)
         is_basic[-1 - basic[basic < 0]] = True
         return is_basic[self._sums :]
 
-    def move_to(self, box: Domain) -> None:
-        changed = np.flatnonzero((box.lower != self.box.lower) | (box.upper != self.box.upper))
-        self._highs.changeColsBounds(len(changed), changed, box.lower[changed], box.upper[changed])
-        self.box = box
+    def move_to(self, domain: Domain) -> None:
+        changed = np.flatnonzero(
+            (domain.lower != self.domain.lower) | (domain.upper != self.domain.upper)
+        )
+        self._highs.changeColsBounds(
+            len(changed), changed, domain.lower[changed], domain.upper[changed]
+        )
+        self.domain = domain
 
-    def solve(self, cutoff: float) -> End:
-        end = self._run(cutoff, PIVOTS_AT_ONCE)
+    def solve(self, cutoff: float) -> LpStatus:
+        end = self._run(cutoff, LP.highs_pivots_per_call)
         self.objective = self._objective()
         self._other_optima.clear()
         return end
 
-    def _run(self, cutoff: float, pivots: int) -> End:
+    def _run(self, cutoff: float, pivots: int) -> LpStatus:
         highs = self._highs
-        seconds = max(self._effort.seconds_left, 0.001)
+        seconds = max(self._limits.seconds_left, 0.001)
         highs.setOptionValue("time_limit", highs.getRunTime() + seconds)
         highs.setOptionValue("objective_bound", -cutoff / self.scale)
         highs.setOptionValue("simplex_iteration_limit", pivots)
         highs.run()
         done = max(highs.getInfoValue("simplex_iteration_count")[1], 0)
-        self._effort.work += 6e-5 * done + 3e-4 + 2e-7 * highs.getNumNz()
-        return _ENDS.get(highs.getModelStatus(), End.FAILED)
+        self._limits.work += 6e-5 * done + 3e-4 + 2e-7 * highs.getNumNz()
+        return _STATUSES.get(highs.getModelStatus(), LpStatus.FAILED)
 
     def _objective(self) -> float:
         return -float(self._highs.getObjectiveValue()) * self.scale
 
     def probe(self, columns: Array, values: Array, cutoff: float) -> Array:
-        """A probe that loses nothing gives another optimum, which may answer later probes."""
+        """A probe with no degradation gives another optimum, which may answer later probes."""
         objectives = np.full((2, len(columns)), self.objective)
         for place, column in enumerate(columns.tolist()):
-            lower, upper = self.box.lower[column], self.box.upper[column]
+            lower, upper = self.domain.lower[column], self.domain.upper[column]
             at = math.floor(values[place])
             if any(abs(other[column] - at - 0.5) > 0.4999 for other in self._other_optima):
                 continue
             for side, ends in enumerate([(lower, at), (at + 1, upper)]):
                 self._highs.changeColBounds(column, *ends)
-                end = self._run(cutoff, PROBE_PIVOTS)
-                objectives[side, place] = -math.inf if end == End.INFEASIBLE else self._objective()
-                if end == End.OPTIMAL and objectives[side, place] > self.objective - NO_FALL:
+                end = self._run(cutoff, LP.highs_probe_pivots)
+                objectives[side, place] = (
+                    -math.inf if end == LpStatus.INFEASIBLE else self._objective()
+                )
+                if (
+                    end == LpStatus.OPTIMAL
+                    and objectives[side, place] > self.objective - MIN_DEGRADATION
+                ):
                     self._other_optima.append(self._highs.getSolution().col_value)
             self._highs.changeColBounds(column, lower, upper)
         return objectives
 
-    def start_afresh(self) -> None:
+    def reset_basis(self) -> None:
         self._highs.clearSolver()
 
     def prefer(self, point: Array) -> None:
-        """Break ties in favour of this point, so that the LP is fractional only where it gains."""
+        """Break ties in favour of this point, so that the LP is fractional only where that pays."""
         if point is not self._preferred:
             self._preferred = point
-            self._costs[: len(point)] = -self.pool.system.gains.astype(float) / self.scale
-            self._costs[: len(point)] -= PREFERENCE * (point > 0)
+            self._costs[: len(point)] = -self.pool.system.objective.astype(float) / self.scale
+            self._costs[: len(point)] -= LP.tie_break * (point > 0)
             self._set_costs(self._costs)
 
-    def solution(self) -> tuple[Array, Multipliers]:
+    def solution(self) -> tuple[Array, Duals]:
         solution = self._highs.getSolution()
-        duals = np.array(solution.row_dual) * -self.scale
+        row_duals = np.array(solution.row_dual) * -self.scale
         on_sums = np.zeros(0)
         if self._sums:
             on_sums = np.array(solution.col_dual[-self._sums :]) * -self.scale
-        return np.array(solution.col_value), self._multipliers(duals, on_sums)
+        return np.array(solution.col_value), self._duals_of(row_duals, on_sums)
 
-    def ray(self) -> Multipliers:
+    def ray(self) -> Duals:
         ray = -np.array(self._highs.getDualRay()[2])
         ray /= np.abs(ray).max(initial=0) or 1
-        found = self._multipliers(ray, np.zeros(0))
+        found = self._duals_of(ray, np.zeros(0))
         if not self._sums or len(ray) < self._sums:
             return found
         charged = (found.values @ self.pool.matrix[self.rows])[-self._sums :]
         return found._replace(on_sums=ray[: self._sums] - charged)
 
-    def strict_multipliers(self, point: Array) -> Multipliers | None:
-        """With gains of more digits than a double, rounding errors can keep a whole point open.
+    def strict_duals(self, point: Array) -> Duals | None:
+        """Duals with a safety margin, from costs that are perturbed against this integral point.
 
-        Multipliers that prove it best for slightly hostile gains have a margin that hides them.
+        Where costs have more digits than a double, rounding errors can keep the point's node open.
         """
         hostile = np.where(point > 0, -1e-5, 1e-5)
         hostile[self.pool.system.variables :] = 0
         self._set_costs(self._costs - hostile)
-        found = self.solution()[1] if self.solve(-math.inf) == End.OPTIMAL else None
+        found = self.solution()[1] if self.solve(-math.inf) == LpStatus.OPTIMAL else None
         self._set_costs(self._costs)
         return found
 
-    def _multipliers(self, duals: Array, on_sums: Array) -> Multipliers:
-        is_whole = len(duals) == self._sums + len(self.rows)
-        if not (is_whole and np.isfinite(duals).all() and np.isfinite(on_sums).all()):
-            return Multipliers(self.rows, np.zeros(len(self.rows)))
-        return Multipliers(self.rows, duals[self._sums :] / self.pool.sizes[self.rows], on_sums)
+    def _duals_of(self, row_duals: Array, on_sums: Array) -> Duals:
+        is_integral = len(row_duals) == self._sums + len(self.rows)
+        if not (is_integral and np.isfinite(row_duals).all() and np.isfinite(on_sums).all()):
+            return Duals(self.rows, np.zeros(len(self.rows)))
+        return Duals(self.rows, row_duals[self._sums :] / self.pool.sizes[self.rows], on_sums)

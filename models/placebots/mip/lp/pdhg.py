@@ -1,7 +1,7 @@
-"""Approximate multipliers for an LP that is too large for the simplex method.
+"""PDHG, for the duals of an LP that is too large for the simplex method.
 
 This is the primal-dual hybrid gradient method, with diagonal steps and Halpern's restarts. Any
-multipliers that are not negative prove a bound, so it may be stopped at any time.
+nonnegative duals prove a bound, so it may be stopped at any time.
 """
 
 import math
@@ -10,26 +10,26 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from placebots.arrays import Array, Matrix
+from placebots.arrays import Array, Matrix, Sparse, sparse_rows
+from placebots.jit import (
+    subroutine,
+    vectorized,
+)
 from placebots.limits import Limits
 from placebots.mip.cutpool import CutPool
-from placebots.mip.kernels import Sparse, inner_jit, sparse_rows, vector_jit
 from placebots.mip.lp import sum_equations
-from placebots.mip.lp.safe_bounds import NO_MULTIPLIERS, Multipliers, root_domain
+from placebots.mip.lp.safe_bounds import NO_DUALS, Duals, root_domain
+from placebots.mip.parameters import PDHG
 from placebots.mip.system import System
 
-ITERATIONS = 40  # between two looks at the bound
-SCALINGS = (0.8, 0.95, 1.05, 0.99, 1.01, 0.998)
-MIN_ITERATIONS = 600
-NOTABLE = 0.1  # of the mean gain
-RESTART_SHARE = 0.3  # of all iterations so far
+ITERATIONS = 40  # between two evaluations of the bound
 
 
 class _Side(NamedTuple):
-    """The point, or the multipliers."""
+    """The primal or the dual iterate."""
 
     matrix: Sparse  # for each of its entries, the coefficients of the other side's
-    constants: Array  # gains, or limits
+    constants: Array  # costs, or right-hand sides
     lower: Array
     upper: Array
     step: Array
@@ -43,28 +43,28 @@ class Pdhg:
 
     def __init__(self, pool: CutPool, limits: Limits) -> None:
         self.pool = pool
-        self._effort = limits
+        self._limits = limits
         system = pool.system
-        self._scale = system.mean_gain
-        self._gains = system.gains.astype(float) / self._scale
-        self._below_every_point = self._gains.clip(max=0).sum() - 1
-        self._weight = 1.0  # how much longer the multipliers' steps are than the point's
-        self.rows = np.arange(pool.own_rows)
+        self._scale = system.objective_scale
+        self._costs = system.objective.astype(float) / self._scale
+        self._below_every_point = self._costs.clip(max=0).sum() - 1
+        self._weight = 1.0  # how much longer the dual steps are than the primal ones
+        self.rows = np.arange(pool.model_rows)
         self.bound = math.inf
-        self.best = NO_MULTIPLIERS
+        self.best = NO_DUALS
         self.point = root_domain(system).lower.astype(float)
         self._duals = np.zeros(system.sums + len(self.rows))
         if system.variables > system.cells:
             self._start_from_weights()
         self._is_built = False
         self.iterations = 0
-        self._iterations = self._since_restart = self._iterations_to_gain = 0
+        self._iterations = self._since_restart = self._iterations_to_improve = 0
 
     def _start_from_weights(self) -> None:
-        """Where watched cells count, each one's weight is a good first multiplier for its row."""
+        """Where watched cells count, each one's weight is a good first dual for its row."""
         system = self.pool.system
         limited = system.matrix[:, system.cells : system.variables]
-        values = (limited > 0) @ self._gains[system.cells :] / limited.sum(axis=1).clip(1)
+        values = (limited > 0) @ self._costs[system.cells :] / limited.sum(axis=1).clip(1)
         self._keep_if_better(values.clip(0))
         values = self.best.values / self._scale
         on_sums = (values @ system.matrix)[system.variables :]
@@ -80,28 +80,28 @@ class Pdhg:
         self._duals = np.delete(self._duals, self.pool.system.sums + np.flatnonzero(is_dropped))
         self._is_built = False
 
-    def loose_rows(self) -> Array:
+    def basic_rows(self) -> Array:
         return self._duals[self.pool.system.sums :] <= 0
 
     @property
-    def multipliers(self) -> Multipliers:
+    def duals(self) -> Duals:
         values = self._duals[self.pool.system.sums :] / self.pool.sizes[self.rows]
-        return Multipliers(self.rows, values * self._scale)
+        return Duals(self.rows, values * self._scale)
 
     def _build(self) -> None:
         system, sizes = self.pool.system, self.pool.sizes[self.rows]
         matrix = sparse.diags_array(1 / sizes) @ self.pool.matrix[self.rows]
         matrix = _through_sums(matrix, self.rows, system)
         on_columns, on_own_rows = system.once(_magnitudes)
-        on_rows = np.append(on_own_rows, 1)[self.rows.clip(max=self.pool.own_rows)]
+        on_rows = np.append(on_own_rows, 1)[self.rows.clip(max=self.pool.model_rows)]
         if system.sums:
             matrix = sparse.vstack([sum_equations(system), matrix], format="csr")
             on_rows = np.concatenate([np.ones(system.sums), on_rows])
         lower, upper = (side.astype(float) for side in root_domain(system)[:2])
-        upper[system.variables :] = math.inf  # so that the blocks' own rows get multipliers
+        upper[system.variables :] = math.inf  # so that the blocks' own rows get duals
         self._primal = _Side(
             sparse_rows(matrix.T.tocsr(), np.float32),
-            np.concatenate([self._gains, np.zeros(system.sums)]),
+            np.concatenate([self._costs, np.zeros(system.sums)]),
             lower,
             upper,
             on_columns / (on_rows @ abs(matrix)).clip(1e-3),
@@ -117,35 +117,35 @@ class Pdhg:
         )
         self.point, self._duals = self._primal.latest, self._dual.latest
         self._work = 2e-9 * matrix.nnz + 6e-9 * sum(matrix.shape)
-        self._effort.work += 60 * self._work
+        self._limits.work += 60 * self._work
         self._is_built = True
-        self._iterations = self._since_restart = self._iterations_to_gain = 0
-        self._last_gain = math.inf  # the bound after that many iterations
+        self._iterations = self._since_restart = self._iterations_to_improve = 0
+        self._last_improvement = math.inf  # the bound after that many iterations
 
     @property
     def is_infeasible(self) -> bool:
-        """No point is as poor as the bound, so the multipliers add up to a contradiction."""
+        """The bound is below any objective value, so the duals are a Farkas ray."""
         return bool(self.bound < self._below_every_point * self._scale)
 
     @property
     def has_converged(self) -> bool:
-        """The second half of the iterations has brought nothing to speak of."""
-        is_flat = self._iterations > 2 * self._iterations_to_gain + MIN_ITERATIONS
+        """The second half of the iterations has hardly improved the bound."""
+        is_flat = self._iterations > 2 * self._iterations_to_improve + PDHG.min_iterations
         return self.is_infeasible or (self._is_built and is_flat)
 
     def advance(self) -> None:
         if not self._is_built:
             self._build()
         _iterate(self._primal, self._dual, self._weight, self._since_restart)
-        self._effort.work += (ITERATIONS + 10) * self._work + 3e-4
+        self._limits.work += (ITERATIONS + 10) * self._work + 3e-4
         self.iterations += ITERATIONS
         self._iterations += ITERATIONS
         self._since_restart += ITERATIONS
-        self._keep_if_better(self.multipliers.values / self._scale)
-        if self.bound < self._last_gain - NOTABLE * self._scale:
-            self._last_gain = self.bound
-            self._iterations_to_gain = self._iterations
-        if self._since_restart >= RESTART_SHARE * self._iterations:
+        self._keep_if_better(self.duals.values / self._scale)
+        if self.bound < self._last_improvement - PDHG.min_improvement * self._scale:
+            self._last_improvement = self.bound
+            self._iterations_to_improve = self._iterations
+        if self._since_restart >= PDHG.restart_share * self._iterations:
             self._restart()
 
     def _restart(self) -> None:
@@ -160,24 +160,28 @@ class Pdhg:
         self._since_restart = 0
 
     def _keep_if_better(self, values: Array) -> None:
-        """Multipliers that are slightly off often prove more once they are scaled."""
-        pool, system, gains = self.pool, self.pool.system, self._gains
+        """Keep these duals if they improve the bound. Scaling them often does."""
+        pool, system, objective = self.pool, self.pool.system, self._costs
         # A row that holds every robot, such as a budget, would move too slowly on its own.
         for place in np.flatnonzero(np.isin(self.rows, system.budget_rows)):
             values[place] = 0
-            left = (gains - pool.charge(self.rows, values))[: system.cells]
+            reduced = (objective - pool.combine(self.rows, values))[: system.cells]
             rank = system.cells - 1 - system.rhs[self.rows[place]]
-            values[place] = max(np.partition(left, rank)[rank], 0)
-        charge = pool.charge(self.rows, values)
-        paid = values @ pool.rhs[self.rows]
+            values[place] = max(np.partition(reduced, rank)[rank], 0)
+        combine = pool.combine(self.rows, values)
+        dual_objective = values @ pool.rhs[self.rows]
 
         def bound(factor: float) -> float:
-            left = gains - factor * charge
-            return float(factor * paid + left.clip(0).sum() + left[system.pinned].clip(max=0).sum())
+            reduced = objective - factor * combine
+            return float(
+                factor * dual_objective
+                + reduced.clip(0).sum()
+                + reduced[system.pinned].clip(max=0).sum()
+            )
 
         factor = 1.0
         least = bound(factor)
-        for step in SCALINGS:
+        for step in PDHG.scalings:
             # If the LP is infeasible, the bound falls without end.
             while least >= self._below_every_point:
                 if (tried := bound(factor * step)) >= least - 1e-6:
@@ -186,7 +190,7 @@ class Pdhg:
                 least = tried
         if (found := least * self._scale) < self.bound:
             self.bound = found
-            self.best = Multipliers(self.rows, values * factor * self._scale)
+            self.best = Duals(self.rows, values * factor * self._scale)
 
 
 def _through_sums(matrix: Matrix, rows: Array, system: System) -> Matrix:
@@ -199,9 +203,9 @@ def _through_sums(matrix: Matrix, rows: Array, system: System) -> Matrix:
 
 
 def _magnitudes(system: System) -> tuple[Array, Array]:
-    """About how large each column's value is, and each row's multiplier, to scale the steps by.
+    """Estimates of each column's value and each row's dual, to precondition the steps.
 
-    A long block shares one robot among its cells, and one price among the rows that hold its sum.
+    A long block shares one robot among its cells, and one dual among the rows that hold its sum.
     The root of its length is a mean between that and a vertex, where one cell has it all.
     """
     blocks = system.blocks
@@ -212,7 +216,7 @@ def _magnitudes(system: System) -> tuple[Array, Array]:
     return np.concatenate([on_cells, np.ones(system.sums)]), on_rows
 
 
-@vector_jit
+@vectorized
 def _iterate(primal: _Side, dual: _Side, weight: float, done: int) -> None:
     """Step, reflect, and pull towards the anchor by a share that shrinks."""
     for iteration in range(done, done + ITERATIONS):
@@ -224,7 +228,7 @@ def _iterate(primal: _Side, dual: _Side, weight: float, done: int) -> None:
                 side.now[at] += pull * (side.anchor[at] - side.now[at])
 
 
-@inner_jit
+@subroutine
 def _reflect(side: _Side, other: Array, length: float) -> None:
     start, column, value = side.matrix
     for at in range(len(side.now)):

@@ -1,20 +1,20 @@
-"""Cliques that an LP point violates, grown greedily from each pair of cells that it uses."""
+"""Clique cuts, grown greedily in the conflict graph from pairs of cells in the LP's support."""
 
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from placebots.arrays import Array, entries
-from placebots.mip.cutpool import Cuts
-from placebots.mip.kernels import Sparse, inner_jit, sparse_rows
-from placebots.mip.proof import CliqueOf
+from placebots.arrays import Array, Sparse, entries, sparse_rows
+from placebots.jit import (
+    compiled,
+    subroutine,
+)
+from placebots.mip.cutpool import CliqueCut, Cuts
+from placebots.mip.parameters import CUTS
 from placebots.mip.separation import Query
 from placebots.mip.system import System
-from placebots.verifier.jit import cached_jit
 
-MAX_CELLS = 30_000  # the conflict graph takes a bit for each pair of cells
-MAX_CONFLICTS = 8_000_000
 MIN_VIOLATION = 0.02
 PARTNERS = 8  # how many of a cell's heaviest neighbours start a clique with it
 
@@ -35,16 +35,16 @@ def cliques(query: Query) -> Cuts | None:
     size = ends[count]
     parts = np.ones(size, np.int64), members[:size], ends[: count + 1]
     matrix = sparse.csr_array(parts, (count, variables))
-    found = Cuts(matrix, np.ones(count, np.int64), lambda at: CliqueOf(entries(matrix, at)))
+    found = Cuts(matrix, np.ones(count, np.int64), lambda at: CliqueCut(entries(matrix, at)))
     return found.distinct().best(query.point, variables)
 
 
 def _conflicts(system: System) -> _Conflicts | None:
-    """From the blocks that take one robot. If no cell is in three, no other clique is common."""
+    """The conflict graph of the blocks that take one robot. None if it is unlikely to give cuts."""
     limited = np.flatnonzero(system.block_row >= 0)
     blocks = system.blocks[limited[system.rhs[system.block_row[limited]] == 1]]
     pairs = (np.diff(blocks.indptr).astype(np.int64) ** 2).sum()
-    if system.variables > MAX_CELLS or pairs > MAX_CONFLICTS:
+    if system.variables > CUTS.clique_max_cells or pairs > CUTS.clique_max_conflicts:
         return None
     if np.bincount(blocks.indices, minlength=1).max() <= 2:
         return None
@@ -56,7 +56,7 @@ def _conflicts(system: System) -> _Conflicts | None:
     return _Conflicts(sparse_rows(graph), bits)
 
 
-@cached_jit
+@compiled
 def _grow(conflicts: _Conflicts, point: Array, members: Array, ends: Array) -> int:
     start, neighbour, _ = conflicts.neighbours
     used = np.zeros(len(point), np.uint32)
@@ -82,7 +82,7 @@ def _grow(conflicts: _Conflicts, point: Array, members: Array, ends: Array) -> i
     return count
 
 
-@inner_jit
+@subroutine
 def _heaviest_first(cells: Array, but: int, point: Array, used: Array) -> int:
     users = 0
     for cell in cells:
@@ -96,7 +96,7 @@ def _heaviest_first(cells: Array, but: int, point: Array, used: Array) -> int:
     return users
 
 
-@inner_jit
+@subroutine
 def _extend(bits: Array, clique: Array, size: int, candidates: Array) -> int:
     for cell in candidates:
         place = 0

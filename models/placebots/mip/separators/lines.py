@@ -12,12 +12,11 @@ from typing import NamedTuple
 import numpy as np
 
 from placebots.arrays import Array, Matrix, entries
-from placebots.mip.cutpool import Cuts, cuts_from
-from placebots.mip.proof import Argued, Branch, Priced, Step
+from placebots.mip.cutpool import Branch, Cuts, DualBound, ExplicitProof, Step, cuts_from
+from placebots.mip.parameters import CUTS
 from placebots.mip.separation import Query
 from placebots.mip.system import System
 
-MIN_VIOLATION = 0.05
 TIE = 1e-6  # a cell that adds no violation is taken, since the next point would hide there
 
 
@@ -36,17 +35,19 @@ def lines(query: Query) -> Cuts | None:
         load = query.point[system.variables + block]
         rows = entries(found.rows, block)
         rows = rows[query.point[found.watched[rows]] > load - TIE]
-        excess = (query.point[found.watched[rows]] - load).sum() - MIN_VIOLATION
+        excess = (query.point[found.watched[rows]] - load).sum() - CUTS.line_min_violation
         if excess <= budget * (1 - load):
             continue
-        watches = -query.pool.charge(rows, np.ones(len(rows)))
+        watches = -query.pool.combine(rows, np.ones(len(rows)))
         watches[entries(system.blocks, block)] = 0
         query.limits.work += 1e-4 + 3e-9 * query.pool.matrix.nnz
         most = int(watches.max())
         if len(rows) > most * budget and excess > most * budget * (1 - load):
             columns = np.append(found.watched[rows], system.variables + block)
             coefficients = np.append(np.ones(len(rows)), most * budget - len(rows))
-            origin = Argued("lines", partial(_steps, system, block, rows, most), 3 * system.cells)
+            origin = ExplicitProof(
+                "lines", partial(_steps, system, block, rows, most), 3 * system.cells
+            )
             cuts.append((columns, coefficients, most * budget, origin))
     query.limits.work += 1e-5 * system.sums
     return cuts_from(cuts, len(query.point))
@@ -69,12 +70,12 @@ def _lines(system: System) -> _Lines | None:
 
 
 def _steps(system: System, block: int, rows: Array, most: int) -> list[Step]:
-    """If the block is empty, the budget limits what is watched. If not, the cut says t ≤ t."""
+    """Branch on the block. If it is empty the budget proves the cut, and else t ≤ t does."""
     budget_row = system.budget_rows[0]
     from_outside = most * int(system.rhs[budget_row])
-    prices = np.append(np.ones(len(rows), np.int64), most)
+    scaled_duals = np.append(np.ones(len(rows), np.int64), most)
     return [
         Branch(entries(system.blocks, block), 0),
-        Priced(np.append(rows, budget_row), prices, [(0, from_outside)], 1, from_outside),
-        Priced(rows[:0], prices[:0], [(0, len(rows) - from_outside)], 1, from_outside),
+        DualBound(np.append(rows, budget_row), scaled_duals, [(0, from_outside)], 1, from_outside),
+        DualBound(rows[:0], scaled_duals[:0], [(0, len(rows) - from_outside)], 1, from_outside),
     ]

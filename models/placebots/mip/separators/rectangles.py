@@ -13,19 +13,16 @@ from typing import NamedTuple
 import numpy as np
 
 from placebots.arrays import Array, entries
-from placebots.mip.cutpool import Cuts, cuts_from
-from placebots.mip.proof import Argued, Branch, Origin, Priced, Step
+from placebots.jit import (
+    compiled,
+    subroutine,
+)
+from placebots.mip.cutpool import Branch, Cuts, DualBound, ExplicitProof, Origin, Step, cuts_from
+from placebots.mip.parameters import CUTS
 from placebots.mip.separation import Query
 from placebots.mip.system import System
-from placebots.verifier.jit import cached_jit
 
-MIN_VIOLATION = 0.01  # as a share of a · b
 HEAVY = 1.5  # a block with so many robots is left out
-SEEDS = 2.0  # in one round, for each block
-LEAST_WORK, WORK_FOR_CROSSING = 0.05, 1.5e-6  # of one round
-# A proof may have so many terms, and so many more for each robot that the point lacks.
-FREE_TERMS, TERMS_FOR_ROBOT = 10_000, 40_000
-REPEATS = 2  # how many of a round's rectangles may hold a crossing before it seeds no more
 
 
 class _Crossings(NamedTuple):
@@ -56,28 +53,37 @@ def rectangles(query: Query) -> Cuts | None:
     robots = np.append(query.point[: system.variables], 0.0)[crossings.cell]
     # A violated rectangle has a block on each side that holds less than one robot.
     lack = 1 - np.maximum(loads[crossings.block], loads[crossings.other])
-    seeds = np.flatnonzero((lack > MIN_VIOLATION) & (crossings.block < crossings.other))
+    seeds = np.flatnonzero(
+        (lack > CUTS.rectangle_min_violation) & (crossings.block < crossings.other)
+    )
     crossed = np.diff(crossings.start)
     area = crossed[crossings.block[seeds]] * crossed[crossings.other[seeds]]
     chance = (lack + robots)[seeds] / area  # so that a hall does not crowd out the rooms
     seeds = seeds[np.argsort(random.exponential(size=len(seeds)) / chance)]
-    until = query.limits.work + LEAST_WORK + WORK_FOR_CROSSING * len(crossings.row)
+    until = (
+        query.limits.work
+        + CUTS.rectangle_min_work
+        + CUTS.rectangle_work_per_crossing * len(crossings.row)
+    )
     times_held = np.zeros(len(system.rhs), np.int64)
     place = np.full(system.sums, -1)
     found = {}
-    for seed in seeds[: int(SEEDS * system.sums)].tolist():
+    for seed in seeds[: int(CUTS.rectangle_seeds * system.sums)].tolist():
         if query.limits.work > until:
             break
-        if times_held[crossings.row[seed]] < REPEATS:
+        if times_held[crossings.row[seed]] < CUTS.rectangle_repeats:
             grid = _grid_around(crossings, loads, seed, place)
             _complete(grid, loads, random.uniform(0, 1))
             query.limits.work += 2e-5 + 1e-8 * grid.crossing.size + 3e-9 * len(grid.blocks) ** 2
             violation = 1 - _tighten(grid, loads, robots)
             times_held[crossings.row[seed]] += 1
-            if violation > MIN_VIOLATION:
+            if violation > CUTS.rectangle_min_violation:
                 inner = grid.crossing[grid.is_in[: grid.first]][:, grid.is_in[grid.first :]]
                 times_held[crossings.row[inner]] += 1
-                worth = FREE_TERMS + TERMS_FOR_ROBOT * violation * min(inner.shape)
+                worth = (
+                    CUTS.rectangle_free_terms
+                    + CUTS.rectangle_terms_per_robot * violation * min(inner.shape)
+                )
                 if _terms(crossings, inner) < worth:
                     found[np.sort(grid.blocks[grid.is_in]).tobytes()] = inner
     query.limits.work += 1e-4 * len(found)
@@ -122,7 +128,7 @@ def _cut(system: System, crossings: _Crossings, inner: Array) -> tuple[Array, Ar
         columns,
         coefficients,
         -len(one) * b,
-        Argued("rectangles", steps, _terms(crossings, inner)),
+        ExplicitProof("rectangles", steps, _terms(crossings, inner)),
     )
 
 
@@ -134,16 +140,16 @@ def _terms(crossings: _Crossings, inner: Array) -> int:
 
 def _steps(system: System, blocks: Array, rows: Array, a: int, b: int) -> list[Step]:
     """Each block of A in turn is empty, and then its rows prove the cut; or else none is."""
-    limit = -len(blocks) * b
+    rhs = -len(blocks) * b
     steps: list[Step] = []
     for depth, block in enumerate(blocks.tolist()):
         steps.append(Branch(entries(system.blocks, block), 0))
-        steps.append(Priced(rows[depth], np.full(rows.shape[1], a), [(depth, -limit)], 1, limit))
+        steps.append(DualBound(rows[depth], np.full(rows.shape[1], a), [(depth, -rhs)], 1, rhs))
     nothing = np.zeros(0, np.int64)
-    return [*steps, Priced(nothing, nothing, [(at, b) for at in range(len(blocks))], 1, limit)]
+    return [*steps, DualBound(nothing, nothing, [(at, b) for at in range(len(blocks))], 1, rhs)]
 
 
-@cached_jit
+@compiled
 def _grid_around(crossings: _Crossings, loads: Array, seed: int, place: Array) -> _Grid:
     """The seed's own two blocks come first on their sides. `place` is all -1, before and after."""
     start, other = crossings.start, crossings.other
@@ -170,7 +176,7 @@ def _grid_around(crossings: _Crossings, loads: Array, seed: int, place: Array) -
     return _Grid(blocks[:count], first, crossing, np.ones(count, np.bool_))
 
 
-@cached_jit
+@subroutine
 def _opposite(grid: _Grid, at: int) -> tuple[int, Array]:
     """Where the other side begins, and how this block crosses each of its blocks."""
     if at < grid.first:
@@ -178,7 +184,7 @@ def _opposite(grid: _Grid, at: int) -> tuple[int, Array]:
     return 0, grid.crossing[:, at - grid.first]
 
 
-@cached_jit
+@compiled
 def _complete(grid: _Grid, loads: Array, weight_of_load: float) -> None:
     """Drop blocks until all the rest cross: those first that miss the most, and the heaviest."""
     blocks, first, crossing, is_in = grid
@@ -199,12 +205,12 @@ def _complete(grid: _Grid, loads: Array, weight_of_load: float) -> None:
             return
         is_in[worst] = False
         sizes[int(worst >= first)] -= 1
-        begin, crossed = _opposite(grid, worst)
+        begin, crossed = _opposite(grid, np.int64(worst))
         for other in range(len(crossed)):
             missed[begin + other] -= crossed[other] < 0
 
 
-@cached_jit
+@compiled
 def _tighten(grid: _Grid, loads: Array, robots: Array) -> float:
     """Drop blocks greedily, keep the best rectangle met, and return its left side over a · b."""
     blocks, first, crossing, is_in = grid
@@ -243,7 +249,7 @@ def _tighten(grid: _Grid, loads: Array, robots: Array) -> float:
         in_both -= shared[worst]
         sizes[int(worst >= first)] -= 1
         held[int(worst >= first)] -= loads[blocks[worst]]
-        begin, crossed = _opposite(grid, worst)
+        begin, crossed = _opposite(grid, np.int64(worst))
         for other in range(len(crossed)):
             shared[begin + other] -= robots[crossed[other]]
     return best_side

@@ -1,7 +1,8 @@
-"""Tiles: rows that belong together, such as a room's, and the most that they allow in integers.
+"""Tile cuts: a sub-MIP bounds the part of the objective that falls on a cluster of rows.
 
-The LP's multipliers share each variable's gain out among the rows. A tile's share is a form, and
-its optimum over the tile's rows alone is a lemma that can be far stronger than the LP's bound.
+The LP's duals distribute each objective coefficient over the rows, as in a Lagrangian
+decomposition. A tile, such as a room's rows, gets a linear form. Its integer optimum over the
+tile's rows alone can be far stronger than the LP bound.
 """
 
 from collections.abc import Iterator
@@ -9,31 +10,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from placebots.arrays import Array, Matrix
-from placebots.mip.components import piece_of
-from placebots.mip.cutpool import Cuts, cuts_from
-from placebots.mip.kernels import Sparse, sparse_rows
-from placebots.mip.proof import Piece, Proposed, Searched
+from placebots.arrays import Array, Matrix, Sparse, sparse_rows
+from placebots.jit import (
+    compiled,
+)
+from placebots.mip.cutpool import Cuts, SubMipProof, Subproblem, Unproved, cuts_from, subproblem_of
+from placebots.mip.parameters import SUBMIP
 from placebots.mip.separation import Query, Separator, When
 from placebots.mip.separators.rectangles import rectangles
-from placebots.mip.submip import bound_piece, rows_around
+from placebots.mip.submip import rows_around, solve_submip
 from placebots.mip.system import NO_PLACEMENT, System
-from placebots.verifier.jit import cached_jit
 
-SIZES = (72, 220)  # the most rows of a tile; a larger size is tried when the last fails
-COLUMNS_PER_ROW = 8  # at most, for each row that the size allows
-LONGEST_ROW = 150
-MIN_TILES = 3  # a system too small for so many is better split
-MIN_COHESION = 0.6  # the share of a row's neighbours that are in its tile, on average
-MOST_FAILURES = 30  # in a row, to grow a tile as cohesive as that
-MEMBERSHIP = 0.7  # the share of a cut that must lie in a tile, to count to it
-LARGEST_COEFFICIENT = 120
-MIN_VIOLATION = 0.02  # as a share of that
-ENOUGH = 0.5  # violation in one round, likewise
-EASY = 100  # about so many splits in a tile, and no larger ones are tried
-WORK_AT_ONCE = 4.0
-PATIENCE = 0.25  # work in a row that finds no cut
-WORK_OF_TILE = 60.0  # over its size: a large tile helps only if it is easy
 INNER = {"rectangles": Separator(rectangles, When.ROOT)}
 
 
@@ -49,100 +36,100 @@ def tiles(query: Query) -> Cuts | None:
     system, limits = query.system, query.limits
     links = system.once(_links)
     linked = np.count_nonzero(np.diff(links.columns.start))
-    if not (sizes := [size for size in SIZES if MIN_TILES * size <= linked]):
+    if not (sizes := [size for size in SUBMIP.tile_sizes if SUBMIP.min_tiles * size <= linked]):
         return None
     shares = _Shares(query)
     cuts = []
     violation = 0.0
-    until = limits.work + WORK_AT_ONCE
+    until = limits.work + SUBMIP.tile_round_work
     last_found = limits.work
     for size in sizes:
         hardest = 0.0
         for rows in _tiling(query, links, size):
-            if limits.work > min(until, last_found + PATIENCE) or limits.is_out_of_time:
+            if limits.work > min(until, last_found + SUBMIP.tile_patience) or limits.is_out_of_time:
                 break
             limits.work += 1e-3 + 2e-8 * query.pool.matrix.nnz
-            if (piece := shares.piece(rows, size * COLUMNS_PER_ROW)) is None:
+            if (sub := shares.sub(rows, size * SUBMIP.tile_columns_per_row)) is None:
                 continue
-            form = piece.system.gains
-            reached = form @ query.point[piece.columns]
-            futile = reached - MIN_VIOLATION * LARGEST_COEFFICIENT
-            lemma = bound_piece(
+            form = sub.system.objective
+            reached = form @ query.point[sub.columns]
+            give_up_at = reached - SUBMIP.tile_min_violation * SUBMIP.tile_max_coefficient
+            lemma = solve_submip(
                 "tiles",
                 query.pool,
-                piece,
+                sub,
                 limits,
                 INNER,
-                futile=futile,
-                most_work=WORK_OF_TILE / size,
+                give_up_at=give_up_at,
+                max_work=SUBMIP.tile_work / size,
             )
             hardest = max(hardest, lemma.terms / len(form))
-            if (bound := lemma.state.bound) == NO_PLACEMENT:
+            if (bound := lemma.proof.bound) == NO_PLACEMENT:
                 return cuts_from([(form[:0], form[:0], -1, lemma)], system.variables)
-            if bound < futile:
-                cuts.append((piece.columns[form != 0], form[form != 0], int(bound), lemma))
+            if bound < give_up_at:
+                cuts.append((sub.columns[form != 0], form[form != 0], int(bound), lemma))
                 last_found = limits.work
-                violation += (reached - bound) / LARGEST_COEFFICIENT
-        if violation > ENOUGH or hardest > EASY:
+                violation += (reached - bound) / SUBMIP.tile_max_coefficient
+        if violation > SUBMIP.tile_round_violation or hardest > SUBMIP.tile_easy_branchings:
             break
     return cuts_from(cuts, system.variables)
 
 
 class _Shares:
-    """The multipliers' account of the gains, from which each tile takes its form."""
+    """The duals' distribution of the objective, from which each tile takes its form."""
 
     def __init__(self, query: Query) -> None:
         self.pool = pool = query.pool
         system = query.system
-        rows, values, _ = query.multipliers
+        rows, values, _ = query.duals
         self.values: Array = np.bincount(rows, values.clip(0), len(pool.rhs))
-        self.reduced = system.gains.astype(float) - pool.charge(rows, values.clip(0))
-        self.cuts = pool.own_rows + np.flatnonzero(self.values[pool.own_rows :])
-        self.cut_rows = system.spelled_out(pool.matrix[self.cuts])
+        self.reduced = system.objective.astype(float) - pool.combine(rows, values.clip(0))
+        self.cuts = pool.model_rows + np.flatnonzero(self.values[pool.model_rows :])
+        self.cut_rows = system.expand_sums(pool.matrix[self.cuts])
         self.cut_sizes = abs(self.cut_rows)
-        # What the multipliers leave of a gain is shared as they share it, or else evenly.
-        self.weights = self.values[: pool.own_rows] + 0.01 * system.mean_gain
+        # A reduced cost is distributed in proportion to the duals, or else evenly.
+        self.weights = self.values[: pool.model_rows] + 0.01 * system.objective_scale
         self.weights[system.block_row[: system.sums][system.block_row[: system.sums] >= 0]] = 0
-        self.all_weights = np.abs(pool.charge(np.arange(pool.own_rows), self.weights))
+        self.all_weights = np.abs(pool.combine(np.arange(pool.model_rows), self.weights))
         self.all_weights += self.values[self.cuts] @ self.cut_sizes
 
-    def piece(self, tile: Array, most_columns: int) -> Piece | None:
+    def sub(self, tile: Array, most_columns: int) -> Subproblem | None:
         """The variables of the tile and of the cuts that lie mostly in it, and all their rows."""
         pool, system = self.pool, self.pool.system
         is_inside = np.zeros(system.variables, bool)
-        is_inside[system.spelled_out(pool.matrix[tile]).indices] = True
-        belongs = self.cut_sizes @ is_inside > MEMBERSHIP * self.cut_sizes.sum(axis=1)
+        is_inside[system.expand_sums(pool.matrix[tile]).indices] = True
+        belongs = self.cut_sizes @ is_inside > SUBMIP.tile_membership * self.cut_sizes.sum(axis=1)
         is_inside[self.cut_rows[belongs].indices] = True
         if len(columns := np.flatnonzero(is_inside)) > most_columns:
             return None
         rows = rows_around(system, columns)
-        own = system.spelled_out(pool.matrix[rows])
-        is_whole = abs(own) @ ~is_inside == 0
+        own = system.expand_sums(pool.matrix[rows])
+        is_integral = abs(own) @ ~is_inside == 0
         cut_values = self.values[self.cuts] * belongs
-        form = (self.values[rows] * is_whole) @ own + cut_values @ self.cut_rows
-        weights = (self.weights[rows] * is_whole) @ abs(own) + cut_values @ self.cut_sizes
+        form = (self.values[rows] * is_integral) @ own + cut_values @ self.cut_rows
+        weights = (self.weights[rows] * is_integral) @ abs(own) + cut_values @ self.cut_sizes
         form = (form + self.reduced * (weights / self.all_weights.clip(1e-9)).clip(0, 1))[columns]
         if not (largest := np.abs(form).max()):
             return None
-        gains = np.rint(form * LARGEST_COEFFICIENT / largest).astype(np.int64)
+        objective = np.rint(form * SUBMIP.tile_max_coefficient / largest).astype(np.int64)
         # The tile starts from the cuts in it, but for those whose proofs are long.
         cuts = self.cuts[belongs].tolist()
-        cited = [cut for cut in cuts if not isinstance(pool.origins[cut], Searched | Proposed)]
-        return piece_of(pool, np.append(rows, cited).astype(np.int64), columns, gains)
+        cited = [cut for cut in cuts if not isinstance(pool.origins[cut], SubMipProof | Unproved)]
+        return subproblem_of(pool, np.append(rows, cited).astype(np.int64), columns, objective)
 
 
 def _links(system: System) -> _Links:
     matrix = system.matrix
     if system.sums:
         matrix = matrix[:, system.variables :]
-    is_short = np.diff(system.matrix.indptr) <= (8 if system.sums else LONGEST_ROW)
+    is_short = np.diff(system.matrix.indptr) <= (8 if system.sums else SUBMIP.tile_longest_row)
     matrix = (matrix * is_short[:, None]).tocsr()
     matrix.eliminate_zeros()
     return _Links(abs(matrix).sign(), sparse_rows(matrix), sparse_rows(matrix.T.tocsr()))
 
 
 def _tiling(query: Query, links: _Links, size: int) -> Iterator[Array]:
-    """Tiles that share no row, each grown from a row whose columns are far from whole."""
+    """Tiles that share no row, each grown from a row whose columns are far from integral."""
     values = query.point[-(len(links.rows.start) - 1) :]
     distance = np.abs(values - np.rint(values))
     weights = links.matrix @ distance
@@ -152,17 +139,17 @@ def _tiling(query: Query, links: _Links, size: int) -> Iterator[Array]:
     is_tried = ~is_free
     failures = 0
     for seed in seeds.tolist():
-        if not is_tried[seed] and failures < MOST_FAILURES:
+        if not is_tried[seed] and failures < SUBMIP.tile_max_failures:
             tile, cohesion = _grow(links.columns, links.rows, seed, is_free, size)
             query.limits.work += 2e-6 * size
             is_tried[tile] = True
-            failures = 0 if cohesion >= MIN_COHESION else failures + 1
+            failures = 0 if cohesion >= SUBMIP.tile_min_cohesion else failures + 1
             if not failures:
                 is_free[tile] = False
                 yield np.sort(tile)
 
 
-@cached_jit
+@compiled
 def _grow(
     columns: Sparse, rows: Sparse, seed: int, is_free: Array, most: int
 ) -> tuple[Array, float]:

@@ -1,7 +1,8 @@
-"""{0, ½}-cuts, found by Gaussian elimination modulo 2 on the rows that are nearly tight.
+"""Zero-half cuts, found by Gaussian elimination modulo 2 on the rows that are nearly tight.
 
-Half the sum of some rows can be rounded down if its limit is odd. The cut is violated if the rows'
-slacks, and the distance of each odd coefficient's variable from 0 or 1, add up to less than 1.
+Half the sum of some rows can be rounded down if its right-hand side is odd. The cut is violated if
+the rows' slacks, and the distance of each odd coefficient's variable from 0 or 1, add up to less
+than 1.
 """
 
 from typing import NamedTuple
@@ -10,21 +11,16 @@ import numpy as np
 from scipy import sparse
 
 from placebots.arrays import Array, Matrix, entries
-from placebots.mip.cutpool import NO_CUTS, Cuts
-from placebots.mip.kernels import inner_jit
-from placebots.mip.proof import HalfOf
+from placebots.jit import (
+    compiled,
+    subroutine,
+)
+from placebots.mip.cutpool import NO_CUTS, Cuts, ZeroHalfCut
+from placebots.mip.parameters import CUTS
 from placebots.mip.separation import Query
 from placebots.mip.system import System
-from placebots.verifier.jit import cached_jit
 
-MAX_SPELLED_OUT = 3_000_000  # nonzeros; past it, cuts would be too dense to help
-PLENTY = 0.05  # this many cuts of other families, for each variable, make these needless
-SHARE = 0.08  # cuts in one round, for each variable
-MAX_SLACK = 0.4
 MAX_COST = 0.9  # a cut is violated by (1 − cost) / 2
-MAX_COEFFICIENT = 3
-MAX_ROWS = 20_000
-CANDIDATES = 600
 WORD = 62  # bits used of an int64, which interpreted code can shift too
 
 
@@ -33,23 +29,23 @@ class _Parities(NamedTuple):
 
     bits: Array
     width: int  # the number of columns
-    is_odd: Array  # its limit
+    is_odd: Array  # its right-hand side
     size: Array
     cost: Array  # of each bit
 
 
-def halves(query: Query) -> Cuts | None:
+def zero_half_cuts(query: Query) -> Cuts | None:
     system = query.system
-    if system.sums and system.once(_nonzeros_of_sums) > MAX_SPELLED_OUT:
+    if system.sums and system.once(_nonzeros_of_sums) > CUTS.zerohalf_max_nonzeros:
         return None
-    if query.found > PLENTY * system.variables:
+    if query.found > CUTS.zerohalf_skip_share * system.variables:
         return NO_CUTS
-    most = 10 + int(SHARE * system.variables)
+    most = 10 + int(CUTS.zerohalf_cuts_per_variable * system.variables)
     return _candidates(query).best(query.point, 4 * most).varied(most)
 
 
 def _nonzeros_of_sums(system: System) -> int:
-    """In the system's rows, if each sum were spelled out."""
+    """The nonzeros of the system's rows if each sum were expanded."""
     uses = np.bincount(system.matrix.indices, minlength=system.variables + system.sums)
     return int(uses[system.variables :] @ np.diff(system.blocks.indptr))
 
@@ -57,13 +53,15 @@ def _nonzeros_of_sums(system: System) -> int:
 def _candidates(query: Query) -> Cuts:
     pool, system, point, random = query.pool, query.system, query.point, query.random
     slack = (pool.rhs - pool.matrix @ point).clip(0)
-    slack[list(pool.unproved)] = MAX_SLACK
-    rows = np.flatnonzero((slack < MAX_SLACK) & (pool.sizes <= MAX_COEFFICIENT))
-    matrix = system.spelled_out(pool.matrix[rows])
+    slack[list(pool.unproved)] = CUTS.zerohalf_max_slack
+    rows = np.flatnonzero(
+        (slack < CUTS.zerohalf_max_slack) & (pool.sizes <= CUTS.zerohalf_max_coefficient)
+    )
+    matrix = system.expand_sums(pool.matrix[rows])
     point = point[: system.variables]
     is_high = point > 0.5
     distance = np.minimum(point, 1 - point)
-    # A little chance in the order of columns and pivots gives other cuts in each round.
+    # A little randomness in the order of columns and pivots gives other cuts in each round.
     order = np.argsort(-distance * random.uniform(1, 2, len(distance)))
     columns = order[distance[order] > 1e-5]
     size = np.diff(matrix.indptr) * random.uniform(4, 8, len(rows))
@@ -73,20 +71,22 @@ def _candidates(query: Query) -> Cuts:
     odd.data &= 1
     odd.eliminate_zeros()
     parity = (pool.rhs[rows] + matrix @ is_high.astype(np.int64)) & 1
-    useful = np.flatnonzero(np.diff(odd.indptr))[:MAX_ROWS]
+    useful = np.flatnonzero(np.diff(odd.indptr))[: CUTS.zerohalf_max_rows]
     rows = rows[useful]
     chosen = _odd_sums(odd[useful], parity[useful], size[useful], distance[columns], slack[rows])
 
     query.limits.work += 2e-3 + 2e-8 * matrix.nnz + 2e-9 * len(rows) * len(columns)
 
     total = chosen @ matrix[useful]
-    raised = (total.data & 1) * is_high[total.indices]  # by `v ≤ 1`; the other odd ones sink
+    raised = (total.data & 1) * is_high[
+        total.indices
+    ]  # by `v ≤ 1`; the other odd ones are rounded down
     uppers = sparse.csr_array((raised, total.indices, total.indptr), total.shape, copy=True)
     uppers.eliminate_zeros()
     rhs = (chosen @ pool.rhs[rows] + np.diff(uppers.indptr)) // 2
     total.data = (total.data + raised) // 2
     total.eliminate_zeros()
-    return Cuts(total, rhs, lambda at: HalfOf(rows[entries(chosen, at)], entries(uppers, at)))
+    return Cuts(total, rhs, lambda at: ZeroHalfCut(rows[entries(chosen, at)], entries(uppers, at)))
 
 
 def _odd_sums(odd: Matrix, parity: Array, size: Array, distance: Array, slack: Array) -> Matrix:
@@ -101,14 +101,14 @@ def _odd_sums(odd: Matrix, parity: Array, size: Array, distance: Array, slack: A
     cost = np.zeros(bits.shape[1] * WORD)
     cost[:width] = distance
     cost[words * WORD :][:count] = slack
-    ends = np.zeros(max(CANDIDATES, width) + 1, np.int64)
+    ends = np.zeros(max(CUTS.zerohalf_candidates, width) + 1, np.int64)
     members = np.zeros(200 * len(ends) + count, np.int64)
     found = _eliminate(_Parities(bits, width, parity, size, cost), members, ends)
     members = members[: ends[found]]
     return sparse.csr_array((np.ones_like(members), members, ends[: found + 1]), (found, count))
 
 
-@cached_jit
+@compiled
 def _eliminate(rows: _Parities, members: Array, ends: Array) -> int:
     """Clear the costliest columns first, each by its sparsest row, and list the cheap odd sums."""
     bits, width, is_odd, size, _ = rows
@@ -144,7 +144,7 @@ def _eliminate(rows: _Parities, members: Array, ends: Array) -> int:
     return found
 
 
-@inner_jit
+@subroutine
 def _list_if_cheap(rows: _Parities, row: int, members: Array) -> int:
     """Write down the rows in this sum, and return their number; 0 if it gives no cut."""
     first_member = (rows.width // WORD + 1) * WORD
