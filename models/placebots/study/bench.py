@@ -1,5 +1,6 @@
 """`bench`: do a study's missing runs, one at a time, in threads or on a Dask cluster."""
 
+import logging
 import os
 import shlex
 from collections import defaultdict, deque
@@ -315,6 +316,7 @@ def _on_cluster(client: Any, task: Task, known: Best, notify: Notify, retry: boo
 @contextmanager
 def _connected(address: str) -> Iterator[Any]:
     client = connect(address)
+    log = logging.getLogger("distributed.client")
     try:
         yield client
     except CancelledError:
@@ -322,7 +324,10 @@ def _connected(address: str) -> Iterator[Any]:
     except (ImportError, RuntimeError) as error:
         raise InputError(f"is placebots installed on the scheduler and workers? {error}") from None
     finally:
+        # Dask logs a traceback if the client is closed while it tries to reconnect.
+        was_disabled, log.disabled = log.disabled, True
         client.close()
+        log.disabled = was_disabled
 
 
 def _was_signalled(finished: Finished) -> bool:

@@ -5,7 +5,6 @@ Objective values here are signed so that more is better, and are minus infinity 
 
 import math
 import random
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from itertools import combinations
@@ -17,6 +16,7 @@ from placebots.io.models import row_text
 from placebots.lab.audit.exact import Matrix, Point, Undecided, matrix_of
 from placebots.lab.audit.report import Finding
 from placebots.lab.display import shown
+from placebots.limits import now
 from placebots.model.board import Cell, Cells
 from placebots.model.claim import Status
 from placebots.problem import Problem
@@ -93,7 +93,7 @@ class Trial:
 
         The value is attained. If it is less than `expected`, it is also proved optimal.
         """
-        if time.monotonic() > self.deadline:
+        if now() > self.deadline:
             raise OutOfTime
         matrix = matrix or self.matrix
         robots = self.robots(placement)
