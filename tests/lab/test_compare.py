@@ -76,7 +76,8 @@ def test_gaps_where_no_optimum_is_proved():
     assert gaps == [(None, 2, 0), (None, 0.5, 0.75)]
     assert str(results).splitlines()[2].split()[5:7] == ["*50.0%", "75.0%"]
     assert results.notes == ("* no optimum is proved, so gaps are to the best value found, 2",)
-    assert results.to_csv().splitlines()[2].endswith(",0.5,0.75,")
+    _, row = csv.DictReader(results.to_csv().splitlines())
+    assert (row["lp_gap"], row["lp_gap_best"], row["gap_closed"]) == ("", "0.5", "0.75")
 
 
 def test_the_gap_of_a_wrong_model_is_negative():

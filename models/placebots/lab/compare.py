@@ -21,7 +21,10 @@ from placebots.verifier import Verdict
 
 USUAL_LIMIT = Default(COMPARE_LIMIT)
 USUAL_ALGORITHMS = ("matching", "maxflow")
-CSV_FIELDS = ("method", *MODEL_FIELDS, "value", "bound", "status", "claimed", "timed_out")
+CSV_FIELDS = (
+    *("method", *MODEL_FIELDS, *GAP_FIELDS, *CUT_FIELDS),
+    *("value", "bound", "status", "claimed", "timed_out", "proof_steps"),
+)
 LP_NOISE = 1e-6  # as a share of an LP bound
 PHASES = ("build", "solve", "verify")
 
@@ -64,10 +67,7 @@ def _record(case: int, result: Result) -> dict[str, object]:
         "case": case,
         **{name: getattr(result, name) for name in CSV_FIELDS},
         **{f"{phase}_seconds": round(result.seconds[phase], 6) for phase in PHASES},
-        **{name: getattr(result, name) for name in CUT_FIELDS},
         "params": " ".join(f"{name}={value}" for name, value in result.params.items()),
-        **{name: getattr(result, name) for name in GAP_FIELDS},
-        "proof_steps": result.proof_steps,
     }
 
 
