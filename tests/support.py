@@ -20,7 +20,7 @@ import oracle
 from placebots import Board
 from placebots.certify import prove
 from placebots.limits import Limits
-from placebots.model.settings import Settings, as_params
+from placebots.model.settings import Settings
 from placebots.verifier import NOTHING, best_of, verify
 from placebots_cli.main import app
 
@@ -182,7 +182,7 @@ def searched(problem, start=NOTHING, watch=lambda claim: None, scheduler=None, *
     `params` are those of `--param`, and `bare`.
     """
     profile = "bare" if params.pop("bare", False) else None
-    settings = Settings(profile=profile, params=as_params(params), scheduler=scheduler)
+    settings = Settings(profile=profile, params=params or {}, scheduler=scheduler)
     limits = Limits(max_nodes=params.get("nodes", math.inf))
     certificate = None
     for claim in prove(problem, settings, limits, start):

@@ -20,6 +20,7 @@ from placebots.api.verify import verify as verify
 from placebots.api.verify import verify_each as verify_each
 from placebots.errors import CaseError as CaseError
 from placebots.errors import InputError as InputError
+from placebots.errors import InputWarning as InputWarning
 from placebots.io.answers import StatedAnswer as StatedAnswer
 from placebots.io.answers import Writer as Writer
 from placebots.io.drawings import Drawing as Drawing
@@ -43,7 +44,6 @@ from placebots.problem import Block as Block
 from placebots.problem import Problem as Problem
 from placebots.run.methods import choices as choices
 from placebots.run.plugins import Answer as Answer
-from placebots.text import InputWarning as InputWarning
 from placebots.version import __version__ as __version__
 
 if TYPE_CHECKING:  # loaded on first use: a judge-sized `solve` has no memory for NumPy
@@ -75,7 +75,7 @@ if TYPE_CHECKING:  # loaded on first use: a judge-sized `solve` has no memory fo
     from placebots.study.archive import check_study as check_study
     from placebots.study.bench import bench as bench
     from placebots.study.report import report as report
-    from placebots.study.table import load_runs as load_runs
+    from placebots.study.runs import load_runs as load_runs
 
 # Each public name and its module, read from the imports above so that they are the only list.
 _MODULES = {

@@ -1,5 +1,7 @@
 """Exceptions, and checks of arguments. `InputError` is the one that users are meant to catch."""
 
+import sys
+import warnings
 from collections.abc import Iterable
 from numbers import Real
 
@@ -55,3 +57,25 @@ class Overdue(Exception):
 
 class Crashed(Exception):
     """The task's process died, or was killed for its memory."""
+
+
+class InputWarning(UserWarning):
+    """The input was read, but perhaps not as its author meant. The message says how.
+
+    Examples
+    --------
+    >>> import warnings
+    >>> with warnings.catch_warnings(action="ignore", category=placebots.InputWarning):
+    ...     placebots.Board.parse("oo\\n\\noo").rows
+    2
+    """
+
+
+def warn(message: str) -> None:
+    """Issue an `InputWarning`, attributed to the line that called placebots."""
+    level = 1
+    frame = sys._getframe()
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith("placebots."):
+        frame = frame.f_back
+        level += 1
+    warnings.warn(message, InputWarning, stacklevel=level)

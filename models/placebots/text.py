@@ -3,35 +3,11 @@
 import csv
 import io
 import re
-import sys
-import warnings
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
 
 NUMERIC = re.compile(r"\*?-?[0-9][-+0-9.,e]*( ?(%|m?s))?|-|")
 FORMULA = re.compile(r"\s*[-+=@]")
-
-
-class InputWarning(UserWarning):
-    """The input was read, but perhaps not as its author meant. The message says how.
-
-    Examples
-    --------
-    >>> import warnings
-    >>> with warnings.catch_warnings(action="ignore", category=placebots.InputWarning):
-    ...     placebots.Board.parse("oo\\n\\noo").rows
-    2
-    """
-
-
-def warn(message: str) -> None:
-    """Issue an `InputWarning`, attributed to the line that called placebots."""
-    level = 1
-    frame = sys._getframe()
-    while frame.f_back and frame.f_globals.get("__name__", "").startswith("placebots."):
-        frame = frame.f_back
-        level += 1
-    warnings.warn(message, InputWarning, stacklevel=level)
 
 
 def duration(seconds: float) -> str:

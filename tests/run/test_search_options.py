@@ -17,7 +17,7 @@ OPEN_8 = board(["o" * 8] * 8)
 
 
 def test_the_log_has_statistics_for_just_what_was_asked_for(capsys):
-    params = (("cuts", "halves"), ("heuristics", "greedy"), ("nodes", "2"))
+    params = {"cuts": "halves", "heuristics": "greedy", "nodes": 2}
     method, settings = resolve("branch-and-cut"), Settings(params=params, log=True)
     list(attempt(placebots.Problem(OPEN_8, DOMINATE), method, settings, Limits()))
     lines, table = capsys.readouterr().err.split("name ")

@@ -8,7 +8,8 @@ from pathlib import Path
 import pulp
 import pytest
 
-from placebots.solvers import Settings, SolverError, cbc
+from placebots.model.settings import Settings
+from placebots.solvers import SolverError, cbc
 from support import SAMPLE, cli, eventually, gone, objects, pid_in, program, spawn
 
 ANSWER = """import re, sys

@@ -9,7 +9,7 @@ import pulp
 import pytest
 
 from placebots import InputError, solvers
-from placebots.solvers import Settings
+from placebots.model.settings import Settings
 from support import program
 
 GLPK = pytest.mark.skipif(not shutil.which("glpsol"), reason="GLPK is not installed")

@@ -8,9 +8,9 @@ from typing import Any
 
 from placebots.api.check import claim_in, opened, recheck_record
 from placebots.api.result import Result, as_result
-from placebots.errors import CaseError, InputError
+from placebots.errors import CaseError, InputError, warn
 from placebots.io.drawings import Drawing, parse_drawing
-from placebots.io.files import StrPath, name_of, save, warn
+from placebots.io.files import StrPath, name_of, save
 from placebots.io.given import read_starts
 from placebots.io.solutions import Solution
 from placebots.limits import Pace

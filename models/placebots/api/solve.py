@@ -11,7 +11,7 @@ from placebots.io.files import StrPath
 from placebots.model.board import Board
 from placebots.model.claim import Claim, Progress
 from placebots.model.rules import Rules, checked_rules
-from placebots.model.settings import ONE_THREAD, Params, Settings, as_params
+from placebots.model.settings import ONE_THREAD, Params, Settings
 from placebots.problem import Problem
 from placebots.run.methods import MethodSpec, resolve
 from placebots.run.plan import Case, default_method, only_case, plan
@@ -165,7 +165,7 @@ def solve_each(
     >>> [result.value for result in placebots.solve_each(problems)]
     [3, 5]
     """
-    settings = Settings(time_limit, profile, seed, threads, as_params(params), log, scheduler)
+    settings = Settings(time_limit, profile, seed, threads, params or {}, log, scheduler)
     if checkpoint is not None:
         settings = replace(settings, resumable=True)
     named = None if method is None else resolve(method)

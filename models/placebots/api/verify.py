@@ -8,7 +8,7 @@ from placebots.errors import InputError
 from placebots.io.answers import StatedAnswer
 from placebots.model.board import Board
 from placebots.model.rules import Rules, checked_rules
-from placebots.model.settings import ONE_THREAD, Params, Settings, as_params
+from placebots.model.settings import ONE_THREAD, Params, Settings
 from placebots.problem import Problem
 from placebots.run.batching import batched_claims
 from placebots.run.methods import MethodSpec, resolve_all
@@ -117,7 +117,7 @@ def verify_each(
     """
     if expected is not None and len(expected) != len(problems):
         raise InputError(f"there are {len(problems)} problems and {len(expected)} expected answers")
-    settings = Settings(time_limit, None, seed, threads, as_params(params), log)
+    settings = Settings(time_limit, None, seed, threads, params or {}, log)
     named = resolve_all(methods)
     cases = plan(problems, lambda problem: named or independent_methods(problem), settings)
     outcomes = _results(cases, progress)

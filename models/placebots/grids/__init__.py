@@ -1,10 +1,9 @@
 """Text parsers that return plain grids."""
 
-from placebots.errors import InputError
+from placebots.errors import InputError, warn
 from placebots.grids import judges, lightup
 from placebots.grids.dialects import CLUED, DIALECTS, Dialect, dialect_for
 from placebots.grids.reader import PlainGrid, Reader, Text
-from placebots.text import warn
 
 # Trying every other dialect on a larger file would make its refusal slow.
 SUGGEST_UP_TO = 1_000_000

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from placebots.errors import InputError
+from placebots.errors import InputError, warn
 from placebots.model.board import GRASS, PIN, WALL, Board
-from placebots.text import counted, warn
+from placebots.text import counted
 
 Grid = NDArray[Any]  # an entry for each cell or pixel
 

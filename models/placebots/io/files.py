@@ -8,9 +8,7 @@ from contextlib import contextmanager, suppress
 from typing import BinaryIO
 
 from placebots.errors import InputError
-from placebots.grids.reader import Line as Line
 from placebots.grids.reader import Text
-from placebots.text import warn as warn
 
 MAX_BYTES = 1 << 30
 

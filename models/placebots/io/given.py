@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import asdict, replace
 from typing import Any
 
-from placebots.errors import InputError, whole
+from placebots.errors import InputError, warn, whole
 from placebots.grids.dialects import DEFAULT, Dialect, dialect_for
 from placebots.grids.reader import Text
 from placebots.io.answers import StatedAnswer, parse_answers
@@ -17,7 +17,7 @@ from placebots.io.saved import FalseSummary, Saved, parse_saved, recorded_readin
 from placebots.io.solutions import Solution, is_solution, parse_solution
 from placebots.model.board import Board
 from placebots.model.frame import Reading
-from placebots.text import counted, warn
+from placebots.text import counted
 
 Given = Saved | Drawing | Solution
 

@@ -10,13 +10,12 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from PIL import ExifTags, Image, ImageOps, ImageSequence, TiffImagePlugin, UnidentifiedImageError
 
-from placebots.errors import InputError
+from placebots.errors import InputError, warn
 from placebots.grids.reader import MAX_CELLS
 from placebots.io.arrays import Grid, block_reduce
 from placebots.io.files import StrPath, name_of, opened
 from placebots.model.board import OPEN, WALL, Board
 from placebots.model.frame import Frame, Original, Reading
-from placebots.text import warn
 
 # Pillow knows many more formats, and for one of them it would start another program.
 FORMATS = ("PNG", "PPM", "JPEG", "BMP", "TIFF", "GIF", "WEBP")

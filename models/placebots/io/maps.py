@@ -3,7 +3,7 @@
 import os
 from dataclasses import replace
 
-from placebots.errors import InputError
+from placebots.errors import InputError, warn
 from placebots.grids import parse
 from placebots.grids.dialects import DEFAULT, Dialect, dialect_for
 from placebots.grids.judges import MOVING_AI_HEADER
@@ -11,7 +11,6 @@ from placebots.grids.reader import Text
 from placebots.io.files import StrPath, load, name_of
 from placebots.model.board import Board
 from placebots.model.frame import Frame, Reading
-from placebots.text import warn
 
 IMAGES = (".png", ".pgm", ".pbm", ".ppm", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".gif", ".webp")
 ROS_MAPS = (".yaml", ".yml")

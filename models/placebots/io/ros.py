@@ -10,14 +10,13 @@ import numpy as np
 import yaml
 from PIL import Image
 
-from placebots.errors import InputError
+from placebots.errors import InputError, warn
 from placebots.grids.reader import Line, Text
 from placebots.io.arrays import Grid, block_reduce
 from placebots.io.files import StrPath, load
 from placebots.io.images import Page, frame_of, read_pages
 from placebots.model.board import Board
 from placebots.model.frame import Reading
-from placebots.text import warn
 
 REQUIRED_KEYS = ("image", "negate", "free_thresh")  # the other keys change no cell
 BOOLEANS = {

@@ -10,10 +10,10 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+from placebots.errors import warn
 from placebots.grids.reader import Line, Text
 from placebots.model.board import Cell
 from placebots.model.claim import Status
-from placebots.text import warn
 
 TOLERANCE = 1e-6
 

@@ -10,7 +10,7 @@ from placebots.model.board import Board
 from placebots.model.claim import Claim
 from placebots.model.defaults import COMPARE_LIMIT
 from placebots.model.rules import Rules, checked_rules
-from placebots.model.settings import ONE_THREAD, Default, Params, Settings, as_params
+from placebots.model.settings import ONE_THREAD, Default, Params, Settings
 from placebots.model.tables import Number, exact
 from placebots.problem import Problem
 from placebots.run.methods import SEARCH, Method, MethodSpec, resolve_all
@@ -156,7 +156,7 @@ def compare(
     [4.0, 8.0]
     """
     problems = [Problem(board, checked_rules(rules, board))]
-    settings = Settings(time_limit, profile, seed, threads, as_params(params), log, timed=True)
+    settings = Settings(time_limit, profile, seed, threads, params or {}, log, timed=True)
     with only_case():
         return next(_comparisons(problems, methods, settings, lambda _: None))
 
@@ -201,7 +201,7 @@ def compare_each(
     >>> [each[0].lp_bound for each in placebots.compare_each(problems, "blocks:cbc")]
     [3.0, 5.0]
     """
-    settings = Settings(time_limit, profile, seed, threads, as_params(params), log, timed=True)
+    settings = Settings(time_limit, profile, seed, threads, params or {}, log, timed=True)
     return _comparisons(problems, methods, settings, progress)
 
 
@@ -254,7 +254,7 @@ def _measure(problem: Problem, method: Method, settings: Settings, known: Best) 
         # The relaxation goes first, so that a method that times out still has its LP bound.
         half = settings.time_limit and settings.time_limit / 2
         relaxed = run.claim(
-            method.relaxed, replace(settings, time_limit=half, params=(), log=False)
+            method.relaxed, replace(settings, time_limit=half, params={}, log=False)
         )
         claim = relaxed if run.killed else run.claim(method)
         cuts = {name: relaxed.statistics.get(name) for name in CUT_FIELDS}

@@ -11,12 +11,12 @@ from placebots.formulations.model import Model, build
 from placebots.lab.inequality import Window
 from placebots.model.board import Cell
 from placebots.model.claim import Status
-from placebots.model.settings import Settings as RunSettings
+from placebots.model.settings import Settings
 from placebots.problem import Problem
 from placebots.run.methods import Method
 from placebots.run.models import formulation_of, lp_value, separated, solved, tidy
-from placebots.run.plugins import UserCodeError, blamed
-from placebots.solvers import LP_SOLVER, Outcome, Settings, SolverError
+from placebots.run.plugins import blamed
+from placebots.solvers import LP_SOLVER, Outcome, SolverError
 
 TOLERANCE = 1e-6
 NOISE = 1e-9  # of a multiplier, as a share of the bound
@@ -25,13 +25,12 @@ NOISE = 1e-9  # of a multiplier, as a share of the bound
 def figures(
     problem: Problem,
     method: Method,
-    given: RunSettings,
+    settings: Settings,
     deadline: float | None,
     missing: bool,
     window: Window | None,
 ) -> Iterator[dict[str, Any]]:
     """The fields of a `Relaxation`, the cheapest first."""
-    settings = Settings(params=dict(given.params), log=given.log)
 
     def solve(model: Model) -> Outcome:
         return solved(model, LP_SOLVER, settings, deadline)
@@ -41,7 +40,7 @@ def figures(
         with blamed(method.plugin):
             model = build(problem, formulate)
         separation = separated(model, method.plugin, solve)
-    except (UserCodeError, SolverError) as error:
+    except SolverError as error:
         raise InputError(str(error)) from None
     if model.separate is not None:
         yield separation.figures

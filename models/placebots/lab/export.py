@@ -14,7 +14,7 @@ from placebots.problem import Problem, Shape
 from placebots.process import in_worker
 from placebots.run.methods import Method, resolve_formulation
 from placebots.run.plan import admit
-from placebots.run.plugins import UserCodeError, blamed
+from placebots.run.plugins import blamed
 
 # Words that end a section of an LP file, names that a reader takes for a number, and robots'.
 RESERVED = re.compile(
@@ -100,14 +100,11 @@ def _model_text(problem: Problem, method: Method, kind: str) -> Iterator[str]:
     from placebots.io.models import lp_text, mps_text
     from placebots.run.models import formulation_of, separated, solve_lp
 
-    try:
-        formulate = formulation_of(method)
-        with blamed(method.plugin):
-            model = build(problem, formulate)
-        if model.separate is not None:
-            separated(model, method.plugin, lambda model: solve_lp(model, None))
-    except UserCodeError as error:
-        raise InputError(str(error)) from None
+    formulate = formulation_of(method)
+    with blamed(method.plugin):
+        model = build(problem, formulate)
+    if model.separate is not None:
+        separated(model, method.plugin, lambda model: solve_lp(model, None))
     lp = model.lp
     if not lp.constraints() or not model.x:  # GLPK reads no model that lacks a row or a column
         lp += lp.add_variable("nothing", 0, 0, pulp.LpInteger) >= 0, "no_conflicts"

@@ -21,7 +21,7 @@ from placebots.limits import KILL_METHOD, LOADING, Limits
 from placebots.model.board import Board, Cell
 from placebots.model.claim import SCHEMA
 from placebots.model.rules import GOALS, Rules, checked_rules
-from placebots.model.settings import Params, Settings, as_params
+from placebots.model.settings import Params, Settings
 from placebots.problem import Problem
 from placebots.process import in_worker
 from placebots.run.methods import resolve_formulation
@@ -235,7 +235,7 @@ def relax(
     >>> relaxation.lp_bound, relaxation.x[0, 0], relaxation.multipliers["pair_0_0_0_1"]
     (1.5, 0.5, 0.5)
     """
-    settings = Settings(time_limit, params=as_params(params), log=log)
+    settings = Settings(time_limit, params=params or {}, log=log)
     problem = Problem(board, checked_rules(rules, board), settings.time_limit)
     deadline = Limits.of(settings.time_limit).deadline
     method = resolve_formulation(formulation)

@@ -19,8 +19,7 @@ from typing import Any, NamedTuple
 from placebots.api.check import check
 from placebots.api.result import Result
 from placebots.api.solve import solve
-from placebots.errors import InputError
-from placebots.io.files import warn
+from placebots.errors import InputError, warn
 from placebots.model.board import Board, Cell, Cells
 from placebots.model.certificate import (
     Certificate,

@@ -1,8 +1,9 @@
 """How a method is run. One value of this goes from the caller down to the solver."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from numbers import Real
+from typing import Any
 
 from placebots.errors import InputError, positive, unknown, whole
 
@@ -24,7 +25,7 @@ class Settings:
     profile: str | None = None  # None picks what is fastest
     seed: int | None = None  # None keeps the model's own order
     threads: int = 1
-    params: tuple[tuple[str, str], ...] = ()  # in the solver's own names; see `as_params`
+    params: Mapping[str, Any] = field(default_factory=dict, hash=False)  # held as text
     log: bool = False
     scheduler: str | None = None  # the address of a Dask cluster, for a search
     memory_limit: float | None = None  # MiB
@@ -36,6 +37,7 @@ class Settings:
     def __post_init__(self) -> None:
         if self.time_limit is not None and not isinstance(self.time_limit, Default):
             object.__setattr__(self, "time_limit", positive("the time limit", self.time_limit))
+        object.__setattr__(self, "params", _as_text(self.params))
         if self.memory_limit is not None:
             positive("the memory limit", self.memory_limit)
         if self.profile is not None and self.profile not in PROFILES:
@@ -48,15 +50,14 @@ class Settings:
             object.__setattr__(self, "threads", whole("threads", self.threads, 1, 256))
 
 
-def as_params(params: Params | None) -> tuple[tuple[str, str], ...]:
-    """A user's parameters as pairs of text."""
-    if not isinstance(params, Mapping | None):
+def _as_text(params: object) -> dict[str, str]:
+    if not isinstance(params, Mapping):
         raise InputError(f"params must be a dict of names and values, not {params!r}")
-    pairs = []
-    for name, value in (params or {}).items():
+    texts = {}
+    for name, value in params.items():
         if not isinstance(name, str) or not isinstance(value, str | Real):
             raise InputError(
                 f"a parameter is a name with a word or a number, not {name!r}: {value!r}"
             )
-        pairs.append((name, str(value).lower() if isinstance(value, bool) else str(value)))
-    return tuple(pairs)
+        texts[name] = str(value).lower() if isinstance(value, bool) else str(value)
+    return texts

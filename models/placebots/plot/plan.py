@@ -14,9 +14,8 @@ from matplotlib.transforms import offset_copy
 from PIL import Image
 
 from placebots.arrays import Array
-from placebots.errors import InputError
+from placebots.errors import InputError, warn
 from placebots.io.arrays import as_grid
-from placebots.io.files import warn
 from placebots.io.images import Page, on_paper, read_pages
 from placebots.model.board import WALL, Board, Cell
 from placebots.model.claim import Status

@@ -11,11 +11,11 @@ from placebots.formulations.model import Formulate, Model, build, builtin
 from placebots.limits import LOADING, Limits, now
 from placebots.model.board import Cell, Cells
 from placebots.model.claim import Claim, Status
-from placebots.model.settings import Settings as RunSettings
+from placebots.model.settings import Settings
 from placebots.problem import Problem, Shape
 from placebots.run.methods import Method
 from placebots.run.plugins import Plugin, blamed, unpack
-from placebots.solvers import Outcome, Settings
+from placebots.solvers import Outcome
 
 INTEGRAL = 1e-5
 # Gains whose total is too long for a double are rounded, so that the largest is this.
@@ -42,11 +42,11 @@ def formulation_of(method: Method, seed: int | None = None) -> Formulate:
 
 
 def solve_model(
-    problem: Problem, method: Method, options: RunSettings, limits: Limits
+    problem: Problem, method: Method, settings: Settings, limits: Limits
 ) -> Iterator[Claim]:
     """Ever fuller claims: after building, after any cutting planes, and after solving."""
     solver = str(method.solver)
-    formulate = formulation_of(method, options.seed)
+    formulate = formulation_of(method, settings.seed)
     solvers.load(solver)
     if hasattr(formulate, "separate"):
         solvers.load(solvers.LP_SOLVER)
@@ -55,14 +55,14 @@ def solve_model(
     with blamed(method.plugin):
         model = build(problem, formulate)
     figures: dict[str, float | None] = dict(model.size)
-    if options.seed is not None:
-        model = model.shuffled(options.seed)
+    if settings.seed is not None:
+        model = model.shuffled(settings.seed)
     built = now()
     yield Claim(seconds={"build": built - began}, statistics=figures)
 
     deadline = None
-    if options.time_limit is not None:
-        deadline = min(began + options.time_limit, limits.deadline + LOADING)
+    if settings.time_limit is not None:
+        deadline = min(began + settings.time_limit, limits.deadline + LOADING)
     if model.separate is not None:
         # An integer solver keeps half of the time.
         is_lp = solvers.lookup(solver).relaxes
@@ -70,7 +70,7 @@ def solve_model(
         figures |= separated(model, method.plugin, lambda m: solve_lp(m, stop)).figures
         yield Claim(seconds={"build": built - began}, statistics=figures)
 
-    settings = settings_for(problem, method, options)
+    settings = _with_profile(problem, method, settings)
     outcome = solved(model, solver, settings, deadline)
     while _is_cut_off(model, method.plugin, outcome):  # `separate` may hold rows that are needed
         outcome = solved(model, solver, settings, deadline)
@@ -79,25 +79,17 @@ def solve_model(
     yield replace(claim, seconds=seconds, statistics=figures | dict(claim.statistics))
 
 
-def settings_for(problem: Problem, method: Method, options: RunSettings) -> Settings:
-    profile = options.profile
-    if profile is None:
-        is_integral = method.is_standard_model and Shape.FLOW in problem.structure
-        is_tuned = is_integral or solvers.lookup(str(method.solver)).always_tuned
-        profile = "tuned" if is_tuned else "default"
-    return Settings(
-        profile=profile,
-        seed=options.seed or 0,
-        threads=options.threads,
-        params=dict(options.params),
-        log=options.log,
-    )
+def _with_profile(problem: Problem, method: Method, settings: Settings) -> Settings:
+    """If none is given, the fastest: `tuned` for a model whose LP is integral."""
+    is_integral = method.is_standard_model and Shape.FLOW in problem.structure
+    is_tuned = is_integral or solvers.lookup(str(method.solver)).always_tuned
+    return replace(settings, profile=settings.profile or ("tuned" if is_tuned else "default"))
 
 
 def solved(model: Model, solver: str, settings: Settings, deadline: float | None) -> Outcome:
     """The solver's outcome, with its bound and multipliers in the terms of the problem."""
     if deadline is not None:
-        settings = replace(settings, seconds=max(deadline - now(), 0.01))
+        settings = replace(settings, time_limit=max(deadline - now(), 0.01))
     lp = model.lp
     factor, _ = scale(model.problem)
     sense, objective = lp.sense, lp.objective

@@ -7,9 +7,8 @@ from functools import cache
 from typing import NamedTuple
 
 from placebots import solvers
-from placebots.errors import CaseError, InputError
+from placebots.errors import CaseError, InputError, warn
 from placebots.formulations import FORMULATIONS, too_large
-from placebots.io.files import warn
 from placebots.model.board import Board
 from placebots.model.rules import Rules, checked_rules
 from placebots.model.settings import Default, Settings
@@ -169,7 +168,7 @@ def settings_for(methods: Sequence[Method], settings: Settings) -> dict[Method, 
         if len(used) == 1:
             raise
         raise InputError(f"{error} (SOLVER:NAME gives a parameter to one solver)") from None
-    return {each: replace(settings, params=own.get(each.engine or "", ())) for each in methods}
+    return {each: replace(settings, params=own.get(each.engine or "", {})) for each in methods}
 
 
 def _note_unused(cases: Sequence[Case], settings: Settings) -> None:
@@ -205,7 +204,7 @@ def _note_unused(cases: Sequence[Case], settings: Settings) -> None:
             warn(f"{option} has no effect on {', '.join(names)}")
 
 
-def _accepted(engine: str, params: dict[str, str], used: set[str]) -> tuple[tuple[str, str], ...]:
+def _accepted(engine: str, params: dict[str, str], used: set[str]) -> dict[str, str]:
     own = {name: value for name, value in params.items() if ":" not in name}
     if engine == SEARCH and len(used) > 1:  # it leaves to the solvers what is not meant for it
         for name in list(own):
@@ -218,7 +217,7 @@ def _accepted(engine: str, params: dict[str, str], used: set[str]) -> tuple[tupl
             own[name.partition(":")[2]] = value
     if own:
         _ask(engine, own)
-    return tuple(own.items())
+    return own
 
 
 def _check_receivers(params: dict[str, str], used: set[str], names: str) -> None:
@@ -244,7 +243,7 @@ def _ask_there(engine: str, params: dict[str, str]) -> Iterator[None]:
 
     try:
         if engine == SEARCH:
-            read_parameters(Settings(params=tuple(params.items())))
+            read_parameters(Settings(params=params))
         else:
             solvers.load(engine).check_params(engine, params)
     except solvers.SolverError as error:

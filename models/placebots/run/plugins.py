@@ -179,7 +179,7 @@ class _Loader(SourceFileLoader):
         return compile(self.text, self.path, "exec", dont_inherit=True)
 
 
-class UserCodeError(Exception):
+class UserCodeError(InputError):
     """The user's code raised. The message has its file and line."""
 
 

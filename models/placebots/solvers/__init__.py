@@ -1,22 +1,20 @@
 """Runs a PuLP model that minimises. A solver knows no board; a new one is a module and a row."""
 
-import math
 import os
 import re
 import subprocess
 import sys
-import time
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from difflib import get_close_matches
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol, cast
 
 from placebots.errors import InputError
-from placebots.limits import Limits
 from placebots.model.claim import Status
+from placebots.model.settings import Settings
 
 if TYPE_CHECKING:
     from pulp import LpProblem
@@ -44,29 +42,13 @@ SOLVERS = {
     )
 }
 LP_SOLVER = "glop"
-PROFILES = ("default", "bare", "tuned")
+
 BOOLEANS = {"true": True, "false": False}
 QUERY_SECONDS = 2  # for a program to print its version or its options
 
 
 class SolverError(Exception):
     """A solver is missing, has failed, or cannot take the model. The message is for the user."""
-
-
-@dataclass(frozen=True)
-class Settings:
-    """How to run a solver. `params` are in its own names, and override all the rest."""
-
-    seconds: float | None = None
-    profile: str = "default"
-    seed: int = 0
-    threads: int = 1
-    params: Mapping[str, str] = field(default_factory=dict)
-    log: bool = False  # stream the solver's log to standard error
-
-    def start_clock(self) -> Limits:
-        """An adapter calls this first, since writing the model counts against `seconds`."""
-        return Limits(math.inf if self.seconds is None else time.monotonic() + self.seconds)
 
 
 @dataclass(frozen=True)

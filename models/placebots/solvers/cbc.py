@@ -16,11 +16,12 @@ from pathlib import Path
 import pulp
 
 from placebots.io.models import mps_text
+from placebots.limits import Limits
 from placebots.model.claim import Status
+from placebots.model.settings import Settings
 from placebots.process import ending
 from placebots.solvers import (
     Outcome,
-    Settings,
     SolverError,
     ask,
     bad_value,
@@ -77,7 +78,7 @@ def version(_: str) -> str:
 
 
 def run(_: str, lp: pulp.LpProblem, settings: Settings) -> Outcome:
-    limits = settings.start_clock()
+    limits = Limits.of(settings.time_limit)
     variables = lp.variables()
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "model.mps").write_text(mps_text(lp, variables, numbered=True))
@@ -101,14 +102,14 @@ def run(_: str, lp: pulp.LpProblem, settings: Settings) -> Outcome:
 
 
 def _options(settings: Settings, seconds_left: float) -> list[str]:
-    seed = settings.seed + 1  # to CBC a seed of 0 means the time of day
+    seed = (settings.seed or 0) + 1  # to CBC a seed of 0 means the time of day
     options: dict[str, object] = {"randomSeed": seed, "randomCbcSeed": seed, "ratio": 0}
     if settings.threads > 1:
         options["threads"] = settings.threads
-    if settings.seconds is not None:
+    if settings.time_limit is not None:
         options["timeMode"] = "elapsed"
         options["sec"] = max(seconds_left, 0.01)
-    options |= PROFILES[settings.profile]
+    options |= PROFILES[settings.profile or "default"]
     words = []
     for name, value in [*options.items(), *settings.params.items()]:  # the last one counts
         words += [f"-{name}", str(value)]

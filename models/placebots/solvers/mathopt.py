@@ -18,8 +18,10 @@ from ortools.math_opt.python import mathopt
 from ortools.math_opt.python.mathopt import SolveParameters
 
 from placebots.errors import InputError
+from placebots.limits import Limits
 from placebots.model.claim import Status
-from placebots.solvers import Outcome, Settings, SolverError, bad_value, boolean, unknown_param
+from placebots.model.settings import Settings
+from placebots.solvers import Outcome, SolverError, bad_value, boolean, unknown_param
 
 CLAIMS = {
     "OPTIMAL": Status.OPTIMAL,
@@ -54,7 +56,7 @@ class Backend:
     counts_nodes: bool = True
 
     def parameters(self, settings: Settings) -> SolveParameters:
-        parameters = SolveParameters(random_seed=settings.seed)
+        parameters = SolveParameters(random_seed=settings.seed or 0)
         if settings.profile == "bare":
             for switch in self.switches:
                 setattr(parameters, switch, mathopt.Emphasis.OFF)
@@ -73,13 +75,13 @@ def check_params(name: str, params: Mapping[str, str]) -> None:
 
 
 def run(name: str, lp: pulp.LpProblem, settings: Settings) -> Outcome:
-    limits = settings.start_clock()
+    limits = Limits.of(settings.time_limit)
     backend = BACKENDS[name]
     variables = lp.variables()
     integers = _integers(backend, lp, variables)
     model = mathopt.Model.from_model_proto(_proto(lp, variables, integers))
     parameters = backend.parameters(settings)
-    if settings.seconds is not None:
+    if settings.time_limit is not None:
         parameters.time_limit = timedelta(seconds=max(limits.seconds_left, 0.001))
     try:
         echo = _echo if settings.log else None
@@ -268,7 +270,7 @@ def _scip_table(name: str, value: str) -> str:
 def _cpsat_settings(settings: Settings) -> dict[str, object]:
     # With its own handler for Ctrl-C, a later one would kill Python outright.
     own: dict[str, object] = {"num_workers": settings.threads, "catch_sigint_signal": "false"}
-    if settings.profile != "default":
+    if settings.profile in ("bare", "tuned"):
         own["linearization_level"] = 2  # otherwise one worker leaves our rows out of its LP
     return own
 

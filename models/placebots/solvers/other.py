@@ -12,11 +12,12 @@ import highspy
 import pulp
 
 from placebots.errors import InputError
+from placebots.limits import Limits
 from placebots.model.claim import Status
+from placebots.model.settings import Settings
 from placebots.solvers import (
     BOOLEANS,
     Outcome,
-    Settings,
     SolverError,
     ask,
     bad_value,
@@ -56,7 +57,7 @@ def check_params(name: str, params: Mapping[str, str]) -> None:
 
 
 def run(name: str, lp: pulp.LpProblem, settings: Settings) -> Outcome:
-    limits = settings.start_clock()
+    limits = Limits.of(settings.time_limit)
     solver = getattr(pulp, name)(**_arguments(name, settings))
     if not lp.constraints():  # GLPK reads no file that lacks one
         lp += lp.add_variable("nothing", 0, 1) <= 1
@@ -81,7 +82,7 @@ def run(name: str, lp: pulp.LpProblem, settings: Settings) -> Outcome:
     values = None
     if claimed in (Status.OPTIMAL, Status.FEASIBLE):
         values = {variable.name: variable.varValue for variable in lp.variables()}
-    stopped = settings.seconds is not None and claimed in (Status.FEASIBLE, Status.UNKNOWN)
+    stopped = settings.time_limit is not None and claimed in (Status.FEASIBLE, Status.UNKNOWN)
     return Outcome(claimed, values, timed_out=late or (stopped and not settings.params))
 
 
@@ -97,8 +98,8 @@ def _reset_highs() -> Iterator[None]:
 
 def _arguments(name: str, settings: Settings) -> Arguments:
     wanted: Arguments = {"msg": settings.log, "gapRel": 0, "threads": settings.threads}
-    if settings.seconds is not None:
-        wanted["timeLimit"] = math.ceil(settings.seconds)
+    if settings.time_limit is not None:
+        wanted["timeLimit"] = math.ceil(settings.time_limit)
     accepted = inspect.signature(getattr(pulp, name)).parameters
     arguments = {key: value for key, value in wanted.items() if key in accepted}
     if name in OWN_ARGUMENTS:
@@ -143,7 +144,7 @@ def _highs_arguments(settings: Settings) -> Arguments:
             raise unknown_param("HiGHS", name, dir(highspy.HighsOptions))
         if trial.setOptionValue(name, value) != highspy.HighsStatus.kOk:
             raise bad_value("HiGHS", name, value)
-    return {"random_seed": settings.seed, **settings.params}
+    return {"random_seed": settings.seed or 0, **settings.params}
 
 
 def _gurobi_arguments(settings: Settings) -> Arguments:
@@ -157,7 +158,7 @@ def _gurobi_arguments(settings: Settings) -> Arguments:
                 trial.setParam(name, value)
             except (gurobipy.GurobiError, TypeError) as error:
                 raise InputError(f"GUROBI refuses {name}={value}: {error}") from None
-    return {"Seed": settings.seed, "Threads": settings.threads, **params}
+    return {"Seed": settings.seed or 0, "Threads": settings.threads, **params}
 
 
 def _typed(value: str) -> object:

@@ -17,8 +17,8 @@ from placebots.study.analysis import NODE_SHIFT, TABLES, for_terminal
 from placebots.study.comparison import Comparison, Outcome, Ratio, comparisons, scored
 from placebots.study.layout import csv, latex
 from placebots.study.records import Manifest, Timing
+from placebots.study.runs import load_runs
 from placebots.study.store import PAGES, REPORT, add_readme, read_manifest
-from placebots.study.table import load_runs
 from placebots.text import counted
 
 # However large a study is, these bound its report. The CSV files are always whole.

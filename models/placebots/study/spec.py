@@ -15,7 +15,7 @@ from placebots.lab.generate import SEEDED, generate
 from placebots.model.board import Board
 from placebots.model.frame import Reading
 from placebots.model.rules import Rules, checked_rules
-from placebots.model.settings import Settings, as_params
+from placebots.model.settings import Settings
 from placebots.model.workload import LARGE
 from placebots.problem import Problem
 from placebots.run import methods as catalog
@@ -87,10 +87,10 @@ def _study(text: str, folder: Path) -> Study:
     _check_names(keys)
     methods: dict[Method, list[Settings]] = {}
     for method in named:
-        asked = (Settings(params=as_params(each)) for each in keys.params.get(method.name, [{}]))
-        accepted = dict.fromkeys(settings_for([method], each)[method].params for each in asked)
+        asked = (Settings(params=each) for each in keys.params.get(method.name, [{}]))
+        accepted = dict.fromkeys(settings_for([method], each)[method] for each in asked)
         methods[method] = [
-            replace(each, params=params) for params in accepted for each in _settings(keys, method)
+            replace(each, params=own.params) for own in accepted for each in _settings(keys, method)
         ]
     runs_per_board = sum(map(len, methods.values()))
 

@@ -13,7 +13,8 @@ from io import FileIO
 from pathlib import Path
 
 from placebots.errors import InputError
-from placebots.io.files import Line, load, save
+from placebots.grids.reader import Line
+from placebots.io.files import load, save
 from placebots.io.maps import read
 from placebots.io.saved import check_schema
 from placebots.model.board import Board

@@ -8,7 +8,6 @@ from dataclasses import dataclass, field, replace
 from itertools import count, product
 from typing import Any, TypeVar
 
-from placebots.errors import InputError
 from placebots.lab.audit.exact import Undecided
 from placebots.lab.audit.examine import (
     Subject,
@@ -25,7 +24,6 @@ from placebots.model.rules import TABLES, Region, Rules, checked_rules
 from placebots.problem import Problem
 from placebots.run.methods import Method
 from placebots.run.models import formulation_of
-from placebots.run.plugins import UserCodeError
 from placebots.verifier import OutOfTime
 
 MAX_SIDE = 8  # of a seeded board
@@ -148,10 +146,7 @@ class Search:
 
     def run(self) -> Iterator[Audit]:
         """In a worker. Yields the audit so far now and then, and at the end."""
-        try:
-            self.subjects = [Subject(formulation_of(m, self.seed), m.plugin) for m in self.methods]
-        except UserCodeError as error:
-            raise InputError(str(error)) from None
+        self.subjects = [Subject(formulation_of(m, self.seed), m.plugin) for m in self.methods]
         reported = now()
         for board in self._boards():
             if now() > self.deadline or self._is_settled():
