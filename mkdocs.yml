@@ -89,5 +89,6 @@ nav:
       - Architecture: architecture.md
   - The project:
       - How to cite: citing.md
+      - Changelog: CHANGELOG.md
       - Licence: licence.md
       - Contributing: CONTRIBUTING.md
