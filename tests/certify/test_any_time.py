@@ -10,7 +10,7 @@ import oracle
 import placebots
 from placebots import Problem, Rules
 from placebots.certify.certificate import system_of
-from placebots.certify.initial import Cheap
+from placebots.certify.initial import initial_heuristic
 from placebots.limits import Limits
 from placebots.mip.cutpool import CutPool
 from placebots.mip.lp.pdhg import Pdhg
@@ -27,12 +27,14 @@ def test_the_first_placement_is_legal_and_the_first_bound_is_what_it_says():
     for seed in range(300):
         rows, given = any_problem(seed)
         problem = Problem(board(rows), Rules(**given))
-        cheap, unit = Cheap(problem), problem.gains.unit
-        bound, certificate = cheap.bound()
+        initial, unit = initial_heuristic(problem), problem.gains.unit
+        bound, certificate = initial.bound()
         certificate = read_certificate(problem.board, certificate)
         assert proved_bound(problem.board, problem.rules, certificate) == bound * unit
-        if (robots := cheap.placement()) is not None:
-            assert oracle.placements(rows, **given)[frozenset(robots)] == cheap.value(robots) * unit
+        if (robots := initial.placement()) is not None:
+            assert (
+                oracle.placements(rows, **given)[frozenset(robots)] == initial.value(robots) * unit
+            )
         else:
             assert problem.board.clues or {"budget", "regions"} & given.keys()
 

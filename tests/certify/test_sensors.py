@@ -16,7 +16,7 @@ from placebots.formulations import too_large
 from placebots.limits import Limits
 from placebots.mip.parameters import Parameters
 from placebots.mip.solver import build_solver
-from placebots.problem.watching import seen_by, unmeetable_cells
+from placebots.problem.sight_index import SightIndex
 from placebots.run.plan import default_method, oversize
 from placebots.verifier import sight
 from support import DATA, ROOT, any_watching_problem, board, objects, searched
@@ -101,7 +101,9 @@ def test_the_verifier_and_the_reduction_see_what_the_definition_says():
         rules = Rules("sensor", rng.choice([None, None, 1, 2.5, 5]))
         problem = Problem(board(rows), rules)
         robots = rng.sample(problem.cells, min(3, len(problem.cells)))
-        for (row, col), seen in zip(robots, seen_by(problem, robots), strict=True):
+        for row, col in robots:
+            view = SightIndex(problem).seen_from(row * len(rows[0]) + col)
+            seen = [divmod(at, len(rows[0])) for at in sorted(view)]
             wanted = oracle.sensed(rows, (row, col), rules.reach) | {(row, col)}
             assert seen == sorted(cell for cell in wanted if rows[cell[0]][cell[1]] == "o")
             literal = sight.watched_from(problem.board, rules, row * len(rows[0]) + col)
@@ -114,7 +116,7 @@ def test_they_agree_on_large_maps_too():
         rules = Rules("sensor", rng.choice([None, None, 13, 30.5]))
         problem = Problem(board(random_rows(rng, 120)), rules)
         for at in rng.sample(problem.indexes, min(20, len(problem.indexes))):
-            fast = problem.sensor_sight.seen_from(at).tolist()
+            fast = problem.visibility.seen_from(at).tolist()
             assert sorted(fast) == sorted(sight.watched_from(problem.board, rules, at))
 
 
@@ -137,7 +139,7 @@ def test_the_cells_whose_demand_cannot_be_met():
         sites = [rng.choices([0, 0, 1], k=len(row)) for row in rows]
         rules = Rules("sensor", 2, goal="dominate", demand=demand, sites=sites)
         problem = Problem(board(rows), rules)
-        assert unmeetable_cells(problem) == [
+        assert [divmod(at, len(rows[0])) for at in SightIndex(problem).unmeetable()] == [
             (r, c)
             for r, c in problem.cells
             if len(({(r, c)} | oracle.sensed(rows, (r, c), 2)) & set(problem.sites)) < demand[r][c]

@@ -354,7 +354,7 @@ from placebots.model.settings import Settings
 problem = placebots.Problem(board, placebots.Rules(goal="guard"))
 for name in ("branch-and-cut", "rectangles:highs", "rectangles:branch-and-cut"):
     method = catalog.resolve(name)
-    list(loading.rehearse(method, problem.structure.shapes, method.searches))
+    list(loading.rehearse(method, problem.structure, method.searches))
     before = set(sys.modules)
     *_, claim = attempt.attempt(problem, method, Settings(), Limits())
     print(claim.claimed, *set(sys.modules) - before)"""

@@ -78,7 +78,7 @@ class Mirrored(Rules):
 
 def test_a_field_that_a_subclass_adds_is_refused():
     assert_refused(Mirrored(), "does not implement the rule mirrored")
-    assert not Problem(board("oo"), Mirrored()).structure.shapes
+    assert not Problem(board("oo"), Mirrored()).structure
     with pytest.raises(Rejected, match="a cover proves nothing"):
         proved_bound(board("oo"), Mirrored(), read_certificate(board("oo"), COVER))
 

@@ -154,9 +154,10 @@ class Result:
             return ()
         if rules.sites is None and rules.highest_demand <= 1:  # each cell can watch itself
             return ()
-        from placebots.problem.watching import unmeetable_cells
+        from placebots.problem.sight_index import SightIndex
 
-        return tuple(unmeetable_cells(Problem(self.board, rules)))
+        cells = SightIndex(Problem(self.board, rules)).unmeetable()
+        return tuple(divmod(at, self.board.cols) for at in cells)
 
     @cached_property
     def better(self) -> tuple[Cell, ...] | None:

@@ -10,7 +10,7 @@ from placebots.problem import Problem, Shape
 from placebots.verifier import NOTHING, Verdict
 
 # Past this many cells, even the initial bound would hold up a run whose time is over.
-MAX_CHEAP_CELLS = 120_000
+MAX_CELLS_FOR_INITIAL_BOUND = 120_000
 
 
 def prove(
@@ -34,8 +34,8 @@ def first_proof(problem: Problem) -> Claim:
     """A bound that takes no time to speak of, and loads no solver."""
     if Shape.MATCHING in problem.structure:
         return find_cover(problem, None)
-    if problem.board.open_cells > MAX_CHEAP_CELLS:
+    if problem.board.open_cells > MAX_CELLS_FOR_INITIAL_BOUND:
         return Claim(reason="no time was left to search for a certificate")
-    from placebots.certify.initial import Cheap
+    from placebots.certify.initial import initial_heuristic
 
-    return Claim(certificate=Cheap(problem).bound()[1])
+    return Claim(certificate=initial_heuristic(problem).bound()[1])

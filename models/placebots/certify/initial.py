@@ -1,7 +1,7 @@
 """The initial heuristic and bound: a greedy placement, and dual ascent. Neither solves an LP.
 
 Along lines, a maximal packing of the blocks is legal and watches every cell. It takes linear time
-and no NumPy. Where it does not serve, `FirstWatchers` queries the sight of a few cells at a time.
+and no NumPy. Where it does not serve, `GreedyCover` queries the sight of a few cells at a time.
 A cell is `row * cols + col` here, and `gain` is its integer objective coefficient.
 """
 
@@ -32,23 +32,27 @@ from placebots.problem.bipartite import Graph, bipartite
 
 if TYPE_CHECKING:
     from placebots.arrays import Array
-    from placebots.problem.watching import Watching
+    from placebots.problem.sight_index import SightIndex
 
 CANDIDATES = 16  # sites that the greedy cover compares for each robot
 SHARED_CANDIDATES = 400  # further ones, divided among the robots of a budget
 DENOMINATOR = 840  # of fractional duals; every number up to 8 divides it
 
 
-class Cheap:
-    """The initial placement and bound of any problem."""
+def initial_heuristic(problem: Problem) -> "GreedyPacking | GreedyCover":
+    """Either gives a `placement`, the `value` of any, and a `bound` with its certificate."""
+    is_uniform = problem.rules.demand is None and problem.rules.sites is None
+    packing_serves = problem.has_lines and (is_uniform or not problem.goal.needs_watchers)
+    return GreedyPacking(problem) if packing_serves else GreedyCover(problem)
+
+
+class GreedyPacking:
+    """A maximal packing of the blocks, and bounds from matchings and greedy covers."""
 
     def __init__(self, problem: Problem) -> None:
-        self.problem, rules = problem, problem.rules
+        self.problem = problem
         self.cols = problem.board.cols
         self.pins = {row * self.cols + col for row, col in problem.board.pins}
-        is_uniform = rules.demand is None and rules.sites is None
-        packing_serves = problem.has_lines and (is_uniform or not problem.goal.needs_watchers)
-        self._greedy = None if packing_serves else FirstWatchers(problem)
 
     @cached_property
     def gain(self) -> dict[int, int]:
@@ -82,8 +86,6 @@ class Cheap:
         """The pins, then each cell that has room, by falling gain. None if that is not legal."""
         if _has_side_rows(self.problem):
             return None
-        if self._greedy is not None:
-            return self._greedy.placement()
         must_watch, budget = self.problem.goal.watches_every_cell, self.problem.rules.budget
         cells = sorted(self.gain, key=self.gain.__getitem__, reverse=True)
         robots = self._packed(cell for cell in cells if must_watch or self.gain[cell] > 0)
@@ -109,18 +111,13 @@ class Cheap:
         return robots
 
     def value(self, robots: Cells) -> int:
-        if self._greedy is not None:
-            return self._greedy.value(robots)
         counted: Iterable[int] = robots.indexes
         if self.problem.goal.counts_watched_cells:
             held = {block for robot in robots.indexes for block in self.blocks_at[robot]}
             counted = set(chain.from_iterable(self.blocks[block] for block in held))
         return sum(self.gain[cell] for cell in counted)
 
-    def bound(self) -> tuple[int | float, Certificate]:
-        """An upper bound on the gain, and its certificate. Minus infinity means infeasible."""
-        if self._greedy is not None:
-            return self._greedy.bound()
+    def bound(self) -> tuple[int, Certificate]:
         goal, rules = self.problem.goal, self.problem.rules
         if goal.counts_watched_cells:
             return sum(self.gain.values()), NO_PRICES
@@ -255,47 +252,50 @@ def _size(cover: Cover) -> int:
     return sum(map(len, cover.starts.values()))
 
 
-class FirstWatchers:
+class GreedyCover:
     """Greedy multicover over sampled sites, for any sight, demand and sites."""
 
-    def __init__(self, problem: Problem, watching: "Watching | None" = None) -> None:
+    def __init__(self, problem: Problem, sight: "SightIndex | None" = None) -> None:
         import numpy as np
 
         from placebots.arrays import whole_numbers
-        from placebots.problem.watching import Watching
+        from placebots.problem.sight_index import SightIndex
 
         self.problem = problem
-        self.watching = watching or Watching(problem)
+        self.sight = sight or SightIndex(problem)
         amounts = whole_numbers(problem.gains.amounts)
         self.gain = np.zeros(len(problem.board.cells), amounts.dtype)
         self.gain[problem.indexes] = amounts
         if problem.goal.counts_watched_cells:
-            self.gain[self.watching.demand == 0] = 0
+            self.gain[self.sight.demand == 0] = 0
         self.pins = list(Cells.of(problem.board.pins, problem.board.cols).indexes)
         self.random = np.random.default_rng(0)
         self.witnesses: list[int] = []  # the cells whose guard rows made the greedy rule add robots
 
+    def _start_from(self, robots: Iterable[int]) -> None:
+        self.robots: list[int] = []
+        self.lacking = self.sight.demand.copy()  # watchers; negative for a surplus
+        self.is_free = self.sight.is_site.copy()
+        for robot in robots:
+            if self.is_free[robot]:
+                self._place(robot)
+
     def _place(self, robot: int) -> None:
-        seen = self.watching.seen_from(robot)
+        seen = self.sight.seen_from(robot)
         self.robots.append(robot)
         self.lacking[seen] -= 1
         self.is_free[seen if self.problem.goal.forbids_hits else robot] = False
 
     def _remove(self, robot: int) -> None:
         self.robots.remove(robot)
-        self.lacking[self.watching.seen_from(robot)] += 1
+        self.lacking[self.sight.seen_from(robot)] += 1
         self.is_free[robot] = True
 
     def placement(self, start: Sequence[int] = ()) -> Cells | None:
         """The pins, those of `start` that fit, then greedy choices. None if that is not legal."""
         goal, rules = self.problem.goal, self.problem.rules
-        self.robots: list[int] = []
-        self.lacking = self.watching.demand.copy()  # watchers; negative for a surplus
-        self.is_free = self.watching.is_site.copy()
+        self._start_from([*self.pins, *start])
         self.witnesses = []
-        for robot in [*self.pins, *start]:
-            if self.is_free[robot]:
-                self._place(robot)
         if goal.watches_every_cell:
             self._watch_all()
         elif goal.counts_watched_cells:
@@ -321,22 +321,22 @@ class FirstWatchers:
             if self.lacking[cell] <= 0:
                 continue
             self.witnesses.append(cell)
-            sites = self.watching.watchers_of(cell)
+            sites = self.sight.watchers_of(cell)
             while self.lacking[cell] > 0 and len(sites := sites[self.is_free[sites]]):
                 self._place(max(self._sample(sites, CANDIDATES), key=self._served_per_cost))
         for robot in self.robots[len(self.pins) :]:
-            if self.gain[robot] < 0 and (self.lacking[self.watching.seen_from(robot)] < 0).all():
+            if self.gain[robot] < 0 and (self.lacking[self.sight.seen_from(robot)] < 0).all():
                 self._remove(robot)
 
     def _served_per_cost(self, site: int) -> float:
-        (served,) = (self.lacking[self.watching.seen_from(site)] > 0).nonzero()
+        (served,) = (self.lacking[self.sight.seen_from(site)] > 0).nonzero()
         return len(served) / max(-float(self.gain[site]), 1e-9)
 
     def _watch_most(self, budget: int) -> None:
         worth = self.gain.astype(float)
 
         def progress(site: int) -> float:
-            seen = self.watching.seen_from(site)
+            seen = self.sight.seen_from(site)
             seen = seen[self.lacking[seen] > 0]
             return float((worth[seen] / self.lacking[seen]).sum())
 
@@ -356,29 +356,29 @@ class FirstWatchers:
     def value(self, robots: Cells) -> int:
         if not self.problem.goal.counts_watched_cells:
             return int(self.gain[list(robots.indexes)].sum())
-        lacking = self.watching.demand.copy()
+        lacking = self.sight.demand.copy()
         for robot in robots.indexes:
-            lacking[self.watching.seen_from(robot)] -= 1
+            lacking[self.sight.seen_from(robot)] -= 1
         return int(self.gain[lacking <= 0].sum())
 
     def bound(self) -> tuple[int | float, Lemmas]:
-        """Dual ascent on the witnesses' guard rows, the shortest row first."""
-        goal, watching = self.problem.goal, self.watching
+        """Dual ascent on the witnesses' guard rows, shortest first. -inf means infeasible."""
+        goal, sight = self.problem.goal, self.sight
         if goal.counts_watched_cells:
             return int(self.gain.sum()), NO_PRICES
-        reduced = self.gain * watching.is_site
+        reduced = self.gain * sight.is_site
         if not goal.watches_every_cell:
             return self._box_bound(reduced), NO_PRICES
         if not self.witnesses:
             self.placement()
-        if (self.lacking > 0).any() and (cell := next(watching.unmeetable(), None)) is not None:
+        if (self.lacking > 0).any() and (cell := next(sight.unmeetable(), None)) is not None:
             return -math.inf, Lemmas([self._guard_row(cell)], [Contradiction([(0, 1)], [])])
         rows, duals, paid = [], [], 0
-        views = [(watching.watchers_of(cell), cell) for cell in self.witnesses]
+        views = [(sight.watchers_of(cell), cell) for cell in self.witnesses]
         for sites, cell in sorted(views, key=lambda view: len(view[0])):
             if (dual := -int(reduced[sites].max())) > 0:
                 reduced[sites] += dual
-                paid += dual * int(watching.demand[cell])
+                paid += dual * int(sight.demand[cell])
                 rows.append(self._guard_row(cell))
                 duals.append(dual)
         return self._box_bound(reduced) - paid, Lemmas(rows, [Leaf(list(enumerate(duals)), [], 1)])

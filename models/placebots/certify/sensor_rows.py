@@ -15,14 +15,12 @@ from scipy import ndimage, sparse
 from scipy.cluster import vq
 
 from placebots.arrays import Array, Matrix
-from placebots.certify.initial_sight import FirstWatchers
+from placebots.certify.initial import GreedyCover
 from placebots.limits import Limits
 from placebots.mip.cutpool import NO_CUTS, Cuts, KnownRow
 from placebots.mip.parameters import SCHEDULE
-from placebots.problem import Problem
+from placebots.problem import Problem, count_pairs
 from placebots.problem.rows import Program, Rows
-from placebots.problem.sizes import count_pairs
-from placebots.problem.watching import Watching
 
 PER_VIEW = (1, 3, 9)  # neighbourhoods on an area as large as the mean view, from coarse to fine
 MOST_OF_A_KIND = 400
@@ -62,68 +60,52 @@ VOTERS = 48  # unwatched cells, each of which names the sites that see it
 STRIDES = (8, 4, 2, 1)
 
 
-class _SensorMoves:
+class _SensorMoves(GreedyCover):
     """A local move for maximum coverage that works on views, and needs no rows."""
-
-    def __init__(self, watching: Watching, worth: Array) -> None:
-        self._watching = watching
-        self._worth = worth.astype(float)
-        self._random = np.random.default_rng(0)
 
     def moved(self, robots: Array, movable: Array) -> list[int]:
         """Lift a few robots, put each where it gains the most, and let some others adapt."""
-        budget = self._watching.problem.rules.budget or 0
-        self._robots = set(robots.tolist())
-        self._lacking = self._watching.demand.copy()
-        for robot in robots:
-            self._lacking[self._watching.seen_from(robot)] -= 1
-        chosen = self._random.permutation(movable).tolist()
-        lifted = int(self._random.integers(MOST_LIFTED + 1))
+        self._start_from(robots.tolist())
+        chosen = self.random.permutation(movable).tolist()
+        lifted = int(self.random.integers(MOST_LIFTED + 1))
         for robot in chosen[:lifted]:
-            self._lift(robot)
+            self._remove(robot)
         placed = []
-        for _ in range(min(budget - len(self._robots), lifted + 1)):
+        for _ in range(min((self.problem.rules.budget or 0) - len(self.robots), lifted + 1)):
             if len(sites := self._most_wanted_sites()):
-                placed.append(self._place_near(int(self._random.choice(sites))))
+                placed.append(self._place_near(int(self.random.choice(sites))))
         for robot in [*chosen[lifted : lifted + MOST_LIFTED], *placed[:-1]]:
-            self._lift(robot)
+            self._remove(robot)
             self._place_near(robot)
-        return list(self._robots)
-
-    def _lift(self, robot: int) -> None:
-        self._robots.remove(robot)
-        self._lacking[self._watching.seen_from(robot)] += 1
+        return self.robots
 
     def _most_wanted_sites(self) -> Array:
-        weights = self._worth * (self._lacking > 0)
+        weights = self.gain.astype(float) * (self.lacking > 0)
         votes = np.zeros(len(weights))
         if weights.any():
-            for cell in self._random.choice(len(weights), VOTERS, p=weights / weights.sum()):
-                votes[self._watching.watchers_of(cell)] += 1
-        votes[list(self._robots)] = 0
+            for cell in self.random.choice(len(weights), VOTERS, p=weights / weights.sum()):
+                votes[self.sight.watchers_of(cell)] += 1
+        votes[self.robots] = 0
         return np.flatnonzero(votes >= max(votes.max(), 1))
 
     def _place_near(self, site: int) -> int:
         """Climb from the site, in ever shorter strides."""
-        seen_from = self._watching.seen_from
-        share = np.where(self._lacking > 0, self._worth / self._lacking.clip(1), 0)
-        gains = {site: share[seen_from(site)].sum()}
+        share = np.where(self.lacking > 0, self.gain.astype(float) / self.lacking.clip(1), 0)
+        gains = {site: share[self.sight.seen_from(site)].sum()}
         for stride in STRIDES:
             while untried := [near for near in self._around(site, stride) if near not in gains]:
-                gains |= {near: share[seen_from(near)].sum() for near in untried}
+                gains |= {near: share[self.sight.seen_from(near)].sum() for near in untried}
                 site = max(gains, key=gains.__getitem__)
-        self._robots.add(site)
-        self._lacking[seen_from(site)] -= 1
+        self._place(site)
         return site
 
     def _around(self, site: int, stride: int) -> Iterator[int]:
         """The free sites that are one stride away, in the eight directions."""
-        board = self._watching.problem.board
+        board = self.problem.board
         lines = ((at - stride, at, at + stride) for at in divmod(site, board.cols))
         for row, col in product(*lines):
             near = row * board.cols + col
-            is_inside = 0 <= row < board.rows and 0 <= col < board.cols
-            if is_inside and self._watching.is_site[near] and near not in self._robots:
+            if 0 <= row < board.rows and 0 <= col < board.cols and self.is_free[near]:
                 yield near
 
 
@@ -172,11 +154,10 @@ class SensorConstraints:
 
     def __init__(self, program: SensorProgram, limits: Limits) -> None:
         self.program = program
-        self.watching = program.watching
+        self.sight = program.sight
         self._limits = limits
-        self._greedy = FirstWatchers(program.problem, program.watching)
-        self._mover = _SensorMoves(program.watching, self._greedy.gain)
-        self._watchers = np.full(len(self.watching.demand), np.inf)  # of a cell, once counted
+        self._greedy = _SensorMoves(program.problem, program.sight)
+        self._watchers = np.full(len(self.sight.demand), np.inf)  # of a cell, once counted
 
     @classmethod
     def of(cls, problem: Problem, limits: Limits) -> "SensorConstraints":
@@ -191,7 +172,7 @@ class SensorConstraints:
             numbers = np.arange(len(cliques))
             found.append(Rows("sight", numbers, False, matrix, np.ones_like(numbers)))
         if program.lacks_goal_rows:
-            wanted = self.watching.demand.astype(float)
+            wanted = self.sight.demand.astype(float)
             if program.problem.goal.counts_watched_cells:
                 wanted[program.demanding] *= point[program.cells : program.variables]
             if len(cells := self._neglected_cells(wanted - load)):
@@ -207,7 +188,7 @@ class SensorConstraints:
     def complete(self, robots: Array) -> Array | None:
         program, goal = self.program, self.program.problem.goal
         standing, load = self._robots_and_load(robots)
-        is_met = (load >= self.watching.demand)[program.demanding]
+        is_met = (load >= self.sight.demand)[program.demanding]
         if goal.forbids_hits and (load[standing > 0] > 1).any():
             return None
         if goal.counts_watched_cells:
@@ -223,7 +204,7 @@ class SensorConstraints:
     def moved(self, robots: Array) -> Array:
         program, stands = self.program, robots > 0
         movable = program.indexes[stands & ~program.pinned[: program.cells]]
-        cells = self._mover.moved(program.indexes[stands], movable)
+        cells = self._greedy.moved(program.indexes[stands], movable)
         self._count_work(WORK_OF_CALL + 10 * WORK_OF_CELL * len(self._watchers))
         return np.isin(program.indexes, cells)
 
@@ -233,13 +214,13 @@ class SensorConstraints:
         robots[self.program.indexes] = point[: self.program.cells]
         load = np.zeros(len(robots))
         for robot in np.flatnonzero(robots > 1e-7).tolist():
-            load[self.watching.seen_from(robot)] += robots[robot]
+            load[self.sight.seen_from(robot)] += robots[robot]
         self._count_work(WORK_OF_CELL * len(load))
         return robots, load
 
     def _count_work(self, besides_looks: float) -> None:
-        self._limits.work += besides_looks + WORK_OF_CELL * self.watching.looked_at
-        self.watching.looked_at = 0
+        self._limits.work += besides_looks + WORK_OF_CELL * self.sight.looked_at
+        self.sight.looked_at = 0
 
     def _neglected_cells(self, shortfall: Array) -> Array:
         """Those with the fewest watchers first, since their rows come nearest to implying others.
@@ -254,7 +235,7 @@ class SensorConstraints:
             if is_spoken_for[cell]:
                 continue
             chosen.append(cell)
-            seen = self.watching.seen_from(cell)
+            seen = self.sight.seen_from(cell)
             is_spoken_for[seen] = self.program.problem.goal.watches_every_cell
             if (nonzeros := nonzeros + len(seen)) > MOST_NONZEROS:
                 break
@@ -270,9 +251,9 @@ class SensorConstraints:
 
     def _count_watchers(self, cells: Array) -> None:
         for cell in cells.tolist():
-            seen = self.watching.seen_from(cell)
-            self._watchers[cell] = np.count_nonzero(self.watching.is_site[seen])
-            if self.watching.looked_at > MOST_LOOKED_AT:
+            seen = self.sight.seen_from(cell)
+            self._watchers[cell] = np.count_nonzero(self.sight.is_site[seen])
+            if self.sight.looked_at > MOST_LOOKED_AT:
                 return
 
     def _crowded_cliques(self, robots: Array, load: Array) -> list[Array]:
@@ -281,7 +262,7 @@ class SensorConstraints:
         is_held = np.zeros(len(robots), bool)
         cliques: list[Array] = []
         for seed in seeds[np.lexsort((load[seeds], -robots[seeds].round(6)))].tolist():
-            if cliques and self.watching.looked_at > MOST_LOOKED_AT:
+            if cliques and self.sight.looked_at > MOST_LOOKED_AT:
                 break
             if not is_held[seed] and len(clique := self._clique_around(seed, robots)):
                 is_held[clique] = True
@@ -290,7 +271,7 @@ class SensorConstraints:
 
     def _clique_around(self, seed: int, robots: Array) -> Array:
         """Empty if the clique holds one robot at most. Near cells make for a large one."""
-        joining = self.watching.watchers_of(seed)
+        joining = self.sight.watchers_of(seed)
         cols = self.program.problem.board.cols
         distance = np.hypot(joining // cols - seed // cols, joining % cols - seed % cols)
         joining = joining[np.lexsort((distance, -robots[joining].round(6)))]
@@ -301,6 +282,6 @@ class SensorConstraints:
             members.append(member := joining[0])
             total += robots[member]
             is_seen[joining] = False
-            is_seen[self.watching.seen_from(member)] = True
+            is_seen[self.sight.seen_from(member)] = True
             joining = joining[1:][is_seen[joining[1:]]]
         return np.sort(members if total > 1 + MIN_VIOLATION else [])

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from placebots.certify.initial import Cheap
+from placebots.certify.initial import initial_heuristic
 from placebots.certify.updates import claim_of, read_parameters
 from placebots.limits import Limits
 from placebots.model.certificate import NO_PRICES
@@ -26,18 +26,18 @@ def branch_and_cut(
     user_cuts: "UserCuts | None" = None,
 ) -> Iterator[Claim]:
     parameters = read_parameters(settings)
-    cheap = Cheap(problem)
+    initial = initial_heuristic(problem)
     robots = start.placement
-    value = given = -math.inf if robots is None else cheap.value(robots)
-    first = cheap.placement() if parameters.heuristics != frozenset() else None
-    if first is not None and not parameters.bare and (first_value := cheap.value(first)) > value:
+    value = given = -math.inf if robots is None else initial.value(robots)
+    first = initial.placement() if parameters.heuristics != frozenset() else None
+    if first is not None and not parameters.bare and (first_value := initial.value(first)) > value:
         robots, value = first, first_value
     bound = math.inf if start.bound is None else int(start.bound / problem.gains.unit)
     yield claim_of(problem, limits, robots, NO_PRICES if bound == math.inf else None, value, bound)
-    if not parameters.bare and (cheaply := cheap.bound())[0] < bound:
-        bound, certificate = cheaply
+    if not parameters.bare and (found := initial.bound())[0] < bound:
+        bound, certificate = found
         yield claim_of(problem, limits, robots, certificate, value, bound)
-    del cheap
+    del initial
     if bound <= value or limits.is_out_of_time:
         return
 

@@ -52,7 +52,7 @@ def _separators(board: Board, rules: Rules) -> None:
 
 def _sight() -> None:
     sensors = Problem(Board(1, sight.SMALL + 1, b"o" * (sight.SMALL + 1)), Rules("sensor"))
-    SensorProgram(sensors).watching.seen_from(0)
+    SensorProgram(sensors).sight.seen_from(0)
     sight.watched_from(sensors.board, sensors.rules, 0)
     sight.demands_met(sensors.board, sensors.rules, Cells.at([0], sensors.board.cols))
 

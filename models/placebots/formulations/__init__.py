@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from itertools import count
 
 from placebots.model.rules import Rules
-from placebots.problem import Problem, Shape
-from placebots.problem.sizes import count_memberships, count_nonzeros, count_pairs
+from placebots.problem import Problem, Shape, count_memberships, count_nonzeros, count_pairs
 
 MAX_CELLS = 1_000_000
 MAX_NONZEROS = 4_000_000
@@ -37,7 +36,7 @@ class Formulation:
         """Why it cannot state the problem, if it cannot."""
         if self.forbids_pairs and problem.rules.per_block > 1:
             return "it forbids any two robots that see each other"
-        return None if self.needs is None else problem.structure.obstacles.get(self.needs)
+        return None if self.needs is None else problem.obstacle(self.needs)
 
 
 def _pair_nonzeros(problem: Problem) -> int:

@@ -136,7 +136,7 @@ def _dimacs(problem: Problem) -> Iterator[str]:
     from placebots.graph.maxflow import network
 
     weighted = "it has no weights" if problem.rules.weights is not None else None
-    if reason := problem.structure.obstacles.get(Shape.FLOW) or weighted:
+    if reason := problem.obstacle(Shape.FLOW) or weighted:
         raise InputError(f"a .max file cannot hold this problem: {reason}; write .lp or .mps")
     admit(problem, [Method("a .max file")])
     net = network(problem)

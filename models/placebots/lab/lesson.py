@@ -195,7 +195,7 @@ def _side_by_side(grids: list[list[str]]) -> str:
 
 
 def _graph(problem: Problem) -> Passage:
-    if obstacle := problem.structure.obstacles.get(Shape.FLOW):
+    if obstacle := problem.obstacle(Shape.FLOW):
         return Passage("No bipartite graph", f"Flow does not apply: {obstacle}.")
     names = block_names(problem)
     ends = blocks_at(problem)

@@ -40,7 +40,7 @@ from placebots.model.certificate import (
 from placebots.model.claim import Status
 from placebots.model.count import Count
 from placebots.model.rules import Rules, Step, checked_rules
-from placebots.problem import Problem, sizes
+from placebots.problem import Problem, count_memberships, count_nonzeros
 from placebots.problem.rows import Program, Rows, linking_rows, with_defined
 from placebots.text import plain
 from placebots.verifier import lasers
@@ -79,8 +79,8 @@ def _check_size(problem: Problem, excluded: int = 0) -> None:
     """The format has no shorthand, so each bound and each row is spelled out."""
     nonzeros = (2 + excluded) * problem.board.open_cells
     if nonzeros <= MAX_NONZEROS:
-        nonzeros += sizes.count_memberships(problem)
-        nonzeros += sizes.count_nonzeros(problem, through_blocks=False)
+        nonzeros += count_memberships(problem)
+        nonzeros += count_nonzeros(problem, through_blocks=False)
     if nonzeros > MAX_NONZEROS:
         raise InputError(
             f"a .vipr file would need about {nonzeros:,} nonzeros to state this problem; "

@@ -22,8 +22,8 @@ from placebots.model.claim import Status
 from placebots.model.frame import Frame
 from placebots.plot import BLUE, GREEN, ORANGE, PINK, SKY, Legend, entry, maps
 from placebots.problem import Problem
+from placebots.problem.sight_index import SightIndex
 from placebots.problem.summary import Solved, robot_word
-from placebots.problem.watching import Watching
 
 MARGIN = 0.03  # of the building's longer side, so that its outer walls show
 MAX_PIXELS = 2000  # along a side
@@ -144,12 +144,12 @@ class Plan:
         self._numbered(axes, [robot], 11)
 
     @cached_property
-    def _watching(self) -> Watching:
-        return Watching(self.problem)
+    def _sight(self) -> SightIndex:
+        return SightIndex(self.problem)
 
     def _seen_from(self, robot: int) -> Array:
         row, col = self.robots[robot]
-        return self._watching.seen_from(row * self.result.board.cols + col)
+        return self._sight.seen_from(row * self.result.board.cols + col)
 
     @cached_property
     def _colours(self) -> Array:
@@ -165,7 +165,7 @@ class Plan:
 
     def _views(self, axes: Axes) -> Legend:
         """A watched cell has the colour of the nearest robot that sees it."""
-        board, demand = self.result.board, self._watching.demand
+        board, demand = self.result.board, self._sight.demand
         shades = np.zeros(len(demand), np.uint8)
         watchers = np.zeros(len(demand), np.int32)
         nearest = np.full(len(demand), np.inf, np.float32)

@@ -7,16 +7,13 @@ from fractions import Fraction
 from functools import cached_property
 from itertools import combinations
 from math import gcd, lcm
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from placebots.model.board import GRASS, WALL, Board, Cell
 from placebots.model.rules import GOALS, Goal, Rules
 from placebots.model.tables import by_index
 from placebots.problem.bipartite import Graph, bipartite, without_settled_cells
 from placebots.problem.sight import LineSight, TableSight, maximal_cliques
-
-if TYPE_CHECKING:
-    from placebots.problem.shadows import ShadowCaster
 
 
 class Shape(Enum):
@@ -25,6 +22,7 @@ class Shape(Enum):
     MATCHING = "a flow problem in which each block takes one robot, and each robot counts 1"
 
 
+_EVERY_SHAPE = frozenset(Shape)
 # The rules under which each shape is known to hold. Any other rule rules it out.
 _ALLOWED_RULES = {
     Shape.MATCHING: {"piece", "moves", "wrap"},
@@ -33,56 +31,10 @@ _ALLOWED_RULES = {
     | {"demand", "sites"},
 }
 _WHY_NOT = {
-    "reach": "with a reach, blocks overlap along a line",
     "weights": "it counts robots and knows no weights",
     "per_block": "it puts one robot in a block",
     "goal": "guarding or watching cells is no flow problem",
-    "budget": "it knows no budget",
-    "regions": "it knows no regions",
-    "sites": "it knows no sites",
 }
-
-
-@dataclass(frozen=True)
-class Structure:
-    """`Shape.FLOW in structure` asks for a shape. `obstacles` says why each other one fails."""
-
-    shapes: frozenset[Shape]
-    obstacles: Mapping[Shape, str]
-
-    def __contains__(self, shape: Shape) -> bool:
-        return shape in self.shapes
-
-
-_EVERY_SHAPE = Structure(frozenset(Shape), {})
-
-
-def _structure(board: Board, rules: Rules) -> Structure:
-    if not (rules.changed or board.clues):  # asked for each of thousands of small maps
-        return _EVERY_SHAPE
-    shapes = list(Shape)  # each is a special case of the one before it
-    for at, shape in enumerate(shapes):
-        if obstacle := _obstacle(shape, board, rules):
-            return Structure(frozenset(shapes[:at]), dict.fromkeys(shapes[at:], obstacle))
-    return _EVERY_SHAPE
-
-
-def _obstacle(shape: Shape, board: Board, rules: Rules) -> str | None:
-    directions = len(rules.directions)
-    if directions == 0:
-        return "a sensor sees in every direction, and not along two lines"
-    if directions != 2:
-        owner = f"a {rules.piece}'s" if rules.moves is None else "each"
-        count = "four" if directions == 4 else directions
-        return f"{owner} cell lies in {count} blocks, and an arc of a graph can join only two"
-    if rules.laser_reach is not None:
-        return _WHY_NOT["reach"]
-    for name in rules.changed:
-        if name not in _ALLOWED_RULES[shape]:
-            return _WHY_NOT.get(name, f"it does not know the rule {name}")
-    if board.clues and shape != Shape.NETWORK:
-        return "it knows no clues"
-    return None
 
 
 class Block(tuple[Cell, ...]):
@@ -211,11 +163,29 @@ class Problem:
         return GOALS[self.rules.goal]
 
     @cached_property
-    def structure(self) -> Structure:
+    def structure(self) -> frozenset[Shape]:
         """Whether this is a matching problem, a flow problem, or neither."""
-        return _structure(self.board, self.rules)
+        if not (self.rules.changed or self.board.clues):  # for each of thousands of small maps
+            return _EVERY_SHAPE
+        return frozenset(shape for shape in Shape if not self.obstacle(shape))
 
     # The rest is for this package's own methods. A cell is `row * cols + col` here.
+
+    def obstacle(self, shape: Shape) -> str | None:
+        """Why the problem does not have the shape, if it does not."""
+        rules, directions = self.rules, len(self.rules.directions)
+        if not self.has_lines:
+            return "a sensor sees in every direction, and not along two lines"
+        if directions != 2:
+            owner = f"a {rules.piece}'s" if rules.moves is None else "each"
+            count = "four" if directions == 4 else directions
+            return f"{owner} cell lies in {count} blocks, and an arc of a graph can join only two"
+        if rules.laser_reach is not None:
+            return "with a reach, blocks overlap along a line"
+        for name in rules.changed:
+            if name not in _ALLOWED_RULES[shape]:
+                return _WHY_NOT.get(name, f"it knows no {name}")
+        return "it knows no clues" if self.board.clues and shape != Shape.NETWORK else None
 
     @property
     def has_lines(self) -> bool:
@@ -226,13 +196,10 @@ class Problem:
     def visibility(self) -> LineSight | TableSight:
         if self.has_lines:
             return LineSight(self.board, self.rules)
-        return TableSight(self.indexes, self.sensor_sight.seen_from)
-
-    @cached_property
-    def sensor_sight(self) -> "ShadowCaster":
         from placebots.problem.shadows import ShadowCaster
 
-        return ShadowCaster(self.board, self.rules.squared_reach)
+        caster = ShadowCaster(self.board, self.rules.squared_reach)
+        return TableSight(self.indexes, caster.seen_from)
 
     @cached_property
     def indexes(self) -> list[int]:
@@ -261,6 +228,26 @@ class Problem:
         if not self.board.pins:
             return self.graph
         return bipartite(without_settled_cells(self.graph), self.rules.directions, self.rules.wrap)
+
+
+# The size of the rows, before any is built. For a table of sight these are estimates.
+
+
+def count_pairs(problem: Problem) -> int:
+    return problem.visibility.count_pairs()
+
+
+def count_memberships(problem: Problem) -> int:
+    return problem.visibility.count_memberships()
+
+
+def count_nonzeros(problem: Problem, through_blocks: bool) -> int:
+    """An upper bound on the nonzeros of the goal's rows."""
+    if not problem.goal.needs_watchers:
+        return 0
+    if through_blocks and (offsets := problem.visibility.crossings()) is not None:
+        return count_memberships(problem) + (len(offsets) - 1) * problem.board.open_cells
+    return 2 * count_pairs(problem)
 
 
 def fresh(problem: Problem) -> Problem:

@@ -18,7 +18,7 @@ from placebots.arrays import Array, Matrix, entries, incidence, ones, whole_numb
 from placebots.model.board import Cell, Cells
 from placebots.model.certificate import Clique, Definition, Row
 from placebots.problem import Problem
-from placebots.problem.watching import Watching
+from placebots.problem.sight_index import SightIndex
 
 SIDES = ((-1, 0), (1, 0), (0, -1), (0, 1))
 
@@ -40,9 +40,9 @@ class Program:
 
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
-        self.watching = Watching(problem)
-        self.indexes = np.flatnonzero(self.watching.is_site)  # the cell of each robot
-        self.demanding = np.flatnonzero(self.watching.demand)  # the cell of each of the goal's rows
+        self.sight = SightIndex(problem)
+        self.indexes = np.flatnonzero(self.sight.is_site)  # the cell of each robot
+        self.demanding = np.flatnonzero(self.sight.demand)  # the cell of each of the goal's rows
         self.cells = len(self.indexes)
         self.keys = self.indexes  # how a certificate names each variable
         gains = whole_numbers(problem.gains.amounts)
@@ -91,7 +91,7 @@ class Program:
     @cached_property
     def blocks_by_direction(self) -> dict[str, Matrix]:
         """For each direction, a row for each block: the variables of its sites, in their order."""
-        return {name: self._on_sites(blocks) for name, blocks in self.watching.blocks.items()}
+        return {name: self._on_sites(blocks) for name, blocks in self.sight.blocks.items()}
 
     @cached_property
     def blocks(self) -> Matrix:
@@ -110,7 +110,7 @@ class Program:
             rhs = np.full(len(crowded), room)
             where = crowded
             if has_lines:  # a block of a line is known by its first cell
-                cells = self.watching.blocks[direction]
+                cells = self.sight.blocks[direction]
                 where = cells.indices[cells.indptr[crowded]]
             families.append(Rows(direction, where, has_lines, blocks[crowded], rhs))
         return families
@@ -124,7 +124,7 @@ class Program:
         direct, through = self.watchers(cells)
         if through is not None:
             through = -through
-        demands = self.watching.demand[cells]
+        demands = self.sight.demand[cells]
         if self.problem.goal.watches_every_cell:  # demand ≤ watchers
             return Rows("guard", cells, True, -direct, -demands, through)
         columns = self.cells + np.searchsorted(self.demanding, cells)
@@ -134,11 +134,11 @@ class Program:
 
     def watchers(self, cells: Array) -> tuple[Matrix, Matrix | None]:
         """For each of the cells, the robots that hold or hit it: directly, and through blocks."""
-        watching = self.watching
+        sight = self.sight
         if not self.problem.has_lines:
-            views = [np.sort(self._column_at[watching.watchers_of(cell)]) for cell in cells]
+            views = [np.sort(self._column_at[sight.watchers_of(cell)]) for cell in cells]
             return self.incidence(views), None
-        blocks_of_cell = watching.blocks_at[cells]
+        blocks_of_cell = sight.blocks_at[cells]
         if (offsets := self.problem.visibility.crossings()) is None:
             return (blocks_of_cell @ self.blocks).sign(), None
         board = self.problem.board
@@ -146,7 +146,7 @@ class Program:
         surplus = sparse.csr_array((len(cells), self.variables), dtype=np.int64)
         for down, right in offsets:  # a robot that shares several blocks must count once
             others = (rows + down) % board.rows * board.cols + (cols + right) % board.cols
-            shared = (blocks_of_cell * watching.blocks_at[others]).sum(axis=1)
+            shared = (blocks_of_cell * sight.blocks_at[others]).sum(axis=1)
             robots = self._on_sites(ones(others, np.arange(len(cells) + 1), len(board.cells)))
             surplus += sparse.diags_array((shared - 1).clip(0), dtype=np.int64) @ robots
         return -surplus, blocks_of_cell

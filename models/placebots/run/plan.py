@@ -12,7 +12,7 @@ from placebots.formulations import FORMULATIONS, too_large
 from placebots.model.board import Board
 from placebots.model.rules import Rules, checked_rules
 from placebots.model.settings import Default, Settings
-from placebots.problem import Problem, Shape, sizes
+from placebots.problem import Problem, Shape, count_memberships, count_nonzeros
 from placebots.run.methods import ALGORITHMS, MAX_OBJECT_CELLS, SEARCH, Method, resolve
 from placebots.verifier import Rejected, check_pins, check_understood
 
@@ -88,7 +88,7 @@ def misfit(method: Method, problem: Problem) -> str | None:
     if method.formulation is not None:
         return FORMULATIONS[method.formulation].misfit(problem)
     if method.algorithm is not None and method.algorithm.needs is not None:
-        return problem.structure.obstacles.get(method.algorithm.needs)
+        return problem.obstacle(method.algorithm.needs)
     return None
 
 
@@ -104,7 +104,7 @@ def oversize(method: Method, problem: Problem) -> str | None:
     is_lazy = not problem.has_lines and method.name != "count"  # which lists every row
     if Shape.FLOW in problem.structure or is_lazy:
         return None
-    nonzeros = sizes.count_memberships(problem) + sizes.count_nonzeros(problem, through_blocks=True)
+    nonzeros = count_memberships(problem) + count_nonzeros(problem, through_blocks=True)
     if nonzeros > MAX_PROVER_NONZEROS:
         return f"its rows have up to {nonzeros:,} nonzeros; the limit is {MAX_PROVER_NONZEROS:,}"
     return None

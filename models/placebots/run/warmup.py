@@ -59,7 +59,7 @@ def loaded(
         if settings.timed:
             searches &= method.searches or settings.isolated
             list(own)
-            execute(rehearse, stand_in(method), problem.structure.shapes, searches)
+            execute(rehearse, stand_in(method), problem.structure, searches)
         elif is_large() and settings.time_limit is not None:  # after a kill, no time is left
             loading = Thread(target=copy_context().run, args=[list, own])
             loading.start()

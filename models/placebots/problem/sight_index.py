@@ -7,7 +7,6 @@ import numpy as np
 from scipy import sparse
 
 from placebots.arrays import Array, Matrix, entries, incidence, ones
-from placebots.model.board import Cell
 from placebots.model.tables import by_index
 from placebots.problem import Problem
 from placebots.problem.sight import TableSight
@@ -15,7 +14,7 @@ from placebots.problem.sight import TableSight
 QUERY_COST = 700  # the overhead of one query of a table, in cells
 
 
-class Watching:
+class SightIndex:
     """`demand` and `is_site` have an entry for each cell of the board."""
 
     def __init__(self, problem: Problem) -> None:
@@ -81,15 +80,3 @@ class Watching:
                 is_counted[site] = True
                 lacking[self.seen_from(site)] -= 1
                 lacking[site] += 1
-
-
-def seen_by(problem: Problem, robots: list[Cell]) -> list[list[Cell]]:
-    """For each robot, the open cells that it holds or hits."""
-    watching, cols = Watching(problem), problem.board.cols
-    views = (np.sort(watching.seen_from(row * cols + col)).tolist() for row, col in robots)
-    return [[divmod(at, cols) for at in view] for view in views]
-
-
-def unmeetable_cells(problem: Problem) -> list[Cell]:
-    """The cells whose demand no placement meets, since too few sites see them."""
-    return [divmod(at, problem.board.cols) for at in Watching(problem).unmeetable()]
