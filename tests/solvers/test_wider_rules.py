@@ -29,7 +29,7 @@ def test_the_solvers_own_optimum(name, solver):
         if optimum is None:
             assert claim.claimed == "infeasible", (rows, rules)
         else:
-            assert claim.model["solver_bound"] == pytest.approx(float(optimum)), (rows, rules)
+            assert claim.statistics["solver_bound"] == pytest.approx(float(optimum)), (rows, rules)
 
 
 def test_a_users_rows_count_where_robots_may_hit_each_other():
