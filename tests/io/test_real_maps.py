@@ -40,10 +40,10 @@ def test_a_dot_map_in_our_own_symbols():
     ("old", "new", "message"),
     [
         ("height 2", "height 3", "line 6: too few rows"),
-        ("height 2", "height 1", "line 6: too many rows: the header says height 1"),
+        ("height 2", "height 1", "line 6: too many rows"),
         ("width 4", "width 5", "line 5: ragged row: it has 4 cells where the header says 5"),
-        ("width 4\n", "", "line 3: expected 'width' and a number"),
-        ("map\n", "", "line 4: expected the line 'map'"),
+        ("width 4\n", "", "expected the lines .* 'width N'"),
+        ("map\n", "", "line 4: expected the lines .* 'map'"),
         ("W", "o", "line 5: unknown symbol 'o' in column 4"),
         ("2\nwidth 4", "99999\nwidth 99999", "the limit is 100,000,000"),
     ],

@@ -37,8 +37,8 @@ def test_weights_as_people_save_them(text):
         ("1,000;2\n3;4\n", "decimal or thousands"),
         ("1.200;950\n3;4\n", "write 1.2000 or 1200"),
         (",5,\n1,2,\n", "line 1: the weight in column 1 is empty"),
-        ("1e40 2\n3 4\n", "weights: the weight of open cell (0, 0) is not between 1e-30 and"),
-        ("0.3000000000000000000004 2\n3 4\n", "has more digits than a double holds"),
+        ("1e40 2\n3 4\n", "weights: the weight of open cell (0, 0) must be 0, or a number"),
+        ("0.3000000000000000000004 2\n3 4\n", "at most 17 digits"),
     ],
 )
 def test_bad_weights(text, message):
@@ -69,7 +69,7 @@ def test_padding_is_told_from_the_table(maps, text, values):
     [
         ("oo\n##", "2,2\n50,60\n,\n", "line 3: this empty row"),
         ("2\n2 2\noo\n##\n2 2\noo\n##", "3,2\n,\n70,80\n,\n", "line 2: this empty row"),
-        ("#o#", ",1,2,\n", "line 1: an empty column"),
+        ("#o#", ",1,2,\n", "line 1: the first column may be"),
         ("ooo\nooo\n***", "0,1,2\n1.5,2,12\n4,5.25,6\n,,\n", "line 1: this row may be a heading"),
         ("ooo\nooo\n***", "1,2,3\n1.5,2,12\n4,5.25,6\n,,\n,,\n", "the empty row on line 4"),
         ("oo\n##\noo", "0;1\n5;6\n;\n7;8\n", "line 1: this row may be a heading"),

@@ -111,6 +111,10 @@ DIALECTS = {
 
 # No format above has both clues and grass. So a board with clues is stored under this first line.
 CLUED = Dialect("map with clues", "o", "*", "#", "single", has_clues=True)
+# Ground and swamp are open. Water is grass, as it blocks no view. Trees are walls.
+MOVING_AI = Dialect(
+    "Moving AI", ".", "W", "@", "single", aliases=tuple(zip("GSOT", "oo##", strict=True))
+)
 
 
 def dialect_for(name: str, symbols: str | None = None) -> Dialect:

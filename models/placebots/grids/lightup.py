@@ -1,14 +1,14 @@
 """Parse Light Up (Akari) puzzles: grids, puzz.link URLs, game ids and saved games."""
 
 import re
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Callable
 from dataclasses import replace
 from itertools import islice
 from string import ascii_lowercase
 from urllib.parse import unquote
 
 from placebots.errors import InputError
+from placebots.grids.dialects import Dialect
 from placebots.grids.reader import Line, PlainGrid, Reader, check_size, grid_with_clues, numbers
 from placebots.text import counted
 
@@ -55,15 +55,29 @@ def read_puzzles(reader: Reader) -> list[PlainGrid]:
         elif _is_link(reader, reader.lines[0]):
             puzzles.append(_read_link(reader))
         elif _has_size_line(reader):
-            puzzles.append(_sized_grid(reader))
+            rows, cols = reader.header(2, "the size as 'rows cols'")
+            puzzles.append(_sized_grid(reader, rows, cols, reader.dialect))
         else:
             puzzles += _bare_grids(reader)
     return puzzles
 
 
-def read_grid(reader: Reader, rows: int, cols: int) -> PlainGrid:
-    with _dash_aliases(reader, rows):
-        return reader.grid(rows, cols)
+def read_grid(
+    reader: Reader, rows: int, cols: int | None = None, dialect: Dialect | None = None
+) -> PlainGrid:
+    """A dash is white, unless the rows have dots for that and nothing else for black."""
+    check_size(rows, 1)
+    dialect = dialect or reader.dialect
+    marks = "".join(line.text for line in islice(reader.lines, rows))
+    if "." in marks and "-" in marks:
+        first = reader.lines[0].number
+        if re.search("[xX#5]", marks):
+            reader.warn(first, "both '.' and '-' are read as white, as black has another mark")
+            return reader.grid(rows, cols, dialect)
+        if marks.count("-") > marks.count("."):
+            reader.warn(first, "'-' is read as black and '.' as white; if not, write 'x' for black")
+        dialect = _with_aliases(dialect, {"-": "#"})
+    return reader.grid(rows, cols, dialect)
 
 
 def _read_link(reader: Reader) -> PlainGrid:
@@ -150,30 +164,8 @@ def _replay(moves: list[tuple[str, str]], puzzle: PlainGrid) -> PlainGrid:
     return puzzle._replace(cells=bytes(cells))
 
 
-@contextmanager
-def _aliases(reader: Reader, symbols: dict[str, str]) -> Iterator[None]:
-    """Let the reader accept these further symbols."""
-    dialect = reader.dialect
-    reader.dialect = replace(dialect, aliases=(*dialect.aliases, *symbols.items()))
-    try:
-        yield
-    finally:
-        reader.dialect = dialect
-
-
-def _dash_aliases(reader: Reader, rows: int) -> AbstractContextManager[None]:
-    """A dash is white, unless the next rows have dots for that and nothing else for black."""
-    check_size(rows, 1)
-    grid = "".join(line.text for line in islice(reader.lines, rows))
-    if "." not in grid or "-" not in grid:
-        return _aliases(reader, {})
-    first = reader.lines[0].number
-    if re.search("[xX#5]", grid):
-        reader.warn(first, "both '.' and '-' are read as white, as black has another mark")
-        return _aliases(reader, {})
-    if grid.count("-") > grid.count("."):
-        reader.warn(first, "'-' is read as black and '.' as white; if not, write 'x' for black")
-    return _aliases(reader, {"-": "#"})
+def _with_aliases(dialect: Dialect, symbols: dict[str, str]) -> Dialect:
+    return replace(dialect, aliases=(*dialect.aliases, *symbols.items()))
 
 
 def _saved_game_reader(reader: Reader) -> Callable[[Reader], PlainGrid] | None:
@@ -209,10 +201,7 @@ def _size_on_two_lines(reader: Reader) -> tuple[int, int]:
 
 def _kanpen_file(reader: Reader) -> PlainGrid:
     rows, cols = _size_on_two_lines(reader)
-    with _aliases(reader, KANPEN_SYMBOLS):
-        grid = read_grid(reader, rows, cols)
-        _check_end(reader, rows)
-    return grid
+    return _sized_grid(reader, rows, cols, _with_aliases(reader.dialect, KANPEN_SYMBOLS))
 
 
 def _pzpr_file(reader: Reader) -> PlainGrid:
@@ -223,10 +212,10 @@ def _pzpr_file(reader: Reader) -> PlainGrid:
     if kind.trimmed().lower() not in ("lightup", "akari"):
         raise InputError(f"this file holds no Light Up puzzle, but {kind.quoted()}")
     rows, cols = _size_on_two_lines(reader)
-    with _aliases(reader, PZPR_SYMBOLS):
-        grid = reader.grid(rows, cols)
-        if _row_follows(reader) and reader.is_row(reader.lines[0]):
-            reader.grid(rows, cols)  # the clues that the player has ticked off
+    dialect = _with_aliases(reader.dialect, PZPR_SYMBOLS)
+    grid = reader.grid(rows, cols, dialect)
+    if _row_follows(reader) and reader.is_row(reader.lines[0], dialect):
+        reader.grid(rows, cols, dialect)  # the clues that the player has ticked off
     if reader.lines and reader.lines[0].text.startswith(("info:", "history:")):
         while reader.lines and not PZPR_HEADER.match(reader.lines[0].trimmed()):
             reader.take("the author's name, or the player's moves")
@@ -256,19 +245,11 @@ def _row_follows(reader: Reader) -> bool:
     return not _is_link(reader, reader.lines[0]) and not _has_size_line(reader)
 
 
-def _sized_grid(reader: Reader) -> PlainGrid:
-    rows, cols = reader.header(2, "the size as 'rows cols'")
-    grid = read_grid(reader, rows, cols)
-    _check_end(reader, rows)
-    return grid
-
-
-def _check_end(reader: Reader, rows: int) -> None:
+def _sized_grid(reader: Reader, rows: int, cols: int, dialect: Dialect) -> PlainGrid:
+    grid = read_grid(reader, rows, cols, dialect)
     if _row_follows(reader):
-        line = reader.take("a line")
-        if reader.is_row(line):
-            raise InputError(f"too many rows: the size line says {rows}")
-        raise InputError(f"unexpected text: {line.quoted()} follows a puzzle")
+        raise reader.surplus(grid, dialect)
+    return grid
 
 
 def _bare_grids(reader: Reader) -> list[PlainGrid]:
@@ -298,5 +279,4 @@ def _bare_grid(reader: Reader) -> PlainGrid:
         if line.number != first + rows * spacing or _is_link(reader, line):
             break
         rows += 1
-    with _dash_aliases(reader, rows):
-        return reader.bare_grid(rows)
+    return read_grid(reader, rows)

@@ -93,43 +93,30 @@ def split_fields(line: str, delimiter: str) -> list[str]:
     return [field.strip() for field in fields]
 
 
-class Row(NamedTuple):
-    cells: bytes  # as `str(board)` shows them
-    indent: int  # how many empty spreadsheet cells stand before them
-
-
-def read_row(line: str, dialect: Dialect) -> Row:
-    fields = _fields(line, dialect)
-    if fields is None:
-        return Row(_decoded(_joined(line.split()), dialect), indent=0)
-    filled = [at for at, field in enumerate(fields) if field]
-    if not filled:
-        raise InputError("the row holds no cell")
-    fields = fields[filled[0] : filled[-1] + 1]
-    if "" in fields:
-        raise InputError(f"cell {fields.index('') + 1} of the row is empty")
-    return Row(_decoded(_joined(" ".join(fields).split()), dialect), indent=filled[0])
-
-
-def _fields(line: str, dialect: Dialect) -> list[str] | None:
-    """The cells of a spreadsheet's row, or None for a line that was typed."""
+def read_row(line: str, dialect: Dialect) -> tuple[bytes, int]:
+    """The cells as `str(board)` shows them, and how many empty spreadsheet cells precede them."""
+    cells = line.translate(dialect.decoding).encode("ascii", "replace")
+    if not cells.translate(None, b"o*#R"):  # nearly every row
+        return cells, 0
     inside = line.strip()
     delimiter = next((mark for mark in dialect.separators if mark != " " and mark in inside), None)
     if '"' in line and '"' not in dialect.meaning:
-        return split_fields(line, delimiter or " ")
-    return [field.strip() for field in line.split(delimiter)] if delimiter else None
+        fields = split_fields(line, delimiter or " ")
+    else:
+        fields = [field.strip() for field in line.split(delimiter)] if delimiter else [inside]
+    filled = [at for at, field in enumerate(fields) if field] or [0]
+    fields = fields[filled[0] : filled[-1] + 1]
+    if "" in fields:
+        raise InputError(f"cell {fields.index('') + 1} of the row is empty")
+    return _decoded(" ".join(fields).split(), dialect), filled[0]
 
 
-def _joined(words: list[str]) -> str:
-    """Join a row's symbols, which must be either all separated or not at all."""
+def _decoded(words: list[str], dialect: Dialect) -> bytes:
+    """A row's symbols must be either all separated or not at all."""
     symbols = "".join(words)
     if 1 < len(words) < len(symbols):
         long = next(word for word in words if len(word) > 1)
         raise InputError(f"the row's cells are separated, but {long[:20]!r} is not one symbol")
-    return symbols
-
-
-def _decoded(symbols: str, dialect: Dialect) -> bytes:
     cells = symbols.translate(dialect.decoding).encode("ascii", "replace")
     if strange := cells.translate(None, b"o*#R01234" if dialect.has_clues else b"o*#R"):
         at = cells.index(strange[0])
@@ -176,9 +163,9 @@ class Reader:
             raise InputError(f"expected {what}, found {line.quoted()}")
         return found
 
-    def is_row(self, line: Line) -> bool:
+    def is_row(self, line: Line, dialect: Dialect | None = None) -> bool:
         try:
-            return bool(read_row(line.text, self.dialect).cells)
+            return bool(read_row(line.text, dialect or self.dialect)[0])
         except InputError:
             return False
 
@@ -189,69 +176,42 @@ class Reader:
         if not numbers(self.lines[0]) and not self.is_row(self.lines[0]):
             self.lines.popleft()
 
-    def grid(self, rows: int, cols: int) -> PlainGrid:
-        """Take a map of a known size."""
-        check_size(rows, cols)
-        found = self._take_clean_rows(rows, cols)
+    def grid(self, rows: int, cols: int | None = None, dialect: Dialect | None = None) -> PlainGrid:
+        """Take a map. Without `cols` it has no header, and is as wide as its first row."""
+        check_size(rows, 1 if cols is None else cols)
+        dialect = dialect or self.dialect
+        found: list[bytes] = []
+        margin = None
         while len(found) < rows:
             if not self.lines:
-                raise InputError(
-                    f"too few rows: the file ends after {len(found)} of the map's {rows}"
-                )
+                raise InputError(f"too few rows: the file ends after {len(found)} of {rows}")
             line = self.take("a row")
             try:
-                cells = read_row(line.text, self.dialect).cells
-            except InputError:
-                if self._is_surely_header(line):
-                    progress = f"{len(found)} of the map's {rows}"
-                    raise InputError(f"too few rows: {line.quoted()} follows {progress}") from None
+                cells, indent = read_row(line.text, dialect)
+            except InputError as error:
+                if cols and not dialect.open.isdigit() and len(numbers(line) or ()) in (1, 2):
+                    cause = f"too few rows: {line.quoted()} follows {len(found)} of {rows}"
+                    raise InputError(cause) from None
+                if cols is None and any(map(self.is_row, islice(self.lines, 5))):
+                    raise InputError(f"{error}; if this line is a title, delete it") from None
                 raise
+            if cols is None:
+                cols, margin = len(cells), indent
+                check_size(rows, cols)
             if len(cells) != cols:
+                other = "where the header says" if margin is None else "and the first has"
                 width = counted(len(cells), "cell")
-                raise InputError(f"ragged row: it has {width} where the header says {cols}")
-            found.append(cells)
-        return self._as_grid(rows, cols, b"".join(found))
-
-    def _take_clean_rows(self, rows: int, cols: int) -> list[bytes]:
-        """Fast path: take the leading rows that hold only symbols and need no splitting."""
-        found: list[bytes] = []
-        decoding = self.dialect.decoding
-        for line in islice(self.lines, rows):
-            cells = line.text.translate(decoding).encode("ascii", "replace")
-            if len(cells) != cols or cells.translate(None, b"o*#R"):
-                break
-            found.append(cells)
-        for _ in found:
-            self.last = self.lines.popleft()
-        return found
-
-    def bare_grid(self, rows: int) -> PlainGrid:
-        """Take a map without a header, which is as wide as its first row."""
-        try:
-            first = read_row(self.take("a row").text, self.dialect)
-        except InputError as error:
-            if not any(map(self.is_row, islice(self.lines, 5))):
-                raise
-            raise InputError(f"{error}; if this line is a title, delete it") from None
-        cols = len(first.cells)
-        check_size(1, cols)
-        found = [first.cells]
-        while len(found) < rows:
-            row = read_row(self.take("a row").text, self.dialect)
-            check_size(len(found) + 1, len(row.cells))
-            if len(row.cells) != cols:
-                width = counted(len(row.cells), "cell")
-                raise InputError(f"ragged row: it has {width} and the first has {cols}")
-            if row.indent != first.indent:
+                raise InputError(f"ragged row: it has {width} {other} {cols}")
+            if margin not in (None, indent):
                 raise InputError("ragged row: it begins in another column than the rows above")
-            found.append(row.cells)
-        return self._as_grid(rows, cols, b"".join(found))
+            found.append(cells)
+        make = grid_with_clues if dialect.has_clues else PlainGrid
+        return make(rows, len(found[0]), b"".join(found))
 
-    def _as_grid(self, rows: int, cols: int, symbols: bytes) -> PlainGrid:
-        if self.dialect.has_clues:
-            return grid_with_clues(rows, cols, symbols)
-        return PlainGrid(rows, cols, symbols)
-
-    def _is_surely_header(self, line: Line) -> bool:
-        has_digit_symbols = any(symbol.isdigit() for symbol in self.dialect.meaning)
-        return len(numbers(line) or ()) in (1, 2) and not has_digit_symbols
+    def surplus(self, grid: PlainGrid, dialect: Dialect | None = None) -> InputError:
+        """The error for the next line, which should not follow this map."""
+        line = self.take("a line")
+        if self.is_row(line, dialect):
+            return InputError(f"too many rows: the map has its {grid.rows} already")
+        what = "too many cases" if numbers(line) else "unexpected text"
+        return InputError(f"{what}: {line.quoted()} follows the map")

@@ -4,9 +4,8 @@ import os
 from dataclasses import replace
 
 from placebots.errors import InputError, warn
-from placebots.grids import parse
+from placebots.grids import MOVING_AI_HEADER, parse
 from placebots.grids.dialects import DEFAULT, Dialect, dialect_for
-from placebots.grids.judges import MOVING_AI_HEADER
 from placebots.grids.reader import Text
 from placebots.io.files import StrPath, load, name_of
 from placebots.model.board import Board

@@ -82,9 +82,8 @@ def mps_text(lp: pulp.LpProblem, variables: list[pulp.LpVariable], numbered: boo
     else:  # padded, for the readers that take short names for the fixed format
         row_names = [f"{row.name:8}" for row in rows]
         column_names = [f"{variable.name:8}" for variable in variables]
-    named_rows = dict(zip(row_names, rows, strict=True))
     columns = dict(zip(column_names, variables, strict=True))
-    return "".join(_mps_lines(lp.objective, named_rows, columns))
+    return "".join(_mps_lines(lp.objective, dict(zip(row_names, rows, strict=True)), columns))
 
 
 def _mps_lines(
@@ -97,7 +96,11 @@ def _mps_lines(
         yield f" {MPS_SENSES[row.sense]}  {name}\n"
 
     yield "COLUMNS\n"
-    entries = _entries(objective, rows, columns)
+    entries = {v.name: [f"value     {_shortest(objective.get(v, 0))}"] for v in columns.values()}
+    for name, row in rows.items():
+        once = f"{name}  1"  # nearly every coefficient
+        for variable, a in row.items():
+            entries[variable.name].append(once if a == 1 else f"{name}  {_shortest(a)}")
     for kind, group in groupby(columns.items(), lambda column: column[1].cat):
         if kind == pulp.LpInteger:
             yield "    MARK      'MARKER'                 'INTORG'\n"
@@ -120,18 +123,3 @@ def _mps_lines(
         # Always, since GLPK takes an integer with no upper bound for a binary.
         yield f" UP BND       {name}  {_shortest(high)}\n"
     yield "ENDATA\n"
-
-
-def _entries(
-    objective: pulp.LpAffineExpression,
-    rows: dict[str, pulp.LpConstraint],
-    columns: dict[str, pulp.LpVariable],
-) -> dict[str, list[str]]:
-    """For each variable's name, the rows that hold it, with its coefficient there."""
-    entries = {v.name: [f"value     {_shortest(objective.get(v, 0))}"] for v in columns.values()}
-    for name, row in rows.items():
-        once = f"{name}  1"  # nearly every coefficient
-        for variable, coefficient in row.items():
-            entry = once if coefficient == 1 else f"{name}  {_shortest(coefficient)}"
-            entries[variable.name].append(entry)
-    return entries

@@ -18,6 +18,7 @@ from placebots.model.claim import Status
 TOLERANCE = 1e-6
 
 Entry = tuple[Line | None, Cell, float]
+Report = tuple[str | None, float | None, Iterable[Entry]]  # a file's status, objective and values
 
 NAME = r"x_(?P<row>\d{1,9})_(?P<col>\d{1,9})"
 NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?"
@@ -55,7 +56,7 @@ CLAIMS = {
 NO_SOLUTION = re.compile(r"no solution available|Primal solution values\W+None")
 CBC_CSV = re.compile(r"\W*name\W+solution\b", re.IGNORECASE)
 CPLEX = re.compile(r"<CPLEXSolution")
-GUROBI_CLAIMS = {2: Status.OPTIMAL, 3: Status.INFEASIBLE, 4: Status.INFEASIBLE}
+GUROBI_STATUSES = {2: "optimal", 3: "infeasible", 4: "infeasible"}
 
 
 @dataclass(frozen=True)
@@ -103,24 +104,14 @@ def is_solution(text: Text) -> bool:
 
 
 def parse_solution(text: Text) -> Solution:
-    if text.content.lstrip().startswith("{"):
-        return _gurobi_json(text)
-    if CPLEX.search(text.content):
-        return _cplex_xml(text)
-    primal = Text(text.name, DUALS.split(text.content)[0])
-    status = STATUS.search(primal.content)
-    claimed = _claim(status and (status["cbc"] or status["other"] or ""))
-    if claimed != Status.INFEASIBLE and NO_SOLUTION.search(primal.content):
-        claimed = Status.UNKNOWN
+    is_json = text.content.lstrip().startswith("{")
+    read = _gurobi_json if is_json else _cplex_xml if CPLEX.search(text.content) else _listing
+    status, objective, entries = read(text)
+    # A file with no status claims to be optimal, as any bare placement does.
+    words = "optimal" if status is None else status.lower()
+    claimed = next((CLAIMS[each] for each in CLAIMS if re.search(each, words)), Status.FEASIBLE)
     if claimed in (Status.INFEASIBLE, Status.UNKNOWN):  # any values are those of an LP
         return Solution(claimed, {})
-    stated = OBJECTIVE.search(primal.content)
-    objective = float(stated[1]) if stated else None
-    values = _values(text, _entries(primal), objective)
-    return Solution(claimed, values, objective, bool(status), bool(CBC_CSV.match(text.content)))
-
-
-def _values(text: Text, entries: Iterable[Entry], objective: float | None) -> dict[Cell, float]:
     values: dict[Cell, float] = {}
     for line, cell, value in entries:
         if cell in values:
@@ -128,15 +119,18 @@ def _values(text: Text, entries: Iterable[Entry], objective: float | None) -> di
         values[cell] = value
     if not values and objective != 0:
         raise text.error(None, "no variable is named x_ROW_COL, as in a model from `export`")
-    return values
+    is_cbc_csv = bool(CBC_CSV.match(text.content))
+    return Solution(claimed, values, objective, status is not None, is_cbc_csv)
 
 
-def _claim(status: str | None) -> Status:
-    """A file with no status claims to be optimal, as any bare placement does."""
-    if status is None:
-        return Status.OPTIMAL
-    fitting = (claim for words, claim in CLAIMS.items() if re.search(words, status.lower()))
-    return next(fitting, Status.FEASIBLE)
+def _listing(text: Text) -> Report:
+    primal = Text(text.name, DUALS.split(text.content)[0])
+    found = STATUS.search(primal.content)
+    status = (found["cbc"] or found["other"] or "") if found else None
+    if "infeasible" not in str(status).lower() and NO_SOLUTION.search(primal.content):
+        status = "undefined"
+    stated = OBJECTIVE.search(primal.content)
+    return status, float(stated[1]) if stated else None, _entries(primal)
 
 
 def _named(pairs: Iterable[tuple[str, str]]) -> Iterator[Entry]:
@@ -159,28 +153,24 @@ def _entries(text: Text) -> Iterator[Entry]:
         yield line, cell, float(found["value"].replace(",", "."))
 
 
-def _gurobi_json(text: Text) -> Solution:
+def _gurobi_json(text: Text) -> Report:
     try:
         record = json.loads(text.content)
         info = record["SolutionInfo"]
-        claimed = GUROBI_CLAIMS.get(int(info["Status"]), Status.FEASIBLE)
+        status = GUROBI_STATUSES.get(int(info["Status"]), "stopped")
         if not int(info.get("SolCount", 0)):
-            return Solution(
-                Status.INFEASIBLE if claimed == Status.INFEASIBLE else Status.UNKNOWN, {}
-            )
+            return status if status == "infeasible" else "undefined", None, ()
         objective = float(info["ObjVal"])
         # Gurobi's status is also "optimal" when it stops at the gap that it was given.
         if not math.isclose(float(info.get("ObjBound", objective)), objective, abs_tol=1e-9):
-            claimed = Status.FEASIBLE
-        entries = list(_named((each["VarName"], each["X"]) for each in record.get("Vars", ())))
-    except json.JSONDecodeError as error:
-        raise text.error(Line(error.lineno, ""), f"broken JSON: {error.msg}") from None
+            status = "stopped"
+        pairs = [(each["VarName"], each["X"]) for each in record.get("Vars", ())]
+        return status, objective, list(_named(pairs))
     except (KeyError, TypeError, ValueError) as error:
         raise text.error(None, f"this is no solution as Gurobi writes it: {error!r}") from None
-    return Solution(claimed, _values(text, entries, objective), objective)
 
 
-def _cplex_xml(text: Text) -> Solution:
+def _cplex_xml(text: Text) -> Report:
     from xml.etree import ElementTree
 
     try:
@@ -195,8 +185,4 @@ def _cplex_xml(text: Text) -> Solution:
         raise text.error(None, f"this is no solution as CPLEX writes it: {error!r}") from None
     if others:
         warn(f"{text.name} holds {len(others) + 1} solutions, of which the first is checked")
-    status = header.get("solutionStatusString")
-    claimed = _claim(status)
-    if claimed in (Status.INFEASIBLE, Status.UNKNOWN):
-        return Solution(claimed, {})
-    return Solution(claimed, _values(text, entries, objective), objective, status is not None)
+    return header.get("solutionStatusString"), objective, entries

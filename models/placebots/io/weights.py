@@ -26,7 +26,7 @@ NO_VALUE = re.compile(r"\b(nan|na|inf|none|null)\b", re.IGNORECASE)  # as progra
 NUMBER = r"[-+−]?(?:[0-9]+(?:[.,][0-9]*)?|[.,][0-9]+)(?:[eE][-+−]?[0-9]{1,6})?"
 THOUSANDS = r"[-+−]?[1-9][0-9]{0,2}[.,][0-9]{3}"  # such as 1,200, which may also be 1.2
 
-# These search all of a row's different entries at once, with one to a line.
+# These search all of a table's different entries at once, with one to a line.
 NOT_A_NUMBER = re.compile(rf"^(?!{NUMBER}$).*", re.MULTILINE)
 MAYBE_THOUSANDS = re.compile(rf"^{THOUSANDS}$", re.MULTILINE)
 
@@ -213,18 +213,15 @@ def _may_be_heading(line: Line, cols: int) -> bool:
 
 def _read_table(text: Text, lines: list[Line], is_open: Mask, noun: str) -> Table:
     """The numbers on open cells, and 0 elsewhere. `noun` names an entry in messages."""
-    rows = [_fields(text, line, len(is_open[0])) for line in lines]
-    rows = _without_padding(text, lines, rows, is_open, noun)
-    rows = [_open_entries(*pair) for pair in zip(rows, is_open, strict=True)]
-    spellings = ["\n".join(dict.fromkeys(row)) for row in rows]
-    ambiguous = _ambiguous_marks(spellings, lines)
-    for line, row, spelled in zip(lines, rows, spellings, strict=True):
-        if fault := _first_fault(spelled, ambiguous):
-            entry, cause = fault
-            raise text.error(line, f"the {noun} in column {row.index(entry) + 1} {cause}")
-        if "," in spelled or "−" in spelled:
-            row[:] = [entry.replace(",", ".").replace("−", "-") for entry in row]
-    return rows
+    rows = _open_entries(text, lines, is_open, noun)
+    spellings = "\n".join(dict.fromkeys(chain(*rows)))
+    if fault := _first_fault(spellings, any(";" in line.text for line in lines)):
+        entry, cause = fault
+        line, row = next(pair for pair in zip(lines, rows, strict=True) if entry in pair[1])
+        raise text.error(line, f"the {noun} in column {row.index(entry) + 1} {cause}")
+    if "," not in spellings and "−" not in spellings:
+        return rows
+    return [[entry.replace(",", ".").replace("−", "-") for entry in row] for row in rows]
 
 
 def _fields(text: Text, line: Line, cols: int) -> Fields:
@@ -255,62 +252,44 @@ def _delimiter(row: str, cols: int) -> str | None:
     return "\t"
 
 
-def _without_padding(
-    text: Text, lines: list[Line], rows: list[Fields], is_open: Mask, noun: str
-) -> list[Fields]:
-    """Rows exactly as wide as the map."""
+def _open_entries(text: Text, lines: list[Line], is_open: Mask, noun: str) -> list[Fields]:
+    """Rows exactly as wide as the map, with 0 in place of whatever stands off its open cells."""
     cols = len(is_open[0])
-    if all(len(fields) == cols for fields in rows):
-        return rows
-    margins = _possible_margins(rows, is_open)
-    if len(margins) > 1:
-        raise text.error(lines[0], "an empty column may be a margin or the map's; write 0 in it")
-    if margins == [0] and _may_be_numbered(rows, is_open):
+    rows = [_fields(text, line, cols) for line in lines]
+    margins = [0] if all(len(fields) == cols for fields in rows) else _margins(rows, cols)
+    if not margins:  # each row has its own padding
+        rows = [_trimmed(fields) if len(fields) > cols else fields for fields in rows]
+        for line, fields in zip(lines, rows, strict=True):
+            if len(fields) != cols:
+                found = counted(len(fields), noun)
+                raise text.error(line, f"the row has {found} where the map has {cols} columns")
+    tables = [
+        [_masked(fields[margin:], used) for fields, used in zip(rows, is_open, strict=True)]
+        for margin in margins or [0]
+    ]
+    complete = [table for table in tables if all(map(all, table))] or tables[:1]
+    if any(table != complete[0] for table in complete):
         raise text.error(
             lines[0],
-            f"the first column may be {noun}s or the rows' numbers; "
-            "delete it, or delete the empty column at the end",
+            f"the first column may be {noun}s, a margin or the rows' numbers; "
+            "delete the columns beside the table, or write 0 in its empty ones",
         )
-    if margins:
-        return [fields[margins[0] : margins[0] + cols] for fields in rows]
-    rows = [_trimmed(fields) if len(fields) > cols else fields for fields in rows]
-    for line, fields in zip(lines, rows, strict=True):
-        if len(fields) != cols:
-            found = counted(len(fields), noun)
-            raise text.error(line, f"the row has {found} where the map has {cols} columns")
-    return rows
+    return complete[0]
 
 
-def _possible_margins(rows: list[Fields], is_open: Mask) -> list[int]:
-    """How many empty columns may stand left of the table, going by every row at once."""
-    cols = len(is_open[0])
+def _masked(fields: Fields, is_open: bytes) -> Fields:
+    return [field if used else "0" for field, used in zip(fields, is_open, strict=False)]
+
+
+def _margins(rows: list[Fields], cols: int) -> list[int]:
+    """How many columns may stand left of the table: empty ones, or one that numbers the rows."""
     filled = {at for fields in rows for at, field in enumerate(fields) if field} or {0}
-    least = max(0, max(filled) + 1 - cols)
-    most = min(min(filled), min(map(len, rows)) - cols)
-    fitting = range(least, most + 1)
-    complete = [margin for margin in fitting if _fills_open_cells(rows, is_open, margin)]
-    if complete and any(map(any, is_open)):
-        return complete
-    return list(fitting[:1])  # no weight is read, or a missing one will be named
-
-
-def _fills_open_cells(rows: list[Fields], is_open: Mask, margin: int) -> bool:
-    for fields, needed in zip(rows, is_open, strict=True):
-        shifted = fields[margin : margin + len(needed)]
-        if len(shifted) < len(needed):
-            return False
-        if any(need and not field for field, need in zip(shifted, needed, strict=True)):
-            return False
-    return True
-
-
-def _may_be_numbered(rows: list[Fields], is_open: Mask) -> bool:
-    """Does the first column count the rows, with a whole table to its right?"""
-    first_column = [fields[0] for fields in rows]
+    spare = min(map(len, rows)) - cols
+    margins = list(range(max(0, max(filled) + 1 - cols), min(min(filled), spare) + 1))
     counting = [str(number) for number in range(len(rows) + 1)]
-    from_zero = first_column == counting[:-1]
-    from_one = first_column == counting[1:] and len(rows) > 1
-    return (from_zero or from_one) and _fills_open_cells(rows, is_open, margin=1)
+    first = [fields[0] for fields in rows]
+    is_numbered = first == counting[:-1] or (first == counting[1:] and len(rows) > 1)
+    return [0, 1] if margins == [0] and spare and is_numbered else margins
 
 
 def _trimmed(fields: Fields) -> Fields:
@@ -319,38 +298,18 @@ def _trimmed(fields: Fields) -> Fields:
     return fields[filled[0] : filled[-1] + 1] if filled else [""]
 
 
-def _open_entries(fields: Fields, is_open: bytes) -> Fields:
-    """The row with 0 in place of whatever stands off the open cells."""
-    return [field if used else "0" for field, used in zip(fields, is_open, strict=True)]
-
-
-def _ambiguous_marks(spellings: list[str], lines: list[Line]) -> set[str]:
-    """The marks that may group thousands in this table."""
-    ambiguous = set()
-    if any("," in row for row in spellings):
-        ambiguous.add(".")
-        if not _is_surely_decimal(",", spellings):
-            ambiguous.add(",")
-    # Spreadsheets separate by semicolons where decimals take a comma, and thousands a point.
-    elif any(";" in line.text for line in lines) and not _is_surely_decimal(".", spellings):
-        ambiguous.add(".")
-    return ambiguous
-
-
-def _is_surely_decimal(mark: str, spellings: list[str]) -> bool:
-    """One use of the mark that cannot group thousands settles it."""
-    return any(mark in MAYBE_THOUSANDS.sub("", row) for row in spellings)
-
-
-def _first_fault(spellings: str, ambiguous: set[str]) -> tuple[str, str] | None:
-    """An entry of the row that cannot be read, and why."""
+def _first_fault(spellings: str, has_semicolons: bool) -> tuple[str, str] | None:
+    """An entry that cannot be read, and why."""
     if found := NOT_A_NUMBER.search(spellings):
         entry = found[0]
         return entry, f"is {entry[:20]!r}, not a plain number" if entry else "is empty"
-    if not ambiguous:
+    # Spreadsheets separate by semicolons where decimals take a comma, and thousands a point.
+    decimal = "," if "," in spellings else "."
+    if decimal == "." and not has_semicolons:
         return None
+    is_settled = decimal in MAYBE_THOUSANDS.sub("", spellings)  # by a use that groups no thousands
     for entry in MAYBE_THOUSANDS.findall(spellings):
-        if (mark := entry[-4]) in ambiguous:
+        if (mark := entry[-4]) != decimal or not is_settled:
             advice = f"write {entry}0 or {entry.replace(mark, '')}"
             return entry, f"is {entry!r}, which may be a decimal or thousands; {advice}"
     return None

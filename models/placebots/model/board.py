@@ -7,9 +7,9 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from placebots.errors import InputError, whole
-from placebots.grids import parse_one
-from placebots.grids.reader import MAX_CELLS as MAX_CELLS
-from placebots.grids.reader import check_size
+from placebots.grids import parse
+from placebots.grids.dialects import dialect_for
+from placebots.grids.reader import Text, check_size
 from placebots.model.frame import Frame, Reading, in_cells
 
 if TYPE_CHECKING:
@@ -111,7 +111,12 @@ class Board:
         >>> placebots.Board.parse("3x1:a2a", "akari").clues
         (((0, 1), 2),)
         """
-        return Board(*parse_one(text, format, symbols))
+        if not isinstance(text, str):
+            raise InputError(f"expected a map's text, not {type(text).__name__}; see read")
+        grids = parse(Text("the text", text.removeprefix("\ufeff")), dialect_for(format, symbols))
+        if len(grids) > 1:
+            raise InputError(f"the text holds {len(grids)} maps; placebots.read returns several")
+        return Board(*grids[0])
 
     @staticmethod
     def from_array(walls: "ArrayLike", grass: "ArrayLike | None" = None) -> "Board":

@@ -9,14 +9,15 @@ from numbers import Real
 from typing import Any
 
 from placebots.errors import InputError, positive, unknown, whole
-from placebots.model.board import MAX_CELLS, Board, Cell
+from placebots.grids.reader import MAX_CELLS
+from placebots.model.board import Board, Cell
 from placebots.model.tables import (
     Table,
-    as_json,
     as_table,
     as_weights,
     checked_weights,
     on_open_cells,
+    to_json,
 )
 from placebots.text import counted
 
@@ -289,7 +290,7 @@ class Rules:
         """What differs from the default, ready for JSON. `Rules(**it)` gives these rules."""
         stored = {name: getattr(self, name) for name in self.changed}
         if self.weights is not None:
-            stored["weights"] = [list(map(as_json, row)) for row in self.weights]
+            stored["weights"] = [list(map(to_json, row)) for row in self.weights]
         if self.moves is not None:
             stored["moves"] = [list(move) for move in self.moves]
         if self.regions is not None:

@@ -20,17 +20,13 @@ IS_OPEN = bytes(symbol in (OPEN, PIN) for symbol in range(256))  # for bytes.tra
 
 
 class Weights(tuple[tuple[Decimal | None, ...], ...]):
-    """Rows of weights. None stands for what is no number, which is wrong only on an open cell."""
+    """Rows of weights. None stands for an unusable entry, which is wrong only on an open cell."""
 
     checked_for: Board | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
         # A million decimals take seconds to pickle one by one.
         return _from_text, ([" ".join(map(str, row)) for row in self], self.checked_for)
-
-
-class Unstorable(Decimal):
-    """A number that JSON would not give back. It too is wrong only on an open cell."""
 
 
 def _from_text(lines: list[str], checked_for: Board | None) -> Weights:
@@ -66,51 +62,40 @@ def _text(entry: object) -> str:
 
 
 def _weight(text: str) -> Decimal | None:
+    """None for what is no number, or one that JSON would not give back."""
     if SAVED_BY_NUMPY.fullmatch(text):  # a short cut for the commonest large table
         return Decimal(repr(float(text)))
     try:
         number = Decimal(text)
     except InvalidOperation:
         return None
-    if not number.is_finite():
-        return None
     if not number:
         return ZERO
-    if abs(number.adjusted()) > MAX_EXPONENT:
-        return Unstorable(number)
-    if len(text) <= SAFE_DIGITS:
-        return number
-    return _long_weight(number, text)
-
-
-def _long_weight(number: Decimal, text: str) -> Decimal:
-    """A double that was printed in full, such as 1.600000000000000089, as its shortest decimal."""
-    double = float(text)
-    shortest = repr(double)
-    if text == shortest:
+    if not number.is_finite() or abs(number.adjusted()) > MAX_EXPONENT:
+        return None
+    if len(text) <= SAFE_DIGITS or text == repr(double := float(text)):
         return number
     _, digits, exponent = number.as_tuple()
     if exponent == 0:
         return number
+    # A double that was printed in full, such as 1.600000000000000089, is its shortest decimal.
     if len(digits) <= DOUBLE_DIGITS or Decimal(f"{double:.{len(digits) - 1}e}") == number:
-        return Decimal(shortest)
-    return number if Decimal(str(as_json(number))) == number else Unstorable(number)
+        return Decimal(repr(double))
+    return number if Decimal(str(to_json(number))) == number else None
 
 
 def checked_weights(weights: Weights, board: Board) -> Weights:
     """The table with 0 off the board's open cells, if each of those has a weight to store."""
     if weights.checked_for == board:
         return weights
-    if [len(row) for row in weights] != [board.cols] * board.rows:
-        raise InputError(f"the weights must be shaped like the map: {board.rows}×{board.cols}")
-    rows = []
-    for row, (entries, is_open) in enumerate(zip(weights, open_mask(board), strict=True)):
-        kept = [entry if used else ZERO for entry, used in zip(entries, is_open, strict=True)]
-        if set(map(type, kept)) != {Decimal}:
-            col = next(col for col, entry in enumerate(kept) if type(entry) is not Decimal)
-            raise InputError(f"the weight of open cell {(row, col)} {_fault(kept[col])}")
-        rows.append(tuple(kept))
-    checked = Weights(rows)
+    checked = Weights(on_open_cells("weights", weights, board, ZERO))
+    for row, entries in enumerate(checked):
+        if set(map(type, entries)) != {Decimal}:
+            raise InputError(
+                f"the weight of open cell {(row, entries.index(None))} must be 0, or a number of "
+                f"at most {DOUBLE_DIGITS} digits between 1e-{MAX_EXPONENT} and 1e{MAX_EXPONENT} "
+                "in size"
+            )
     checked.checked_for = board
     return checked
 
@@ -119,20 +104,6 @@ def open_mask(board: Board) -> list[bytes]:
     """For each board row, a byte for each cell: 1 where it is open, and so has a weight."""
     mask = board.cells.translate(IS_OPEN)
     return [mask[at : at + board.cols] for at in range(0, len(mask), board.cols)]
-
-
-def _fault(weight: Decimal | None) -> str:
-    if weight is None:
-        return "is not a number"
-    if abs(weight.adjusted()) > MAX_EXPONENT:
-        return f"is not between 1e-{MAX_EXPONENT} and 1e{MAX_EXPONENT} in size; rescale them"
-    return f"has more digits than a double holds; round it to {DOUBLE_DIGITS}"
-
-
-def as_json(weight: Decimal | None) -> int | float | None:
-    if weight is None:
-        return None
-    return int(weight) if weight == int(weight) else float(weight)
 
 
 Table = Sequence[Sequence[int]]
@@ -166,12 +137,14 @@ def _whole(entry: Any) -> int:
     return int(number) if number.is_integer() else -1
 
 
-def on_open_cells(name: str, table: Table, board: Board) -> Table:
+def on_open_cells(name: str, table: Sequence[Sequence[Any]], board: Board, zero: Any = 0) -> Any:
     """The table with 0 off the board's open cells, if it has the board's shape."""
     if [len(row) for row in table] != [board.cols] * board.rows:
         raise InputError(f"the {name} must be shaped like the map: {board.rows}×{board.cols}")
-    rows = zip(table, open_mask(board), strict=True)
-    return tuple(tuple(map(int.__mul__, entries, is_open)) for entries, is_open in rows)
+    return tuple(
+        tuple([entry if used else zero for entry, used in zip(entries, is_open, strict=True)])
+        for entries, is_open in zip(table, open_mask(board), strict=True)
+    )
 
 
 def by_index(table: Table | int | None, board: Board) -> bytes:
@@ -196,4 +169,6 @@ def exact(number: Fraction) -> Number:
 
 def to_json(number: Number | None) -> int | float | None:
     """A decimal becomes the nearest double. A check works the exact total out again."""
-    return float(number) if isinstance(number, Decimal) else number
+    if isinstance(number, Decimal):
+        return int(number) if number == int(number) else float(number)
+    return number

@@ -10,8 +10,8 @@ from placebots.errors import InputError, unknown
 from placebots.formulations import FORMULATIONS
 from placebots.graph.matching import hopcroft_karp, kuhn, push_relabel
 from placebots.grids.dialects import DIALECTS
+from placebots.grids.reader import MAX_CELLS
 from placebots.io.files import PICTURES
-from placebots.model.board import MAX_CELLS
 from placebots.problem import Shape
 from placebots.run.plugins import Plugin, from_callable, from_file, is_file
 from placebots.solvers import LP_SOLVER, SOLVERS, SolverError, load

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from importlib import import_module
 from pathlib import Path
+from subprocess import PIPE, STDOUT
 from typing import TYPE_CHECKING, Protocol, cast
 
 from placebots.errors import InputError
@@ -131,16 +132,14 @@ def version_in(text: str) -> str | None:
 def call(command: list[str], folder: Path, echo: bool) -> tuple[int, str]:
     """A program's exit status and log. `echo` also streams the log to standard error."""
     try:
-        code, log = _echoing(command, folder) if echo else _quietly(command, folder)
+        if echo:
+            code, log = _echoing(command, folder)
+        else:
+            ran = subprocess.run(command, cwd=folder, stdout=PIPE, stderr=STDOUT)
+            code, log = ran.returncode, ran.stdout
     except OSError as error:
         raise SolverError(f"{command[0]} cannot be run: {error.strerror}") from None
     return code, log.decode(errors="replace")
-
-
-def _quietly(command: list[str], folder: Path) -> tuple[int, bytes]:
-    with open(folder / "log", "wb") as log:
-        code = subprocess.call(command, cwd=folder, stdout=log, stderr=log)
-    return code, (folder / "log").read_bytes()
 
 
 def _echoing(command: list[str], folder: Path) -> tuple[int, bytes]:

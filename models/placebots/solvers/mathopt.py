@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
-from functools import cache, partial
+from functools import cache
 from typing import Any, Literal
 
 import ortools
@@ -47,22 +47,31 @@ SCIP_UNKNOWN_NAME = "SCIP error code -12"
 class Backend:
     """How one solver differs from the others behind MathOpt."""
 
-    name: str
     kind: mathopt.SolverType
-    own_settings: Callable[[Settings], Mapping[str, object]]  # ours, in the solver's names
-    set_param: Callable[[SolveParameters, str, str], None]
+    threads: str | None  # the parameter for their number
     switches: tuple[str, ...]  # what `bare` turns off; MathOpt refuses one that a solver lacks
     variables: Literal["mixed", "integer", "continuous"] = "mixed"
     counts_nodes: bool = True
 
-    def parameters(self, settings: Settings) -> SolveParameters:
-        parameters = SolveParameters(random_seed=settings.seed or 0)
-        if settings.profile == "bare":
-            for switch in self.switches:
-                setattr(parameters, switch, mathopt.Emphasis.OFF)
-        for name, value in {**self.own_settings(settings), **settings.params}.items():
-            self.set_param(parameters, name, str(value))
-        return parameters
+
+BACKENDS = {
+    "highs": Backend(mathopt.SolverType.HIGHS, "threads", ("presolve", "heuristics")),
+    "scip": Backend(
+        mathopt.SolverType.GSCIP, "parallel/maxnthreads", ("presolve", "cuts", "heuristics")
+    ),
+    "cpsat": Backend(
+        mathopt.SolverType.CP_SAT, "num_workers", ("presolve", "cuts"), "integer", False
+    ),
+    "glop": Backend(mathopt.SolverType.GLOP, None, ("presolve",), "continuous", False),
+}
+# Our settings by solver and profile; None stands for every profile.
+OWN_PARAMS: dict[tuple[str, str | None], dict[str, object]] = {
+    ("highs", None): {"mip_rel_gap": 0},  # its default would allow a lost robot from 10,000 up
+    ("highs", "bare"): {f"mip_heuristic_run_{name}": "false" for name in HIGHS_HEURISTICS},
+    ("cpsat", None): {"catch_sigint_signal": "false"},  # or a later Ctrl-C kills Python outright
+    ("cpsat", "bare"): {"linearization_level": 2},  # or one worker leaves our rows out of its LP
+    ("cpsat", "tuned"): {"linearization_level": 2},
+}
 
 
 def version(_: str) -> str:
@@ -78,9 +87,8 @@ def run(name: str, lp: pulp.LpProblem, settings: Settings) -> Outcome:
     limits = Limits.of(settings.time_limit)
     backend = BACKENDS[name]
     variables = lp.variables()
-    integers = _integers(backend, lp, variables)
-    model = mathopt.Model.from_model_proto(_proto(lp, variables, integers))
-    parameters = backend.parameters(settings)
+    model = mathopt.Model.from_model_proto(_proto(lp, variables, _integers(name, lp, variables)))
+    parameters = _parameters(name, settings)
     if settings.time_limit is not None:
         parameters.time_limit = timedelta(seconds=max(limits.seconds_left, 0.001))
     try:
@@ -88,23 +96,11 @@ def run(name: str, lp: pulp.LpProblem, settings: Settings) -> Outcome:
         result = mathopt.solve(model, backend.kind, params=parameters, msg_cb=echo)
     except Exception as error:  # MathOpt hides the solver's own error behind an AttributeError
         raise SolverError(f"{name} failed: {error.__context__ or error}") from None
-    return _outcome(backend, result, variables, settings, limits.is_out_of_time)
+    late = limits.is_out_of_time
 
-
-def _echo(lines: Sequence[str]) -> None:
-    print(*lines, sep="\n", file=sys.stderr, flush=True)
-
-
-def _outcome(
-    backend: Backend,
-    result: mathopt.SolveResult,
-    variables: list[pulp.LpVariable],
-    settings: Settings,
-    late: bool,
-) -> Outcome:
     end = result.termination
     if end.reason.name not in CLAIMS:
-        raise SolverError(f"{backend.name} ended with {end.reason.name} {end.detail}".strip())
+        raise SolverError(f"{name} ended with {end.reason.name} {end.detail}".strip())
     claimed = CLAIMS[end.reason.name]
     bound = end.objective_bounds.dual_bound
     has_gap = not math.isclose(bound, end.objective_bounds.primal_bound, abs_tol=1e-6)
@@ -130,18 +126,22 @@ def _outcome(
     )
 
 
-def _integers(backend: Backend, lp: pulp.LpProblem, variables: list[pulp.LpVariable]) -> set[str]:
+def _echo(lines: Sequence[str]) -> None:
+    print(*lines, sep="\n", file=sys.stderr, flush=True)
+
+
+def _integers(solver: str, lp: pulp.LpProblem, variables: list[pulp.LpVariable]) -> set[str]:
     """The names of the variables that the solver is to keep integer."""
-    if backend.variables == "continuous":
+    if BACKENDS[solver].variables == "continuous":
         return set()
     integers = {variable.name for variable in variables if variable.cat == pulp.LpInteger}
-    if backend.variables == "integer" and len(integers) < len(variables):
+    if BACKENDS[solver].variables == "integer" and len(integers) < len(variables):
         while implied := _implied_integers(lp, integers):
             integers |= implied
         for variable in variables:
             if variable.name not in integers:
                 raise SolverError(
-                    f"{backend.name} would round the continuous variable {variable.name}; "
+                    f"{solver} would round the continuous variable {variable.name}; "
                     "make it an integer, or use another solver"
                 )
     return integers
@@ -196,16 +196,15 @@ def _filled(bounds: Iterable[float | None], missing: float) -> list[float]:
 
 @cache
 def _check_param(solver: str, name: str, value: str) -> None:
-    backend = BACKENDS[solver]
     if name == "threads":  # HiGHS fixes the number once for each process
-        raise InputError(f"set the threads of {backend.name} with --threads, not as a parameter")
-    refusal = _refusal(backend.kind, backend.parameters(Settings(params={name: value})))
+        raise InputError(f"set the threads of {solver} with --threads, not as a parameter")
+    refusal = _refusal(BACKENDS[solver].kind, _parameters(solver, Settings(params={name: value})))
     if "option name was unknown" in refusal:
         import highspy
 
-        raise unknown_param(backend.name, name, dir(highspy.HighsOptions))
+        raise unknown_param(solver, name, dir(highspy.HighsOptions))
     if refusal:
-        raise bad_value(backend.name, name, value)
+        raise bad_value(solver, name, value)
 
 
 def _refusal(kind: mathopt.SolverType, parameters: SolveParameters) -> str:
@@ -229,25 +228,24 @@ def _silence() -> Iterator[None]:
             os.dup2(standard_error.fileno(), 2)
 
 
-def _highs_settings(settings: Settings) -> dict[str, object]:
-    # Its default gap of 1e-4 would allow a lost robot from 10,000 robots up.
-    own: dict[str, object] = {"mip_rel_gap": 0, "threads": settings.threads}
-    if settings.profile == "bare":  # these run whatever the effort is
-        own |= {f"mip_heuristic_run_{heuristic}": "false" for heuristic in HIGHS_HEURISTICS}
-    return own
-
-
-def _set_highs(parameters: SolveParameters, name: str, value: str) -> None:
-    parameters.highs.string_options[name] = value  # HiGHS reads an option of any type from text
-
-
-def _scip_settings(settings: Settings) -> dict[str, object]:
-    return {"parallel/maxnthreads": settings.threads}
-
-
-def _set_scip(parameters: SolveParameters, name: str, value: str) -> None:
-    table = _scip_table(name, value)
-    getattr(parameters.gscip, table)[name] = SCIP_TABLES[table](value)
+def _parameters(solver: str, settings: Settings) -> SolveParameters:
+    backend = BACKENDS[solver]
+    parameters = SolveParameters(random_seed=settings.seed or 0)
+    for switch in backend.switches if settings.profile == "bare" else ():
+        setattr(parameters, switch, mathopt.Emphasis.OFF)
+    own = OWN_PARAMS.get((solver, None), {}) | OWN_PARAMS.get((solver, settings.profile), {})
+    if backend.threads:
+        own[backend.threads] = settings.threads
+    for name, given in {**own, **settings.params}.items():
+        value = str(given)
+        if solver == "highs":  # it reads an option of any type from text
+            parameters.highs.string_options[name] = value
+        elif solver == "scip":
+            table = _scip_table(name, value)
+            getattr(parameters.gscip, table)[name] = SCIP_TABLES[table](value)
+        else:
+            _set_field(solver, parameters, name, value)
+    return parameters
 
 
 @cache
@@ -267,14 +265,6 @@ def _scip_table(name: str, value: str) -> str:
     raise bad_value("scip", name, value)
 
 
-def _cpsat_settings(settings: Settings) -> dict[str, object]:
-    # With its own handler for Ctrl-C, a later one would kill Python outright.
-    own: dict[str, object] = {"num_workers": settings.threads, "catch_sigint_signal": "false"}
-    if settings.profile in ("bare", "tuned"):
-        own["linearization_level"] = 2  # otherwise one worker leaves our rows out of its LP
-    return own
-
-
 def _set_field(solver: str, parameters: SolveParameters, name: str, value: str) -> None:
     """Google's solvers keep their parameters in a protocol buffer."""
     message: Any = parameters.cp_sat if solver == "cpsat" else parameters.glop
@@ -292,35 +282,3 @@ def _set_field(solver: str, parameters: SolveParameters, name: str, value: str) 
     except (ValueError, json_format.ParseError):
         choices = ", ".join(field.enum_type.values_by_name) if field.enum_type else ""
         raise bad_value(solver, name, value, choices and f"choose from {choices}") from None
-
-
-BACKENDS = {
-    "highs": Backend(
-        "highs", mathopt.SolverType.HIGHS, _highs_settings, _set_highs, ("presolve", "heuristics")
-    ),
-    "scip": Backend(
-        "scip",
-        mathopt.SolverType.GSCIP,
-        _scip_settings,
-        _set_scip,
-        ("presolve", "cuts", "heuristics"),
-    ),
-    "cpsat": Backend(
-        "cpsat",
-        mathopt.SolverType.CP_SAT,
-        _cpsat_settings,
-        partial(_set_field, "cpsat"),
-        ("presolve", "cuts"),
-        variables="integer",
-        counts_nodes=False,
-    ),
-    "glop": Backend(
-        "glop",
-        mathopt.SolverType.GLOP,
-        lambda settings: {},
-        partial(_set_field, "glop"),
-        ("presolve",),
-        variables="continuous",
-        counts_nodes=False,
-    ),
-}
