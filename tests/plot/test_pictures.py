@@ -73,7 +73,8 @@ def test_robots_and_watched_cells_are_where_exhaustive_search_has_them():
             for robot in result.placement:
                 seen |= oracle.seen(rows, robot, axis, reach, rules["wrap"])
         cells = {(r, c) for r, row in enumerate(rows) for c, s in enumerate(row) if s in "oR"}
-        assert set(map(tuple, np.argwhere(axes.images[1].get_array()))) == seen & cells, seed
+        shaded = {tuple(at) for image in axes.images[1:] for at in np.argwhere(image.get_array())}
+        assert shaded == seen & cells, seed
         assert marked(axes, "#555555") == cells - seen, seed
         assert ("not watched" in legend(axes)) == bool(cells - seen)
         with_gaps += bool(cells - seen)

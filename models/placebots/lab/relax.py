@@ -120,13 +120,13 @@ class Relaxation(Described):
         save(path, self._picture(suffix(path, PICTURES)))
 
     def _picture(self, kind: str) -> bytes:
-        from placebots.plot.fractional import figure, inequality
+        from placebots.plot.fractional import figure
 
         title = f"{self.formulation}: LP bound {shown(self.lp_bound)}"
         if self.missing is not None:
             title += f". Missing: a sum {relation(self.missing)}"
-            return inequality(self.board, self.x, panels(self.missing), title, kind)
-        return figure(self.board, self.x, self.violated or (), title, kind)
+        terms = panels(self.missing) if self.missing else {}
+        return figure(self.board, self.x, self.violated or (), terms, title, kind)
 
     def _paragraphs(self) -> Iterator[Paragraph]:
         yield self._summary()

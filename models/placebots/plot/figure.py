@@ -13,7 +13,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from placebots.errors import InputError
 from placebots.io.files import PICTURES, StrPath, save, suffix
-from placebots.model.board import Board
+from placebots.model.board import Board, Cell
 from placebots.model.rules import PLAIN
 from placebots.plot import BLUE, ORANGE, Legend, maps, proof, render, style
 from placebots.plot.plan import Plan, is_plan
@@ -85,7 +85,8 @@ def save_result(result: Solved, path: StrPath, beams: bool) -> None:
 def thumbnail(board: Board, result: Solved | None = None) -> bytes:
     """A small PNG for a notebook."""
     if result is None:
-        panel = _Panel("", _map_size(board, maps.INCHES), partial(_board_panel, board=board))
+        draw = partial(_placement_panel, problem=Problem(board, PLAIN), placement=None)
+        panel = _Panel("", _size(board.rows, board.cols), draw)
     else:
         panel = _result_panel(result, True, 1.5 * maps.INCHES if is_plan(result) else maps.INCHES)
     return render(_side_by_side([panel]), ".png", dpi=80)
@@ -97,7 +98,7 @@ def explanation(
 ) -> bytes:
     """The placement; what its proof rests on, if that can be drawn; and a flow problem's graph."""
     proof_title = _proof_title(problem, summary)
-    map_size = _map_size(problem.board, 0.6 * MAX_INCHES)
+    map_size = _size(problem.board.rows, problem.board.cols, 0.6 * MAX_INCHES)
     panels = []
     if result.placement is None and proof_title:
         proof_title = f"{_headline(result)}\n{proof_title}"
@@ -111,6 +112,16 @@ def explanation(
         draw = partial(proof.graph, problem=problem, placement=result.placement, summary=summary)
         panels.append(_Panel("The graph, with robots as edges", size, draw))
     return render(_side_by_side(panels), kind)
+
+
+@style
+def counterexample(
+    problem: Problem, placement: Sequence[Cell], marked: Sequence[Cell], title: str, kind: str
+) -> bytes:
+    """A placement with the cells at fault highlighted."""
+    draw = partial(_placement_panel, problem=problem, placement=placement, marked=marked)
+    size = _size(problem.board.rows, problem.board.cols)
+    return render(_side_by_side([_Panel(title, size, draw)]), kind)
 
 
 @style
@@ -147,12 +158,16 @@ def curve(results: Sequence[Solved], kind: str) -> bytes:
 
 
 def _result_panel(result: Solved, beams: bool, most_inches: float) -> _Panel:
-    if not is_plan(result):
-        draw = partial(_placement_panel, result=result, beams=beams)
-        return _Panel(_headline(result), _map_size(result.board, most_inches), draw)
-    plan = Plan(result)
-    size = _size(plan.backdrop.height, plan.backdrop.width, most_inches)
-    return _Panel(_headline(result), size, partial(plan.draw, beams=beams), plan)
+    if is_plan(result):
+        plan = Plan(result)
+        size = _size(plan.shape[0], plan.shape[1], most_inches)
+        return _Panel(_headline(result), size, partial(plan.draw, beams=beams), plan)
+    board, problem = result.board, Problem(result.board, result.rules)
+    return _Panel(
+        _headline(result),
+        _size(board.rows, board.cols, most_inches),
+        lambda axes: _placement_panel(axes, problem, result.placement, beams, result.unmet),
+    )
 
 
 def _add_views(page: Figure, plan: Plan) -> None:
@@ -160,7 +175,7 @@ def _add_views(page: Figure, plan: Plan) -> None:
     if not 1 < len(plan.robots) <= MAX_VIEWS:
         return
     page_width, page_height = page.get_size_inches()
-    shape = plan.backdrop.height / plan.backdrop.width
+    shape = plan.shape[0] / plan.shape[1]
     most_across = max(2, ceil(page_width * sqrt(shape) / VIEW_INCHES))
     across = ceil(len(plan.robots) / ceil(len(plan.robots) / most_across))
     width = min(1 / across, 1.5 * VIEW_INCHES / sqrt(shape) / page_width)
@@ -174,25 +189,26 @@ def _add_views(page: Figure, plan: Plan) -> None:
         plan.draw_view(axes, robot)
 
 
-def _board_panel(axes: Axes, board: Board) -> Legend:
-    legend = maps.background(axes, board)
-    return legend + maps.robots(axes, Problem(board, PLAIN), board.pins, lasers=True)
-
-
-def _placement_panel(axes: Axes, result: Solved, beams: bool) -> Legend:
-    problem = Problem(result.board, result.rules)
-    legend = _board_and_rules(axes, problem)
-    if result.placement is not None and problem.goal.needs_watchers:
+def _placement_panel(
+    axes: Axes,
+    problem: Problem,
+    placement: Sequence[Cell] | None,
+    beams: bool = True,
+    unmet: Sequence[Cell] = (),
+    marked: Sequence[Cell] = (),
+) -> Legend:
+    legend = maps.background(axes, problem.board)
+    if placement is not None and problem.goal.needs_watchers:
         legend = [entry for entry in legend if entry.get_label() != "open"]  # now watched, or not
-        legend += maps.watched(axes, problem, result.placement)
-    legend += maps.sites_and_demands(axes, problem) + maps.unmet(axes, result.unmet)
-    maps.weights(axes, problem)
-    return legend + maps.robots(axes, problem, result.placement or result.board.pins, beams)
+        legend += maps.watched(axes, problem, placement)
+    maps.highlight(axes, marked)
+    legend += maps.rules(axes, problem) + maps.unmet(axes, unmet)
+    return legend + maps.robots(axes, problem, placement or problem.board.pins, beams)
 
 
 def _proof_panel(axes: Axes, problem: Problem, result: Solved, summary: ProofSummary) -> Legend:
     board = problem.board
-    legend = _board_and_rules(axes, problem)
+    legend = maps.background(axes, board) + maps.rules(axes, problem)
     if Shape.FLOW in problem.structure:
         legend += proof.all_blocks(axes, problem, summary)
     legend += proof.facts(axes, problem, summary)
@@ -200,11 +216,6 @@ def _proof_panel(axes: Axes, problem: Problem, result: Solved, summary: ProofSum
         robots = result.placement or board.pins
         legend += maps.robots(axes, problem, robots, lasers=False, share=0.22)
     return legend
-
-
-def _board_and_rules(axes: Axes, problem: Problem) -> Legend:
-    legend = maps.background(axes, problem.board)
-    return legend + maps.wrapping(axes, problem) + maps.regions(axes, problem)
 
 
 def _headline(result: Solved) -> str:
@@ -229,11 +240,7 @@ def _proof_title(problem: Problem, summary: ProofSummary) -> str | None:
     return f"{blocks}, {len(summary.facts):,} with a multiplier"
 
 
-def _map_size(board: Board, most_inches: float) -> tuple[float, float]:
-    return _size(board.rows, board.cols, most_inches)
-
-
-def _size(rows: int, cols: int, most_inches: float) -> tuple[float, float]:
+def _size(rows: int, cols: int, most_inches: float = maps.INCHES) -> tuple[float, float]:
     """A larger map gets a larger picture, up to a limit."""
     side = max(rows, cols, 4)
     cell = float(np.clip(side / 5, maps.INCHES, most_inches)) / side

@@ -8,17 +8,17 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection
+from matplotlib.collections import LineCollection, PatchCollection
 from matplotlib.colors import ListedColormap
-from matplotlib.patches import Patch
+from matplotlib.patches import Patch, Rectangle
 from matplotlib.ticker import MaxNLocator
 
 from placebots.arrays import Array
 from placebots.io.arrays import as_grid
 from placebots.model.board import GRASS, WALL, Board, Cell, Cells
 from placebots.model.rules import Region, Step
-from placebots.model.tables import by_index
-from placebots.plot import RED, Legend, entry
+from placebots.model.tables import Table, by_index
+from placebots.plot import ORANGE, RED, Legend, entry
 from placebots.problem import Problem
 from placebots.problem.summary import brief, robot_word
 from placebots.verifier.lasers import landings, opposite
@@ -38,6 +38,7 @@ SHADES = {
 SITE = "#00441b"
 SLASH = (2, 0, -45)  # as a marker: a polygon of two corners, turned
 REGION = "#6a3d9a"
+HIGHLIGHT: dict[str, Any] = {"fc": (ORANGE, 0.45), "ec": RED}
 INCHES = 4.0  # of a small map's longer side
 
 # The longest side of a map that still gets each of these.
@@ -49,6 +50,7 @@ SAMPLED = 2000  # every cell
 
 FINEST = 0.45  # points of the narrowest cell that is still sure of a pixel
 MAX_ROBOTS = 100_000
+MAX_VECTORS = 5000  # more marks are drawn as pixels
 
 
 def is_jump(step: Step) -> bool:
@@ -87,13 +89,15 @@ def cell_width(axes: Axes) -> float:
 def marks(axes: Axes, cells: Sequence[Cell] | Array, width: float | Array, **look: Any) -> None:
     """A marker on each cell, so many points wide."""
     rows, cols = np.reshape(cells, (-1, 2)).T
-    axes.scatter(cols, rows, np.square(width), rasterized=len(rows) > 5000, **look)
+    axes.scatter(cols, rows, np.square(width), rasterized=len(rows) > MAX_VECTORS, **look)
 
 
 def background(axes: Axes, board: Board) -> Legend:
     """Open cells, grass, walls and clues."""
     grid = as_grid(board)
-    _paint_masks(axes, board, {"grass": grid == GRASS, "wall": grid == WALL})
+    paint(
+        axes, (grid == GRASS) + 2 * (grid == WALL).view(np.uint8), [SHADES["grass"], SHADES["wall"]]
+    )
     axes.set_autoscale_on(False)
     _number_the_sides(axes, board)
     width = cell_width(axes)
@@ -115,25 +119,16 @@ def shade(name: str) -> Patch:
     return Patch(facecolor=SHADES[name], edgecolor="#888888", label=name)
 
 
-def _paint_masks(axes: Axes, board: Board, masks: dict[str, Array]) -> None:
-    shades = np.zeros((board.rows, board.cols), np.uint8)
-    for number, mask in enumerate(masks.values(), 1):
-        shades[mask] = number
-    extent = -0.5, board.cols - 0.5, board.rows - 0.5, -0.5
-    paint(axes, shades, [SHADES[name] for name in masks], extent)
-
-
-def paint(
-    axes: Axes, shades: Array, colours: list[str], extent: tuple[float, float, float, float]
-) -> None:
+def paint(axes: Axes, shades: Array, colours: list[str], corner: Cell = (0, 0)) -> None:
     """Shade 1 is the first of the colours, and 0 leaves a cell as it is."""
+    top, left = np.subtract(corner, 0.5)
     every = ceil(max(shades.shape) / SAMPLED)
     image = axes.imshow(
         shades[::every, ::every].astype(np.uint8),
         cmap=ListedColormap([(1, 1, 1, 0), *colours]),
         vmin=0,
         vmax=len(colours),
-        extent=extent,
+        extent=(left, left + shades.shape[1], top + shades.shape[0], top),
     )
     is_blended = cell_width(axes) * every < FINEST  # or thin walls would vanish
     image.set_interpolation("hanning" if is_blended else "none")
@@ -148,16 +143,24 @@ def _number_the_sides(axes: Axes, board: Board) -> None:
     axes.tick_params(length=0, labelsize=8, colors="#555555")
 
 
-def wrapping(axes: Axes, problem: Problem) -> Legend:
-    if not problem.rules.wrap:
-        return []
-    axes.spines[:].set(linestyle=(0, (4, 3)), linewidth=1.4, capstyle="butt")
-    return [entry("edges are joined", color="black", linestyle=(0, (4, 3)), linewidth=1.4)]
+def highlight(axes: Axes, cells: Iterable[Cell]) -> None:
+    squares = [Rectangle((col - 0.5, row - 0.5), 1, 1) for row, col in cells]
+    axes.add_collection(PatchCollection(squares, lw=1.2, zorder=3, **HIGHLIGHT))
 
 
-def weights(axes: Axes, problem: Problem) -> None:
-    if problem.rules.weights is None or side(problem.board) > LABELLED:
-        return
+def rules(axes: Axes, problem: Problem) -> Legend:
+    """Joined edges, regions, sites, demands and weights."""
+    legend = _regions(axes, problem) + _sites_and_demands(axes, problem)
+    if problem.rules.weights is not None and side(problem.board) <= LABELLED:
+        _weights(axes, problem)
+    if problem.rules.wrap:
+        dashed: dict[str, Any] = {"linestyle": (0, (4, 3)), "linewidth": 1.4}
+        axes.spines[:].set(capstyle="butt", **dashed)
+        legend.append(entry("edges are joined", color="black", **dashed))
+    return legend
+
+
+def _weights(axes: Axes, problem: Problem) -> None:
     width = cell_width(axes)
     plate = {"facecolor": "white", "linewidth": 0, "pad": 0.5}
     for (row, col), weight in problem.weights.items():
@@ -166,7 +169,7 @@ def weights(axes: Axes, problem: Problem) -> None:
         axes.text(col - 0.46, row - 0.45, text, size=size, va="top", zorder=4, bbox=plate)
 
 
-def regions(axes: Axes, problem: Problem) -> Legend:
+def _regions(axes: Axes, problem: Problem) -> Legend:
     """Each region's outline, with its limits at its first cell."""
     drawn = [region for region in problem.rules.regions or () if region.cells]
     if not drawn:
@@ -205,25 +208,33 @@ def _limits(region: Region) -> str:
     return f"={region.min}" if region.min == region.max else f"{region.min}–{region.max}"
 
 
-def sites_and_demands(axes: Axes, problem: Problem) -> Legend:
+def _sites_and_demands(axes: Axes, problem: Problem) -> Legend:
     """The sites or the other open cells, whichever are fewer; and the cells of no demand."""
-    board, rules = problem.board, problem.rules
-    width = cell_width(axes)
+    board, width = problem.board, cell_width(axes)
+    is_open, is_site = _mask(None, board), _mask(problem.rules.sites, board)
+    sites, barred = np.argwhere(is_site), np.argwhere(is_open & ~is_site)
     legend = []
-    if rules.sites is not None and 2 * len(problem.sites) <= board.open_cells:
-        marks(axes, problem.sites, max(2, 0.2 * width), c=SITE, linewidths=0, zorder=3)
+    if len(barred) > len(sites):
+        marks(axes, sites, max(2, 0.2 * width), c=SITE, linewidths=0, zorder=3)
         legend.append(entry("site", color=SITE, marker=".", linewidth=0))
-    elif rules.sites is not None:
-        barred = [(row, col) for row, col in problem.cells if not rules.sites[row][col]]
+    elif len(barred):
         marks(axes, barred, 0.6 * width, c=SITE, marker=SLASH, lw=min(0.6, width / 10), zorder=3)
         legend.append(entry("no site", color=SITE, marker=SLASH, linewidth=0))
-    if rules.demand is not None and 0 in problem.demands.values():
-        spared = [cell for cell, need in problem.demands.items() if not need]
-        is_spared = np.zeros((board.rows, board.cols), bool)
-        is_spared[tuple(np.transpose(spared))] = True
-        _paint_masks(axes, board, {"need not be watched": is_spared})
-        legend.append(shade("need not be watched"))
-    return legend
+    return legend + _shaded(
+        axes, is_open & ~_mask(problem.rules.demand, board), "need not be watched"
+    )
+
+
+def _mask(table: Table | int | None, board: Board) -> Array:
+    """The open cells on which a rule's table is not 0."""
+    return np.frombuffer(by_index(table, board), np.uint8).reshape(board.rows, board.cols) > 0
+
+
+def _shaded(axes: Axes, mask: Array, name: str) -> Legend:
+    if not mask.any():
+        return []
+    paint(axes, mask, [SHADES[name]])
+    return [shade(name)]
 
 
 def unmet(axes: Axes, cells: Sequence[Cell]) -> Legend:
@@ -238,22 +249,16 @@ def unmet(axes: Axes, cells: Sequence[Cell]) -> Legend:
 
 def watched(axes: Axes, problem: Problem, placement: Sequence[Cell]) -> Legend:
     """Shade the open cells that a robot holds or hits, and cross out the others."""
-    board = problem.board
+    board, width = problem.board, cell_width(axes)
     cells = watched_cells(board, problem.rules, Cells.of(placement, board.cols))
     is_watched = np.zeros((board.rows, board.cols), bool)
     is_watched.flat[np.asarray(cells.indexes)] = True
-    _paint_masks(axes, board, {"watched": is_watched})
-    legend: Legend = [shade("watched")] if len(cells) else []
-    wanted = len(board.cells) - by_index(problem.rules.demand, board).count(0)
-    if len(cells) < wanted and side(board) <= DETAILED:
-        unwatched = [
-            cell for cell, need in problem.demands.items() if need and not is_watched[cell]
-        ]
-        width = cell_width(axes)
-        thickness = min(1.2, width / 14)
-        marks(axes, unwatched, 0.28 * width, c="#555555", marker="x", linewidths=thickness)
+    legend = _shaded(axes, is_watched, "watched")
+    unwatched = np.argwhere(_mask(problem.rules.demand, board) & ~is_watched)
+    if len(unwatched) and side(board) <= DETAILED:
+        marks(axes, unwatched, 0.28 * width, c="#555555", marker="x", lw=min(1.2, width / 14))
         legend.append(entry("not watched", color="#555555", marker="x", linewidth=0))
-    elif len(cells) < wanted:
+    elif len(unwatched):
         legend.append(Patch(facecolor=SHADES["open"], edgecolor="#888888", label="not watched"))
     return legend
 
@@ -296,7 +301,9 @@ def robots(
     board = problem.board
     legend = beams(axes, problem, placement) if lasers else []
     every = ceil(len(placement) / MAX_ROBOTS) or 1
-    width = _robot_width(axes, board, len(placement), share)
+    width = share * cell_width(axes)
+    if side(board) > DETAILED:  # as far beyond their cells as leaves room between them
+        width = max(0.7 * cell_width(axes), min(7, 0.45 * spacing(axes, board, placement)))
     word = robot_word(board, problem.rules) + (f" (1 in {every} shown)" if every > 1 else "")
     face, edge = ("#fffdf0", "black") if board.clues else ("black", "white")
     pins = set(board.pins)
@@ -310,10 +317,6 @@ def robots(
     return legend
 
 
-def _robot_width(axes: Axes, board: Board, count: int, share: float) -> float:
-    """On a large map, as far beyond their cells as leaves room between them."""
-    width = cell_width(axes)
-    spacing = width * sqrt(board.open_cells / max(count, 1))
-    if side(board) <= DETAILED:
-        return share * width
-    return max(0.7 * width, min(7, 0.45 * spacing))
+def spacing(axes: Axes, board: Board, placement: Sequence[Cell]) -> float:
+    """The usual distance between robots, in points."""
+    return cell_width(axes) * sqrt(board.open_cells / max(len(placement), 1))

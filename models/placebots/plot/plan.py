@@ -11,13 +11,12 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import offset_copy
-from PIL import Image
 
 from placebots.arrays import Array
 from placebots.errors import InputError, warn
 from placebots.io.arrays import as_grid
-from placebots.io.images import Page, on_paper, read_pages
-from placebots.model.board import WALL, Board, Cell
+from placebots.io.images import on_paper, read_pages
+from placebots.model.board import WALL, Cell
 from placebots.model.claim import Status
 from placebots.model.frame import Frame
 from placebots.plot import BLUE, GREEN, ORANGE, PINK, SKY, Legend, entry, maps
@@ -42,65 +41,19 @@ def is_plan(result: Solved) -> bool:
     return is_real or not Problem(result.board, result.rules).has_lines
 
 
-class Backdrop:
-    """The original image or else the cells, cropped to the rows and columns that hold floor."""
-
-    def __init__(self, board: Board) -> None:
-        self.board = board
-        self.is_wall = as_grid(board) == WALL
-        rows, cols = (np.flatnonzero(~self.is_wall.all(axis)) for axis in (1, 0))
-        if not len(rows):
-            rows, cols = np.arange(board.rows), np.arange(board.cols)
-        margin = 1 + int(MARGIN * max(np.ptp(rows), np.ptp(cols)))
-        self.top, self.bottom = max(0, rows[0] - margin), min(board.rows, rows[-1] + 1 + margin)
-        self.left, self.right = max(0, cols[0] - margin), min(board.cols, cols[-1] + 1 + margin)
-        self.height, self.width = int(self.bottom - self.top), int(self.right - self.left)
-
-    def draw(self, axes: Axes) -> Legend:
-        frame = self.board.frame
-        if frame is None or self._pixels is None:
-            legend = maps.background(axes, self.board)
-        else:
-            bottom = min(self.bottom, frame.height / frame.cell)
-            right = min(self.right, frame.width / frame.cell)
-            axes.imshow(self._pixels, extent=self._extent(right, bottom))
-            axes.set_autoscale_on(False)
-            # This shows a door that coarse cells have closed, and a pocket that was left out.
-            self.tint(axes, self.is_wall, [WALL_TINT])
-            legend = [Patch(color=WALL_TINT, linewidth=0, label="read as wall")]
-        left, right, bottom, top = self._extent(self.right, self.bottom)
-        axes.set(xlim=(left, right), ylim=(bottom, top))
-        return legend
-
-    def tint(self, axes: Axes, shades: Array, colours: list[str]) -> None:
-        """Shade 1 is the first of the colours, and 0 leaves a cell as it is."""
-        in_view = shades[self.top : self.bottom, self.left : self.right]
-        maps.paint(axes, in_view, colours, self._extent(self.right, self.bottom))
-
-    def _extent(self, right: float, bottom: float) -> tuple[float, float, float, float]:
-        return self.left - 0.5, right - 0.5, bottom - 0.5, self.top - 0.5
-
-    @cached_property
-    def _pixels(self) -> Array | None:
-        frame = self.board.frame
-        if frame is None or (original := frame.original) is None:
-            return None
-
-        def cropped(page: Page) -> Array | None:
-            return self._cropped(page, frame.cell) if page.number == original.page else None
-
-        with suppress(OSError, InputError):
-            if os.stat(original.path).st_mtime_ns == original.modified:
-                return read_pages(original.path, frame.cell, cropped)[original.page]
-        warn(f"{original.path} has changed since it was read, so the picture shows only the cells")
+def _original(frame: Frame | None, rows: slice, cols: slice) -> Array | None:
+    """The pixels of these cells, if there is an image and it has not changed."""
+    if frame is None or (original := frame.original) is None:
         return None
-
-    def _cropped(self, page: Page, cell: int) -> Array:
-        left, right = self.left * cell, min(self.right * cell, page.width)
-        top, bottom = self.top * cell, min(self.bottom * cell, page.height)
-        size = min(right - left, MAX_PIXELS), min(bottom - top, MAX_PIXELS)
-        image = on_paper(page.image, "RGB")
-        return np.asarray(image.resize(size, Image.Resampling.BOX, (left, top, right, bottom)))
+    with suppress(OSError, InputError):
+        if os.stat(original.path).st_mtime_ns == original.modified:
+            pages = read_pages(original.path, frame.cell, lambda page: on_paper(page.image, "RGB"))
+            box = np.multiply([cols.start, rows.start, cols.stop, rows.stop], frame.cell)
+            image = pages[original.page].crop(tuple(box))
+            image.thumbnail((MAX_PIXELS, MAX_PIXELS))
+            return np.asarray(image)
+    warn(f"{original.path} has changed since it was read, so the picture shows only the cells")
+    return None
 
 
 class Plan:
@@ -109,7 +62,17 @@ class Plan:
     def __init__(self, result: Solved) -> None:
         self.result = result
         self.problem = Problem(result.board, result.rules)
-        self.backdrop = Backdrop(result.board)
+        self._is_wall = as_grid(result.board) == WALL
+        # It is cropped to the rows and columns that hold floor.
+        is_inside = ~self._is_wall | self._is_wall.all()
+        lines = [np.flatnonzero(is_inside.any(axis)) for axis in (1, 0)]
+        margin = 1 + int(MARGIN * max(map(np.ptp, lines)))
+        self._rows, self._cols = (
+            slice(max(0, line[0] - margin), min(length, line[-1] + 1 + margin))
+            for line, length in zip(lines, is_inside.shape, strict=True)
+        )
+        self.shape = is_inside[self._rows, self._cols].shape
+        self._pixels = _original(result.board.frame, self._rows, self._cols)
         self.robots: Sequence[Cell] = result.placement or result.board.pins
         is_placed = result.placement is not None and result.status != Status.INVALID
         shows_beams = self.problem.has_lines and not self.problem.goal.needs_watchers
@@ -117,31 +80,46 @@ class Plan:
 
     def draw(self, axes: Axes, beams: bool) -> Legend:
         problem, rules = self.problem, self.result.rules
-        legend = [each for each in self.backdrop.draw(axes) if each.get_label() != "open"]
+        legend = self._backdrop(axes)
         if (frame := problem.board.frame) is not None:
             _scale(axes, frame, None if problem.has_lines else rules.reach)
         if self.has_views:
             legend += self._views(axes)
-        legend += maps.wrapping(axes, problem) + maps.regions(axes, problem)
-        legend += maps.sites_and_demands(axes, problem) + maps.unmet(axes, self.result.unmet)
-        maps.weights(axes, problem)
+        legend += maps.rules(axes, problem) + maps.unmet(axes, self.result.unmet)
         if not self.has_views or len(self.robots) > MAX_NUMBERED:
             return legend + maps.robots(axes, problem, self.robots, beams)
         if beams:
             legend += maps.beams(axes, problem, self.robots)
-        return legend + self._numbered(
-            axes, range(len(self.robots)), np.clip(self._spacing(axes), 9, 17)
-        )
+        width = np.clip(maps.spacing(axes, problem.board, self.robots) / 3, 9, 17)
+        return legend + self._numbered(axes, range(len(self.robots)), width)
 
     def draw_view(self, axes: Axes, robot: int) -> None:
         """All that one robot sees."""
         board = self.result.board
-        self.backdrop.draw(axes)
+        self._backdrop(axes)
         axes.set(xticks=[], yticks=[])
         is_seen = np.zeros((board.rows, board.cols), bool)
         is_seen.flat[self._seen_from(robot)] = True
-        self.backdrop.tint(axes, is_seen, [COLOURS[self._colours[robot]] + "a0"])
+        self._tint(axes, is_seen, [COLOURS[self._colours[robot]] + "a0"])
         self._numbered(axes, [robot], 11)
+
+    def _backdrop(self, axes: Axes) -> Legend:
+        """The original image, or else the cells."""
+        rows, cols = self._rows, self._cols
+        extent = cols.start - 0.5, cols.stop - 0.5, rows.stop - 0.5, rows.start - 0.5
+        if self._pixels is None:
+            legend = maps.background(axes, self.result.board)
+        else:
+            axes.imshow(self._pixels, extent=extent)
+            # This shows a door that coarse cells have closed, and a pocket that was left out.
+            self._tint(axes, self._is_wall, [WALL_TINT])
+            legend = [Patch(color=WALL_TINT, linewidth=0, label="read as wall")]
+        axes.set(xlim=extent[:2], ylim=extent[2:])
+        return [each for each in legend if each.get_label() != "open"]
+
+    def _tint(self, axes: Axes, shades: Array, colours: list[str]) -> None:
+        corner = self._rows.start, self._cols.start
+        maps.paint(axes, shades[self._rows, self._cols], colours, corner)
 
     @cached_property
     def _sight(self) -> SightIndex:
@@ -180,7 +158,7 @@ class Plan:
         shown = (shades * (demand > 0)).reshape(board.rows, board.cols)
         shown[is_unwatched] = len(COLOURS) + 1
         tints = [colour + CLEAR for colour in COLOURS]
-        self.backdrop.tint(axes, shown, [*tints, UNWATCHED + "90"])
+        self._tint(axes, shown, [*tints, UNWATCHED + "90"])
 
         word = robot_word(board, self.result.rules)
         legend: Legend = [
@@ -194,11 +172,6 @@ class Plan:
             label = f"{what} ({np.count_nonzero(is_unwatched):,})"
             legend.append(Patch(color=UNWATCHED + "90", label=label))
         return legend
-
-    def _spacing(self, axes: Axes) -> float:
-        """In points, a third of the usual distance between robots."""
-        cells = self.result.board.open_cells / max(len(self.robots), 1)
-        return float(maps.cell_width(axes) * np.sqrt(cells) / 3)
 
     def _numbered(self, axes: Axes, robots: Sequence[int], width: float) -> Legend:
         """From 1, in the order of the placement and of the list of positions."""

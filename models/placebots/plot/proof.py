@@ -1,17 +1,17 @@
 """The panels of an explanation: the bipartite graph, and what a proof rests on."""
 
-from collections import Counter
 from collections.abc import Sequence
-from itertools import chain, cycle, product
+from itertools import cycle, product
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PolyCollection
+from matplotlib.colors import to_hex
 from matplotlib.patches import Patch
 
 from placebots.arrays import Array
-from placebots.model.board import Cell
+from placebots.model.board import Board, Cell
 from placebots.plot import BLUE, GREEN, ORANGE, PINK, RED, Legend, entry, maps
 from placebots.plot.maps import Stroke, is_jump, strokes
 from placebots.problem import Block, Problem
@@ -25,7 +25,7 @@ MAX_NODES = 60  # nodes and lines; beyond that only an adjacency matrix is legib
 
 GREY = "#aaaaaa"
 DIRECTION_COLOURS = (BLUE, ORANGE, GREEN, PINK)
-SQUARE = np.array([(-0.5, -0.5), (0.5, -0.5), (0.5, 0.5), (-0.5, 0.5)])
+DARKEST = 20  # lemmas on one cell
 OVERHANG = 0.36  # of a block beyond the centres of its end cells
 
 # The kinds of fact that have a place on the map, by the word for them.
@@ -49,53 +49,30 @@ def graph(axes: Axes, problem: Problem, placement: Sequence[Cell], summary: Proo
     ends = blocks_at(problem)
     edges = np.array(list(ends.values()), int).reshape(-1, 2)
     matched = np.array([ends[cell] for cell in placement], int).reshape(-1, 2)
-    if _longer_side(problem) > MAX_NODES:
-        return _matrix(axes, problem, edges, matched)
-    return _nodes_and_lines(axes, problem, edges, matched, summary)
-
-
-def _longer_side(problem: Problem) -> int:
-    return max(problem.graph.lefts, problem.graph.rights)
-
-
-def _side_names(problem: Problem) -> list[str]:
-    return [f"{direction} blocks" for direction in problem.rules.directions]
-
-
-def _matrix(axes: Axes, problem: Problem, edges: Array, matched: Array) -> Legend:
-    for pairs, colour, size in ((edges, GREY, 1.5), (matched, "black", 2.5)):
-        lefts = pairs[:, 0] + 1
-        rights = pairs[:, 1] + 1 - problem.graph.lefts
-        axes.scatter(rights, lefts, size, colour, linewidths=0, rasterized=len(edges) > 5000)
-    left_name, right_name = _side_names(problem)
-    axes.set(xlabel=right_name, ylabel=left_name)
-    axes.tick_params(labelsize=8, colors="#555555")
-    axes.invert_yaxis()
-    return [
-        entry("open cell as an edge", color=GREY, marker=".", linewidth=0),
-        entry("robot as an edge", color="black", marker=".", linewidth=0),
-    ]
-
-
-def _nodes_and_lines(
-    axes: Axes, problem: Problem, edges: Array, matched: Array, summary: ProofSummary
-) -> Legend:
-    most = _longer_side(problem)
     counts = problem.graph.lefts, problem.graph.rights
-    spots = np.array([(x, (at + 0.5) / counts[x]) for x in (0, 1) for at in range(counts[x])])
-    axes.add_collection(LineCollection(list(spots[edges]), colors=GREY, lw=min(1, 20 / most)))
-    axes.add_collection(LineCollection(list(spots[matched]), colors="k", lw=min(2.6, 50 / most)))
-    duals = summary.block_duals
-    for number, name in enumerate(block_names(problem)):
-        if number in duals and not summary.is_cover:
-            name += f": {brief(duals[number])}"
-        _node(axes, spots[number], name, number in duals, most)
-    axes.set(xlim=(-0.3, 1.3), ylim=(1, 0), yticks=[], frame_on=False)
-    axes.set_xticks([0, 1], _side_names(problem), size=9)
-    axes.tick_params(length=0)
+    sides = [f"{direction} blocks" for direction in problem.rules.directions]
+    if (most := max(counts)) > MAX_NODES:
+        for pairs, colour, size in ((edges, GREY, 1.5), (matched, "black", 2.5)):
+            maps.marks(axes, np.add(pairs, (1, 1 - counts[0])), size**0.5, c=colour, linewidths=0)
+        axes.set(xlabel=sides[1], ylabel=sides[0], ylim=(counts[0] + 1, 0))
+    else:
+        spots = np.array([(x, (at + 0.5) / counts[x]) for x in (0, 1) for at in range(counts[x])])
+        axes.add_collection(LineCollection(list(spots[edges]), colors=GREY, lw=min(1, 20 / most)))
+        axes.add_collection(
+            LineCollection(list(spots[matched]), colors="k", lw=min(2.6, 50 / most))
+        )
+        duals = summary.block_duals
+        for number, name in enumerate(block_names(problem)):
+            if number in duals and not summary.is_cover:
+                name += f": {brief(duals[number])}"
+            _node(axes, spots[number], name, number in duals, most)
+        axes.set(xlim=(-0.3, 1.3), ylim=(1, 0), yticks=[], frame_on=False)
+        axes.set_xticks([0, 1], sides)
+    axes.tick_params(length=0, labelsize=9)
+    look: dict[str, Any] = {"marker": ".", "linestyle": ""} if most > MAX_NODES else {}
     return [
-        entry("open cell as an edge", color=GREY, linewidth=1),
-        entry("robot as an edge", color="black", linewidth=2.6),
+        entry("open cell as an edge", color=GREY, linewidth=1, **look),
+        entry("robot as an edge", color="black", linewidth=2.6, **look),
     ]
 
 
@@ -127,17 +104,15 @@ def contents(summary: ProofSummary) -> list[str]:
 
 def facts(axes: Axes, problem: Problem, summary: ProofSummary) -> Legend:
     """The rows that the proof cites, on the map. A larger dual is drawn bolder."""
-    label = "block in the cover" if summary.is_cover else "block with a multiplier"
-    local = _local_lemmas(axes, summary)
+    legend = _local_lemmas(axes, problem.board, summary)
     if summary.splits:
-        return local
-    return [
-        *local,
-        *_cited_blocks(axes, problem, summary.of_kind(*DRAWN["block"]), label),
-        *_cliques(axes, problem, summary.of_kind(*DRAWN["clique"])),
-        *_cells(axes, problem, summary.of_kind(*DRAWN["cell"])),
-        *_clues(axes, problem, summary.of_kind(*DRAWN["clue"])),
-    ]
+        return legend
+    blocks, cliques, cells, clues = (summary.of_kind(*kinds) for kinds in DRAWN.values())
+    label = "block in the cover" if summary.is_cover else "block with a multiplier"
+    legend += _cited_blocks(axes, problem, blocks, label) + _cliques(axes, problem, cliques)
+    label = "cell to watch, with a multiplier"
+    legend += _cells(axes, cells, label, _boldness(cells) / 2, marker="D", c=BLUE, ec="w", lw=0.3)
+    return legend + _cells(axes, clues, "clue with a multiplier", 0.8, marker="o", c="k", ec=ORANGE)
 
 
 def all_blocks(axes: Axes, problem: Problem, summary: ProofSummary) -> Legend:
@@ -177,7 +152,7 @@ def _colours(problem: Problem) -> dict[str, str]:
 
 def _boldness(cited: Sequence[Fact]) -> Array:
     """From a quarter, for a dual near 0, to 1 for the highest."""
-    highest = max(fact.dual for fact in cited)
+    highest = max((fact.dual for fact in cited), default=1)
     return np.array([0.25 + 0.75 * float(fact.dual / highest) for fact in cited])
 
 
@@ -218,21 +193,21 @@ def _along(problem: Problem, block: Block) -> list[Stroke]:
     return strokes(path, step, OVERHANG / 3 if is_jump(step) else OVERHANG)
 
 
-def _local_lemmas(axes: Axes, summary: ProofSummary) -> Legend:
+def _local_lemmas(axes: Axes, board: Board, summary: ProofSummary) -> Legend:
     """Each is a faint patch with an outline, so a cell in many is darker."""
     legend: Legend = []
     for word, (kinds, colour) in LOCAL_LEMMAS.items():
         rooms = [fact.cells for fact in summary.of_kind(*kinds) if fact.cells]
         if not rooms:
             continue
-        held = Counter(chain.from_iterable(rooms))
-        squares = np.array(list(held))[:, None, ::-1] + SQUARE
-        shades = [(colour, 0.75 - 0.6 * 0.8 ** (times - 1)) for times in held.values()]
-        look: dict[str, Any] = {"rasterized": len(held) > maps.MARKED**2, "linewidths": 0}
-        axes.add_collection(PolyCollection(squares, facecolors=shades, antialiased=False, **look))
-        edges = sorted({tuple(edge) for room in rooms for edge in maps.outline(room)})
-        look["linewidths"] = min(1.2, maps.cell_width(axes) / 8)
-        axes.add_collection(LineCollection(edges, colors=colour, **look))
+        held = np.zeros((board.rows, board.cols), int)
+        np.add.at(held, tuple(np.concatenate(rooms).T), 1)
+        tints = [to_hex((colour, 0.75 - 0.6 * 0.8**times), True) for times in range(DARKEST)]
+        maps.paint(axes, held.clip(max=DARKEST), tints)
+        edges = sorted({edge for room in rooms for edge in maps.outline(room)})
+        axes.add_collection(
+            LineCollection(edges, colors=colour, lw=min(1.2, maps.cell_width(axes) / 8))
+        )
         legend.append(Patch(label=word, facecolor=(colour, 0.3), edgecolor=colour))
     return legend
 
@@ -270,22 +245,12 @@ def _polygons(problem: Problem, cells: Sequence[Cell]) -> list[Array]:
     return [points + size * shift for shift in product((-1, 0, 1), repeat=2)]
 
 
-def _cells(axes: Axes, problem: Problem, cited: Sequence[Fact]) -> Legend:
+def _cells(
+    axes: Axes, cited: Sequence[Fact], label: str, share: Array | float, **look: Any
+) -> Legend:
+    """A marker on the cell of each, which takes a `share` of it."""
     if not cited:
         return []
-    largest = max(3, 0.5 * maps.cell_width(axes))
-    cells = [fact.cells[0] for fact in cited]
-    widths = largest * _boldness(cited)
-    maps.marks(axes, cells, widths, c=BLUE, marker="D", ec="white", linewidths=0.3, zorder=4)
-    return [entry("cell to watch, with a multiplier", color=BLUE, marker="D", linewidth=0)]
-
-
-def _clues(axes: Axes, problem: Problem, cited: Sequence[Fact]) -> Legend:
-    if not cited:
-        return []
-    width = maps.cell_width(axes)
-    cells = [fact.cells[0] for fact in cited]
-    maps.marks(axes, cells, 0.8 * width, c="black", ec=ORANGE, linewidths=width / 14, zorder=4)
-    return [
-        entry("clue with a multiplier", marker="o", mfc="black", mec=ORANGE, ms=10, linewidth=0)
-    ]
+    width = max(6, maps.cell_width(axes))
+    maps.marks(axes, [fact.cells[0] for fact in cited], share * width, zorder=4, **look)
+    return [entry(label, marker=look["marker"], mfc=look["c"], mec=look["ec"], ms=8, linewidth=0)]

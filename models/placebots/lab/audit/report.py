@@ -211,7 +211,7 @@ class Audit(Described):
         save(path, self._picture(kind))
 
     def _picture(self, kind: str) -> bytes:
-        from placebots.plot.fractional import counterexample
+        from placebots.plot.figure import counterexample
 
         first = self.findings[0]
         verb = "allows" if first.fault == "loose" else "cuts off"
