@@ -20,10 +20,11 @@ from placebots import Audit, InputError, Problem, Rules
 from placebots.formulations import FORMULATIONS
 from placebots.formulations.model import builtin
 from placebots.lab.audit import exact, search
-from placebots.lab.audit.examine import Subject, Trial, examine, placements_to_try
+from placebots.lab.audit.examine import Trial, examine, placements_to_try
 from placebots.model.rules import checked_rules
 from placebots.run.methods import resolve_formulation
 from support import any_problem, board, cli, objects, write
+from placebots.run.models import builder
 
 QUEEN = Rules("queen")
 NO_ANTIDIAGONALS = """def formulate(lp, x, problem):
@@ -175,7 +176,7 @@ def test_our_models_agree_with_exhaustive_search_on_every_placement(name):
         rows, rules = any_problem(seed, cells=8)
         problem = Problem(board(rows), checked_rules(Rules(**rules), board(rows)))
         if not FORMULATIONS[name].misfit(problem):
-            trial = Trial(Subject(builtin(name)), problem)
+            trial = Trial(builder(resolve_formulation(name)), problem)
             placements = placements_to_try(trial, 0)
             assert examine(trial, placements) is None, (rows, rules)
             allowed = [each for each in placements if trial.objective(each) > -math.inf]

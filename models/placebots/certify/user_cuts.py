@@ -43,7 +43,7 @@ from placebots.verifier.facts import Facts
 from placebots.verifier.lemmas import ABSURD, derive
 
 if TYPE_CHECKING:
-    from placebots.formulations.proposals import Proposal
+    from placebots.formulations.exact import CandidateCut
 
 CHECKED_AT_ONCE = 200  # proofs of rows
 CHEAP_SEPARATORS = {name: each for name, each in SEPARATORS.items() if each.when < When.STALLED}
@@ -75,22 +75,25 @@ class UserRows:
         self._refutations: list[Refutation] = []
         self._unchecked: dict[int, SubMipProof] = {}
 
-    def add(self, proposals: Iterable["Proposal"]) -> None:
+    def add(self, candidates: Iterable["CandidateCut"]) -> None:
         new = []
-        for proposal in proposals:
-            if proposal.stranger is not None or not proposal.terms.keys() <= self._column_of.keys():
-                self._foreign[proposal.stranger or "an indicator that came late"] += 1
+        for candidate in candidates:
+            if (
+                candidate.stranger is not None
+                or not candidate.terms.keys() <= self._column_of.keys()
+            ):
+                self._foreign[candidate.stranger or "an indicator that came late"] += 1
                 continue
-            meaning = frozenset(proposal.terms.items()), proposal.limit
+            meaning = frozenset(candidate.terms.items()), candidate.limit
             if meaning not in self._number_of:
                 self._number_of[meaning] = len(self._names)
                 self._names.append([])
-                new.append(proposal)
-            self._names[self._number_of[meaning]].append(proposal.name)
+                new.append(candidate)
+            self._names[self._number_of[meaning]].append(candidate.name)
         if new:
             self._append(new)
 
-    def _append(self, new: Sequence["Proposal"]) -> None:
+    def _append(self, new: Sequence["CandidateCut"]) -> None:
         columns = [self._column_of[key] for each in new for key in each.terms]
         data = np.array([value for each in new for value in each.terms.values()], np.int64)
         ends = np.cumsum([0, *(len(each.terms) for each in new)])
@@ -264,11 +267,11 @@ class Formulation(Protocol):
     @property
     def separates(self) -> bool: ...
 
-    def formulated(self, program: Program) -> list["Proposal"]: ...
+    def formulated(self, program: Program) -> list["CandidateCut"]: ...
 
-    def separated(self, values: Mapping[int, float]) -> list["Proposal"]: ...
+    def separated(self, values: Mapping[int, float]) -> list["CandidateCut"]: ...
 
-    def separated_on_its_own_lp(self) -> list["Proposal"]: ...
+    def separated_on_its_own_lp(self) -> list["CandidateCut"]: ...
 
     def text_of(self, name: str) -> str | None: ...
 
@@ -284,7 +287,7 @@ class UserCuts:
         self.problem = problem
         self.formulation = formulation
         self.wasted = 0.0
-        self._proposals = formulation.formulated(Program(problem))
+        self._candidates = formulation.formulated(Program(problem))
         self.thorough_rounds = 0
         self._may_start_again = True
         self._start()
@@ -292,23 +295,23 @@ class UserCuts:
     def _start(self) -> None:
         self.program = DefiningProgram(self.problem, tuple(self.formulation.definitions))
         self.user_rows = UserRows(self.program)
-        self.user_rows.add(self._proposals)
+        self.user_rows.add(self._candidates)
 
     def start_with_all_cuts(self) -> None:
         """First let `separate` run its course, so that its rows and indicators are known."""
         self._may_start_again = False
         if self.formulation.separates:
-            self._proposals += self.formulation.separated_on_its_own_lp()
+            self._candidates += self.formulation.separated_on_its_own_lp()
             self._start()
 
     def separate(self, point: Array) -> None:
         values = dict(zip(self.program.keys.tolist(), point.tolist(), strict=True))
-        proposals = self.formulation.separated(values)
+        candidates = self.formulation.separated(values)
         if self._may_start_again:
-            self._proposals += proposals
+            self._candidates += candidates
             if len(self.formulation.definitions) > len(self.program.definitions):
                 raise _NewIndicators
-        self.user_rows.add(proposals)
+        self.user_rows.add(candidates)
 
     def separators(self, component: Subproblem) -> dict[str, Separator]:
         """One calls the user's `separate`, and one scans the known rows."""

@@ -205,7 +205,7 @@ def _link(lp: pulp.LpProblem, variable: pulp.LpVariable, terms: Terms, at_least:
     lp += total >= lowest + (at_least - lowest) * variable, f"def_{variable.name}_on"
 
 
-class Proposal(NamedTuple):
+class CandidateCut(NamedTuple):
     """A candidate user cut, Σ terms ≤ limit, over the variables of a certificate."""
 
     name: str
@@ -237,7 +237,7 @@ class Translator:
         self._rows_read = given
         self._bounds_read: set[pulp.LpVariable] = set()
 
-    def new_proposals(self) -> Iterator[Proposal]:
+    def new_candidates(self) -> Iterator[CandidateCut]:
         """An equality that defines a variable gives none, and any other gives two."""
         rows = self.lp.constraints()[self._rows_read :]
         names = {
@@ -251,7 +251,7 @@ class Translator:
         for row in rows:
             for sign in SIGNS[row.sense]:
                 form = self._substitution.applied(_form_of(row, sign))
-                yield self._proposal(names[id(row)], form)
+                yield self._candidate(names[id(row)], form)
         yield from self._new_bounds()
 
     def set_values(self, values: Mapping[int, float]) -> None:
@@ -278,7 +278,7 @@ class Translator:
                     self.numbers[variable] = number
         return len(self.definitions) > before
 
-    def _new_bounds(self) -> Iterator[Proposal]:
+    def _new_bounds(self) -> Iterator[CandidateCut]:
         """A variable's bound is a row too, unless it says no more than that robots are 0 or 1."""
         if len(self._bounds_read) == len(self.numbers) + len(self._substitution.defined):
             return
@@ -295,16 +295,16 @@ class Translator:
                 if bound is not None:
                     form = {variable: sign, None: -sign * _rational(bound)}
                     name = f"{word}_{variable.name}"
-                    proposal = self._proposal(name, self._substitution.applied(form))
-                    if _excess(proposal.terms, proposal.limit) > 0:
-                        yield proposal
+                    candidate = self._candidate(name, self._substitution.applied(form))
+                    if _excess(candidate.terms, candidate.limit) > 0:
+                        yield candidate
 
-    def _proposal(self, name: str, form: Form) -> Proposal:
+    def _candidate(self, name: str, form: Form) -> CandidateCut:
         if others := self._substitution.others(form):
-            return Proposal(name, {}, 0, others[0].name)
+            return CandidateCut(name, {}, 0, others[0].name)
         terms, limit = _integer_row(form)
         numbered = {self.numbers[variable]: each for variable, each in terms.items()}
-        return Proposal(name, *_tightened(numbered, limit))
+        return CandidateCut(name, *_tightened(numbered, limit))
 
 
 def _excess(terms: dict[int, int], limit: int) -> int:

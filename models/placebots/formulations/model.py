@@ -3,7 +3,7 @@
 import inspect
 import random
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
@@ -18,6 +18,7 @@ from placebots.problem import Problem, Shape, without_conflicts
 # `formulate(lp, x, problem)`, with a fourth parameter `watched` if it writes the goal's rows, and
 # with an attribute `separate(lp, x, point, problem)` if it adds cutting planes.
 Formulate = Callable[..., object]
+Guard = Callable[[], AbstractContextManager[None]]  # around a user's code, to name its line
 TOLERANCE = 1e-6
 MAX_COUNTED_ROWS = 200_000
 
@@ -52,7 +53,8 @@ class Model:
     lp: Lp
     x: Variables
     problem: Problem  # as the formulation sees it
-    separate: Callable[..., object] | None = None
+    separate: Callable[..., object] | None
+    guard: Guard
 
     @property
     def size(self) -> dict[str, int]:
@@ -80,7 +82,7 @@ class Model:
         for variable in self.lp.variables():
             variable.varValue = values.get(variable.name) or 0.0
         before = self.lp.numConstraints()
-        with _only_adding(self.lp):
+        with self.guard(), _only_adding(self.lp):
             self.separate(self.lp, dict(self.x), self.point(values), self.problem)
         added = self.lp.constraints()[before:]
         # A row with a new variable has no value yet.
@@ -101,7 +103,7 @@ def builtin(name: str) -> Formulate:
     return formulate
 
 
-def build(problem: Problem, formulate: Formulate) -> Model:
+def build(problem: Problem, formulate: Formulate, guard: Guard = nullcontext) -> Model:
     """The variables, objective and rows that all models share, then the formulation's rows."""
     goal = problem.goal
     lp = Lp("placebots", pulp.LpMinimize if goal.minimises else pulp.LpMaximize)
@@ -123,12 +125,10 @@ def build(problem: Problem, formulate: Formulate) -> Model:
         _add_program_rows(lp, variables, problem, writes_goal)
     # A formulation keeps apart whatever conflicts, so where robots may hit, nothing conflicts.
     seen = problem if goal.forbids_hits else without_conflicts(problem)
-    with _only_adding(lp):
-        if writes_goal:
-            formulate(lp, dict(x), seen, watched=_watched(problem, counted))
-        else:
-            formulate(lp, dict(x), seen)
-    return Model(lp, x, seen, getattr(formulate, "separate", None))
+    watched = {"watched": _watched(problem, counted)} if writes_goal else {}
+    with guard(), _only_adding(lp):
+        formulate(lp, dict(x), seen, **watched)
+    return Model(lp, x, seen, getattr(formulate, "separate", None), guard)
 
 
 def _binaries(lp: Lp, name: str, cells: Iterable[Cell]) -> Variables:

@@ -27,6 +27,26 @@ CSV_FIELDS = (
 )
 LP_NOISE = 1e-6  # as a share of an LP bound
 PHASES = ("build", "solve", "verify")
+COLUMNS: dict[str, Callable[[Result], str]] = {
+    "method": lambda r: r.method,
+    "variables": lambda r: shown(r.variables),
+    "constraints": lambda r: shown(r.constraints),
+    "nonzeros": lambda r: shown(r.nonzeros),
+    "LP before": lambda r: shown(r.lp_bound_before),
+    "rounds": lambda r: shown(r.rounds),
+    "cuts": lambda r: shown(r.cuts),
+    "LP bound": lambda r: shown(r.lp_bound),
+    "LP gap": lambda r: f"*{_percent(r.lp_gap_best)}" if _is_open(r) else _percent(r.lp_gap),
+    "gap closed": lambda r: _percent(r.gap_closed),
+    "value": lambda r: plain(r.value),
+    "proved bound": lambda r: plain(r.bound),
+    "proof steps": lambda r: shown(r.proof_steps),
+    "solver bound": lambda r: shown(r.solver_bound),
+    "nodes": lambda r: shown(r.nodes),
+    "build": lambda r: duration(r.seconds["build"]),
+    "solve": lambda r: duration(r.seconds["solve"]),
+    "verdict": lambda r: f"{r.status} (time limit)" if r.timed_out else r.status,
+}
 
 
 class Comparison(list[Result], Described):
@@ -48,12 +68,16 @@ class Comparison(list[Result], Described):
     notes: tuple[str, ...] = ()
 
     def _paragraphs(self) -> list[Paragraph]:
-        has_cuts = any(result.rounds is not None for result in self)
-        closes = sum(result.gap_closed is not None for result in self) > 1
-        proves = any(result.method.endswith(f":{SEARCH}") for result in self)
-        rows = [_entries(result, has_cuts, closes, proves) for result in self]
-        heading = list(rows[0]) if rows else ["method"]
-        return [[Table([heading, *(list(row.values()) for row in rows)], self.notes)]]
+        hidden = set()
+        if all(result.rounds is None for result in self):
+            hidden |= {"LP before", "rounds", "cuts"}
+        if sum(result.gap_closed is not None for result in self) < 2:
+            hidden.add("gap closed")
+        if not any(result.method.endswith(f":{SEARCH}") for result in self):
+            hidden |= {"proved bound", "proof steps"}
+        columns = {name: entry for name, entry in COLUMNS.items() if name not in hidden}
+        rows = [[entry(result) for entry in columns.values()] for result in self]
+        return [[Table([list(columns), *rows], self.notes)]]
 
     def to_csv(self, case: int = 1, *, heading: bool = True) -> str:
         """A line for each method, as `compare --csv` prints it."""
@@ -71,34 +95,6 @@ def _record(case: int, result: Result) -> dict[str, object]:
     }
 
 
-def _entries(result: Result, has_cuts: bool, closes: bool, proves: bool) -> dict[str, str]:
-    entries = {
-        "method": result.method,
-        "variables": shown(result.variables),
-        "constraints": shown(result.constraints),
-        "nonzeros": shown(result.nonzeros),
-    }
-    if has_cuts:
-        entries["LP before"] = shown(result.lp_bound_before)
-        entries["rounds"] = shown(result.rounds)
-        entries["cuts"] = shown(result.cuts)
-    entries["LP bound"] = shown(result.lp_bound)
-    entries["LP gap"] = _percent(result.lp_gap)
-    if _is_open(result):
-        entries["LP gap"] = f"*{_percent(result.lp_gap_best)}"
-    if closes:
-        entries["gap closed"] = _percent(result.gap_closed)
-    entries["value"] = plain(result.value)
-    if proves:
-        entries["proved bound"] = plain(result.bound)
-        entries["proof steps"] = shown(result.proof_steps)
-    return entries | {
-        "solver bound": shown(result.solver_bound),
-        "nodes": shown(result.nodes),
-        "build": duration(result.seconds["build"]),
-        "solve": duration(result.seconds["solve"]),
-        "verdict": f"{result.status} (time limit)" if result.timed_out else result.status,
-    }
 
 
 def _percent(share: float | None) -> str:

@@ -1,20 +1,21 @@
 """A FORMULATION:SOLVER method: build the model, hand it over, and read the robots back."""
 
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from fractions import Fraction
+from functools import partial
 
 import pulp
 
 from placebots import solvers
 from placebots.formulations.model import Formulate, Model, build, builtin
 from placebots.limits import LOADING, Limits, now
-from placebots.model.board import Cell, Cells
+from placebots.model.board import Cells
 from placebots.model.claim import Claim, Status
 from placebots.model.settings import Settings
 from placebots.problem import Problem, Shape
 from placebots.run.methods import Method
-from placebots.run.plugins import Plugin, blamed, unpack
+from placebots.run.plugins import blamed, unpack
 from placebots.solvers import Outcome
 
 INTEGRAL = 1e-5
@@ -23,22 +24,14 @@ EXACT_TOTAL = 10**15
 ROUNDED_LARGEST = 10**9
 
 
-@dataclass(frozen=True)
-class Separation:
-    """What a formulation's cutting planes did."""
-
-    rounds: int  # the calls of `separate` that cut a point off
-    cuts: int  # the rows that it added
-    first: Outcome  # of the LP before any
-    last: Outcome
-
-    @property
-    def figures(self) -> dict[str, float | None]:
-        return {"rounds": self.rounds, "cuts": self.cuts, "lp_bound_before": lp_value(self.first)}
-
-
 def formulation_of(method: Method, seed: int | None = None) -> Formulate:
     return unpack(method.plugin, seed) if method.plugin else builtin(str(method.formulation))
+
+
+def builder(method: Method, seed: int | None = None) -> Callable[[Problem], Model]:
+    """Loads the formulation's code once, for any number of problems."""
+    formulate = formulation_of(method, seed)
+    return partial(build, formulate=formulate, guard=partial(blamed, method.plugin))
 
 
 def solve_model(
@@ -52,8 +45,7 @@ def solve_model(
         solvers.load(solvers.LP_SOLVER)
 
     began = now()
-    with blamed(method.plugin):
-        model = build(problem, formulate)
+    model = build(problem, formulate, partial(blamed, method.plugin))
     figures: dict[str, float | None] = dict(model.size)
     if settings.seed is not None:
         model = model.shuffled(settings.seed)
@@ -67,12 +59,12 @@ def solve_model(
         # An integer solver keeps half of the time.
         is_lp = solvers.lookup(solver).relaxes
         stop = deadline if deadline is None or is_lp else (built + deadline) / 2
-        figures |= separated(model, method.plugin, lambda m: solve_lp(m, stop)).figures
+        figures |= separated(model, partial(solve_lp, deadline=stop))[1]
         yield Claim(seconds={"build": built - began}, statistics=figures)
 
     settings = _with_profile(problem, method, settings)
     outcome = solved(model, solver, settings, deadline)
-    while _is_cut_off(model, method.plugin, outcome):  # `separate` may hold rows that are needed
+    while _is_cut_off(model, outcome):  # `separate` may hold rows that are needed
         outcome = solved(model, solver, settings, deadline)
     claim = claim_of(model, solver, outcome)
     seconds = {"build": built - began, "solve": now() - built}
@@ -123,7 +115,7 @@ def scale(problem: Problem) -> tuple[float, Fraction]:
     return float(-1 / unit), len(amounts) * abs(unit)
 
 
-def solve_lp(model: Model, deadline: float | None) -> Outcome:
+def solve_lp(model: Model, deadline: float | None = None) -> Outcome:
     return solved(model, solvers.LP_SOLVER, Settings(), deadline)
 
 
@@ -131,22 +123,26 @@ def lp_value(outcome: Outcome) -> float | None:
     return outcome.bound if outcome.claimed == Status.OPTIMAL else None
 
 
-def separated(model: Model, plugin: Plugin | None, relax: Callable[[Model], Outcome]) -> Separation:
-    """Solve the LP and call `separate` in turn, until it cuts nothing off or an LP is stopped."""
+def separated(
+    model: Model, relax: Callable[[Model], Outcome] = solve_lp
+) -> tuple[Outcome, dict[str, float | None]]:
+    """Solve the LP and call `separate` in turn, until it cuts nothing off or an LP is stopped.
+
+    Returns the last LP's outcome, and the statistics of the cuts.
+    """
     rows = model.lp.numConstraints()
     first = last = relax(model)
     rounds = 0
-    while _is_cut_off(model, plugin, last):
+    while _is_cut_off(model, last):
         rounds += 1
         last = relax(model)
-    return Separation(rounds, model.lp.numConstraints() - rows, first, last)
+    cuts = model.lp.numConstraints() - rows
+    return last, {"rounds": rounds, "cuts": cuts, "lp_bound_before": lp_value(first)}
 
 
-def _is_cut_off(model: Model, plugin: Plugin | None, outcome: Outcome) -> bool:
-    if outcome.claimed != Status.OPTIMAL or outcome.values is None or outcome.timed_out:
-        return False
-    with blamed(plugin):
-        return model.cut_off(outcome.values)
+def _is_cut_off(model: Model, outcome: Outcome) -> bool:
+    is_solved = outcome.claimed == Status.OPTIMAL and not outcome.timed_out
+    return is_solved and outcome.values is not None and model.cut_off(outcome.values)
 
 
 def claim_of(model: Model, solver: str, outcome: Outcome) -> Claim:
@@ -160,18 +156,12 @@ def claim_of(model: Model, solver: str, outcome: Outcome) -> Claim:
     if outcome.values is None:
         return claim
     point = model.point(outcome.values)
-    fraction = _first_fraction(point)
-    if fraction is None:
+    fractional = [cell for cell, x in point.items() if not min(abs(x), abs(x - 1)) <= INTEGRAL]
+    if not fractional:
         robots = (cell for cell, value in point.items() if value > 0.5)
         return replace(claim, placement=Cells.of(robots, model.problem.board.cols))
+    fraction = f"cell {fractional[0]} holds {point[fractional[0]]:.4g} robots"
     if solvers.lookup(solver).relaxes:
         reason = f"the relaxation's optimum is no placement: {fraction}"
         return replace(claim, claimed=Status.UNKNOWN, reason=reason)
     return replace(claim, reason=fraction)
-
-
-def _first_fraction(point: Mapping[Cell, float]) -> str | None:
-    for cell, value in point.items():
-        if not (abs(value) <= INTEGRAL or abs(value - 1) <= INTEGRAL):
-            return f"cell {cell} holds {value:.4g} robots"
-    return None

@@ -10,9 +10,9 @@ from typing import Any
 from placebots.certify import prove
 from placebots.certify.user_cuts import UserCuts
 from placebots.formulations import Stopped
+from placebots.formulations.exact import CandidateCut, Translator
 from placebots.formulations.library import Variables
 from placebots.formulations.model import Lp, Model, build
-from placebots.formulations.proposals import Proposal, Translator
 from placebots.io.models import row_text
 from placebots.limits import DEFAULT_SECONDS, Limits, now
 from placebots.model.certificate import Definition
@@ -51,7 +51,7 @@ class Offer:
     def separates(self) -> bool:
         return self.failure is None and self.model is not None and self.model.separate is not None
 
-    def formulated(self, program: Program) -> list[Proposal]:
+    def formulated(self, program: Program) -> list[CandidateCut]:
         """If the code fails, the rows that it has added by then."""
         began = now()
         with self._guard():
@@ -65,9 +65,9 @@ class Offer:
             self.model = build(self._problem, recording)
             self.size = self.model.size
         self.build_seconds = now() - began
-        return self._new_proposals()
+        return self._new_candidates()
 
-    def separated(self, values: Mapping[int, float]) -> list[Proposal]:
+    def separated(self, values: Mapping[int, float]) -> list[CandidateCut]:
         """`values` are those of the LP's point, by a certificate's numbers."""
         model, translator = self.model, self._translator
         assert model is not None and model.separate is not None and translator is not None
@@ -77,15 +77,15 @@ class Offer:
             model.separate(model.lp, dict(model.x), point, model.problem)
             if model.lp.was_given_no_relation:
                 raise ValueError("separate has an `lp += ...` with no <=, == or >=")
-        return self._new_proposals()
+        return self._new_candidates()
 
-    def separated_on_its_own_lp(self) -> list[Proposal]:
+    def separated_on_its_own_lp(self) -> list[CandidateCut]:
         """Rounds of `separate` on the model's relaxation, as for any other solver."""
         assert self.model is not None
         stop = now() + OWN_LP_SHARE * self._seconds()
         with self._guard():
-            separated(self.model, None, lambda model: solve_lp(model, stop))
-        return self._new_proposals()
+            separated(self.model, lambda model: solve_lp(model, stop))
+        return self._new_candidates()
 
     def text_of(self, name: str) -> str | None:
         """A row as its author wrote it. None for a variable's bound."""
@@ -108,12 +108,12 @@ class Offer:
         self._translator = Translator(lp, numbers, given, 2 * len(self._problem.board.cells))
         lp.counts_rows = True
 
-    def _new_proposals(self) -> list[Proposal]:
-        proposals: list[Proposal] = []
+    def _new_candidates(self) -> list[CandidateCut]:
+        candidates: list[CandidateCut] = []
         if self._translator is not None:
             with self._guard():
-                proposals.extend(self._translator.new_proposals())
-        return proposals
+                candidates.extend(self._translator.new_candidates())
+        return candidates
 
     @contextmanager
     def _guard(self) -> Iterator[None]:

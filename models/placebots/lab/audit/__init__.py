@@ -96,8 +96,12 @@ def audit(
     deadline = began + budget
     small_deadline = began + PATIENCE if budget_seconds is None else deadline
     report = Audit(methods[0].name, rules, methods[1].name if against is not None else None)
-    search = Search(report, methods, seed, small_deadline, deadline)
-    return _last(report, in_worker(search.run, deadline=small_deadline + GRACE), progress)
+    task = report, methods, seed, small_deadline, deadline
+    return _last(report, in_worker(_search, *task, deadline=small_deadline + GRACE), progress)
+
+
+def _search(*task: Any) -> Iterator[Audit]:
+    return Search(*task).run()
 
 
 def _last(

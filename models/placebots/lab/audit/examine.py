@@ -24,6 +24,9 @@ from placebots.run.models import separated, tidy
 from placebots.run.plugins import Plugin, UserCodeError, blamed
 from placebots.solvers import Outcome
 from placebots.verifier import OutOfTime, Rejected, placement_value
+from collections.abc import Callable
+from functools import partial
+from placebots.formulations.model import Model
 
 MAX_EXHAUSTIVE = 9  # open cells of a board on which every placement is tried
 TOLERANCE = 1e-6  # between values, since a model holds the weights as floats
@@ -31,38 +34,22 @@ TOLERANCE = 1e-6  # between values, since a model holds the weights as floats
 Placement = tuple[Cell, ...]
 
 
-class Subject(NamedTuple):
-    """A formulation, loaded once for all boards."""
-
-    formulate: Formulate
-    plugin: Plugin | None = None
-
+Builder = Callable[[Problem], Model]
 
 # It only proposes placements, and names a row that is missing. The verifier decides.
-REFERENCE = Subject(builtin("blocks"))
+REFERENCE = partial(build, formulate=builtin("blocks"))
 
 
 class Trial:
     """A formulation's model of one board, with its cutting planes."""
 
-    def __init__(self, subject: Subject, problem: Problem, deadline: float = math.inf) -> None:
+    def __init__(self, builder: Builder, problem: Problem, deadline: float = math.inf) -> None:
         self.deadline = deadline
         self.problem = problem
-        self.plugin = subject.plugin
-        with self._naming_the_map(), blamed(self.plugin):
-            self.model = build(problem, subject.formulate)
+        self.model = builder(problem)
         if self.model.separate is not None:
-            with self._naming_the_map():
-                separated(self.model, self.plugin, lambda _: self._lp_outcome())
+            separated(self.model, lambda _: self._lp_outcome())
         self._read_model()
-
-    @contextmanager
-    def _naming_the_map(self) -> Iterator[None]:
-        try:
-            yield
-        except UserCodeError as error:
-            rows = "/".join(str(self.problem.board).splitlines())
-            raise InputError(f"on the map {rows}: {error}") from None
 
     def _read_model(self) -> None:
         self.matrix, self.variables = matrix_of(self.model)
@@ -105,8 +92,7 @@ class Trial:
     def cuts_off_lazily(self, placement: Placement) -> bool:
         """Whether `separate`, called for lazy constraints as in `solve`, rejects the placement."""
         point = self.matrix.completed(self.robots(placement))
-        with self._naming_the_map(), blamed(self.plugin):
-            is_cut_off = point is not None and self.model.cut_off(self._by_name(point))
+        is_cut_off = point is not None and self.model.cut_off(self._by_name(point))
         if is_cut_off:
             self._read_model()
         return is_cut_off

@@ -9,14 +9,7 @@ from itertools import count, product
 from typing import Any, TypeVar
 
 from placebots.lab.audit.exact import Undecided
-from placebots.lab.audit.examine import (
-    Subject,
-    Trial,
-    examine,
-    is_below,
-    placements_to_try,
-    row_to_blame,
-)
+from placebots.lab.audit.examine import Trial, examine, is_below, placements_to_try, row_to_blame
 from placebots.lab.audit.report import Audit, Difference, Finding
 from placebots.limits import now
 from placebots.model.board import GRASS, OPEN, PIN, WALL, Board
@@ -25,6 +18,9 @@ from placebots.problem import Problem
 from placebots.run.methods import Method
 from placebots.run.models import formulation_of
 from placebots.verifier import OutOfTime
+from placebots.errors import InputError
+from placebots.run.models import builder
+from placebots.run.plugins import UserCodeError
 
 MAX_SIDE = 8  # of a seeded board
 SYMBOLS = (OPEN, GRASS, WALL)
@@ -33,7 +29,7 @@ REPORT_SECONDS = 0.25
 SHRINK_SECONDS = 1.0  # past the deadline
 GROWTH = 1.5  # of the time for a board, with one cell more
 
-T = TypeVar("T")
+T = TypeVar("T", Finding, Difference)
 
 
 def shapes(cells: int) -> list[tuple[int, int]]:
@@ -133,20 +129,21 @@ def _folded(region: Region, board: Board) -> Region:
     return replace(region, cells=tuple(sorted(cells)))
 
 
-@dataclass
 class Search:
     """The state of an audit. The boards of up to `ALWAYS_TRIED` cells have their own deadline."""
 
-    report: Audit
-    methods: list[Method]  # the audited formulation, and perhaps one to compare LP bounds with
-    seed: int
-    deadline: float  # of the current phase
-    final_deadline: float
-    subjects: list[Subject] = field(default_factory=list)
+    def __init__(
+        self, report: Audit, methods: list[Method], seed: int, deadline: float, final: float
+    ) -> None:
+        self.report = report
+        self.builder, *self.against = (builder(method, seed) for method in methods)
+        self.seed = seed
+        self.deadline = deadline  # of the current phase
+        self.final_deadline = final
+        self.at_hand = ""  # the latest map, for a message
 
     def run(self) -> Iterator[Audit]:
-        """In a worker. Yields the audit so far now and then, and at the end."""
-        self.subjects = [Subject(formulation_of(m, self.seed), m.plugin) for m in self.methods]
+        """Yields the audit so far now and then, and at the end."""
         reported = now()
         for board in self._boards():
             if now() > self.deadline or self._is_settled():
@@ -155,7 +152,9 @@ class Search:
             try:
                 self._try(board)
             except Undecided as cause:
-                self._count_undecided(board, str(cause))
+                self._count_undecided(str(cause))
+            except UserCodeError as error:
+                raise InputError(f"on the map {self.at_hand}: {error}") from None
             except OutOfTime:
                 break
             has_news = known != (self.report.findings, self.report.undecided)
@@ -176,7 +175,7 @@ class Search:
             yield from every_board(cells)
             is_complete = self.report.boards - before == count_boards(cells)
             if is_complete and self.report.complete_to == cells - 1:
-                self.report = replace(self.report, complete_to=cells)
+                self._update(complete_to=cells)
             if cells >= ALWAYS_TRIED:
                 self.deadline = self.final_deadline
                 each = GROWTH * (now() - began) / count_boards(cells)
@@ -185,15 +184,15 @@ class Search:
         yield from seeded_boards(self.seed, above=ALWAYS_TRIED)
 
     def _trial(self, board: Board, deadline: float = math.inf) -> Trial:
-        return Trial(self.subjects[0], problem_on(board, self.report.rules), deadline)
+        self.at_hand = "/".join(str(board).splitlines())
+        return Trial(self.builder, problem_on(board, self.report.rules), deadline)
 
-    def _count_undecided(self, board: Board, cause: str) -> None:
-        rows = "/".join(str(board).splitlines())
-        self.report = replace(
-            self.report,
-            undecided=self.report.undecided + 1,
-            why_undecided=self.report.why_undecided or f"on the map {rows}, {cause}",
-        )
+    def _update(self, **fields: Any) -> None:
+        self.report = replace(self.report, **fields)
+
+    def _count_undecided(self, cause: str) -> None:
+        why = self.report.why_undecided or f"on the map {self.at_hand}, {cause}"
+        self._update(undecided=self.report.undecided + 1, why_undecided=why)
 
     def _try(self, board: Board) -> None:
         trial = self._trial(board, self.deadline)
@@ -201,65 +200,58 @@ class Search:
         placements = placements_to_try(trial, self.seed)
         finding = examine(trial, placements)
         report = self.report
-        self.report = replace(
-            report,
+        self._update(
             boards=report.boards + 1,
             placements=report.placements + len(placements),
             largest=max(report.largest, len(board.cells)),
             largest_m=max(report.largest_m, trial.matrix.largest_m),
         )
         if finding is not None and finding.fault == "tight" and finding.optimum_lost is None:
-            self._count_undecided(board, "it is not settled whether the optimum is lost")
+            self._count_undecided("it is not settled whether the optimum is lost")
         if finding is not None and finding.is_worse_than(report.findings):
             self._note(finding)
         if difference is not None:
             self._count(difference)
 
     def _note(self, finding: Finding) -> None:
-        def same_fault(board: Board) -> Finding | None:
-            trial = self._trial(board)
+        def same_fault(trial: Trial) -> Finding | None:
             found = examine(trial, placements_to_try(trial, self.seed))
             if found is None or (found.fault, found.is_grave) != (finding.fault, finding.is_grave):
                 return None
             return found
 
-        smallest = self._shrunk(finding, finding.board, same_fault)
+        smallest = self._shrunk(finding, same_fault)
         with suppress(Undecided):  # the fault stands, even if no row can be named
             trial = self._trial(smallest.board)
             examine(trial, placements_to_try(trial, self.seed))  # which may add the rows to blame
             smallest = replace(smallest, row=row_to_blame(trial, smallest))
-        self.report = replace(self.report, findings=(*self.report.findings, smallest))
+        self._update(findings=(*self.report.findings, smallest))
 
     def _difference(self, trial: Trial) -> Difference | None:
         if self.report.against is None:
             return None
         ours = trial.lp_objective()
-        theirs = Trial(self.subjects[1], trial.problem).lp_objective()
+        theirs = Trial(self.against[0], trial.problem).lp_objective()
         if not is_below(ours, theirs) and not is_below(theirs, ours):
             return None
         bounds = trial.as_value(ours), trial.as_value(theirs)
         return Difference(trial.problem.board, *bounds, is_stronger=ours < theirs)
 
     def _count(self, difference: Difference) -> None:
-        report = self.report
-        if difference.is_stronger:
-            self.report = replace(report, stronger=report.stronger + 1)
-        else:
-            self.report = replace(report, weaker=report.weaker + 1)
+        report, won = self.report, difference.is_stronger
+        self._update(stronger=report.stronger + won, weaker=report.weaker + (not won))
         if report.differs is None:
-            smallest = self._shrunk(
-                difference, difference.board, lambda board: self._difference(self._trial(board))
-            )
-            self.report = replace(self.report, differs=smallest)
+            self._update(differs=self._shrunk(difference, self._difference))
 
-    def _shrunk(self, found: T, board: Board, again: Callable[[Board], T | None]) -> T:
-        """Shrink the board greedily, for as long as `again` finds the same on it."""
+    def _shrunk(self, found: T, again: Callable[[Trial], T | None]) -> T:
+        """Shrink its board greedily, for as long as `again` finds the same there."""
+        board = found.board
         if len(board.cells) <= self.report.complete_to + 1 and not board.pins + board.clues:
             return found
         for simpler in simpler_boards(board):
             if now() > self.deadline + SHRINK_SECONDS:
                 break
             with suppress(Undecided):
-                if (smaller := again(simpler)) is not None:
-                    return self._shrunk(smaller, simpler, again)
+                if (smaller := again(self._trial(simpler))) is not None:
+                    return self._shrunk(smaller, again)
         return found

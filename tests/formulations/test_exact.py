@@ -21,7 +21,7 @@ def model():
 
 def read(lp, variables):
     translator = Translator(lp, {each: at for at, each in enumerate(variables)}, 0, 10)
-    return list(translator.new_proposals()), translator
+    return list(translator.new_candidates()), translator
 
 
 @pytest.mark.parametrize(
@@ -67,8 +67,8 @@ def test_equalities_define_variables_in_any_order_or_give_two_rows():
     lp += total == a + b
     lp += total / 2 + 1.5 * c == 1, "both"
     lp += free >= a, "strange"
-    proposals, translator = read(lp, [a, b, c])
-    assert proposals == [
+    candidates, translator = read(lp, [a, b, c])
+    assert candidates == [
         ("both", {0: 1, 1: 1, 2: 3}, 2, None),
         ("both", {0: -1, 1: -1, 2: -3}, -2, None),
         ("strange", {}, 0, "f"),
