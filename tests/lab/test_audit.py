@@ -23,8 +23,8 @@ from placebots.lab.audit import exact, search
 from placebots.lab.audit.examine import Trial, examine, placements_to_try
 from placebots.model.rules import checked_rules
 from placebots.run.methods import resolve_formulation
-from support import any_problem, board, cli, objects, write
 from placebots.run.models import builder
+from support import any_problem, board, cli, objects, write
 
 QUEEN = Rules("queen")
 NO_ANTIDIAGONALS = """def formulate(lp, x, problem):

@@ -95,8 +95,6 @@ def _record(case: int, result: Result) -> dict[str, object]:
     }
 
 
-
-
 def _percent(share: float | None) -> str:
     return "-" if share is None else f"{share:.1%}"
 

@@ -1,14 +1,18 @@
 """Render the lab's results as text and as HTML, from one description of each."""
 
+import re
 from abc import ABC, abstractmethod
 from base64 import b64encode
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from html import escape
 from typing import NamedTuple
 
 from tabulate import tabulate
 
+from placebots.model.board import Board, Cell
 from placebots.text import aligned, numeric_columns
+
+MAX_GRID_SIDE = 30  # of a map that is printed as a grid of numbers
 
 
 class Grid(NamedTuple):
@@ -79,3 +83,15 @@ def shown(number: float | None) -> str:
     if 0 < abs(number) < 0.01:
         return f"{number:.3g}"
     return f"{number + 0.0:.3f}".rstrip("0").rstrip(".")
+
+
+def grid(board: Board, entries: Mapping[Cell, object], corners: Collection[Cell] = ()) -> list[str]:
+    """The map, or its part around `corners`, with these entries. Nothing if it is too large."""
+    corners = corners or [(0, 0), (board.rows - 1, board.cols - 1)]
+    rows, cols = (range(min(each), max(each) + 1) for each in zip(*corners, strict=True))
+    if max(len(rows), len(cols)) > MAX_GRID_SIDE:
+        return []
+    symbols = re.sub("[oR]", ".", str(board)).splitlines()
+    return [
+        " ".join(f"{entries.get((row, col), symbols[row][col]):>4}" for col in cols) for row in rows
+    ]

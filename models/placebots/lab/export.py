@@ -14,7 +14,6 @@ from placebots.problem import Problem, Shape
 from placebots.process import in_worker
 from placebots.run.methods import Method, resolve_formulation
 from placebots.run.plan import admit
-from placebots.run.plugins import blamed
 
 # Words that end a section of an LP file, names that a reader takes for a number, and robots'.
 RESERVED = re.compile(
@@ -94,20 +93,16 @@ def _about(problem: Problem) -> str:
 
 def _model_text(problem: Problem, method: Method, kind: str) -> Iterator[str]:
     """In a worker, since it runs the user's code."""
-    import pulp
-
-    from placebots.formulations.model import build, renamed
+    from placebots.formulations.model import renamed
     from placebots.io.models import lp_text, mps_text
-    from placebots.run.models import formulation_of, separated, solve_lp
+    from placebots.run.models import builder, separated
 
-    formulate = formulation_of(method)
-    with blamed(method.plugin):
-        model = build(problem, formulate)
+    model = builder(method)(problem)
     if model.separate is not None:
-        separated(model, method.plugin, lambda model: solve_lp(model, None))
+        separated(model)
     lp = model.lp
     if not lp.constraints() or not model.x:  # GLPK reads no model that lacks a row or a column
-        lp += lp.add_variable("nothing", 0, 0, pulp.LpInteger) >= 0, "no_conflicts"
+        lp += lp.add_variable("nothing", 0, 0, "Integer") >= 0, "no_conflicts"
     robots = {variable.name for variable in model.x.values()}
     columns = len(lp.variables())
 
@@ -119,7 +114,7 @@ def _model_text(problem: Problem, method: Method, kind: str) -> Iterator[str]:
     if kind == ".lp":
         yield "".join(f"\\ {note}\n" for note in notes) + lp_text(lp)
         return
-    if lp.sense == pulp.LpMaximize:  # readers disagree on a maximising MPS file
+    if not problem.goal.minimises:  # readers disagree on a maximising MPS file
         lp.setObjective(-lp.objective)
         notes.append("The objective is negated and minimised: the optimum is minus its value.")
     yield "".join(f"* {note}\n" for note in notes) + mps_text(lp, lp.variables())

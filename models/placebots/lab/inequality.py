@@ -4,11 +4,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from placebots.errors import InputError, whole
-from placebots.lab.display import Grid, Paragraph, shown
+from placebots.lab.display import Grid, Paragraph, grid, shown
 from placebots.model.board import Board, Cell
 
 MAX_SPELLED_OUT = 12  # terms
-MAX_GRID_SIDE = 30  # of a map that is printed as a grid of numbers
 
 Terms = tuple[tuple[int, int, int], ...]
 
@@ -115,7 +114,9 @@ def describe(
         f"The point has {shown(total)} there. It is {verdict} of the placements of {place}.",
     ]
     for heading, coefficients in panels(missing).items():
-        yield _grid(heading, coefficients, board)
+        if lines := grid(board, coefficients, coefficients):
+            top, left = map(min, zip(*coefficients, strict=True))
+            yield [f"{heading}, from ({top},{left}):", Grid(lines)]
 
 
 def _sum(terms: list[tuple[str, int]]) -> str:
@@ -126,15 +127,3 @@ def _sum(terms: list[tuple[str, int]]) -> str:
     if len(words) > MAX_SPELLED_OUT:
         words[3:-1] = ["+ ..."]
     return " ".join(words).removeprefix("+ ") or "0"
-
-
-def _grid(heading: str, coefficients: Mapping[Cell, int], board: Board) -> Paragraph:
-    rows, cols = (range(min(each), max(each) + 1) for each in zip(*coefficients, strict=True))
-    if max(len(rows), len(cols)) > MAX_GRID_SIDE:
-        return []
-    symbols = str(board).replace("o", ".").splitlines()
-    lines = [
-        "".join(f"{coefficients.get((row, col), symbols[row][col]):>4}" for col in cols)
-        for row in rows
-    ]
-    return [f"{heading}, from ({rows[0]},{cols[0]}):", Grid(lines)]

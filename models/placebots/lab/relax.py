@@ -2,33 +2,33 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, NamedTuple
+
+import pulp
 
 from placebots.api.result import CUT_FIELDS
 from placebots.errors import Crashed, InputError, Overdue
+from placebots.formulations import too_large
+from placebots.formulations.model import TOLERANCE, Model
 from placebots.io.files import PICTURES, StrPath, save, suffix
-from placebots.lab.display import Described, Paragraph, Picture, Table, shown
-from placebots.lab.inequality import (
-    MAX_GRID_SIDE,
-    Missing,
-    Window,
-    checked_window,
-    describe,
-    panels,
-    relation,
-)
+from placebots.lab.display import Described, Paragraph, Picture, Table, grid, shown
+from placebots.lab.inequality import Missing, Window, checked_window, describe, panels, relation
 from placebots.limits import KILL_METHOD, LOADING, Limits
 from placebots.model.board import Board, Cell
-from placebots.model.claim import SCHEMA
+from placebots.model.claim import SCHEMA, Status
 from placebots.model.rules import GOALS, Rules, checked_rules
 from placebots.model.settings import Params, Settings
 from placebots.problem import Problem
 from placebots.process import in_worker
-from placebots.run.methods import resolve_formulation
+from placebots.run.methods import Method, resolve_formulation
+from placebots.run.models import builder, lp_value, separated, solved, tidy
 from placebots.run.plan import admit, settings_for
+from placebots.solvers import LP_SOLVER, Outcome, SolverError
 from placebots.text import counted
 
 MAX_LISTED = 12  # rows of a printed table
+NOISE = 1e-9  # of a multiplier, as a share of the bound
 
 
 class Violated(NamedTuple):
@@ -130,7 +130,9 @@ class Relaxation(Described):
 
     def _paragraphs(self) -> Iterator[Paragraph]:
         yield self._summary()
-        yield [Picture(self._picture, "the LP's point on the map", self._grid())]
+        shares = {cell: "1" if x == 1 else f"{x:.2f}" for cell, x in self.x.items() if x}
+        lines = grid(self.board, shares) if self.x else []
+        yield [Picture(self._picture, "the LP's point on the map", lines)]
         # Fractional ones come first: they show where the model is weak.
         others = sorted((at % 1 == 0, name, at) for name, at in self.others.items() if at)
         rows = [[name, shown(value)] for _, name, value in others]
@@ -158,23 +160,6 @@ class Relaxation(Described):
         if self.violated == () and parts and GOALS[self.rules.goal].forbids_hits:
             lines.append("No clique is violated.")
         return lines if self.reason is None else [*lines, f"But {self.reason}."]
-
-    def _grid(self) -> list[str]:
-        if not self.x or max(self.board.rows, self.board.cols) > MAX_GRID_SIDE:
-            return []
-        lines = []
-        for row, symbols in enumerate(str(self.board).splitlines()):
-            entries = [_entry(self.x.get((row, col)), each) for col, each in enumerate(symbols)]
-            lines.append(" ".join(f"{entry:>4}" for entry in entries))
-        return lines
-
-
-def _entry(value: float | None, symbol: str) -> str:
-    if value is None:
-        return symbol
-    if value == 0:
-        return "."
-    return "1" if value == 1 else f"{value:.2f}"
 
 
 def _table(
@@ -249,20 +234,92 @@ def relax(
         for found in in_worker(_figures, *task, deadline=deadline + KILL_METHOD):
             relaxation = replace(relaxation, **found)
     except Overdue:
-        stopped = "the LP" if relaxation.lp_bound is None else "the search for violated cliques"
-        if relaxation.lp_bound is not None and seeks and not relaxation.sought_missing:
-            stopped = "the search for a missing inequality"
+        stopped = "the LP" if relaxation.lp_bound is None else "the search for what it violates"
         return replace(relaxation, reason=f"the time limit stopped {stopped}", timed_out=True)
     except Crashed as error:
         raise InputError(f"{method.name} built no model: {error}") from None
     return relaxation
 
 
-def _figures(*task: Any) -> Iterator[dict[str, Any]]:
-    """In a worker, which alone loads PuLP and the LP solver."""
-    from placebots.lab.duals import figures
+def _figures(
+    problem: Problem,
+    method: Method,
+    settings: Settings,
+    deadline: float | None,
+    missing: bool,
+    window: Window | None,
+) -> Iterator[dict[str, Any]]:
+    """In a worker: the fields of a `Relaxation`, the cheapest first."""
+    solve = partial(solved, solver=LP_SOLVER, settings=settings, deadline=deadline)
+    model = builder(method)(problem)
+    try:
+        outcome, cuts = separated(model, solve)
+    except SolverError as error:
+        raise InputError(str(error)) from None
+    if model.separate is not None:
+        yield cuts
+    if outcome.claimed == Status.INFEASIBLE:
+        yield {"reason": "the LP has no solution"}
+        return
+    if lp_value(outcome) is None or outcome.values is None:
+        yield {"reason": "a limit stopped the LP", "timed_out": True}
+        return
 
-    for found in figures(*task):
-        if "violated" in found:
-            found["violated"] = tuple(Violated(*pair) for pair in found["violated"])
-        yield found
+    others = {name: tidy(value or 0) for name, value in outcome.values.items()}
+    point = {cell: others.pop(variable.name, 0.0) for cell, variable in model.x.items()}
+    multipliers = _multipliers(model, outcome)
+    yield {"lp_bound": outcome.bound, "x": point, "others": others, "multipliers": multipliers}
+    if missing:
+        from placebots.lab.missing import find_missing
+
+        yield find_missing(problem, outcome.values, window) | {"sought_missing": True}
+    # A multiplier on x ≤ 1 explains less than one on a row that implies it.
+    if len(multipliers) > model.lp.numConstraints() and _drop_implied_bounds(model.lp):
+        again = solve(model)
+        if lp_value(again) is not None:
+            yield {"multipliers": _multipliers(model, again)}
+    if too_large(problem, "cliques"):
+        yield {"reason": "the map is too large to search for violated cliques"}
+    else:
+        yield {"violated": _violated(model.problem, point)}
+
+
+def _multipliers(model: Model, outcome: Outcome) -> dict[str, float]:
+    """The rows' duals, and the reduced costs at nonzero bounds: a complete dual solution."""
+    rows = model.named_rows
+    duals = outcome.multipliers or [0.0] * len(rows)
+    multipliers = {name: tidy(dual) for name, dual in zip(rows, duals, strict=True)}
+    reduced = {variable: model.lp.objective.get(variable, 0) for variable in model.lp.variables()}
+    for row, dual in zip(rows.values(), duals, strict=True):
+        if dual:
+            for variable, coefficient in row.items():
+                reduced[variable] -= dual * coefficient
+    for variable, cost in reduced.items():
+        is_at_upper = cost * model.problem.goal.sense > 0
+        bound = variable.upBound if is_at_upper else variable.lowBound
+        if bound and abs(cost) > NOISE * abs(outcome.bound or 1):
+            multipliers[f"{'upper' if is_at_upper else 'lower'}_{variable.name}"] = tidy(cost)
+    return multipliers
+
+
+def _drop_implied_bounds(lp: pulp.LpProblem) -> bool:
+    """Drop each upper bound that a packing row implies. Returns whether there was one."""
+    dropped = False
+    for row in lp.constraints():
+        is_packing = all(a > 0 and variable.lowBound == 0 for variable, a in row.items())
+        if row.sense == pulp.LpConstraintGE or not is_packing:
+            continue
+        for variable, coefficient in row.items():
+            if variable.upBound is not None and -row.constant <= coefficient * variable.upBound:
+                variable.upBound = None
+                dropped = True
+    return dropped
+
+
+def _violated(problem: Problem, point: Mapping[Cell, float]) -> tuple[Violated, ...]:
+    """The violated clique rows, or the violated block rows if a block holds several robots."""
+    capacity = problem.rules.per_block
+    groups = problem.cliques if capacity == 1 else problem.blocks
+    totals = [(tuple(cells), tidy(sum(point[cell] for cell in cells))) for cells in groups]
+    violated = [Violated(cells, total) for cells, total in totals if total > capacity + TOLERANCE]
+    return tuple(sorted(violated, key=lambda each: -each.total))

@@ -9,8 +9,7 @@ part of one. No variable is negative, so what follows from the weaker row still 
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from itertools import pairwise
 from math import gcd
@@ -20,23 +19,9 @@ from placebots.api.check import check
 from placebots.api.result import Result
 from placebots.api.solve import solve
 from placebots.errors import InputError, warn
+from placebots.model import certificate as proofs
 from placebots.model.board import Board, Cell, Cells
-from placebots.model.certificate import (
-    Certificate,
-    Clique,
-    Contradiction,
-    Cover,
-    Definition,
-    Leaf,
-    Lemma,
-    Lemmas,
-    Node,
-    Pairs,
-    Part,
-    Rounding,
-    Row,
-    Split,
-)
+from placebots.model.certificate import Certificate, Definition, Lemma, Lemmas, Node, Pairs, Row
 from placebots.model.claim import Status
 from placebots.model.count import Count
 from placebots.model.rules import Rules, Step, checked_rules
@@ -141,6 +126,7 @@ class Constraint(NamedTuple):
 
 
 Multiples = Iterable[tuple[Constraint, int]]
+Case = tuple[Constraint, Constraint]  # a branch's conclusion, and its assumption
 
 
 class Writer:
@@ -191,12 +177,12 @@ class Writer:
         reason = " ".join([rule, str(len(factors)), *cited])
         return self._derive(name, side, total // denominator, reason)
 
-    def join(
-        self, side: Side, rhs: int, cases: Sequence[tuple[Constraint, Constraint]]
-    ) -> Constraint:
-        """Unsplit: derive what holds in both branches. A case is a row with its assumption."""
+    def join(self, side: Side, cases: Sequence[Case]) -> Constraint:
+        """Unsplit: derive what holds in both branches."""
         cited = " ".join(f"{row.number} {assumed.number}" for row, assumed in cases)
-        return self._derive("both", side, rhs, f"uns {cited}")
+        bounds = [row.rhs for row, _ in cases if not row.is_contradiction]
+        side = side if bounds else self.side({})
+        return self._derive("both", side, max(bounds, default=-1), f"uns {cited}")
 
     def bound_objective(self, row: Constraint, factor: Fraction) -> Fraction:
         """Derive the last row, which must read `OBJ`, and return its bound."""
@@ -285,7 +271,7 @@ class Statement:
             for block in self._state(rows):
                 for robot in block.terms:
                     self.blocks_at[robot].append(block)
-        self.named: dict[Row | Clique, Constraint] = {}
+        self.named: dict[Row | proofs.Clique, Constraint] = {}
         for rows in [*program.goal_rows, *program.side_rows]:
             for number, row in enumerate(self._state(rows)):
                 self.named[program.name(rows, number)] = row
@@ -341,38 +327,6 @@ class Statement:
             yield self.writer.state(label, self.writer.side(terms), int(rows.rhs[number]))
 
 
-@dataclass
-class _Branching:
-    """A branching above the current node."""
-
-    form: Side
-    at: int
-    lower_case: tuple[Constraint, Constraint] | None = (
-        None  # its conclusion and assumption, once done
-    )
-
-
-class _Assumptions:
-    """The branching constraints on the path to a node, indexed for look-up in constant time."""
-
-    def __init__(self) -> None:
-        self.by_depth: list[Constraint] = []
-        self._alike: dict[Hashable, list[Constraint]] = defaultdict(list)
-
-    def push(self, row: Constraint) -> None:
-        self.by_depth.append(row)
-        self._alike[*row.terms.items(), row.rhs].append(row)
-
-    def pop(self) -> Constraint:
-        row = self.by_depth.pop()
-        return self._alike[*row.terms.items(), row.rhs].pop()
-
-    def fixing(self, variable: int, coefficient: int, rhs: int) -> Constraint | None:
-        """An assumption that reads `coefficient · variable ≤ rhs`."""
-        rows = self._alike.get(((variable, coefficient), rhs))
-        return rows[-1] if rows else None
-
-
 class Derivation:
     """Translates a certificate into derived constraints."""
 
@@ -382,12 +336,11 @@ class Derivation:
         self.writer = statement.writer
         self.nothing = self.writer.side({})
         self.lemmas: list[Constraint] = []
-        self.assumed = _Assumptions()
 
     def bound_by(self, certificate: Certificate) -> Constraint:
         """Derive a bound on the objective, or else 0 ≤ -1."""
         objective = self.writer.side(self.statement.objective)
-        if isinstance(certificate, Cover):
+        if isinstance(certificate, proofs.Cover):
             return self._bound(objective, [(block, 1) for block in self._cover(certificate)], 1)
         proof = as_lemmas(Facts(self.problem.board, self.problem.rules), certificate)
         for lemma in proof.lemmas:
@@ -398,13 +351,13 @@ class Derivation:
         match lemma:
             case Row():
                 return self._row(lemma)
-            case Clique():
+            case proofs.Clique():
                 return self._clique(self.statement.robots(lemma.cells))
-            case Rounding():
+            case proofs.Rounding():
                 return self._rounded("cut", _cited(self.lemmas, lemma.prices), lemma.denominator)
             case Definition():
                 return self.statement.named[Row("define", lemma.variable)]
-            case Part():
+            case proofs.Part():
                 return self._tree(self._form(lemma.form), lemma.nodes)
 
     def _form(self, form: Pairs) -> Side:
@@ -423,7 +376,7 @@ class Derivation:
                 return self._block(self._on_laser(cell, directions[kind]))
         return statement.named[row]
 
-    def _cover(self, cover: Cover) -> Iterator[Constraint]:
+    def _cover(self, cover: proofs.Cover) -> Iterator[Constraint]:
         """The cover's blocks, and those of the pinned robots, whose bounds cancel all but one."""
         for direction, step in self.problem.rules.directions.items():
             for start in cover.starts[direction]:
@@ -479,48 +432,42 @@ class Derivation:
         return self.writer.add_up(name, self.writer.side(rounded), total, multiples, denominator)
 
     def _tree(self, form: Side, nodes: Sequence[Node]) -> Constraint:
-        branchings: list[_Branching] = []
+        path: list[Constraint] = []  # the assumption at each depth
+        opposites: list[tuple[Side, int]] = []  # the assumptions of the cases that are still to do
+        done: dict[int, Case] = {}  # by depth, the first case of a split
         for node in nodes:
-            if isinstance(node, Split):
+            if isinstance(node, proofs.Split):
                 split = self._form(node.form)
-                branchings.append(_Branching(split, node.at))
-                self.assumed.push(self.writer.assume(split, node.at))
+                path.append(self.writer.assume(split, node.at))
+                opposites.append((split.negated(), -node.at - 1))
                 continue
-            concluded = self._leaf(form, node)
-            while branchings and (lower_case := branchings[-1].lower_case):
-                branchings.pop()
-                concluded = self._join(form, [lower_case, (concluded, self.assumed.pop())])
-            if branchings:
-                branching = branchings[-1]
-                branching.lower_case = concluded, self.assumed.pop()
-                self.assumed.push(self.writer.assume(branching.form.negated(), -branching.at - 1))
+            multiples = [*_cited(self.lemmas, node.prices), *_cited(path, node.assumed)]
+            if isinstance(node, proofs.Contradiction):
+                concluded = self._bound(self.nothing, multiples, 1, path)
+            else:
+                concluded = self._bound(form, multiples, node.denominator, path)
+            while len(path) in done:
+                concluded = self.writer.join(form, [done.pop(len(path)), (concluded, path.pop())])
+            if path:
+                done[len(path)] = concluded, path[-1]
+                path[-1] = self.writer.assume(*opposites.pop())
         return concluded
 
-    def _leaf(self, form: Side, leaf: Leaf | Contradiction) -> Constraint:
-        assumptions = _cited(self.assumed.by_depth, leaf.assumed)
-        multiples = [*_cited(self.lemmas, leaf.prices), *assumptions]
-        if isinstance(leaf, Contradiction):
-            return self._bound(self.nothing, multiples, 1)
-        return self._bound(form, multiples, leaf.denominator)
-
-    def _join(self, form: Side, cases: list[tuple[Constraint, Constraint]]) -> Constraint:
-        rhs_values = [row.rhs for row, _ in cases if not row.is_contradiction]
-        if not rhs_values:
-            return self.writer.join(self.nothing, -1, cases)
-        return self.writer.join(form, max(rhs_values), cases)
-
-    def _bound(self, form: Side, multiples: Multiples, denominator: int) -> Constraint:
+    def _bound(
+        self, form: Side, multiples: Multiples, denominator: int, path: Iterable[Constraint] = ()
+    ) -> Constraint:
         """Weak duality. The variables' local bounds absorb the reduced costs."""
         multiples = list(multiples)
         surplus, total = _sum(multiples)
         for variable, coefficient in form.terms.items():
             surplus[variable] -= denominator * coefficient
+        fixings = {(*row.terms.items(), row.rhs): row for row in path if len(row.terms) == 1}
         for variable, amount in surplus.items():
             if amount > 0:
-                fixing = self.assumed.fixing(variable, -1, -1) or self.statement.pins.get(variable)
+                fixing = fixings.get(((variable, -1), -1)) or self.statement.pins.get(variable)
                 bound = fixing or self.writer.lower_bound(variable)
             elif amount < 0:
-                bound = self.assumed.fixing(variable, 1, 0) or self.writer.upper_bound(variable)
+                bound = fixings.get(((variable, 1), 0)) or self.writer.upper_bound(variable)
             else:
                 continue
             multiples.append((bound, abs(amount)))

@@ -5,13 +5,12 @@ Objective values here are signed so that more is better, and are minus infinity 
 
 import math
 import random
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 from itertools import combinations
-from typing import NamedTuple
 
-from placebots.errors import InputError
-from placebots.formulations.model import Formulate, build, builtin
+from placebots.formulations.model import Model, build, builtin
 from placebots.io.models import row_text
 from placebots.lab.audit.exact import Matrix, Point, Undecided, matrix_of
 from placebots.lab.audit.report import Finding
@@ -21,12 +20,8 @@ from placebots.model.board import Cell, Cells
 from placebots.model.claim import Status
 from placebots.problem import Problem
 from placebots.run.models import separated, tidy
-from placebots.run.plugins import Plugin, UserCodeError, blamed
 from placebots.solvers import Outcome
 from placebots.verifier import OutOfTime, Rejected, placement_value
-from collections.abc import Callable
-from functools import partial
-from placebots.formulations.model import Model
 
 MAX_EXHAUSTIVE = 9  # open cells of a board on which every placement is tried
 TOLERANCE = 1e-6  # between values, since a model holds the weights as floats

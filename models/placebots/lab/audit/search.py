@@ -4,10 +4,11 @@ import math
 import random
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from itertools import count, product
 from typing import Any, TypeVar
 
+from placebots.errors import InputError
 from placebots.lab.audit.exact import Undecided
 from placebots.lab.audit.examine import Trial, examine, is_below, placements_to_try, row_to_blame
 from placebots.lab.audit.report import Audit, Difference, Finding
@@ -16,11 +17,9 @@ from placebots.model.board import GRASS, OPEN, PIN, WALL, Board
 from placebots.model.rules import TABLES, Region, Rules, checked_rules
 from placebots.problem import Problem
 from placebots.run.methods import Method
-from placebots.run.models import formulation_of
-from placebots.verifier import OutOfTime
-from placebots.errors import InputError
 from placebots.run.models import builder
 from placebots.run.plugins import UserCodeError
+from placebots.verifier import OutOfTime
 
 MAX_SIDE = 8  # of a seeded board
 SYMBOLS = (OPEN, GRASS, WALL)
