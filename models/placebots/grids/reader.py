@@ -189,7 +189,8 @@ class Reader:
             try:
                 cells, indent = read_row(line.text, dialect)
             except InputError as error:
-                if cols and not dialect.open.isdigit() and len(numbers(line) or ()) in (1, 2):
+                size = numbers(line) or [0]
+                if cols and not dialect.open.isdigit() and len(size) < 3 and min(size) > 0:
                     cause = f"too few rows: {line.quoted()} follows {len(found)} of {rows}"
                     raise InputError(cause) from None
                 if cols is None and any(map(self.is_row, islice(self.lines, 5))):
