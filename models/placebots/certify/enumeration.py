@@ -44,17 +44,13 @@ from placebots.model.settings import Settings
 from placebots.problem import Problem
 from placebots.problem.rows import Program
 
-MAX_PROBES = 8  # per column: strong branching prunes no child that holds a solution
-
 
 class Quota(NamedTuple):
     """Each robot takes at least 1, and no listed placement takes more than `limit` in all."""
 
     takes: Array
     limit: int
-    budget_row: int | None = (
-        None  # the row that says so; without one, the robots take their objective
-    )
+    budget_row: int | None = None  # that says so; without one, the robots take their objective
 
 
 def quota_of(system: System, optimum: int) -> Quota | None:
@@ -76,7 +72,6 @@ class _EnumerationTree(Tree):
 
     def __init__(self, *arguments: Any, quota: Quota) -> None:
         super().__init__(*arguments)
-        self.lp.probes = self.lp.probes[0], min(self.lp.probes[1], MAX_PROBES)
         self.optimum = self.objective_limit + 1
         self.quota = quota
         self._uses = np.zeros(self.system.cells)

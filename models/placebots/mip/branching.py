@@ -5,9 +5,7 @@ import math
 import numpy as np
 
 from placebots.arrays import Array
-from placebots.jit import (
-    compiled,
-)
+from placebots.jit import compiled
 from placebots.mip.lp import MIN_DEGRADATION, Relaxation
 from placebots.mip.parameters import TREE
 
@@ -42,9 +40,8 @@ class PseudocostBranching:
         for end in range(most, most * self._batches + 1, most):
             batch = ranking[end - most : end]
             is_new = self._times[:, columns[batch]].min(axis=0) < reliable
-            if len(
-                unsure := batch[is_new | (degradations[:, batch].min(axis=0) <= MIN_DEGRADATION)]
-            ):
+            unsure = batch[is_new | (degradations[:, batch].min(axis=0) <= MIN_DEGRADATION)]
+            if len(unsure):
                 degradations[:, unsure] = self._probe(columns[unsure], point, objective, cutoff)
             best = ranking[(degradations[0] * degradations[1])[ranking[:end]].argmax()]
             if degradations[:, best].min() > MIN_DEGRADATION or end >= len(ranking):

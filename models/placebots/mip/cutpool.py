@@ -38,9 +38,7 @@ class Branch(NamedTuple):
 
 Step = Branch | DualBound
 _NO_ROWS = np.zeros(0, np.int64)
-EMPTY_CONTRADICTION = DualBound(
-    _NO_ROWS, _NO_ROWS, [], CONTRADICTION, NO_PLACEMENT
-)  # a placeholder
+EMPTY_CONTRADICTION = DualBound(_NO_ROWS, _NO_ROWS, [], CONTRADICTION, NO_PLACEMENT)
 
 
 @dataclass(frozen=True)

@@ -94,9 +94,8 @@ class Incumbent:
 
     def _run_round(self, name: str) -> None:
         context, limits = self._context, self._limits
-        if self.point is not None and context.objective < (
-            objective := self.value / self.system.objective_scale
-        ):
+        objective = self.value / self.system.objective_scale
+        if self.point is not None and context.objective < objective:
             context.robots, context.objective = self.point[: self.system.cells] > 0, objective
         if name not in self._rounds:
             self._rounds[name] = HEURISTICS[name].rounds(context)
@@ -145,11 +144,8 @@ class Incumbent:
         robots = self.point[: self.system.cells] > 0
         move_to(layout, state, robots)
         while True:
-            for temperature in (
-                HEURISTIC.walk_temperature * (context.random.random() < 0.5),
-                0.0,
-                0.0,
-            ):
+            heat = HEURISTIC.walk_temperature * (context.random.random() < 0.5)
+            for temperature in (heat, 0.0, 0.0):
                 state.totals.work = 0
                 move(layout, state, temperature, HEURISTIC.walk_steps)
             point = self.system.complete(state.present)

@@ -31,6 +31,8 @@ class Scheduling(NamedTuple):
     max_tree_variables: int = 25_000  # a larger component gets no tree
     time_slice: float = 0.1  # work
     tree_trial: float = 1.5  # seconds in which a large tree has a full share even if behind
+    trial_before_costly_cuts: float = 0.6  # work that PDHG gives to the large trees
+    close_gap: float = 0.05  # relative; with a wider gap, costly cuts beat the trees
     min_pdhg_iterations: int = 300  # before PDHG gives way to trees that lead
     heuristic_seconds: float = 8.0  # in which local search finds nearly all that it will
     minor_share: float = 0.2

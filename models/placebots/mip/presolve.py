@@ -73,9 +73,7 @@ def bipartition(system: System) -> Array | None:
     if np.abs(system.objective).sum() >= MAX_TOTAL:
         return None
     one, other = matrix.indices.reshape(-1, 2).T
-    if (
-        system.pinned[one] & system.pinned[other]
-    ).any():  # a minimum cut cannot prove infeasibility
+    if (system.pinned[one] & system.pinned[other]).any():  # no cut can prove infeasibility
         return None
     # Join each cell to its neighbours' twins. An odd cycle then joins a cell to its own twin.
     ends = np.concatenate([one, other]), np.concatenate([other, one]) + count

@@ -184,7 +184,7 @@ class Solver:
         large_trees = self._run_trees(SCHEDULE.small, SCHEDULE.max_tree_variables)
         jobs = [
             Job(small_trees, lambda used: 1),
-            Job(self._run_pdhg(), lambda used: 1),
+            Job(self._run_pdhg(large_trees), lambda used: 1),
             Job(large_trees, self._share_of_large_trees),
             Job(self._run_heuristics(), self._share_of_heuristics, is_needed=False),
         ]
@@ -205,6 +205,8 @@ class Solver:
             return SCHEDULE.minor_share
         if not self._trees_lead:
             return 1
+        if self.bound - self.value <= 2 * self.system.objective_scale:  # the trees are nearly done
+            return SCHEDULE.minor_share / 2
         recency = (self._improved_at + SCHEDULE.time_slice) / self.limits.work
         return min(max(recency, SCHEDULE.minor_share / 2), 1)
 
@@ -224,14 +226,13 @@ class Solver:
                 return
             yield
 
-    def _run_pdhg(self) -> Iterator[None]:
+    def _run_pdhg(self, large_trees: Iterator[None]) -> Iterator[None]:
         largest = self.components.sizes.max()
         if not self._takes_shortcuts and largest <= SCHEDULE.max_tree_variables:
             return
         lp = Pdhg(self.pool, self.limits)
-        last = When.STALLED if largest > SCHEDULE.small else When.ALWAYS
         due = 0.0
-        for _ in _pdhg_with_cuts(lp, self._separators, self.limits, self._seed, last):
+        for _ in self._pdhg_with_cuts(lp, large_trees):
             if self.limits.work > due or lp.has_converged:
                 due = self.limits.work + SCHEDULE.time_slice
                 if now() + SCHEDULE.seconds_per_term * self._terms_of(lp.best) > self._deadline:
@@ -245,6 +246,32 @@ class Solver:
                 yield
                 if self._trees_lead and lp.iterations > SCHEDULE.min_pdhg_iterations:
                     return
+
+    def _pdhg_with_cuts(self, lp: Pdhg, large_trees: Iterator[None]) -> Iterator[None]:
+        """Alternate PDHG with rounds of separation, unless all components are small."""
+        suitable = {name: each for name, each in self._separators.items() if not each.needs_vertex}
+        separation = SeparationLoop(lp, suitable, self.limits, self._seed)
+        yield from _advance(lp, PDHG.advances_per_round)
+        without_cuts, largest = lp.bound, self.components.sizes.max()
+        for when in (When.ROOT, When.STALLED) if largest > SCHEDULE.small else ():
+            is_close = lp.bound - self.value <= SCHEDULE.close_gap * abs(lp.bound)
+            is_early = lp.iterations <= SCHEDULE.min_pdhg_iterations
+            has_trees = largest <= SCHEDULE.max_tree_variables
+            if when == When.STALLED and is_close and is_early and has_trees:
+                # Costly cuts take seconds, so first see whether the trees take the lead.
+                yield from _advance(lp, PDHG.advances_per_round)
+                until = self.limits.work + SCHEDULE.trial_before_costly_cuts
+                while self.limits.work < until and next(large_trees, "ended") != "ended":
+                    yield
+            bounds = [lp.bound]
+            while not lp.is_infeasible and separation.separate(lp.point, lp.duals, when):
+                yield from _advance(lp, PDHG.advances_per_round)
+                bounds.append(lp.bound)
+                if len(bounds) > SEPARATION.stall_rounds:
+                    progress = bounds[-1 - SEPARATION.stall_rounds] - lp.bound
+                    if progress <= PDHG.stall_share * (without_cuts - lp.bound):
+                        break
+        yield from _advance(lp, np.inf)
 
     def _run_trees(self, above: int, most: int) -> Iterator[None]:
         """Round robin over the components of these sizes, the smallest first."""
@@ -355,26 +382,6 @@ def interleave(jobs: list[Job], limits: Limits) -> Iterator[None]:
             used[job] += taken
             weighted[job] += taken / job.share(used[job])
         yield
-
-
-def _pdhg_with_cuts(
-    lp: Pdhg, separators: Mapping[str, Separator], limits: Limits, seed: int, last: When
-) -> Iterator[None]:
-    """Alternate PDHG with rounds of separation, by no separator that is later than `last`."""
-    suitable = {name: each for name, each in separators.items() if not each.needs_vertex}
-    separation = SeparationLoop(lp, suitable, limits, seed)
-    yield from _advance(lp, PDHG.advances_per_round)
-    without_cuts = lp.bound
-    for when in [each for each in (When.ROOT, When.STALLED) if each <= last]:
-        bounds = [lp.bound]
-        while not lp.is_infeasible and separation.separate(lp.point, lp.duals, when):
-            yield from _advance(lp, PDHG.advances_per_round)
-            bounds.append(lp.bound)
-            if len(bounds) > SEPARATION.stall_rounds:
-                progress = bounds[-1 - SEPARATION.stall_rounds] - lp.bound
-                if progress <= PDHG.stall_share * (without_cuts - lp.bound):
-                    break
-    yield from _advance(lp, np.inf)
 
 
 def _advance(lp: Pdhg, most: float) -> Iterator[None]:

@@ -243,11 +243,8 @@ class Tree:
             safe = safe_bounds.safe_bound(self.pool, lp.domain, duals, slack)
             self._keep(safe.leaf)
         if status != LpStatus.STOPPED:
-            self._update_statistics(
-                lp.objective
-                if status in (LpStatus.OPTIMAL, LpStatus.BELOW_CUTOFF)
-                else self._lp_cutoff
-            )
+            is_solved = status in (LpStatus.OPTIMAL, LpStatus.BELOW_CUTOFF)
+            self._update_statistics(lp.objective if is_solved else self._lp_cutoff)
         if node.leaf.bound <= self.cutoff or status == LpStatus.STOPPED:
             return None
         if status == LpStatus.OPTIMAL:

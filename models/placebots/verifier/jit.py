@@ -10,7 +10,7 @@ import pickle
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, TypeVar
@@ -46,7 +46,16 @@ def cached_jit(function: Callable[..., T], **options: object) -> Callable[..., T
         compiled._cache = on_disk = FunctionCache(function)
         name = re.sub("[<>]", "", f"{function.__module__}.{function.__qualname__}")
         on_disk._cache_file = _CodeFiles(Path(on_disk.cache_path), name)
+        on_disk.load_overload = partial(_load, on_disk)
     return compiled  # type: ignore[no-any-return]
+
+
+def _load(on_disk: Any, signature: object, context: object) -> Any:
+    """numba would first import all of its compiler, where machine code needs only its runtime."""
+    from numba.core.runtime import rtsys
+
+    rtsys.initialize(context)
+    return on_disk._load_overload(signature, context)
 
 
 class _CodeFiles:

@@ -6,7 +6,7 @@ import numpy as np
 
 from placebots.arrays import Array
 from placebots.jit import compiled_in_place, inlined
-from placebots.mip.heuristics.greedy import greedy_state
+from placebots.mip.heuristics.greedy import best_or_greedy
 from placebots.mip.heuristics.state import (
     NOBODY,
     Context,
@@ -42,11 +42,8 @@ def annealing(context: Context) -> Rounds:
 
 
 def temperature_at(progress: float, sweeps: float) -> float:
-    first = min(
-        HEURISTIC.hot,
-        HEURISTIC.warm
-        + HEURISTIC.warmer_per_doubling * math.log2(max(1, sweeps / HEURISTIC.annealing_steps)),
-    )
+    doublings = math.log2(max(1, sweeps / HEURISTIC.annealing_steps))
+    first = min(HEURISTIC.hot, HEURISTIC.warm + HEURISTIC.warmer_per_doubling * doublings)
     return float(first * (HEURISTIC.cold / first) ** progress)
 
 
@@ -139,22 +136,12 @@ def _plan(layout: Layout, state: State, cell: int, moved: Array, accepted: float
 
 def relocation(context: Context) -> Rounds:
     """For maximum coverage: a robot moves to a cell with a high score."""
-    layout = context.layout
+    layout, hot, cold = context.layout, HEURISTIC.relocation_hot, HEURISTIC.relocation_cold
     state = context.new_state(context.big_penalty, penalty=context.big_penalty)
     for _, cooling in context.coolings(HEURISTIC.relocation_steps * layout.cells):
-        move_to(
-            layout,
-            state,
-            greedy_state(context).present if context.robots is None else context.robots,
-        )
+        move_to(layout, state, best_or_greedy(context))
         for progress in cooling:
-            relocate(
-                layout,
-                state,
-                HEURISTIC.relocation_hot
-                * (HEURISTIC.relocation_cold / HEURISTIC.relocation_hot) ** progress,
-                context.round_work,
-            )
+            relocate(layout, state, hot * (cold / hot) ** progress, context.round_work)
             yield context.collect_best(state)
 
 

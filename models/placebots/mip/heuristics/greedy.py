@@ -3,9 +3,7 @@
 import numpy as np
 
 from placebots.arrays import Array
-from placebots.jit import (
-    compiled_in_place,
-)
+from placebots.jit import compiled_in_place
 from placebots.mip.heuristics.state import (
     NOBODY,
     Context,
@@ -27,9 +25,13 @@ def rounding(context: Context) -> Rounds:
     """Greedy construction that prefers the cells with high LP values."""
     while True:
         assert context.relaxed is not None
-        yield context.collect_best(
-            greedy_state(context, (context.relaxed.clip(0) + HEURISTIC.rounding_offset) ** 3)
-        )
+        preference = (context.relaxed.clip(0) + HEURISTIC.rounding_offset) ** 3
+        yield context.collect_best(greedy_state(context, preference))
+
+
+def best_or_greedy(context: Context) -> Array:
+    """Where a local search starts. The greedy robots may be infeasible."""
+    return greedy_state(context).present if context.robots is None else context.robots
 
 
 def greedy_state(context: Context, preference: Array | float = 1.0) -> State:

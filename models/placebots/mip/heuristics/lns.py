@@ -29,9 +29,7 @@ def lns(context: Context) -> Rounds:
     robots, objective = rows.is_pinned, -np.inf
     while True:
         assert context.robots is not None
-        if (
-            abs(objective - context.objective) > TOLERANCE
-        ):  # or else go on from our own, which is as good
+        if abs(objective - context.objective) > TOLERANCE:  # or else our own robots are as good
             robots, objective = context.robots.copy(), context.objective
         centre = context.random.choice(np.flatnonzero(robots))
         near = csgraph.breadth_first_order(graph, centre, return_predecessors=False)
@@ -40,25 +38,17 @@ def lns(context: Context) -> Rounds:
         freed = near[: context.random.integers(HEURISTIC.lns_min_robots, HEURISTIC.lns_max_robots)]
         staying = robots.copy()
         staying[freed] = False
-        cells, neighbourhood = rows.restricted_to(staying, freed)
-        context.count(
-            HEURISTIC.lns_setup_steps
-            + 3 * graph.nnz
-            + 20 * neighbourhood.groups.nnz
-            + 4 * neighbourhood.direct.nnz
-        )
+        cells, near_rows = rows.restricted_to(staying, freed)
+        entries = 3 * graph.nnz + 20 * near_rows.groups.nnz + 4 * near_rows.direct.nnz
+        context.count(HEURISTIC.lns_setup_steps + entries)
         if len(freed):
-            least = HEURISTIC.lns_steps_per_cell * len(cells) + HEURISTIC.lns_steps_per_robot * len(
-                freed
-            )
+            least = HEURISTIC.lns_steps_per_cell * len(cells)
+            least += HEURISTIC.lns_steps_per_robot * len(freed)
             work = max(least, HEURISTIC.lns_growth * context.work * len(freed) / robots.sum())
-            found = _search(
-                context, neighbourhood, robots[cells], int(min(work, HEURISTIC.lns_max_steps))
-            )
-            change = (
-                neighbourhood.objective[found].sum() - neighbourhood.objective[robots[cells]].sum()
-            )
-            robots[cells], objective = found, objective + change
+            before = robots[cells]
+            found = _search(context, near_rows, before, int(min(work, HEURISTIC.lns_max_steps)))
+            objective += near_rows.objective[found].sum() - near_rows.objective[before].sum()
+            robots[cells] = found
         yield robots.copy() if objective > context.objective + TOLERANCE else None
 
 

@@ -526,10 +526,8 @@ def best_watcher(
     for way in range(groups + 1):
         lists, number = layout.cells_at, need
         if way < groups:
-            lists, number = (
-                layout.cells_in,
-                layout.groups_at.item[layout.groups_at.start[need] + way],
-            )
+            lists = layout.cells_in
+            number = layout.groups_at.item[layout.groups_at.start[need] + way]
         state.totals.work += length(lists, number) * (1 + groups // 2)
         for entry in span(lists, number):
             merit = _merit(layout, state, lists.item[entry], cost_weight, may_swap, highest)

@@ -7,11 +7,8 @@ that stay violated get more weight, which drives the search out of local optima.
 import numpy as np
 
 from placebots.arrays import Array
-from placebots.jit import (
-    compiled_in_place,
-    inlined,
-)
-from placebots.mip.heuristics.greedy import greedy_state
+from placebots.jit import compiled_in_place, inlined
+from placebots.mip.heuristics.greedy import best_or_greedy
 from placebots.mip.heuristics.state import (
     EASED,
     NOBODY,
@@ -38,9 +35,7 @@ MARKUP, MEMORY = 1.2, 20
 def weighting(context: Context) -> Rounds:
     layout = context.layout
     state = context.new_state(1, penalty=1)
-    move_to(
-        layout, state, greedy_state(context).present if context.robots is None else context.robots
-    )
+    move_to(layout, state, best_or_greedy(context))
     while context.robots is None or not (layout.is_packing or layout.has_rewards):
         if context.robots is not None and context.objective > state.totals.best + TOLERANCE:
             move_to(layout, state, context.robots)

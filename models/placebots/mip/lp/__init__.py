@@ -181,13 +181,9 @@ class Highs:
             for side, ends in enumerate([(lower, at), (at + 1, upper)]):
                 self._highs.changeColBounds(column, *ends)
                 end = self._run(cutoff, LP.highs_probe_pivots)
-                objectives[side, place] = (
-                    -math.inf if end == LpStatus.INFEASIBLE else self._objective()
-                )
-                if (
-                    end == LpStatus.OPTIMAL
-                    and objectives[side, place] > self.objective - MIN_DEGRADATION
-                ):
+                reached = -math.inf if end == LpStatus.INFEASIBLE else self._objective()
+                objectives[side, place] = reached
+                if end == LpStatus.OPTIMAL and reached > self.objective - MIN_DEGRADATION:
                     self._other_optima.append(self._highs.getSolution().col_value)
             self._highs.changeColBounds(column, lower, upper)
         return objectives
@@ -233,7 +229,7 @@ class Highs:
         return found
 
     def _duals_of(self, row_duals: Array, on_sums: Array) -> Duals:
-        is_integral = len(row_duals) == self._sums + len(self.rows)
-        if not (is_integral and np.isfinite(row_duals).all() and np.isfinite(on_sums).all()):
+        is_complete = len(row_duals) == self._sums + len(self.rows)
+        if not (is_complete and np.isfinite(row_duals).all() and np.isfinite(on_sums).all()):
             return Duals(self.rows, np.zeros(len(self.rows)))
         return Duals(self.rows, row_duals[self._sums :] / self.pool.sizes[self.rows], on_sums)

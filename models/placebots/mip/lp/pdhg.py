@@ -11,10 +11,7 @@ import numpy as np
 from scipy import sparse
 
 from placebots.arrays import Array, Matrix, Sparse, sparse_rows
-from placebots.jit import (
-    subroutine,
-    vectorized,
-)
+from placebots.jit import subroutine, vectorized
 from placebots.limits import Limits
 from placebots.mip.cutpool import CutPool
 from placebots.mip.lp import sum_equations

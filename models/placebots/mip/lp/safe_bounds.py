@@ -8,9 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from placebots.arrays import Array, Sparse, sparse_rows
-from placebots.jit import (
-    compiled,
-)
+from placebots.jit import compiled
 from placebots.mip.cutpool import CONTRADICTION, CutPool, DualBound
 from placebots.mip.system import NO_PLACEMENT, System
 

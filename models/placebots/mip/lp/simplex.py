@@ -15,10 +15,7 @@ import numpy as np
 from scipy import sparse
 
 from placebots.arrays import Array, Sparse, sparse_rows
-from placebots.jit import (
-    compiled,
-    subroutine,
-)
+from placebots.jit import compiled, subroutine
 from placebots.limits import Limits
 from placebots.mip.cutpool import CutPool
 from placebots.mip.lp import initial_rows
@@ -26,13 +23,10 @@ from placebots.mip.lp.safe_bounds import Domain, Duals, LpStatus, root_domain
 from placebots.mip.parameters import LP
 from placebots.mip.system import System
 
-FEASIBILITY_TOL, PIVOT_TOL, DUAL_TOL, ZERO_TOL, DRIFT_TOL = (
-    1e-7,
-    1e-7,
-    1e-10,
-    1e-11,
-    1e-8,
-)
+FEASIBILITY_TOL = PIVOT_TOL = 1e-7
+DUAL_TOL = 1e-10
+ZERO_TOL = 1e-11
+DRIFT_TOL = 1e-8
 FREE = -1
 
 LOWER, UPPER, VALUE, COST, WEIGHT, IS_BASIC = range(6)

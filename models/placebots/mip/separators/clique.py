@@ -6,10 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from placebots.arrays import Array, Sparse, entries, sparse_rows
-from placebots.jit import (
-    compiled,
-    subroutine,
-)
+from placebots.jit import compiled, subroutine
 from placebots.mip.cutpool import CliqueCut, Cuts
 from placebots.mip.parameters import CUTS
 from placebots.mip.separation import Query

@@ -13,10 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from placebots.arrays import Array, entries
-from placebots.jit import (
-    compiled,
-    subroutine,
-)
+from placebots.jit import compiled, subroutine
 from placebots.mip.cutpool import Branch, Cuts, DualBound, ExplicitProof, Origin, Step, cuts_from
 from placebots.mip.parameters import CUTS
 from placebots.mip.separation import Query
@@ -60,11 +57,8 @@ def rectangles(query: Query) -> Cuts | None:
     area = crossed[crossings.block[seeds]] * crossed[crossings.other[seeds]]
     chance = (lack + robots)[seeds] / area  # so that a hall does not crowd out the rooms
     seeds = seeds[np.argsort(random.exponential(size=len(seeds)) / chance)]
-    until = (
-        query.limits.work
-        + CUTS.rectangle_min_work
-        + CUTS.rectangle_work_per_crossing * len(crossings.row)
-    )
+    until = query.limits.work + CUTS.rectangle_min_work
+    until += CUTS.rectangle_work_per_crossing * len(crossings.row)
     times_held = np.zeros(len(system.rhs), np.int64)
     place = np.full(system.sums, -1)
     found = {}
@@ -80,11 +74,8 @@ def rectangles(query: Query) -> Cuts | None:
             if violation > CUTS.rectangle_min_violation:
                 inner = grid.crossing[grid.is_in[: grid.first]][:, grid.is_in[grid.first :]]
                 times_held[crossings.row[inner]] += 1
-                worth = (
-                    CUTS.rectangle_free_terms
-                    + CUTS.rectangle_terms_per_robot * violation * min(inner.shape)
-                )
-                if _terms(crossings, inner) < worth:
+                worth = CUTS.rectangle_terms_per_robot * violation * min(inner.shape)
+                if _terms(crossings, inner) < CUTS.rectangle_free_terms + worth:
                     found[np.sort(grid.blocks[grid.is_in]).tobytes()] = inner
     query.limits.work += 1e-4 * len(found)
     return cuts_from([_cut(system, crossings, inner) for inner in found.values()], len(query.point))
@@ -124,12 +115,8 @@ def _cut(system: System, crossings: _Crossings, inner: Array) -> tuple[Array, Ar
     columns = np.concatenate([cells, system.variables + one, system.variables + other])
     coefficients = np.repeat([a, -b, -a], [len(cells), len(one), len(other)])
     steps = partial(_steps, system, one, crossings.row[inner], a, b)
-    return (
-        columns,
-        coefficients,
-        -len(one) * b,
-        ExplicitProof("rectangles", steps, _terms(crossings, inner)),
-    )
+    origin = ExplicitProof("rectangles", steps, _terms(crossings, inner))
+    return columns, coefficients, -len(one) * b, origin
 
 
 def _terms(crossings: _Crossings, inner: Array) -> int:

@@ -11,9 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from placebots.arrays import Array, Matrix, Sparse, sparse_rows
-from placebots.jit import (
-    compiled,
-)
+from placebots.jit import compiled
 from placebots.mip.cutpool import Cuts, SubMipProof, Subproblem, Unproved, cuts_from, subproblem_of
 from placebots.mip.parameters import SUBMIP
 from placebots.mip.separation import Query, Separator, When
@@ -54,14 +52,9 @@ def tiles(query: Query) -> Cuts | None:
             form = sub.system.objective
             reached = form @ query.point[sub.columns]
             give_up_at = reached - SUBMIP.tile_min_violation * SUBMIP.tile_max_coefficient
+            work = SUBMIP.tile_work / size
             lemma = solve_submip(
-                "tiles",
-                query.pool,
-                sub,
-                limits,
-                INNER,
-                give_up_at=give_up_at,
-                max_work=SUBMIP.tile_work / size,
+                "tiles", query.pool, sub, limits, INNER, give_up_at=give_up_at, max_work=work
             )
             hardest = max(hardest, lemma.terms / len(form))
             if (bound := lemma.proof.bound) == NO_PLACEMENT:
@@ -104,10 +97,10 @@ class _Shares:
             return None
         rows = rows_around(system, columns)
         own = system.expand_sums(pool.matrix[rows])
-        is_integral = abs(own) @ ~is_inside == 0
+        is_within = abs(own) @ ~is_inside == 0
         cut_values = self.values[self.cuts] * belongs
-        form = (self.values[rows] * is_integral) @ own + cut_values @ self.cut_rows
-        weights = (self.weights[rows] * is_integral) @ abs(own) + cut_values @ self.cut_sizes
+        form = (self.values[rows] * is_within) @ own + cut_values @ self.cut_rows
+        weights = (self.weights[rows] * is_within) @ abs(own) + cut_values @ self.cut_sizes
         form = (form + self.reduced * (weights / self.all_weights.clip(1e-9)).clip(0, 1))[columns]
         if not (largest := np.abs(form).max()):
             return None

@@ -11,10 +11,7 @@ import numpy as np
 from scipy import sparse
 
 from placebots.arrays import Array, Matrix, entries
-from placebots.jit import (
-    compiled,
-    subroutine,
-)
+from placebots.jit import compiled, subroutine
 from placebots.mip.cutpool import NO_CUTS, Cuts, ZeroHalfCut
 from placebots.mip.parameters import CUTS
 from placebots.mip.separation import Query
@@ -78,9 +75,8 @@ def _candidates(query: Query) -> Cuts:
     query.limits.work += 2e-3 + 2e-8 * matrix.nnz + 2e-9 * len(rows) * len(columns)
 
     total = chosen @ matrix[useful]
-    raised = (total.data & 1) * is_high[
-        total.indices
-    ]  # by `v ≤ 1`; the other odd ones are rounded down
+    # An odd coefficient is raised by `v ≤ 1`, or else it is rounded down.
+    raised = (total.data & 1) * is_high[total.indices]
     uppers = sparse.csr_array((raised, total.indices, total.indptr), total.shape, copy=True)
     uppers.eliminate_zeros()
     rhs = (chosen @ pool.rhs[rows] + np.diff(uppers.indptr)) // 2
