@@ -98,6 +98,7 @@ class Separation(NamedTuple):
     max_root_rounds: int = 60
     interpreted_rounds: int = 4  # for each separator whose kernel is not compiled yet
     stall_rounds: int = 3
+    large_stall_rounds: int = 6  # in a large system, where a node costs as much as a round
     stall_share: float = 0.03  # of the gap, which that many rounds must close
     costly_share: float = 0.1  # of costly cuts' total improvement, for each round
     tiny_gap: float = 0.01  # any cut may close it, so separation goes on

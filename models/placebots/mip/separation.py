@@ -14,7 +14,7 @@ from placebots.limits import Limits
 from placebots.mip.cutpool import CutPool, Cuts, KnownRow, Origin, SubMipProof, Unproved
 from placebots.mip.lp import RowHolder, has_many_rows
 from placebots.mip.lp.safe_bounds import Duals
-from placebots.mip.parameters import SEPARATION
+from placebots.mip.parameters import SCHEDULE, SEPARATION
 from placebots.mip.system import System
 
 
@@ -170,9 +170,10 @@ class SeparationLoop:
 class RootSchedule:
     """At the root: cheap separators until they stall, then costly ones until those do."""
 
-    def __init__(self, objective_scale: float) -> None:
+    def __init__(self, system: System) -> None:
         self._objectives: list[float] = []
-        self._narrow = SEPARATION.narrow_gap * objective_scale
+        self._narrow = SEPARATION.narrow_gap * system.objective_scale
+        self._is_large = system.variables > SCHEDULE.small
         self._gap = 0.0
         self.when: When | None = When.ROOT
 
@@ -180,7 +181,10 @@ class RootSchedule:
         objectives = self._objectives
         objectives.append(objective)
         self._gap = gap
-        rounds = SEPARATION.stall_rounds if self.when == When.ROOT else 1
+        is_patient = self._is_large and gap <= self._narrow
+        rounds = SEPARATION.large_stall_rounds if is_patient else SEPARATION.stall_rounds
+        if self.when == When.STALLED:
+            rounds = 1
         if len(objectives) > rounds:
             progress = objectives[-1 - rounds] - objective
             least = SEPARATION.stall_share * gap

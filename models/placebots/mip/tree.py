@@ -81,7 +81,7 @@ class Tree:
         self.is_warm_started = False
         self.terms = 0  # about how many the verifier adds up for the leaves
         self._root_domain = self.lp.domain
-        self._root_schedule = RootSchedule(system.objective_scale)
+        self._root_schedule = RootSchedule(system)
         self._node_schedule = NodeSchedule()
         self._proves_at = limits.work + TREE.unproved_work
         self.queue = NodeQueue(system.objective_scale)
