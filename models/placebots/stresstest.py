@@ -10,9 +10,10 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import cycle, islice, product
 from tempfile import TemporaryFile
-from typing import IO
+from typing import IO, NamedTuple
 
 import numpy as np
 import psutil
@@ -41,28 +42,22 @@ ERRORS_KEPT = 2000  # bytes, from the end
 MAXRSS_UNIT = 1 if sys.platform == "darwin" else 1024
 
 Cases = tuple[Board, ...]  # the maps of one input
+Move = Callable[[Grid, int, Dialect], Iterator[Grid]]  # simpler maps, by so many lines or cells
 
 
 def limits_of(dialect: Dialect) -> JudgeLimits:
     if dialect.limits is None:
-        raise InputError(
-            f"{dialect.name} is no online judge's format, so stress has no input in it"
-        )
+        raise InputError(f"{dialect.name} is no online judge's format, which stress needs")
     return dialect.limits
-
-
-def is_allowed(board: Board, dialect: Dialect) -> bool:
-    """Whether the map has as many open cells as the judge promises."""
-    return board.cells.count(OPEN) >= limits_of(dialect).min_open
 
 
 def inputs(dialect: Dialect, seed: int) -> Iterator[tuple[str, list[Board]]]:
     """Generate the test inputs, each as the name of its stage and its cases."""
-    rng = random.Random(seed)
+    rng, limits = random.Random(seed), limits_of(dialect)
     for stage, grids in STAGES.items():
         boards = (_board_for_judge(grid, dialect, rng) for grid in grids(dialect, rng))
-        allowed = (board for board in boards if is_allowed(board, dialect))
-        while cases := list(islice(allowed, limits_of(dialect).max_cases)):
+        allowed = (board for board in boards if board.cells.count(OPEN) >= limits.min_open)
+        while cases := list(islice(allowed, limits.max_cases)):
             yield stage, cases
 
 
@@ -135,20 +130,16 @@ def _random(dialect: Dialect, rng: random.Random) -> Iterator[Grid]:
 STAGES = {"small": _small, "edge": _edge, "structured": _structured, "random": _random}
 
 
-@dataclass(frozen=True)
-class Program:
+class Program(NamedTuple):
     command: Sequence[str]
     time_limit: float
     memory_limit: float | None  # MiB
 
 
-@dataclass(frozen=True)
-class Run:
-    code: int | None  # None if we stopped it
+class Run(NamedTuple):
+    fault: tuple[str, str] | None  # its kind and reason
     output: str
     errors: str
-    flooded: bool
-    out_of_memory: bool
     seconds: float
 
 
@@ -167,55 +158,51 @@ def execute(program: Program, text: str) -> Iterator[Run]:
             raise InputError(f"cannot run {program.command[0]}: {error.strerror}") from None
 
         while True:
-            out_of_memory = _poll(process, program.memory_limit)
-            flooded = _length(output) > MAX_OUTPUT or _length(errors) > MAX_ERRORS
+            fault = None
+            memory = _poll(process, program.memory_limit is not None)
             seconds = time.monotonic() - began
-            code = process.returncode
-            if code is not None or out_of_memory or flooded or seconds >= program.time_limit:
+            if _length(output) > MAX_OUTPUT or _length(errors) > MAX_ERRORS:
+                fault = "too much output", f"it passed the cap of {MAX_OUTPUT // MIB} MiB"
+            elif program.memory_limit and memory > program.memory_limit * MIB:
+                fault = "too much memory", f"it passed the limit of {program.memory_limit:g} MiB"
+            elif process.returncode:
+                fault = "crash", f"it {ending(process.returncode)}"
+            elif process.returncode is None and seconds >= program.time_limit:
+                fault = "time-out", f"it did not end within {program.time_limit:g} s"
+            if fault or process.returncode is not None:
                 break
             time.sleep(0.001)
         with suppress(OSError):
             os.killpg(process.pid, signal.SIGKILL)
         process.wait()
-
-        stdout = _text(output, start=0)
-        last_errors = _text(errors, start=max(0, _length(errors) - ERRORS_KEPT))
-        yield Run(code, stdout, last_errors, flooded, out_of_memory, seconds)
+        yield Run(fault, _last(output, MAX_OUTPUT), _last(errors, ERRORS_KEPT), seconds)
 
 
-def _poll(process: subprocess.Popen[bytes], memory_limit: float | None) -> bool:
-    """Set the return code if the process has ended, and say whether it passed the memory limit."""
+def _poll(process: subprocess.Popen[bytes], measures: bool) -> int:
+    """Set the return code if the process has ended. Returns its bytes in memory, or else 0."""
+    import resource  # Windows has none
+
     ended, status, usage = os.wait4(process.pid, os.WNOHANG)
     if ended:
         process.returncode = os.waitstatus_to_exitcode(status)
-    if memory_limit is None:
-        return False
-    if not ended:
-        return _resident(process.pid) > memory_limit * MIB
-    import resource  # Windows has none
-
-    # ru_maxrss catches a peak between two polls. But a forked child inherits our own peak, so
-    # only a higher value is the program's.
-    is_its_own = usage.ru_maxrss > resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return is_its_own and usage.ru_maxrss * MAXRSS_UNIT > memory_limit * MIB
-
-
-def _resident(pid: int) -> int:
-    """The bytes in memory of a process and of all that it started."""
-    try:
-        process = psutil.Process(pid)
-        return sum(each.memory_info().rss for each in [process, *process.children(recursive=True)])
-    except psutil.Error:  # one of them has just ended
-        return 0
+        # ru_maxrss catches a peak between two polls. But a forked child inherits our own peak, so
+        # only a higher value is the program's.
+        is_its_own = usage.ru_maxrss > resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+        return usage.ru_maxrss * MAXRSS_UNIT if is_its_own else 0
+    if measures:
+        with suppress(psutil.Error):  # one of them has just ended
+            root = psutil.Process(process.pid)
+            return sum(each.memory_info().rss for each in [root, *root.children(recursive=True)])
+    return 0
 
 
 def _length(file: IO[bytes]) -> int:
     return os.fstat(file.fileno()).st_size
 
 
-def _text(file: IO[bytes], start: int) -> str:
-    file.seek(start)
-    return file.read(MAX_OUTPUT).decode(errors="replace")
+def _last(file: IO[bytes], size: int) -> str:
+    file.seek(max(0, _length(file) - size))
+    return file.read(size).decode(errors="replace")
 
 
 def shrink(cases: Cases, dialect: Dialect, fails: Callable[[Cases], bool]) -> Iterator[Cases]:
@@ -224,78 +211,59 @@ def shrink(cases: Cases, dialect: Dialect, fails: Callable[[Cases], bool]) -> It
     before = None
     while cases != before:
         before = cases
-        for move in (_fewer_cases, _fewer_lines, _transposed, _simpler_cells):
-            for step in _steps(cases, by_cells=move is _simpler_cells):
-                candidates = move(cases, step, dialect)
+        for move in (None, _fewer_lines, _simpler_cells):
+            side = max(max(board.rows, board.cols) for board in cases)
+            step = max(len(cases), side * side if move is _simpler_cells else side, 2)
+            while step := step // 2:
+                candidates = _candidates(cases, move, step, dialect)
                 while candidate := next(candidates, None):
-                    if candidate in tried or not all(is_allowed(b, dialect) for b in candidate):
-                        continue
-                    tried.add(candidate)
-                    if fails(candidate):  # a step is kept for as long as it helps
-                        cases = candidate
-                        candidates = move(cases, step, dialect)
-                    yield cases
+                    if candidate not in tried:
+                        tried.add(candidate)
+                        if fails(candidate):  # a step is kept for as long as it helps
+                            cases = candidate
+                            candidates = _candidates(cases, move, step, dialect)
+                        yield cases
 
 
-def _steps(cases: Cases, by_cells: bool) -> Iterator[int]:
-    """How many cases, lines or cells a move takes at once: half of them, a quarter, and so on."""
-    side = max(max(board.rows, board.cols) for board in cases)
-    step = max(len(cases), side * side if by_cells else side)
-    while step := step // 2:
-        yield step
-
-
-def _spans(length: int, step: int) -> list[range]:
-    """Chunks of `step` indices, last first, so that removing one renumbers none of the rest."""
-    return [range(max(0, end - step), end) for end in range(length, 0, -step)]
-
-
-def _removable(length: int, step: int) -> list[range]:
-    """The chunks whose removal leaves something."""
-    return _spans(length, step) if step < length else []
-
-
-def _with_board(cases: Cases, at: int, board: Board) -> Cases:
-    return (*cases[:at], board, *cases[at + 1 :])
-
-
-def _fewer_cases(cases: Cases, step: int, dialect: Dialect) -> Iterator[Cases]:
-    for span in _removable(len(cases), step):
-        yield cases[: span.start] + cases[span.stop :]
-
-
-def _fewer_lines(cases: Cases, step: int, dialect: Dialect) -> Iterator[Cases]:
+def _candidates(cases: Cases, move: Move | None, step: int, dialect: Dialect) -> Iterator[Cases]:
+    """The inputs with one map changed by the move or, with no move, with `step` cases fewer."""
+    if move is None:
+        yield from (cases[: span.start] + cases[span.stop :] for span in _cuts(len(cases), step))
+        return
     for at, board in enumerate(cases):
-        for rows, cols in _cuts(board, step, dialect):
-            grid = np.delete(np.delete(as_grid(board), rows, axis=0), cols, axis=1)
-            yield _with_board(cases, at, as_board(grid))
+        for grid in move(as_grid(board), step, dialect):
+            smaller = respelled(as_board(grid), dialect)
+            if smaller.cells.count(OPEN) >= limits_of(dialect).min_open:
+                yield (*cases[:at], smaller, *cases[at + 1 :])
 
 
-def _cuts(board: Board, step: int, dialect: Dialect) -> list[tuple[Sequence[int], Sequence[int]]]:
-    """The board rows and columns to take out together."""
-    row_spans = _removable(board.rows, step)
-    col_spans = _removable(board.cols, step)
+def _cuts(length: int, step: int, keep: int = 1) -> list[range]:
+    """Chunks of `step` indices that leave `keep`. Last first, so that removing renumbers none."""
+    spans = (range(max(0, end - step), end) for end in range(length, 0, -step))
+    return [span for span in spans if length - len(span) >= keep]
+
+
+def _fewer_lines(grid: Grid, step: int, dialect: Dialect) -> Iterator[Grid]:
+    row_cuts, col_cuts = (_cuts(length, step) for length in grid.shape)
     if dialect.is_square:
-        return [(rows, cols) for rows in row_spans for cols in col_spans if len(rows) == len(cols)]
-    return [(rows, []) for rows in row_spans] + [([], cols) for cols in col_spans]
+        for rows, cols in product(row_cuts, col_cuts):
+            if len(rows) == len(cols):
+                yield np.delete(np.delete(grid, rows, axis=0), cols, axis=1)
+        return
+    yield from (np.delete(grid, rows, axis=0) for rows in row_cuts)
+    yield from (np.delete(grid, cols, axis=1) for cols in col_cuts)
+    if len(grid) > len(grid.T):  # a wide map is easier to read
+        yield grid.T
 
 
-def _transposed(cases: Cases, step: int, dialect: Dialect) -> Iterator[Cases]:
-    """Transpose tall maps, since a wide one is easier to read."""
-    for at, board in enumerate(cases):
-        if board.rows > board.cols:
-            yield _with_board(cases, at, as_board(as_grid(board).T))
-
-
-def _simpler_cells(cases: Cases, step: int, dialect: Dialect) -> Iterator[Cases]:
-    """Replace open cells and walls by grass, or by walls if the format has no grass."""
-    for at, board in enumerate(cases):
-        for symbol in (OPEN, WALL):
-            spots = np.flatnonzero(as_grid(board) == symbol)
-            for span in _spans(len(spots), step):
-                grid = as_grid(board).copy()
-                grid.flat[spots[span]] = GRASS
-                yield _with_board(cases, at, respelled(as_board(grid), dialect))
+def _simpler_cells(grid: Grid, step: int, dialect: Dialect) -> Iterator[Grid]:
+    """Replace open cells and walls by grass, which a format with no grass spells as walls."""
+    for symbol in (OPEN, WALL):
+        spots = np.flatnonzero(grid == symbol)
+        for span in _cuts(len(spots), step, keep=0):
+            simpler = grid.copy()
+            simpler.flat[spots[span]] = GRASS
+            yield simpler
 
 
 @dataclass(frozen=True)
@@ -388,13 +356,13 @@ class Tester:
     def trial(self, cases: Cases, time_limit: float | None = None) -> Failure | None:
         """Run the program on these cases, under its own time limit unless one is given."""
         text = self.writer.input(cases)
-        program = replace(self.program, time_limit=time_limit or self.program.time_limit)
+        program = self.program._replace(time_limit=time_limit or self.program.time_limit)
         try:
             (run,) = self.worker.stream(execute, program, text)
         except Crashed as error:
             raise InputError(f"the program could not be supervised: {error}") from None
         results = tuple(map(solve, cases))
-        found = self._fault(run, results)
+        found = run.fault or self._wrong(run, results)
         if found is None:
             self.slowest = max(self.slowest, run.seconds)
             return None
@@ -403,16 +371,7 @@ class Tester:
         expected = "\n".join(answers) + "\n"
         return Failure(kind, reason, text, expected, run.output, run.errors, results)
 
-    def _fault(self, run: Run, results: Sequence[Result]) -> tuple[str, str] | None:
-        """The kind of failure and its reason."""
-        if run.flooded:
-            return "too much output", f"it passed the cap of {MAX_OUTPUT // MIB} MiB"
-        if run.out_of_memory:
-            return "too much memory", f"it passed the limit of {self.program.memory_limit:g} MiB"
-        if run.code is None:
-            return "time-out", f"it did not end within {self.program.time_limit:g} s"
-        if run.code != 0:
-            return "crash", f"it {ending(run.code)}"
+    def _wrong(self, run: Run, results: Sequence[Result]) -> tuple[str, str] | None:
         output = Text("its output", run.output)
         try:
             answers = parse_answers(output, self.dialect, [r.board for r in results], strict=True)
@@ -423,7 +382,7 @@ class Tester:
                 return "wrong answer", f"case {case}: {reason}"
         return None
 
-    def shrunk(self, first: Failure, seconds: float) -> Failure:
+    def shrunk(self, given: Cases, first: Failure, seconds: float) -> Failure:
         """The smallest failure of the same kind that can be found within `seconds`."""
         deadline = time.monotonic() + seconds
         smallest = first
@@ -431,28 +390,23 @@ class Tester:
         if first.kind == "time-out":  # waiting out the whole limit each time would take too long
             short_limit = min(self.program.time_limit, max(0.5, 3 * self.slowest))
 
-        def fails(cases: Cases) -> bool:
+        def fails(cases: Cases, limit: float | None = None) -> bool:
             nonlocal smallest
-            failure = self.trial(cases, short_limit)
+            failure = self.trial(cases, limit)
             if failure is None or failure.kind != first.kind:
                 return False
             smallest = failure
             return True
 
-        minimal = True
-        for _ in shrink(_cases(first), self.dialect, fails):
-            if time.monotonic() > deadline:
-                minimal = False
-                break
-        if short_limit and smallest is not first:
-            confirmed = self.trial(_cases(smallest))
-            if confirmed is None or confirmed.kind != first.kind:
-                return first
+        trials = shrink(given, self.dialect, partial(fails, limit=short_limit))
+        minimal = all(time.monotonic() < deadline for _ in trials)
+        if (
+            short_limit
+            and smallest is not first
+            and not fails(tuple(result.board for result in smallest.results))
+        ):
+            return first  # it was only slow
         return replace(smallest, minimal=minimal)
-
-
-def _cases(failure: Failure) -> Cases:
-    return tuple(result.board for result in failure.results)
 
 
 def stress(
@@ -507,7 +461,6 @@ def stress(
     if isinstance(command, str | os.PathLike) or not command:
         raise InputError("the command must be a list of words, such as ['python', 'mine.py']")
     dialect = dialect_for(format, symbols)
-    limits_of(dialect)  # refuses a format that has no judge
     program = Program(
         [os.fspath(word) for word in command],
         positive("the time limit", time_limit),
@@ -527,6 +480,6 @@ def stress(
             cases[stage] += len(boards)
             if failure := tester.trial(tuple(boards)):
                 progress(f"shrinking the input ({failure.kind})")
-                smallest = tester.shrunk(failure, budget_seconds)
+                smallest = tester.shrunk(tuple(boards), failure, budget_seconds)
                 return Stressed(smallest, tried, dict(cases), complete=True, seed=seed)
     return Stressed(None, tried, dict(cases), complete=True, seed=seed)

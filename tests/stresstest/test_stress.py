@@ -64,7 +64,9 @@ def test_faults_that_need_a_large_map(fault, least, monkeypatch):
 )
 def test_kinds_of_failure(source, kind):
     limit = 0.2 if kind == "time-out" else 10
-    ran = cli("stress", "--time-limit", limit, "--budget-seconds", 1, "--", program("mine", source))
+    ran = cli(
+        "stress", "--time-limit", limit, "--budget-seconds", 0.2, "--", program("mine", source)
+    )
     assert ran.exit_code == 1
     assert ran.stdout.startswith(f"{kind}: ")
     assert "\x1b" not in ran.stdout

@@ -40,5 +40,5 @@ def test_by_a_study(store):
     (warning,) = report.warnings(runs, [], manifest)
     assert warning.startswith("lonely is wrong: on 1 board, its LP bound rules out a legal")
     (comparison,) = comparisons(scored(runs, manifest), manifest, 0.01)
-    (note,) = analysis.gaps(comparison).notes
+    note = analysis.gaps(comparison).notes[-1]
     assert note == "These gave a wrong answer or an impossible bound: lonely."

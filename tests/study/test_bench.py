@@ -3,7 +3,6 @@ import os
 import resource
 import subprocess
 import sys
-from dataclasses import fields
 from pathlib import Path
 
 import pytest
@@ -11,7 +10,6 @@ import pytest
 import placebots
 from placebots import InputError
 from placebots.study.comparison import scored
-from placebots.study.records import RulesTable
 from placebots.study.store import read_manifest
 from support import ROOT, SAMPLE, cli, eventually, objects, spawn, write
 
@@ -50,23 +48,23 @@ def test_every_run_is_stored_and_can_be_checked_from_the_folder_alone():
         assert ("cbc" in run["versions"]) == (run["method"] == "pairwise:cbc")
 
 
-def test_faults_are_runs_and_the_study_goes_on():
+def test_faults_are_runs_and_the_study_goes_on(undrawn):
     keeps_state = "assert not hasattr(time, 'seen'); time.seen = 1"
     faults = {
         "crash.py": ("import os; os.abort()", "error"),
         "hang.py": ("time.sleep(600)", "unknown"),
         "wrong.py": ("return []", "invalid"),
-        "greedy.py": ("keep = b'x' * 2**30; time.sleep(600)", "error"),
+        "greedy.py": ("keep = b'x' * 2**29; time.sleep(600)", "error"),
         "state.py": (keeps_state, "optimal"),
         "more_state.py": (keeps_state, "optimal"),
     }
     for name, (line, _) in faults.items():
         write(f"study/{name}", PLACE.format(line))
-    limits = "time_limit = 2.5\nmemory_limit = 500"
+    limits = "time_limit = 1.5\nmemory_limit = 400"
     ran = cli("bench", study(list(faults), limits, sizes=[3]), "--out", "out")
     assert ran.exit_code == 1
     assert ran.stdout.startswith("WRONG ANSWERS")
-    assert "memory limit of 500 MiB" in ran.stdout
+    assert "memory limit of 400 MiB" in ran.stdout
     assert [run["status"] for run in lines()] == [status for _, status in faults.values()]
 
 
@@ -204,10 +202,6 @@ def test_images_are_read_with_the_size_of_a_cell():
     assert checks_again(run)
 
 
-def test_a_study_file_takes_every_rule():
-    assert RulesTable.model_fields.keys() == {field.name for field in fields(placebots.Rules)}
-
-
 def test_the_wider_rules():
     optima = {
         '{piece = "king", goal = "dominate"}': 1,  # in the centre
@@ -226,7 +220,7 @@ def test_the_wider_rules():
     assert placebots.load_runs("out")["rules"].nunique() == len(optima)
 
 
-def test_puzzles_keep_their_clues():
+def test_puzzles_keep_their_clues(undrawn):
     """The clue has two white neighbours, and each must hold a lamp."""
     write("a.txt", "-2-\n")
     write("b.txt", "-4-\n")
@@ -258,8 +252,9 @@ def test_each_table_of_parameters_is_a_method_of_its_own():
 def test_rules_and_weights():
     write("study/w.txt", "1 0\n0 2.5")
     more = 'rules = [{piece = "queen"}, {weights = "w.txt"}]'
-    ran = cli("bench", study(["maxflow", "blocks:cbc"], more, [2]), "--out", "out")
-    assert "maxflow does not apply under piece queen" in ran.stderr
+    notes = []
+    placebots.bench(study(["maxflow", "blocks:cbc"], more, [2]), "out", note=notes.append)
+    assert "maxflow does not apply under piece queen" in notes[0]
     assert [(r["method"], r["value"]) for r in lines()] == [
         ("blocks:cbc", 1),
         ("maxflow", 3.5),
@@ -330,19 +325,19 @@ def test_labels_name_each_method_apart(labels, message):
         placebots.bench(study(["kuhn", "mine.py"], f"[labels]\n{labels}"), "out")
 
 
-@pytest.mark.parametrize("method", ["matching", "kuhn", "hopcroft-karp"])
-def test_the_warm_up_leaves_no_kernel_to_load(method):
-    script = f"""import placebots
+def test_the_warm_up_leaves_no_kernel_to_load():
+    script = """import placebots
 from placebots.jit import _compile
 from placebots.run import methods as catalog, warmup as loading
 from placebots.problem import Shape
 from placebots.model import workload
 workload.LARGE = 0
-list(loading.rehearse(catalog.resolve({method!r}), frozenset(Shape), False))
-before = _compile.cache_info().misses
-placebots.solve(placebots.generate("random", 30)[0], {method!r})
-print(before > 0, _compile.cache_info().misses - before)"""
-    assert subprocess.check_output([sys.executable, "-c", script]) == b"True 0\n"
+for method in ("kuhn", "hopcroft-karp", "matching"):
+    list(loading.rehearse(catalog.resolve(method), frozenset(Shape), False))
+    before = _compile.cache_info().misses
+    placebots.solve(placebots.generate("random", 30)[0], method)
+    print(before > 0, _compile.cache_info().misses - before)"""
+    assert subprocess.check_output([sys.executable, "-c", script]) == b"True 0\n" * 3
 
 
 def test_no_import_is_timed():

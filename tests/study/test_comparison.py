@@ -77,7 +77,7 @@ def test_solver_time_counts_a_claim_that_nothing_refutes(store, time, expected):
     assert comparison.best == ("a" if time == "solver" else None)
     assert "nothing was proved" in report.winner(comparison).lower()
     assert report.trust(comparison.runs).startswith(
-        "1 answer was wrong, from refuted. 3 answers are unproved, 2 of them claimed"
+        "Wrong: 1 answer, from refuted. Unproved: 3 answers, with 2 claimed"
     )
 
 
@@ -239,7 +239,7 @@ def test_a_board_counts_once_and_no_method_vanishes(store):
 def test_faults_with_one_cause_share_a_row(store):
     reasons = ["3 is not optimal", "robots hit each other", "14.5 is not optimal"]
     store([("a", f"b{n}", 1, WRONG, {"reason": reason}) for n, reason in enumerate(reasons)])
-    rows = analysis.wrong_answers(compared()[0]).rows
+    rows = analysis.TABLES["wrong"](compared()[0]).rows
     assert [(row["runs"], row["first on"]) for row in rows] == [(2, "b0"), (1, "b1")]
 
 
@@ -272,3 +272,11 @@ def test_a_model_with_cuts_is_told_from_the_one_without(store):
 def test_a_late_proof_is_not_denied(store):
     store([("a", "x", 64)])
     assert "nothing was proved in time, so" in report.winner(compared()[0])
+
+
+def test_a_study_keeps_what_became_of_the_rows(store):
+    own = placebots.OwnRows(5, 1, 2).to_dict() | {"refuted": ["corner"]}
+    store([("mine.py:branch-and-cut", "a", 1, {"own_rows": own}), ("other", "a", 1)])
+    runs = placebots.load_runs("out")
+    assert runs["own_rows"].fillna("").tolist() == ["5 proved, 2 used, 1 refuted, 1 undecided", ""]
+    assert runs["own_rows_used"].fillna(-1).tolist() == [2, -1]

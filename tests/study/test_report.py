@@ -1,4 +1,3 @@
-import base64
 import csv
 import hashlib
 import io
@@ -17,7 +16,7 @@ import placebots
 from placebots import InputError
 from placebots.io.answers import stored
 from placebots.study import pages
-from placebots.study.layout import Column, Table, exact, latex, measured
+from placebots.study.layout import Table, latex
 from placebots.study.pages import sketch
 from placebots.study.plots import _plain_log_ticks, groups_of
 from support import DATA, board, cli, write
@@ -99,7 +98,7 @@ def test_a_study_with_one_failed_run_has_a_report(released):
     assert [Path(f"out/tables/{name}.csv").exists() for name in ("seeds", "mine")] == [False, True]
 
 
-def test_the_command_overrides_the_study_and_exits_with_1_on_a_refuted_claim(store):
+def test_the_command_overrides_the_study_and_exits_with_1_on_a_refuted_claim(store, undrawn):
     claimed = {"status": "feasible", "bound": 12}
     store([("a", "x", 1, claimed), ("b", "x", 4, claimed), ("c", "x", 1, claimed, {"value": 9})])
     ran = cli("report", "out", "--time", "solver", "--baseline", "b")
@@ -118,7 +117,7 @@ def test_the_command_overrides_the_study_and_exits_with_1_on_a_refuted_claim(sto
     assert "unknown time 'wall'" in cli("report", "out", "--time", "wall").stderr
 
 
-def test_a_wrong_placement_is_drawn_with_its_fault_and_a_better_one():
+def test_a_wrong_placement_is_drawn_with_its_fault_and_a_better_one(undrawn):
     shutil.copytree(DATA / "schema-1" / "study-with-faults", "out")
     placebots.report("out")
     page = Path("out/report-pages/boards-1.html").read_text()
@@ -189,18 +188,14 @@ def test_no_field_of_a_line_can_be_damaged_unnoticed(released):
 
 def test_a_large_board_is_sketched_with_a_pixel_for_each_cell():
     drawn = sketch(board(["o#" + "o" * 48, "o" * 50]), [(1, 2)])
-    image = Image.open(io.BytesIO(base64.b64decode(drawn.png))).convert("RGB")
+    image = Image.open(io.BytesIO(drawn["png"])).convert("RGB")
     assert image.size == (50, 2)
     colours = [bytes(image.getpixel(point)).hex() for point in [(0, 0), (1, 0), (2, 1)]]
     assert colours == ["ffffff", "7d7d7d", "d55e00"]  # open, wall, robot
 
 
 def test_latex_has_booktabs_rules_and_aligned_decimals():
-    columns = [
-        Column("a_b", ["[50%] & ~", "c"]),
-        Column("time", [0.0012, 10], measured),
-        Column("value", [-2.25, None], exact),
-    ]
+    columns = {"a_b": ["[50%] & ~", "c"], "time": [0.0012, 10], "value": [-2.25, None]}
     assert latex([Table(columns).formatted("rules")]).splitlines()[-7:] == [
         r"\toprule",
         r"a\_b & time & value \\",
@@ -213,7 +208,7 @@ def test_latex_has_booktabs_rules_and_aligned_decimals():
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="no TeX is installed")
-def test_every_table_compiles_and_fits_on_a_page(store):
+def test_every_table_compiles_and_fits_on_a_page(store, undrawn):
     methods = [NAME, "a_very_long_name_of_a_formulation.py:cbc", *(f"WM{n}:cbc" for n in range(8))]
     outcomes = [
         {"status": "invalid", "reason": "a reason that goes on " * 9},
@@ -233,7 +228,7 @@ def test_every_table_compiles_and_fits_on_a_page(store):
     tables = sorted(Path("out/tables").glob("*.tex"))
     assert len(tables) == 14
     inputs = "".join(rf"\clearpage\noindent\input{{{path}}}" for path in tables)
-    for packages in (r"\usepackage{booktabs}", ""):
+    for packages in (r"\IfFileExists{booktabs.sty}{\usepackage{booktabs}}{}", ""):
         body = rf"\begin{{document}}{inputs}\end{{document}}"
         write("paper.tex", rf"\documentclass{{article}}{packages}{body}")
         ran = subprocess.run(

@@ -9,13 +9,8 @@ from placebots.study.comparison import (
     median_interval,
     performance_ratios,
     ratio_interval,
-    shifted_mean,
     wilcoxon,
 )
-
-
-def test_shifted_mean():
-    assert shifted_mean([0, 3, 15], 1) == pytest.approx(3)  # the cube root of 1 * 4 * 16, less 1
 
 
 def test_performance_ratios():
@@ -46,7 +41,7 @@ def test_the_interval_of_a_shifted_ratio_holds_the_truth_19_times_in_20():
     random = np.random.default_rng(0)
     difficulty = random.lognormal(np.log(0.02), 1, (1000, 12))
     one, other = (factor * difficulty * random.lognormal(0, 0.4, (1000, 12)) for factor in (2, 1))
-    truth = shifted_mean(one, 0.01) / shifted_mean(other, 0.01)
+    truth = (stats.gmean(one + 0.01, None) - 0.01) / (stats.gmean(other + 0.01, None) - 0.01)
     low, high = np.transpose([ratio_interval(*pair, 0.01) for pair in zip(one, other, strict=True)])
     assert np.mean((low < truth) & (truth < high)) == pytest.approx(0.95, abs=0.02)
 

@@ -16,48 +16,49 @@ from placebots.study.comparison import (
     mean_times,
     median_interval,
     ratio_interval,
-    shifted_mean,
     shifted_means,
     wilcoxon,
 )
-from placebots.study.layout import Column, Table, exact, fixed, integer, measured, p_value, timed
+from placebots.study.layout import Table
 from placebots.text import counted
 
 NODE_SHIFT = 10
 NO_GAP = 1e-4  # percent; a smaller gap is a solver's rounding error
 
-percent = fixed(1)
-
 
 def summary(comparison: Comparison) -> Table:
     methods = comparison.methods
     tally = comparison.tally.loc[methods]
-    node_columns = _node_columns(_node_means(comparison).reindex(methods))
-    columns = [
-        Column("method", methods),
-        Column("time (s)", [comparison.times[label] for label in methods], timed),
-        *_ratios("time / best", [comparison.ratio(label, comparison.best) for label in methods]),
-        Column("runs", tally.sum(axis=1), integer),
-        *(Column(each, tally[each], integer, optional=each != Outcome.PROVED) for each in Outcome),
-        *(replace(column, csv_only=True) for column in node_columns[:3]),
-        Column("not ranked", [comparison.unranked.get(label) for label in methods], csv_only=True),
-    ]
-    return Table(columns, _ranking_notes(comparison))
+    node_means = _node_means(comparison).reindex(methods)
+    unseen = [each for each in Outcome if each != Outcome.PROVED and not tally[each].any()]
+    columns = {
+        "method": methods,
+        "time (s)": [comparison.times[label] for label in methods],
+        **_ratios("time / best", [comparison.ratio(label, comparison.best) for label in methods]),
+        "runs": tally.sum(axis=1),
+        **{each.value: tally[each] for each in Outcome},
+        "node runs": node_means["runs"].fillna(0).astype(int),
+        "nodes": node_means["nodes"],
+        "nodes / best": node_means["value"],
+        "not ranked": [comparison.unranked.get(label) for label in methods],
+    }
+    return Table(columns, _missing_notes(comparison), [*unseen, *list(columns)[-4:]])
 
 
 def for_terminal(summary: Table) -> Table:
     """The summary with node counts in place of intervals, and with no marks on its times."""
     keys = ["method", "runs", "proved", "claimed", "timed out", "wrong", "failed"]
-    keys += ["time (s)", "time / best", "nodes", "nodes / best", "node runs"]
-    columns = {key: replace(summary[key], optional=False, csv_only=False) for key in keys}
-    columns["time (s)"].style = measured
-    return Table([*columns.values(), summary["feasible"]], summary.notes)
+    keys += ["time (s)", "time / best", "nodes", "nodes / best", "node runs", "feasible"]
+    columns = {key: summary.columns[key] for key in keys}
+    columns["time (s)"] = map(float, columns["time (s)"])
+    return Table(columns, summary.notes, {"feasible"} & {*summary.csv_only})
 
 
 def nodes(comparison: Comparison) -> Table:
     means = _node_means(comparison)
+    columns = {"method": means.index, "node runs": means["runs"], "nodes": means["nodes"]}
     notes = _missing_notes(comparison, means.index, "No finished run with a node count")
-    return Table([Column("method", means.index), *_node_columns(means)], notes)
+    return Table(columns | _ratios("nodes / best", list(means.itertuples())), notes)
 
 
 def _node_means(comparison: Comparison) -> pd.DataFrame:
@@ -78,32 +79,9 @@ def _node_means(comparison: Comparison) -> pd.DataFrame:
     return table.assign(nodes=means, runs=shared["label"].value_counts())
 
 
-def _node_columns(means: pd.DataFrame) -> list[Column]:
-    return [
-        Column("node runs", means["runs"].fillna(0).astype(int), integer),
-        Column("nodes", means["nodes"], fixed(1)),
-        *_ratios("nodes / best", list(means.itertuples())),
-    ]
-
-
 def disagreements(comparison: Comparison) -> Table:
     runs = _disagreeing(comparison.runs)
-    columns = [
-        Column("method", runs["label"]),
-        Column("board", runs["name"]),
-        Column("seed", runs["seed"], integer),
-        Column("value", runs["value"], exact),
-        Column("why", runs["why"]),
-    ]
-    return Table(columns)
-
-
-def wrong_answers(comparison: Comparison) -> Table:
-    return _by_cause(_disagreeing(comparison.runs))
-
-
-def failures(comparison: Comparison) -> Table:
-    return _by_cause(comparison.runs[comparison.runs["outcome"] == Outcome.FAILED])
+    return Table({"method": runs["label"], "board": runs["name"], **runs[["seed", "value", "why"]]})
 
 
 def _disagreeing(runs: pd.DataFrame) -> pd.DataFrame:
@@ -118,144 +96,119 @@ def _disagreeing(runs: pd.DataFrame) -> pd.DataFrame:
 def _by_cause(faults: pd.DataFrame) -> Table:
     """One row for the faults of a method whose reasons differ only in their numbers."""
     causes = faults["why"].astype(str).str.replace(r"-?[\d.]+", "0", regex=True)
-    groups = [own for _, own in faults.groupby(["label", causes], sort=False, dropna=False)]
-    columns = [
-        Column("method", [own["label"].iloc[0] for own in groups]),
-        Column("runs", map(len, groups), integer),
-        Column("first on", [own["name"].iloc[0] for own in groups]),
-        Column("why", [own["why"].iloc[0] for own in groups]),
-    ]
-    return Table(columns)
+    groups = faults.groupby(["label", causes], sort=False, dropna=False)
+    first = groups.head(1)
+    columns = {"method": first["label"], "runs": groups.size(), "first on": first["name"]}
+    return Table(columns | {"why": first["why"]})
 
 
 def answers(comparison: Comparison) -> Table:
     """The gap from each method's placements to the best proved bound, if any falls short."""
-    runs = comparison.runs
-    if not (runs["status"].isin([Status.FEASIBLE, Status.UNKNOWN]) | (runs["gap"] > 0)).any():
-        return Table([])
-    groups = list(map(runs.groupby("label").get_group, comparison.methods))
-    gaps = [100 * own["gap"].dropna() for own in groups]
-    times = [shifted_mean(own["seconds"], comparison.shift) for own in groups]
-    columns = [
-        Column("method", comparison.methods),
-        Column("mean (%)", [each.mean() for each in gaps], percent),
-        Column("worst (%)", [each.max() for each in gaps], percent),
-        Column("own time (s)", times, measured),
-        Column("runs", map(len, groups), integer),
-        Column("legal", [own["value"].count() for own in groups], integer),
-        Column("with a gap", [(each > 0).sum() for each in gaps], integer),
-    ]
-    return Table(columns)
+    runs = comparison.runs.assign(has_gap=comparison.runs["gap"] > 0)
+    if not (runs["status"].isin([Status.FEASIBLE, Status.UNKNOWN]) | runs["has_gap"]).any():
+        return Table({})
+    groups = runs.groupby("label")
+    columns = {
+        "mean (%)": 100 * groups["gap"].mean(),
+        "worst (%)": 100 * groups["gap"].max(),
+        "own time (s)": shifted_means(runs, ["label"], "seconds", comparison.shift),
+        "runs": groups.size(),
+        "legal": groups["value"].count(),
+        "with a gap": groups["has_gap"].sum(),
+    }
+    return Table({"method": comparison.methods, **pd.DataFrame(columns).loc[comparison.methods]})
 
 
 def significance(comparison: Comparison) -> Table:
     reference = comparison.reference
     if reference is None:
-        return Table([])
+        return Table({})
     others = [label for label in comparison.ranked if label != reference]
     times, base = comparison.board_times[others], comparison.board_times[reference]
     p_values = [wilcoxon(times[label], base, comparison.shift) for label in others]
-    columns = [
-        Column("method", others),
-        Column("against", [reference] * len(others), csv_only=True),
-        Column("boards", [len(base)] * len(others), csv_only=True),
-        *_ratios("time ratio", [comparison.ratio(label, reference) for label in others]),
-        Column("faster on", [(times[label] < base).sum() for label in others], integer),
-        Column("slower on", [(times[label] > base).sum() for label in others], integer),
-        Column("p", p_values, csv_only=True),
-        Column("p (Holm)", holm(p_values), p_value),
-    ]
+    columns = {
+        "method": others,
+        "against": [reference] * len(others),
+        "boards": [len(base)] * len(others),
+        **_ratios("time ratio", [comparison.ratio(label, reference) for label in others]),
+        "faster on": times.lt(base, axis=0).sum(),
+        "slower on": times.gt(base, axis=0).sum(),
+        "p": p_values,
+        "p (Holm)": holm(p_values),
+    }
     role = "the baseline" if reference == comparison.baseline else "the best method"
     against = f"Against {role}, {reference}, on {counted(len(base), 'board')}."
-    return Table(columns, [against, *_ranking_notes(comparison)])
+    return Table(columns, [against, *_missing_notes(comparison)], ["against", "boards", "p"])
 
 
 def seeds(comparison: Comparison) -> Table:
     """Performance variability: the slowest seed's time over the fastest's, with no shift."""
-    by_method = comparison.runs.groupby("label")
-    spreads = {}
-    for label in comparison.ranked:
-        by_board = by_method.get_group(label).groupby("instance")
-        times = by_board["charged"]
-        # Where every seed is charged the limit, nothing is known of the spread.
-        is_measured = (times.size() > 1) & by_board["counts"].any()
-        if is_measured.any():
-            spreads[label] = (times.max() / times.min())[is_measured]
+    groups = comparison.runs.groupby(["label", "instance"])
+    # Where every seed is charged the limit, nothing is known of the spread.
+    is_measured = (groups.size() > 1) & groups["counts"].any()
+    ratios = (groups["charged"].max() / groups["charged"].min())[is_measured]
+    measured = ratios.index.unique("label")
+    spreads = {label: ratios[label] for label in comparison.ranked if label in measured}
     medians = [Ratio(each.median(), *median_interval(each)) for each in spreads.values()]
-    columns = [
-        Column("method", spreads),
-        Column("boards", map(len, spreads.values()), integer),
-        *_ratios("median", medians),
-        Column("worst", [each.max() for each in spreads.values()], measured),
-    ]
+    columns = {
+        "method": list(spreads),
+        "boards": map(len, spreads.values()),
+        **_ratios("median", medians),
+        "worst": map(max, spreads.values()),
+    }
     why = "No board with two seeds and a run that counts"
     return Table(columns, _missing_notes(comparison, spreads, why))
 
 
 def families(comparison: Comparison) -> Table:
-    groups = dict(iter(comparison.runs.groupby(["family", "label"], sort=False)))
-    means = mean_times(comparison.paired, ["family", "label"], comparison.shift)
-    times = {key: means.get(key, np.nan) for key in groups}
-    ratios: dict[tuple[str, str], float] = {}  # in the order of the rows
-    for family in comparison.runs["family"].unique():
-        own = [(family, label) for label in comparison.methods if (family, label) in groups]
-        ranked = sorted((key for key in own if key[1] in comparison.ranked), key=times.__getitem__)
-        best = min((times[key] for key in ranked if groups[key]["counts"].any()), default=np.nan)
-        ratios |= {key: times[key] / best for key in ranked}
-        ratios |= {key: np.nan for key in own if key not in ranked}
-    outcomes = [groups[key]["outcome"] for key in ratios]
-    columns = [
-        Column("method", [label for _, label in ratios]),
-        Column("family", [family for family, _ in ratios]),
-        Column("time (s)", map(times.get, ratios), timed),
-        Column("time / best", ratios.values(), measured),
-        Column("runs", map(len, outcomes), integer),
-        Column("proved", [(each == Outcome.PROVED).sum() for each in outcomes], integer),
-    ]
-    return Table(columns, _ranking_notes(comparison))
+    runs = comparison.runs.assign(proved=comparison.runs["outcome"] == Outcome.PROVED)
+    times = mean_times(comparison.paired, ["family", "label"], comparison.shift)
+    rows = runs.groupby(["family", "label"], sort=False).agg(
+        runs=("proved", "size"), proved=("proved", "sum"), counts=("counts", "any")
+    )
+    is_ranked = rows.index.isin(comparison.ranked, level="label")
+    rows["time"] = [times.get(key, np.nan) for key in rows.index]
+    best = rows["time"].where(is_ranked & rows["counts"]).groupby("family").transform("min")
+    rows["ratio"] = rows["time"].where(is_ranked) / best
+    rows = rows.assign(place=rows.groupby("family", sort=False).ngroup()).sort_values(
+        ["place", "ratio"]
+    )
+    columns = {
+        "method": rows.index.get_level_values("label"),
+        "family": rows.index.get_level_values("family"),
+        "time (s)": map(times.get, rows.index),
+        "time / best": rows["ratio"],
+        **rows[["runs", "proved"]],
+    }
+    return Table(columns, _missing_notes(comparison))
 
 
 def sizes(comparison: Comparison) -> Table:
     runs = _by_size(comparison.paired)
     boards = runs.groupby("size", sort=False)["instance"].nunique()
     times = mean_times(runs, ["size", "label"], comparison.shift)
-    columns = [
-        Column("size", boards.index),
-        Column("boards", boards, integer),
-        *_times_by_method(comparison, boards.index, times),
-    ]
-    return Table(columns, _ranking_notes(comparison))
+    table = Table({"size": boards.index, "boards": boards}, _missing_notes(comparison))
+    return _with_methods(table, comparison, boards.index, times)
 
 
 def finished(comparison: Comparison) -> Table:
     """How many runs of each size were solved, unless the ranked methods solved all of them."""
     if comparison.ranked_runs["counts"].all():
-        return Table([])
+        return Table({})
     runs = _by_size(comparison.paired)
     totals = runs.groupby("size", sort=False).size()
-    solved = runs.groupby(["size", "label"])["counts"].sum().unstack().loc[totals.index]
-    columns = [
-        Column("size", totals.index),
-        Column("runs", totals // len(comparison.methods), integer),
-        *(Column(f"{label} (runs)", solved[label], integer, label) for label in comparison.methods),
-    ]
-    return Table(columns)
+    table = Table({"size": totals.index, "runs": totals // len(comparison.methods)})
+    solved = runs.groupby(["size", "label"])["counts"].sum()
+    return _with_methods(table, comparison, totals.index, solved, "runs")
 
 
 def models(comparison: Comparison) -> Table:
     built = _by_size(comparison.runs.dropna(subset="variables"))
-    measures = ["variables", "constraints", "nonzeros"]
+    measures = ["variables", "constraints", "nonzeros", "cuts"]
     once = built.drop_duplicates(["instance", "formulation"]).astype(dict.fromkeys(measures, float))
     groups = once.groupby(["size", "formulation"], sort=False)
-    means = groups[[*measures, "cuts"]].mean().reset_index()
-    columns = [
-        Column("size", means["size"]),
-        Column("formulation", means["formulation"]),
-        Column("boards", groups.size(), integer),
-        *(Column(measure, means[measure], integer) for measure in measures),
-        Column("cuts", means["cuts"], integer, "cuts added", optional=True),
-    ]
-    return Table(columns)
+    means = groups[measures].mean().reset_index()
+    return Table({**means[["size", "formulation"]], "boards": groups.size(), **means[measures]})
 
 
 def _by_size(runs: pd.DataFrame) -> pd.DataFrame:
@@ -270,49 +223,35 @@ def gaps(comparison: Comparison) -> Table:
     proved = [own["lp_gap"].dropna() for own in found.values()]
     unproved = [own.loc[own["lp_gap"].isna(), "lp_gap_best"].dropna() for own in found.values()]
     closed_on = {name: own["gap_closed"].count() for name, own in found.items()}
-    tight = [(each.abs() < NO_GAP).sum() for each in proved]
-    open_note = "On an open board the gap is to the best known placement, so it may be less."
-    columns = [
-        Column("formulation", found),
-        Column("boards", map(len, proved), integer, "proved boards"),
-        Column("with no gap", tight, integer, csv_only=not any(map(len, proved))),
-        *_mean_and_worst("(%)", proved),
-        Column("open boards", map(len, unproved), integer, optional=True, note=open_note),
-        *_mean_and_worst("to best known (%)", unproved),
-        Column(
-            "gap closed (%)",
-            [own["gap_closed"].mean() for own in found.values()],
-            percent,
-            csv_only=not any(closed_on.values()),
-            note=_gap_closed_note(comparison.gap_baseline, closed_on),
-        ),
-        Column("closed on", closed_on.values(), csv_only=True),
-        Column("baseline", [comparison.gap_baseline] * len(found), csv_only=True),
-    ]
+    columns = {
+        "formulation": list(found),
+        "boards": map(len, proved),
+        "with no gap": [(each.abs() < NO_GAP).sum() for each in proved],
+        "mean (%)": [each.mean() for each in proved],
+        "worst (%)": [each.max() for each in proved],
+        "open boards": map(len, unproved),
+        "mean to best known (%)": [each.mean() for each in unproved],
+        "worst to best known (%)": [each.max() for each in unproved],
+        "gap closed (%)": [own["gap_closed"].mean() for own in found.values()],
+        "closed on": closed_on.values(),
+        "baseline": [comparison.gap_baseline] * len(found),
+    }
+    notes, hidden = [], ["closed on", "baseline"]
+    if any(map(len, unproved)):
+        notes.append("On an open board the gap is to the best known placement, so it may be less.")
+    else:
+        hidden.append("open boards")
+    if most := max(closed_on.values(), default=0):
+        share = f"the mean share of the gap of {comparison.gap_baseline}"
+        notes.append(f"Gap closed is {share}, over the {counted(most, 'board')} with a gap.")
+        notes += [
+            f"For {name} it is over {own}." for name, own in closed_on.items() if 0 < own < most
+        ]
     runs = comparison.runs
-    culprits = set(
-        runs["formulation"][runs["lp_bound_beaten"] | (runs["outcome"] == Outcome.WRONG)]
-    )
-    wrong = ", ".join(name for name in found if name in culprits)
-    notes = [f"These gave a wrong answer or an impossible bound: {wrong}."] if wrong else []
-    return Table(columns, notes)
-
-
-def _mean_and_worst(what: str, gaps: list[pd.Series]) -> list[Column]:
-    is_empty = not any(map(len, gaps))
-    return [
-        Column(f"mean {what}", [each.mean() for each in gaps], percent, csv_only=is_empty),
-        Column(f"worst {what}", [each.max() for each in gaps], percent, csv_only=is_empty),
-    ]
-
-
-def _gap_closed_note(baseline: str | None, boards: Mapping[str, int]) -> str:
-    most = max(boards.values(), default=0)
-    share = f"the mean share of the gap of {baseline}"
-    fewer = [f"For {name} it is over {own}." for name, own in boards.items() if 0 < own < most]
-    return " ".join(
-        [f"Gap closed is {share}, over the {counted(most, 'board')} with a gap.", *fewer]
-    )
+    culprits = runs["formulation"][runs["lp_bound_beaten"] | (runs["outcome"] == Outcome.WRONG)]
+    if wrong := ", ".join(name for name in culprits.unique() if name in found):
+        notes.append(f"These gave a wrong answer or an impossible bound: {wrong}.")
+    return Table(columns, notes, hidden)
 
 
 def boards(comparison: Comparison) -> Table:
@@ -325,57 +264,53 @@ def boards(comparison: Comparison) -> Table:
     wrong = (runs["outcome"] == Outcome.WRONG).groupby(runs["instance"], sort=False).sum()
     longest_check = runs.groupby("instance", sort=False)["verify_seconds"].max()
     times = mean_times(runs, ["instance", "label"], comparison.shift)
-    columns = [
-        Column("board", first["name"]),
-        Column("cells", first["rows"] * first["cols"], integer),
-        Column("status", status),
-        Column("value", first["best_value"], exact),
-        Column("bound", first["best_bound"], exact),
-        Column("wrong", wrong, integer, optional=True),
-        Column("longest check (s)", longest_check, fixed(3)),
-        Column("digest", first["board"], csv_only=True),
-        *_times_by_method(comparison, instances, times),
-    ]
-    return Table(columns)
+    columns = {
+        "board": first["name"],
+        "cells": first["rows"] * first["cols"],
+        "status": status,
+        "value": first["best_value"],
+        "bound": first["best_bound"],
+        "wrong": wrong,
+        "longest check (s)": longest_check,
+        "digest": first["board"],
+    }
+    table = Table(columns, csv_only=["digest"] if wrong.any() else ["digest", "wrong"])
+    return _with_methods(table, comparison, instances, times)
 
 
-def _ratios(key: str, ratios: Sequence[Ratio]) -> list[Column]:
+def _ratios(key: str, ratios: Sequence[Ratio]) -> dict[str, list[float]]:
     """A column of ratios, and two for their confidence intervals."""
-    return [
-        Column(key, [ratio.value for ratio in ratios], measured),
-        Column("low", [ratio.low for ratio in ratios], measured, "95% from", optional=True),
-        Column("high", [ratio.high for ratio in ratios], measured, "to", optional=True),
-    ]
+    ends = {"low": [each.low for each in ratios], "high": [each.high for each in ratios]}
+    return {key: [each.value for each in ratios], **ends}
 
 
-def _times_by_method(
-    comparison: Comparison, rows: Iterable[str], times: Mapping[Any, float]
-) -> list[Column]:
-    """A column for each method. They are also read across, so all have the same decimals."""
-    write = timed([comparison.runs["charged"].min()])
-    return [
-        Column(f"{label} (s)", [times.get((row, label)) for row in rows], lambda _: write, label)
-        for label in comparison.methods
-    ]
+def _with_methods(
+    table: Table,
+    comparison: Comparison,
+    rows: Iterable[str],
+    values: Mapping[Any, float],
+    unit: str = "s",
+) -> Table:
+    """Add a column for each method, from values by row and method."""
+    methods = {f"{label} ({unit})": label for label in comparison.methods}
+    added = {key: [values.get((row, label)) for row in rows] for key, label in methods.items()}
+    return replace(table, columns={**table.columns, **added}, methods=methods)
 
 
-def _ranking_notes(comparison: Comparison) -> list[str]:
-    notes = [f"{label} is not ranked: {why}." for label, why in comparison.unranked.items()]
-    return notes + [f"{label} is left out: {why}." for label, why in comparison.absent.items()]
-
-
-def _missing_notes(comparison: Comparison, listed: Container[str], why: str) -> list[str]:
-    """Give a reason for each method that the table does not list."""
+def _missing_notes(comparison: Comparison, listed: Container[str] = (), why: str = "") -> list[str]:
+    """Give a reason for each method that is not ranked, or is ranked but not `listed`."""
     missing = ", ".join(label for label in comparison.ranked if label not in listed)
-    return ([f"{why}: {missing}."] if missing else []) + _ranking_notes(comparison)
+    notes = [f"{why}: {missing}."] if why and missing else []
+    notes += [f"{label} is not ranked: {why}." for label, why in comparison.unranked.items()]
+    return notes + [f"{label} is left out: {why}." for label, why in comparison.absent.items()]
 
 
 # By the name of each table's files.
 TABLES: dict[str, Callable[[Comparison], Table]] = {
     "summary": summary,
     "disagreements": disagreements,
-    "wrong": wrong_answers,
-    "failures": failures,
+    "wrong": lambda comparison: _by_cause(_disagreeing(comparison.runs)),
+    "failures": lambda comparison: _by_cause(comparison.runs.query("outcome == 'failed'")),
     "answers": answers,
     "significance": significance,
     "seeds": seeds,

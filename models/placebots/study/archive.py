@@ -2,31 +2,32 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from placebots.api.check import recheck_record
-from placebots.errors import InputError, positive
-from placebots.io.files import StrPath, load
-from placebots.io.saved import check_schema
+from placebots.errors import positive
+from placebots.io.files import StrPath
 from placebots.model.board import Board
 from placebots.model.claim import PROVED_STATUSES, SCHEMA, Status
 from placebots.model.rules import Rules
 from placebots.model.tables import exact, to_json
-from placebots.study.records import Record
 from placebots.study.store import (
     RUNS,
+    Record,
     board_file,
     key_of,
-    parse_run,
     proof_file,
     read_board,
+    read_lines,
     read_manifest,
     read_result,
 )
 from placebots.verifier import OutOfTime, Rejected, Verdict, placement_value
 from placebots.verifier.refusals import brief
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -129,17 +130,23 @@ def check_study(
     if time_limit is not None:
         time_limit = positive("the time limit", time_limit)
     planned = read_manifest(folder).runs
-    runs, faults = _read_lines(folder)
+    runs, faults = {}, []
+    for line, run in read_lines(folder):
+        if isinstance(run, Exception):
+            faults.append(RunFault("damaged", None, f"{RUNS}, line {line.number}", str(run)))
+        else:
+            runs[run["key"]] = run  # of a run that was done again, the last line has the proof
     for key in planned:
         if key not in runs:
             faults.append(RunFault("missing", key, f"run {brief(key)}", f"{RUNS} lacks it"))
 
-    board_of = lru_cache(1)(partial(_board, folder))  # a board's runs stand together
+    board_of = lru_cache(1)(read_board)  # a board's runs stand together
     statuses = []
     for done, (key, run) in enumerate(runs.items()):
         progress(done, len(runs))
         try:
-            _confirm(run, board_of(run["board"]), _result(folder, key), time_limit)
+            board = _stored(folder, board_file(run["board"]), board_of)
+            _confirm(run, board, _stored(folder, proof_file(key), read_result), time_limit)
         except _Unconfirmed as error:
             kind, reason = error.args
             name = f"{run['method']!r} on {run['name']!r} with seed {run['seed']} ({key})"
@@ -150,49 +157,20 @@ def check_study(
     return CheckedStudy(len(statuses), proved, len(runs.keys() - set(planned)), tuple(faults))
 
 
-def _read_lines(folder: Path) -> tuple[dict[str, Record], list[RunFault]]:
-    """Of a run that was done again, only the last line has its proof."""
-    runs = {}
-    faults = []
-    for line in load(folder / RUNS).lines(""):
-        try:
-            run = parse_run(line)
-        except (ValueError, RecursionError) as error:
-            faults.append(RunFault("damaged", None, f"{RUNS}, line {line.number}", str(error)))
-        else:
-            runs[run["key"]] = run
-    return runs, faults
-
-
-def _board(folder: Path, digest: str) -> Board:
-    name = board_file(digest)
+def _stored(folder: Path, name: str, read: Callable[[Path], T]) -> T:
     if not (folder / name).exists():
         raise _Unconfirmed("missing", f"there is no {name}")
     try:
-        board = read_board(folder, digest)
-    except InputError as error:
-        raise _Unconfirmed("damaged", str(error)) from None
-    if board.sha256 != digest:
-        raise _Unconfirmed("damaged", f"{name} holds another map")
-    return board
-
-
-def _result(folder: Path, key: str) -> Record:
-    name = proof_file(key)
-    if not (folder / name).exists():
-        raise _Unconfirmed("missing", f"there is no {name}")
-    try:
-        result = read_result(folder, key)
-        check_schema(result)
+        return read(folder / name)
     except (ValueError, RecursionError) as error:
         raise _Unconfirmed("damaged", f"{name} cannot be read: {error}") from None
-    return result
 
 
 def _confirm(run: Record, board: Board, result: Record, time_limit: float | None) -> None:
     try:
         rules, verdict = _replayed(board, result, time_limit)
-        better = _value(board, rules, result.get("better"))
+        if (better := result.get("better")) is not None:
+            better = to_json(exact(placement_value(board, rules, better)))
     except Rejected as error:
         raise _Unconfirmed("damaged", f"its proof does not hold: {error}") from None
     except OutOfTime:
@@ -229,7 +207,3 @@ def _replayed(board: Board, result: Record, time_limit: float | None) -> tuple[R
     except Rejected:
         return rules, Verdict(Status.INVALID)
     raise Rejected("the placement that it calls illegal is legal")
-
-
-def _value(board: Board, rules: Rules, placement: object) -> float | None:
-    return None if placement is None else to_json(exact(placement_value(board, rules, placement)))

@@ -6,14 +6,14 @@ import shlex
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from copy import copy
 from functools import cache, partial
 from itertools import groupby
-from multiprocessing.pool import ThreadPool
 from pathlib import Path
 from queue import SimpleQueue
-from typing import Any, NamedTuple
+from threading import Thread
+from typing import Any
 
 from placebots.api.check import recheck_record
 from placebots.errors import InputError, whole
@@ -25,17 +25,23 @@ from placebots.process import connect
 from placebots.run.methods import Method
 from placebots.run.runner import Best
 from placebots.study import environment
-from placebots.study.records import Manifest
-from placebots.study.spec import Instance, Study, read_study
-from placebots.study.store import Store, add_readme, board_file, open_store, proof_file, read_result
+from placebots.study.spec import Instance, read_study
+from placebots.study.store import (
+    Manifest,
+    Record,
+    Store,
+    add_readme,
+    board_file,
+    open_store,
+    proof_file,
+    read_result,
+)
 from placebots.study.tasks import Finished, Task, perform, plan
 from placebots.text import counted
 
-CLUSTER_SLOTS = 2000  # Dask queues what its workers cannot take yet
+MAX_JOBS = 1024  # on a cluster too, where Dask queues what its workers cannot take yet
 
-
-def _silent(*_: object) -> None:
-    pass
+Perform = Callable[[Task, Best], Finished]
 
 
 def bench(
@@ -45,8 +51,8 @@ def bench(
     jobs: int = 1,
     scheduler: str | None = None,
     retry: bool = False,
-    note: Callable[[str], object] = _silent,
-    progress: Callable[[int, int, str], object] = _silent,
+    note: Callable[[str], object] = lambda *_: None,
+    progress: Callable[[int, int, str], object] = lambda *_: None,
 ) -> int:
     r"""Do the runs of a study that a folder still lacks, and store each as it ends.
 
@@ -88,13 +94,14 @@ def bench(
     >>> placebots.bench("study.toml", "results")
     0
     """
-    if whole("jobs", jobs, 1, 1024) > 1 and scheduler:
+    if whole("jobs", jobs, 1, MAX_JOBS) > 1 and scheduler:
         raise InputError("choose one of --jobs and --scheduler: a cluster's workers set its pace")
     design = read_study(study)
     if scheduler:
         note(f"waiting for a worker at {scheduler}")
-    with _executor(jobs, scheduler) as executor:
-        tasks, left_out = plan(design, executor.versions)
+    where = _cluster(scheduler) if scheduler else nullcontext((perform, environment.versions()))
+    with where as (run, versions):
+        tasks, left_out = plan(design, versions)
         for each in left_out:
             note(str(each))
         manifest = Manifest(
@@ -102,20 +109,20 @@ def bench(
             study=design.text,
             methods=_sources(design.methods),
             runs=[task.key for task in tasks],
-            title=design.keys.title,
-            time=design.keys.time,
-            baseline=design.keys.baseline,
-            labels=design.keys.labels,
             left_out=left_out,
+            **design.keys.model_dump(include={"title", "time", "baseline", "labels"}),
         )
         with open_store(Path(out)) as store:
-            _store_boards(store, design)
+            for board in dict.fromkeys(each.board for each in design.instances):
+                if not store.has(name := board_file(board.sha256)):
+                    store.put(name, stored(board))
             store.put_manifest(manifest)
             add_readme(store.folder, manifest)
             todo = _still_to_do(store, tasks, retry, note)
             done = len(tasks) - len(todo)
             progress(done, len(tasks), "running")
-            for line, result, _ in _perform_all(_queues(store, tasks, todo), executor):
+            slots = MAX_JOBS if scheduler else jobs
+            for line, result, _ in _perform_all(_queues(store, tasks, todo), run, slots):
                 store.put_run(line, result)
                 done += 1
                 progress(done, len(tasks), f"last {line['method']} on {line['name']}")
@@ -145,28 +152,14 @@ def _sources(methods: Iterable[Method]) -> dict[str, str | None]:
     return sources
 
 
-def _store_boards(store: Store, study: Study) -> None:
-    for instance in study.instances:
-        name = board_file(instance.board.sha256)
-        if not store.has(name):
-            store.put(name, stored(instance.board))
-
-
 def _still_to_do(
     store: Store, tasks: list[Task], retry: bool, note: Callable[[str], object]
 ) -> list[Task]:
-    todo = []
-    lost_proofs = 0
-    for task in tasks:
-        earlier = store.runs.get(task.key)
-        if earlier is None or (retry and earlier["status"] == Status.ERROR):
-            todo.append(task)
-        elif not store.has(proof_file(task.key)):  # only that file held the placement
-            todo.append(task)
-            lost_proofs += 1
+    done = {key for key, run in store.runs.items() if not (retry and run["status"] == Status.ERROR)}
+    todo = [task for task in tasks if task.key not in done or not store.has(proof_file(task.key))]
     if others := store.runs.keys() - {task.key for task in tasks}:
         note(f"kept, but no longer in the study or its report: {counted(len(others), 'run')}")
-    if lost_proofs:
+    if lost_proofs := sum(task.key in done for task in todo):
         note(f"to be done again, since the proof is missing: {counted(lost_proofs, 'run')}")
     note(f"{len(todo)} of {len(tasks)} runs to do")
     return todo
@@ -197,128 +190,70 @@ class _Queue:
 
 
 def _queues(store: Store, tasks: list[Task], todo: list[Task]) -> Iterator[_Queue]:
-    """A queue for each instance, with what its stored runs have proved."""
-    stored_keys = defaultdict(list)
+    """A queue for each instance. It knows what stored runs prove, so no search is done again."""
+    earlier: defaultdict[Instance, list[Record]] = defaultdict(list)
     for task in tasks:
         if task.key in store.runs:
-            stored_keys[task.instance].append(task.key)
+            earlier[task.instance].append(store.runs[task.key])
     for instance, own in groupby(todo, key=lambda task: task.instance):
-        queue = _Queue(instance, own)
-        if queue.shares_proof:
-            _recall(store, stored_keys[instance], queue.known)
+        queue, seen = _Queue(instance, own), set()
+        for run in earlier[instance] if queue.shares_proof else ():
+            figures = run["status"], run["value"], run["bound"], run.get("better_value")
+            if queue.known.verdict.proved or figures in seen:  # most runs share one proof
+                continue
+            with suppress(ValueError, TypeError, LookupError):  # a lost or damaged file
+                record = read_result(store.folder / proof_file(run["key"]))
+                _, verdict = recheck_record(instance.board, record, instance.rules)
+                queue.known.add_run(verdict, record["claimed"])
+                if not verdict.failed:
+                    seen.add(figures)
         yield queue
 
 
-def _recall(store: Store, keys: list[str], known: Best) -> None:
-    """Verify stored results into `known`, so that a resumed study does not search again."""
-    seen = set()
-    for key in keys:
-        run = store.runs[key]
-        figures = run["status"], run["value"], run["bound"], run.get("better_value")
-        if known.verdict.proved or figures in seen:  # most runs of a board share one proof
-            continue
-        with suppress(ValueError, TypeError, LookupError):  # a lost or damaged file
-            record = read_result(store.folder, key)
-            _, verdict = recheck_record(known.board, record, known.rules)
-            known.add_run(verdict, record["claimed"])
-            if not verdict.failed:
-                seen.add(figures)
-
-
-# Called in the main thread. Gives a run's result, or None if it has started the run again.
-Collect = Callable[[], Finished | None]
-Notify = Callable[[Collect], None]
-
-
-class _Executor(NamedTuple):
-    """`submit(task, known, notify)` calls `notify` once the run can be collected."""
-
-    submit: Callable[[Task, Best, Notify], None]
-    slots: int  # how many runs may be submitted and not yet collected
-    versions: dict[str, str]  # where the runs happen
-
-
-def _perform_all(queues: Iterator[_Queue], executor: _Executor) -> Iterator[Finished]:
-    """Keep the executor's slots filled, and yield each run as it ends."""
+def _perform_all(queues: Iterator[_Queue], run: Perform, slots: int) -> Iterator[Finished]:
+    """Keep so many runs going, and yield each as it ends."""
     opened: list[_Queue] = []  # those with waiting runs
-    running: dict[str, _Queue] = {}  # by the task's key
-    ready: SimpleQueue[Collect] = SimpleQueue()
+    ended: SimpleQueue[tuple[_Queue, Finished | BaseException]] = SimpleQueue()
+
+    def work(queue: _Queue, task: Task, known: Best) -> None:
+        try:
+            ended.put((queue, run(task, known)))
+        except BaseException as error:
+            ended.put((queue, error))
+
+    running = 0
     while True:
-        while len(running) < executor.slots:
+        while running < slots:
             queue = next((each for each in opened if each.may_start), None)
             if queue is None:
                 if (queue := next(queues, None)) is None:
                     break
                 opened.append(queue)
-            task = queue.waiting.popleft()
+            # The thread only waits for another process. A lone run stays where Ctrl-C ends it.
+            arguments = queue, queue.waiting.popleft(), copy(queue.known)
+            thread = Thread(target=work, args=arguments, daemon=True)
+            thread.start() if slots > 1 else thread.run()
+            running += 1
             queue.running += 1
             if not queue.waiting:
                 opened.remove(queue)
-            running[task.key] = queue
-            executor.submit(task, copy(queue.known), ready.put)
         if not running:
             return
-        collect = ready.get()
-        if finished := collect():
-            yield finished
-            running.pop(finished.line["key"]).end(finished)
+        queue, outcome = ended.get()
+        if isinstance(outcome, BaseException):
+            raise outcome
+        yield outcome
+        running -= 1
+        queue.end(outcome)
 
 
 @contextmanager
-def _executor(jobs: int, scheduler: str | None) -> Iterator[_Executor]:
-    if scheduler:
-        with _connected(scheduler) as client:
-            versions = client.submit(_versions_there, pure=False).result()
-            yield _Executor(partial(_on_cluster, client), CLUSTER_SLOTS, versions)
-    elif jobs > 1:
-        with ThreadPool(jobs) as pool:  # unlike a ThreadPoolExecutor, it does not wait on Ctrl-C
-            yield _Executor(partial(_in_thread, pool), jobs, environment.versions())
-    else:
-        yield _Executor(_in_main_thread, 1, environment.versions())
-
-
-def _in_main_thread(task: Task, known: Best, notify: Notify) -> None:
-    """Nothing else runs meanwhile, and Ctrl-C ends the run."""
-    notify(partial(perform, task, known))
-
-
-def _in_thread(pool: ThreadPool, task: Task, known: Best, notify: Notify) -> None:
-    """The thread only supervises a worker process."""
-
-    def done(_: object) -> None:
-        notify(lambda: pending.get())
-
-    pending = pool.apply_async(perform, (task, known), callback=done, error_callback=done)
-
-
-def _on_cluster(client: Any, task: Task, known: Best, notify: Notify, retry: bool = True) -> None:
-    """A run that is lost with its Dask worker gets a second try."""
-    from distributed import KilledWorker
-
-    def collect(future: Any) -> Finished | None:
-        try:
-            finished: Finished = future.result()
-            if not (retry and _was_signalled(finished)):
-                return finished
-        except KilledWorker:
-            if not retry:
-                name = f"{task.method.name}, {task.instance.name}"
-                raise InputError(f"workers keep dying on {name}") from None
-        finally:
-            future.release()
-        _on_cluster(client, task, known, notify, retry=False)
-        return None
-
-    submitted = client.submit(_perform_there, task, known, pure=False)
-    submitted.add_done_callback(lambda future: notify(partial(collect, future)))
-
-
-@contextmanager
-def _connected(address: str) -> Iterator[Any]:
+def _cluster(address: str) -> Iterator[tuple[Perform, dict[str, str]]]:
+    """How to do a run on a Dask cluster, and the versions there."""
     client = connect(address)
     log = logging.getLogger("distributed.client")
     try:
-        yield client
+        yield partial(_on_cluster, client), client.submit(_versions_there, pure=False).result()
     except CancelledError:
         raise InputError("the scheduler is lost; the same command resumes the study") from None
     except (ImportError, RuntimeError) as error:
@@ -330,10 +265,17 @@ def _connected(address: str) -> Iterator[Any]:
         log.disabled = was_disabled
 
 
-def _was_signalled(finished: Finished) -> bool:
-    """A batch system ends a worker by signalling all its processes, the run's included."""
-    reason: str = finished.line["reason"] or ""
-    return reason.endswith(("by SIGTERM", "by SIGKILL"))
+def _on_cluster(client: Any, task: Task, known: Best) -> Finished:
+    """A run that is lost with its Dask worker gets a second try."""
+    from distributed import KilledWorker
+
+    for is_last in (False, True):
+        with suppress(KilledWorker):
+            finished: Finished = client.submit(_perform_there, task, known, pure=False).result()
+            # A batch system ends a worker by signalling all its processes, the run's included.
+            if is_last or not str(finished.line["reason"]).endswith(("by SIGTERM", "by SIGKILL")):
+                return finished
+    raise InputError(f"workers keep dying on {task.method.name}, {task.instance.name}")
 
 
 @cache

@@ -12,20 +12,14 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import stats
 
 from placebots.model.claim import Status
-from placebots.study.records import Manifest
 from placebots.study.spec import without_solver
+from placebots.study.store import Manifest
 from placebots.text import counted
 
 Floats = NDArray[np.float64]
 
 TICK = 1e-6  # the resolution of stored times
 CONFIDENCE = 0.95
-NO_INTERVAL = (math.nan, math.nan)
-
-
-def shifted_mean(values: ArrayLike, shift: float) -> float:
-    """The geometric mean of the values plus `shift`, less `shift`."""
-    return float(shift * np.expm1(np.log1p(np.asarray(values, float) / shift).mean()))
 
 
 def ratio_interval(one: ArrayLike, other: ArrayLike, shift: float) -> tuple[float, float]:
@@ -37,7 +31,7 @@ def ratio_interval(one: ArrayLike, other: ArrayLike, shift: float) -> tuple[floa
     logs = np.log(np.array([one, other], float) + shift)
     boards = logs.shape[1]
     if boards < 2:
-        return NO_INTERVAL
+        return math.nan, math.nan
     totals = logs.sum(axis=1, keepdims=True)
 
     def log_ratio(mean_logs: Floats) -> Floats:
@@ -120,22 +114,13 @@ def scored(runs: pd.DataFrame, manifest: Manifest) -> pd.DataFrame:
     return runs
 
 
-def _labels(runs: pd.DataFrame, names: dict[str, str]) -> list[str]:
+def _labels(runs: pd.DataFrame, names: dict[str, str]) -> pd.Series:
     """A method's display name, with its profile and parameters where those tell runs apart."""
-    has_profiles = runs["profile"].nunique() > 1
-    varies_params = runs.groupby("method")["params"].nunique() > 1
-    labels = []
-    for method, profile, params in zip(
-        runs["method"], runs["profile"], runs["params"], strict=True
-    ):
-        details = []
-        if has_profiles and isinstance(profile, str):
-            details.append(profile)
-        if params and varies_params[method]:
-            details.append(params)
-        name = names.get(method, method)
-        labels.append(f"{name} ({', '.join(details)})" if details else name)
-    return labels
+    profile = runs["profile"].fillna("") if runs["profile"].nunique() > 1 else ""
+    params = runs["params"].where(runs.groupby("method")["params"].transform("nunique") > 1, "")
+    details = (profile + ", " + params).str.removeprefix(", ").str.removesuffix(", ")
+    name = runs["method"].map(lambda method: names.get(method, method))
+    return name.where(details == "", name + " (" + details + ")")
 
 
 def _reasons(runs: pd.DataFrame) -> pd.Series:
@@ -260,9 +245,7 @@ class Comparison:
     @property
     def reference(self) -> str | None:
         """The method that the others are tested against."""
-        if self.best and self.baseline in self.ranked:
-            return self.baseline
-        return self.best
+        return self.baseline if self.best and self.baseline in self.ranked else self.best
 
     @property
     def gap_baseline(self) -> str | None:

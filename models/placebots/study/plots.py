@@ -1,27 +1,26 @@
 """The figures of a report. Each has a panel for each set of rules, or several for many methods."""
 
 import textwrap
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
-from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator, PercentFormatter
+from matplotlib.ticker import MaxNLocator, NullLocator, PercentFormatter
 
 from placebots.plot import BLUE, GREEN, ORANGE, PINK, RED, SKY, render, style
 from placebots.study.comparison import Comparison, Floats, performance_ratios, shifted_means
 
 Look = Mapping[str, Any]  # a line's colour, marker and dashes
+Looks = dict[str, Look]  # of the methods that a panel draws in colour
 
 SUFFIXES = (".svg", ".pdf")
-PANEL = (3.4, 2.5)  # inches of one panel's axes, to suit a journal's column and a phone
+WIDTH, HEIGHT = 3.4, 2.5  # inches of one panel's axes, to suit a journal's column and a phone
 MAX_POINTS = 400  # of one line or one cloud; more cannot be told apart
 MAX_SIZES = 16  # above this, similar sizes are taken together
-LEGEND_LINE = 0.2  # inches
 FORMULATION_LINE = 0.36  # inches
 # Of the share of a gap that is closed. Only a wrong model closes more than all of it.
 CLOSED_TICKS = {-100: "≤ −100", -50: "−50", 0: "0", 50: "50", 100: "100", 150: "≥ 150"}
@@ -39,55 +38,44 @@ PROVED_BOARD: Look = {"marker": "o", "color": BLUE, "alpha": 0.6, "label": "to t
 OPEN_BOARD: Look = {"marker": "D", "color": RED, "mfc": "none", "label": "to the best known"}
 
 
-@dataclass(frozen=True)
-class Panel:
-    """One set of rules, with the methods that are drawn in colour. The others are grey."""
-
-    comparison: Comparison
-    looks: Mapping[str, Look]
-
-    def look(self, label: str) -> Look:
-        return self.looks.get(label, BACKGROUND)
-
-
-@dataclass(frozen=True)
-class Drawn:
+class Drawn(NamedTuple):
     """What the page shows of a figure under one set of rules."""
 
     rules: str
-    stem: str = ""  # of its files
-    panels: Sequence[bytes] = ()  # an SVG for each, so that they stack on a phone
-    why_not: str | None = None
+    why_not: str | None
+    stem: str  # of its files
+    panels: list[bytes]  # an SVG for each, so that they stack on a phone
 
 
-def figures(
-    runs: pd.DataFrame, compared: list[Comparison]
-) -> tuple[dict[str, bytes], dict[str, list[Drawn]]]:
-    """The files of all figures, and what the page shows of each. An empty figure has no file."""
-    groups = groups_of(runs)
+@style
+def figure(
+    name: str, compared: list[Comparison], groups: list[Looks]
+) -> tuple[dict[str, bytes], list[Drawn]]:
+    """One figure's files, and what the page shows of it. An empty figure has no file."""
+    rows = max(4, *(len(comparison.lp_gaps) for comparison in compared))
+    page = Figure((WIDTH, FORMULATION_LINE * rows if name in STRIP_PLOTS else HEIGHT))
+    panels: dict[Comparison, list[Axes]] = {}
+    for each in compared:
+        own = [looks for looks in groups if not looks.keys().isdisjoint(each.ranked)]
+        own = [] if _why_empty(name, each) else [{}] if name in STRIP_PLOTS else own
+        panels[each] = [_panel(page, name, each, looks) for looks in own]
+    _share_axes(page.axes, "x" if name in STRIP_PLOTS else "xy")
+
     files: dict[str, bytes] = {}
-    shown: dict[str, list[Drawn]] = {name: [] for name in PLOTS}
-    for name, drawn in shown.items():
-        all_panels = []
-        for number, comparison in enumerate(compared, 1):
-            if lack := _why_empty(name, comparison):
-                drawn.append(Drawn(comparison.rules, why_not=lack))
-                continue
-            own = [looks for looks in groups if not looks.keys().isdisjoint(comparison.ranked)]
-            panels = [Panel(comparison, looks) for looks in ([{}] if name in STRIP_PLOTS else own)]
-            all_panels += panels
-            stem = f"figures/{name}-{number}" if len(compared) > 1 else f"figures/{name}"
-            files |= _plot(name, panels, stem)
-            apart = [files[f"{stem}.svg"]]
-            if len(panels) > 1:
-                apart = [_plot(name, [panel], "", [".svg"])[".svg"] for panel in panels]
-            drawn.append(Drawn(comparison.rules, stem, apart))
-        if all_panels and len(compared) > 1:
-            files |= _plot(name, all_panels, f"figures/{name}")
-    return files, shown
+    drawn = []
+    for number, (comparison, shown) in enumerate(panels.items(), 1):
+        stem = f"figures/{name}-{number}" if len(compared) > 1 else f"figures/{name}"
+        files |= {stem + suffix: _rendered(page, shown, suffix) for suffix in SUFFIXES if shown}
+        svgs = [
+            files[f"{stem}.svg"] if [a] == shown else _rendered(page, [a], ".svg") for a in shown
+        ]
+        drawn.append(Drawn(comparison.rules, _why_empty(name, comparison), stem, svgs))
+    if page.axes and len(compared) > 1:
+        files |= {f"figures/{name}{each}": _rendered(page, page.axes, each) for each in SUFFIXES}
+    return files, drawn
 
 
-def groups_of(runs: pd.DataFrame) -> list[dict[str, Look]]:
+def groups_of(runs: pd.DataFrame) -> list[Looks]:
     """The methods, in groups that can be told apart. Those of one formulation stay together."""
     groups: list[list[str]] = [[]]
     for labels in runs.groupby("formulation", sort=False)["label"].unique():
@@ -120,40 +108,41 @@ def _ascending(values: Floats) -> tuple[Floats, Floats]:
     return finite[kept], kept + 1.0
 
 
-def _mark_every(points: int) -> int:
-    return max(1, points // 6)
-
-
-def _profile(axes: Axes, panel: Panel) -> None:
-    times = _finishing_times(panel.comparison)
+def _profile(axes: Axes, comparison: Comparison, looks: Looks) -> None:
+    times = _finishing_times(comparison)
     ratios = performance_ratios(times.to_numpy())
     end = 1.5 * ratios[np.isfinite(ratios)].max(initial=2)
     for label, column in zip(times.columns, ratios.T, strict=True):
         factors, counts = _ascending(column)
         shares = np.array([0, *counts, counts.max(initial=0)]) / len(times)
-        marks = slice(1, None, _mark_every(len(factors)))
-        axes.step([1, *factors, end], shares, where="post", markevery=marks, **panel.look(label))
-    axes.set(xscale="log", xlabel="within this factor of the fastest method")
+        marks = slice(1, None, 1 + len(factors) // 7)
+        axes.step(
+            [1, *factors, 1e12],
+            shares,
+            where="post",
+            markevery=marks,
+            **looks.get(label, BACKGROUND),
+        )
+    axes.set(
+        xscale="log", xlim=(end**-0.03, end), xlabel="within this factor of the fastest method"
+    )
     axes.set(ylim=(-0.02, 1.02), ylabel="runs solved")
     axes.yaxis.set_major_formatter(PercentFormatter(1))
-    _plain_log_ticks(axes.xaxis)
 
 
-def _cactus(axes: Axes, panel: Panel) -> None:
-    times = _finishing_times(panel.comparison)
+def _cactus(axes: Axes, comparison: Comparison, looks: Looks) -> None:
+    times = _finishing_times(comparison)
     for label in times.columns:
         seconds, counts = _ascending(times[label].to_numpy())
-        axes.plot(counts, seconds, markevery=_mark_every(len(counts)), **panel.look(label))
+        axes.plot(counts, seconds, markevery=1 + len(counts) // 7, **looks.get(label, BACKGROUND))
     seconds, counts = _ascending(times.min(axis=1).to_numpy())
     axes.plot(counts, seconds, **VIRTUAL_BEST)
     axes.set(xlim=(0, 1.04 * len(times)), xlabel=f"runs solved, of {len(times):,}")
     axes.set(yscale="log", ylabel="seconds allowed for each")
     axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
-    _plain_log_ticks(axes.yaxis)
 
 
-def _scaling(axes: Axes, panel: Panel) -> None:
-    comparison = panel.comparison
+def _scaling(axes: Axes, comparison: Comparison, looks: Looks) -> None:
     runs = comparison.ranked_runs
     cells = (runs["rows"] * runs["cols"]).clip(lower=1)
     if cells.nunique() > MAX_SIZES:
@@ -162,8 +151,8 @@ def _scaling(axes: Axes, panel: Panel) -> None:
     for label in comparison.ranked:
         own = by_method.get_group(label)
         means = shifted_means(own, ["cells"], "charged", comparison.shift)
-        axes.plot(means.index, means, **panel.look(label))
-        if look := panel.looks.get(label):
+        axes.plot(means.index, means, **looks.get(label, BACKGROUND))
+        if look := looks.get(label):
             by_size = own.groupby("cells")
             low, high = (by_size["charged"].quantile(share) for share in (0.25, 0.75))
             axes.vlines(means.index, low, high, look["color"], lw=5, alpha=0.3)
@@ -173,8 +162,6 @@ def _scaling(axes: Axes, panel: Panel) -> None:
     if not runs["counts"].all():
         axes.plot([], [], "o", color="black", mfc="white", ms=5, label="has a charged run")
     axes.set(xscale="log", xlabel="cells", yscale="log", ylabel="seconds: mean and quartiles")
-    _plain_log_ticks(axes.xaxis, least=1)
-    _plain_log_ticks(axes.yaxis)
 
 
 def _strips(
@@ -195,8 +182,7 @@ def _strips(
     return np.concatenate([own[column] for own in known.values()])
 
 
-def _closed(axes: Axes, panel: Panel) -> None:
-    comparison = panel.comparison
+def _closed(axes: Axes, comparison: Comparison, looks: Looks) -> None:
     ends = min(CLOSED_TICKS), max(CLOSED_TICKS)
     percents = _strips(axes, comparison, "gap_closed", ends).clip(*ends)
     if percents.min() == ends[0] or percents.max() == ends[1]:
@@ -205,40 +191,31 @@ def _closed(axes: Axes, panel: Panel) -> None:
     axes.set_xlabel(textwrap.fill(f"% closed of the LP gap of {comparison.gap_baseline}", 44))
 
 
-def _gaps(axes: Axes, panel: Panel) -> None:
-    percents = _strips(axes, panel.comparison, "lp_gap_best")
+def _gaps(axes: Axes, comparison: Comparison, looks: Looks) -> None:
+    percents = _strips(axes, comparison, "lp_gap_best")
     # Linear up to 1% and logarithmic above, so that 0%, 3% and 7% all show beside 150%.
-    end = 1.3 * max(10, percents.max())
-    start = 1.3 * min(-0.25, percents.min())  # a wrong model's
     axes.set_xscale("symlog", linthresh=1, linscale=0.3)
-    steps = _steps(end * max(1, -start))
-    ticks = [sign * step * 10**power for sign in (1, -1) for power in range(16) for step in steps]
-    axes.set_xticks([0, *(tick for tick in ticks if start <= tick <= end and tick != -1)])
-    axes.xaxis.set_major_formatter("{x:,.0f}")
-    axes.xaxis.set_minor_locator(NullLocator())
-    axes.set(xlim=(start, end), xlabel="LP gap in %")
+    ends = 1.3 * min(-0.25, percents.min()), 1.3 * max(10, percents.max())
+    axes.set(xlim=ends, xlabel="LP gap in %")
 
 
-def _steps(span: float) -> tuple[int, ...]:
-    """The leading digits of the ticks on a logarithmic axis that spans this factor."""
-    if span < 60:
-        return (1, 2, 5)
-    return (1, 3) if span < 1000 else (1,)
-
-
-def _plain_log_ticks(axis: Axis, least: float = 0) -> None:
-    """Ticks such as 0.02 and 5,000 in place of powers of ten, and none below `least`."""
+def _plain_log_ticks(axis: Axis) -> None:
+    """On a logarithmic axis, ticks such as 0.02 and 5,000 in place of powers of ten."""
+    if axis.get_scale() == "linear":
+        return
     low, high = axis.get_view_interval()
-    if high < 5 * low:  # of 1, 2, 5, 10, ... only one might fall in so short a span
-        candidates = MaxNLocator(4, integer=least >= 1).tick_values(low, high)
-    else:
-        candidates = LogLocator(subs=_steps(high / low), numticks=12).tick_values(low, high)
-    ticks = [tick for tick in candidates if max(low, least) <= tick <= high]
+    span = high / low if low > 0 else high * max(1, -low)
+    steps = (1, 2, 5) if span < 60 else (1, 3) if span < 1000 else (1,)
+    rounded = [step * 10.0**power for power in range(-7 if low > 0 else 0, 16) for step in steps]
+    candidates = [0, *rounded, *(-each for each in rounded if each > 1)]
+    if span < 5:  # of 1, 2, 5, 10, ... only one might fall in so short a span
+        candidates = list(MaxNLocator(4, steps=[1, 2, 5]).tick_values(low, high))
+    ticks = [tick for tick in candidates if low <= tick <= high]
     axis.set_ticks(ticks, [f"{tick:,.7f}".rstrip("0").removesuffix(".") for tick in ticks])
     axis.set_minor_locator(NullLocator())
 
 
-PLOTS: dict[str, Callable[[Axes, Panel], None]] = {
+PLOTS: dict[str, Callable[[Axes, Comparison, Looks], None]] = {
     "profile": _profile,
     "cactus": _cactus,
     "scaling": _scaling,
@@ -262,47 +239,43 @@ def _why_empty(name: str, comparison: Comparison) -> str | None:
     return None
 
 
-@style
-def _plot(
-    name: str, panels: list[Panel], stem: str, suffixes: Sequence[str] = SUFFIXES
-) -> dict[str, bytes]:
-    """Two panels across. Their places are fixed: a layout engine would draw them many times."""
-    width, height = PANEL
-    if name in STRIP_PLOTS:
-        rows = max(len(panel.comparison.lp_gaps) for panel in panels)
-        height = FORMULATION_LINE * max(rows, 4)
-    page = Figure((width, height))  # one panel; the file is cut to all that is drawn
-    step_across = 1 + (1.5 if name in STRIP_PLOTS else 1.0) / width
-    bottom = 0.0
-    for first in range(0, len(panels), 2):
-        legend_lines = 0
-        for place, panel in enumerate(panels[first : first + 2]):
-            axes = page.add_axes((place * step_across, bottom, 1, 1))
-            axes.set_title(textwrap.fill(panel.comparison.rules, 44), size=10, y=1)
-            axes.grid(color="#e5e5e5")
-            axes.set_axisbelow(True)
-            PLOTS[name](axes, panel)
-            legend_lines = max(legend_lines, _add_legend(axes, panel, -0.55 / height))
-        bottom -= 1 + (1.2 + LEGEND_LINE * legend_lines) / height
-    return {stem + suffix: render(page, suffix) for suffix in suffixes}
-
-
-def _add_legend(axes: Axes, panel: Panel, top: float) -> int:
-    """Add it below the panel, and return its number of lines. Names wrap, and are never cut."""
+def _panel(page: Figure, name: str, comparison: Comparison, looks: Looks) -> Axes:
+    """Methods that have no look are grey. Names wrap, and are never cut."""
+    axes = page.add_axes((0, 0, 1, 1))
+    axes.set_title(textwrap.fill(comparison.rules, 44), size=10, y=1)
+    axes.grid(color="#e5e5e5")
+    axes.set_axisbelow(True)
+    PLOTS[name](axes, comparison, looks)
     drawn = {str(line.get_label()): line for line in axes.lines}
-    drawn = {label: line for label, line in drawn.items() if not label.startswith("_child")}
-    labels = list(dict.fromkeys([*(label for label in panel.looks if label in drawn), *drawn]))
-    columns = 2 if max(map(len, labels)) <= 20 else 1
-    wrapped = [textwrap.fill(label, 42) for label in labels]
+    labels = [each for each in looks | drawn if each in drawn and not each.startswith("_child")]
     axes.legend(
         [drawn[label] for label in labels],
-        wrapped,
+        [textwrap.fill(label, 42) for label in labels],
         loc="upper center",
-        bbox_to_anchor=(0.45, top),
-        ncols=columns,
+        bbox_to_anchor=(0.45, -0.55 / page.get_figheight()),
+        ncols=2 if max(map(len, labels)) <= 20 else 1,
         frameon=False,
         fontsize=9,
         handlelength=3,
         columnspacing=1,
     )
-    return -(-sum(label.count("\n") + 1 for label in wrapped) // columns)
+    return axes
+
+
+def _share_axes(panels: list[Axes], names: str) -> None:
+    for name in names:
+        ends = [end for axes in panels for end in getattr(axes, f"get_{name}lim")()]
+        for axes in panels:
+            axes.set(**{f"{name}lim": (min(ends), max(ends))})
+            _plain_log_ticks(getattr(axes, f"{name}axis"))
+
+
+def _rendered(page: Figure, panels: list[Axes], suffix: str) -> bytes:
+    """These panels, two across. The page is the size of one, and the file is cut to them all."""
+    for axes in page.axes:
+        axes.set_visible(axes in panels)
+    sizes = [box.size for axes in panels if len(panels) > 1 and (box := axes.get_tightbbox())]
+    across, down = 1.08 * np.max([(0, 0), *sizes], axis=0) / page.bbox.size
+    for place, axes in enumerate(panels):
+        axes.set_position((place % 2 * across, -(place // 2) * down, 1, 1))
+    return render(page, suffix)

@@ -14,11 +14,10 @@ from placebots.model.claim import PROVED_STATUSES, Status
 from placebots.model.defaults import SHIFT
 from placebots.study import pages, plots
 from placebots.study.analysis import NODE_SHIFT, TABLES, for_terminal
-from placebots.study.comparison import Comparison, Outcome, Ratio, comparisons, scored
+from placebots.study.comparison import Comparison, Outcome, comparisons, scored
 from placebots.study.layout import csv, latex
-from placebots.study.records import Manifest, Timing
 from placebots.study.runs import load_runs
-from placebots.study.store import PAGES, REPORT, add_readme, read_manifest
+from placebots.study.store import PAGES, REPORT, Manifest, Timing, add_readme, read_manifest
 from placebots.text import counted
 
 # However large a study is, these bound its report. The CSV files are always whole.
@@ -73,7 +72,10 @@ def report(
     folder = Path(folder)
     shift = positive("the shift", shift)
     stored = load_runs(folder, baseline=baseline)
-    manifest = _overridden(read_manifest(folder), time, baseline)
+    if time is not None and time not in get_args(Timing):
+        raise unknown("time", time, get_args(Timing))
+    chosen = {name: value for name, value in [("time", time), ("baseline", baseline)] if value}
+    manifest = read_manifest(folder).model_copy(update=chosen)
     runs = scored(stored, manifest)
     compared = comparisons(runs, manifest, shift)
 
@@ -91,25 +93,28 @@ def report(
         if rows := [{"rules": rules} | row for rules, own in by_rules.items() for row in own.rows]:
             files[f"tables/{name}.csv"] = csv(pd.DataFrame(rows, dtype=object))
             files[f"tables/{name}.tex"] = latex(shown[name])
-    figure_files, figures = plots.figures(runs, compared[:MAX_PANELS])
-    files |= figure_files
+    figures = {}
+    for name in plots.PLOTS:
+        drawn, figures[name] = plots.figure(name, compared[:MAX_PANELS], plots.groups_of(runs))
+        files |= drawn
 
     title = manifest.title or "placebots study"
-    listed = pages.listings(compared)
-    files.update(pages.board_pages(folder, title, listed))
+    board_pages, links = pages.board_pages(folder, title, compared)
+    files |= board_pages
     shown["boards"] = [
-        table.formatted(rules, len(listed[rules])) for rules, table in tables["boards"].items()
+        table.formatted(rules, len(links[rules])) for rules, table in tables["boards"].items()
     ]
     findings = [*map(winner, compared), trust(runs)]
-    warned = warnings(runs, compared, manifest)
-    covered = scope(runs)
-    timed = timing(manifest, shift)
+    warned, timed = warnings(runs, compared, manifest), timing(manifest, shift)
     options = {"--shift": shift != SHIFT and shift, "--time": time, "--baseline": baseline}
-    files[REPORT] = pages.front_page(  # last, so that it links to nothing that is not written
-        runs,
-        listed,
+    again = ["placebots", "report", str(folder)]
+    again += [word for name, value in options.items() if value for word in (name, str(value))]
+    files[REPORT] = pages.rendered(  # last, so that it links to nothing that is not written
+        "report",
+        runs=runs,
+        links=links,
         title=title,
-        scope=covered,
+        scope=scope(runs),
         findings=findings,
         warnings=warned,
         timing=timed,
@@ -118,7 +123,11 @@ def report(
         undrawn=len(compared[MAX_PANELS:]),
         node_shift=NODE_SHIFT,
         manifest=manifest,
-        commands=_commands(folder, manifest, options),
+        commands=[
+            manifest.command,
+            shlex.join(again),
+            shlex.join(["placebots", "check", str(folder)]),
+        ],
     )
     _write(folder, files)
     add_readme(folder, manifest)
@@ -132,22 +141,8 @@ def report(
     ]:
         for rules, table in by_rules.items():
             paragraphs.append(str(table.formatted(f"{heading}, {rules}", limit)))
-    closing = [covered, *timed, f"Report: {folder / REPORT}"]
+    closing = [scope(runs), *timed, f"Report: {folder / REPORT}"]
     return "\n\n".join([*paragraphs, "\n".join(findings), "\n".join(closing)])
-
-
-def _overridden(manifest: Manifest, time: str | None, baseline: str | None) -> Manifest:
-    if time is not None and time not in get_args(Timing):
-        raise unknown("time", time, get_args(Timing))
-    chosen = {"time": time or manifest.time, "baseline": baseline or manifest.baseline}
-    return manifest.model_copy(update=chosen)
-
-
-def _commands(folder: Path, manifest: Manifest, options: Mapping[str, object]) -> list[str]:
-    """The commands that run the study, write this report and check its proofs."""
-    given = [word for name, value in options.items() if value for word in (name, str(value))]
-    report = shlex.join(["placebots", "report", str(folder), *given])
-    return [manifest.command, report, shlex.join(["placebots", "check", str(folder)])]
 
 
 def _write(folder: Path, files: Mapping[str, str | bytes]) -> None:
@@ -183,7 +178,8 @@ def winner(comparison: Comparison) -> str:
     if best is None:
         if nothing_proved:
             when = " in time" if comparison.runs["status"].isin(PROVED_STATUSES).any() else ""
-            causes = _causes(comparison)
+            totals = comparison.runs["outcome"].value_counts().items()
+            causes = ", ".join(f"{counted(runs, 'run')} {UNPROVED[each]}" for each, runs in totals)
             return f"{opening} nothing was proved{when}, so no method is best: {causes}."
         if comparison.paired.empty:
             return f"{opening} no board has been run by every method yet."
@@ -206,25 +202,15 @@ def winner(comparison: Comparison) -> str:
     return " ".join(sentences)
 
 
-def _causes(comparison: Comparison) -> str:
-    totals = comparison.runs["outcome"].value_counts()
-    return ", ".join(f"{counted(runs, 'run')} {UNPROVED[each]}" for each, runs in totals.items())
-
-
 def _lead(subject: str, label: str, comparison: Comparison) -> str:
-    ratio = comparison.ratio(label, comparison.best)
+    ratio, low, high = comparison.ratio(label, comparison.best)
+    basis = "on one board" if math.isnan(low) else f"95% interval {_digits(low)} to {_digits(high)}"
+    doubt = "" if low > 1 else ", so this may be chance"
+    sentence = f"{subject} took {_digits(ratio)} times as long ({basis}{doubt})"
     runs = comparison.paired
-    sentence = f"{subject} took {_digits(ratio.value)} times as long ({_certainty(ratio)})"
     if charged := (~runs.loc[runs["label"] == label, "counts"]).sum():
         sentence += f", with {counted(charged, 'run')} charged the limit"
     return f"{sentence}."
-
-
-def _certainty(ratio: Ratio) -> str:
-    if math.isnan(ratio.low):
-        return "on one board, so this may be chance"
-    interval = f"95% interval {_digits(ratio.low)} to {_digits(ratio.high)}"
-    return interval if ratio.low > 1 else f"{interval}, so this may be chance"
 
 
 def _digits(number: float) -> str:
@@ -233,39 +219,27 @@ def _digits(number: float) -> str:
 
 def trust(runs: pd.DataFrame) -> str:
     """How many answers were wrong, and how many are without a proof."""
-    wrong = runs.loc[runs["outcome"] == Outcome.WRONG, "label"]
-    if wrong.empty:
-        sentences = ["No answer was wrong."]
+    outcome = runs["outcome"]
+    said = "No answer was wrong."
+    if len(wrong := runs.loc[outcome == Outcome.WRONG, "label"]):
+        said = f"Wrong: {counted(len(wrong), 'answer')}, from {', '.join(wrong.unique())}."
+    claimed = (outcome == Outcome.CLAIMED).sum()
+    stopped_short = (outcome == Outcome.TIMED_OUT) & (runs["status"] == Status.FEASIBLE)
+    if unproved := claimed + (outcome == Outcome.FEASIBLE).sum() + stopped_short.sum():
+        said += f" Unproved: {counted(unproved, 'answer')}"
+        said += f", with {claimed:,} claimed to be final." if claimed else "."
     else:
-        culprits = ", ".join(wrong.unique())
-        sentences = [f"{_answers(len(wrong), 'was', 'were')} wrong, from {culprits}."]
-
-    claimed = (runs["outcome"] == Outcome.CLAIMED).sum()
-    stopped_short = (runs["outcome"] == Outcome.TIMED_OUT) & (runs["status"] == Status.FEASIBLE)
-    if unproved := claimed + (runs["outcome"] == Outcome.FEASIBLE).sum() + stopped_short.sum():
-        of_them = f", {claimed:,} of them claimed to be final" if claimed else ""
-        sentences.append(f"{_answers(unproved, 'is', 'are')} unproved{of_them}.")
-    else:
-        sentences.append("No answer is unproved.")
-    if failed := (runs["outcome"] == Outcome.FAILED).sum():
-        sentences.append(f"{counted(failed, 'run')} failed.")
-    return " ".join(sentences)
-
-
-def _answers(number: int, singular: str, plural: str) -> str:
-    return f"{counted(number, 'answer')} {singular if number == 1 else plural}"
+        said += " No answer is unproved."
+    failed = (outcome == Outcome.FAILED).sum()
+    return f"{said} {counted(failed, 'run')} failed." if failed else said
 
 
 def timing(manifest: Manifest, shift: float) -> list[str]:
-    """What the times mean."""
     mean = f"Time is the geometric mean of build + solve, shifted by {shift * 1000:g} ms."
-    if manifest.time == "solver":
-        return [
-            mean,
-            'A claim that nothing refutes counts as a proved run does (time = "solver").',
-            "Any other run is charged the limit.",
-        ]
-    return [mean, 'A run that is not proved is charged the limit (time = "proved").']
+    charged = (
+        "is neither proved nor an unrefuted claim" if manifest.time == "solver" else "is not proved"
+    )
+    return [mean, f'A run that {charged} is charged the limit (time = "{manifest.time}").']
 
 
 def warnings(runs: pd.DataFrame, comparisons: list[Comparison], manifest: Manifest) -> list[str]:

@@ -12,10 +12,13 @@ from placebots.io.files import StrPath
 from placebots.lab.compare import gap_closed, is_beaten, lp_gap
 from placebots.model.claim import Status
 from placebots.model.rules import GOALS, Goal
-from placebots.study.records import Record, rules_name, without_tables
-from placebots.study.store import read_manifest, read_runs
+from placebots.study.store import Record, read_manifest, read_runs, rules_name, without_tables
 
 OWN_ROWS = ("own_rows_proved", "own_rows_used", "own_rows_refuted", "own_rows_undecided")
+ADDED_LATER = dict.fromkeys(["better_value", "proof_steps", "cuts"]) | {
+    "tolerance": 0,
+    "threads": 1,
+}
 NUMBERS = (
     *(*OWN_ROWS, "proof_steps", "cuts"),
     *("value", "bound", "lp_bound", "lp_gap", "solver_bound", "nodes"),
@@ -76,17 +79,20 @@ def load_runs(
         if is_current or superseded:
             row = _flat(run | {"superseded": not is_current})
             rows.append(row)
-            by_instance[row["instance"]].append((run, row))
+            by_instance[row["instance"], without_tables(run["rules"]).goal].append(row)
     if not rows:
         raise InputError(f"{folder} holds no finished run yet")
     if baseline is not None and baseline not in (methods := {row["method"] for row in rows}):
         raise unknown("baseline", baseline, sorted(methods))
 
-    baselines = _gap_baselines(rows, baseline or manifest.baseline)
-    for pairs in by_instance.values():
-        first_run, first_row = pairs[0]
-        goal = GOALS[without_tables(first_run["rules"]).goal]
-        _add_gaps([row for _, row in pairs], goal, baselines.get(first_row["rules"]))
+    baselines: dict[str, str] = {}  # for each set of rules, whose LP gap the others may close
+    for row in rows:
+        if row["lp_bound"] is not None and not row["superseded"]:
+            is_chosen = row["method"] == (baseline or manifest.baseline)
+            if is_chosen or row["rules"] not in baselines:
+                baselines[row["rules"]] = row["method"]
+    for (_, goal), own in by_instance.items():
+        _add_gaps(own, GOALS[goal], baselines.get(own[0]["rules"]))
     return pd.DataFrame(rows).astype(dict.fromkeys(NUMBERS, float))
 
 
@@ -95,18 +101,14 @@ def _flat(run: Record) -> Record:
     phases = run["seconds"]
     instance = json.dumps([run["board"], run["rules"]])
     return run | {
+        **{name: run.get(name, usual) for name, usual in ADDED_LATER.items()},
         "rules": rules_name(run),
         "instance": hashlib.sha256(instance.encode()).hexdigest()[:16],
         "machine": "; ".join(f"{name} {value}" for name, value in run["machine"].items()),
         "versions": "; ".join(f"{name} {version}" for name, version in run["versions"].items()),
         "seconds": phases["build"] + phases["solve"],
         **{f"{phase}_seconds": seconds for phase, seconds in phases.items()},
-        "better_value": run.get("better_value"),
         **_own_rows(run.get("own_rows")),
-        "proof_steps": run.get("proof_steps"),
-        "cuts": run.get("cuts"),
-        "tolerance": run.get("tolerance", 0.0),
-        "threads": run.get("threads", 1),
         "params": ", ".join(f"{name}={value}" for name, value in run.get("params", {}).items()),
     }
 
@@ -120,27 +122,13 @@ def _own_rows(own: Record | None) -> Record:
     return {"own_rows": text} | {f"own_rows_{word}": counts[word] for word in words}
 
 
-def _gap_baselines(rows: list[Record], baseline: str | None) -> dict[str, str]:
-    """For each set of rules, the method whose LP gap the others may close."""
-    found: dict[str, str] = {}
-    for row in rows:
-        is_relaxed = row["lp_bound"] is not None and not row["superseded"]
-        if is_relaxed and (row["rules"] not in found or row["method"] == baseline):
-            found[row["rules"]] = row["method"]
-    return found
-
-
 def _add_gaps(rows: list[Record], goal: Goal, baseline: str | None) -> None:
     """Add to the runs on one instance its best value and bound, and their gaps to those."""
     # Only a legal placement has a value, and only a checked certificate gives a bound.
     values = [row[key] for row in rows for key in ("value", "better_value") if row[key] is not None]
     bounds = [row["bound"] for row in rows if row["bound"] is not None]
-    if goal.minimises:
-        best_value = min(values, default=None)
-        best_bound = max(bounds, default=None)
-    else:
-        best_value = max(values, default=None)
-        best_bound = min(bounds, default=None)
+    best, tightest = (min, max) if goal.minimises else (max, min)
+    best_value, best_bound = best(values, default=None), tightest(bounds, default=None)
     optimum = best_value if best_value == best_bound else None
     relaxed = (row for row in rows if row["method"] == baseline and not row["superseded"])
     start = next((row["lp_bound"] for row in relaxed if row["lp_bound"] is not None), None)

@@ -1,20 +1,26 @@
 """Read a study file into methods, settings and instances, all checked before anything runs."""
 
+import difflib
 import glob
 import os
+import tomllib
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+from pydantic import BaseModel, BeforeValidator, Field, model_validator
 
 from placebots.errors import InputError, whole
-from placebots.grids.dialects import dialect_for
+from placebots.grids.dialects import DEFAULT, dialect_for
 from placebots.io.files import StrPath, load
 from placebots.io.maps import read
 from placebots.io.weights import rules_for
 from placebots.lab.generate import SEEDED, generate
 from placebots.model.board import Board
+from placebots.model.defaults import COMPARE_LIMIT
 from placebots.model.frame import Reading
-from placebots.model.rules import Rules, checked_rules
+from placebots.model.rules import TABLES, Rules, checked_rules
 from placebots.model.settings import Settings
 from placebots.model.workload import LARGE
 from placebots.problem import Problem
@@ -22,13 +28,87 @@ from placebots.run import methods as catalog
 from placebots.run.methods import Method
 from placebots.run.plan import settings_for
 from placebots.run.plugins import is_file
-from placebots.study.records import GenerateTable, RulesTable, StudyFile, hint, parse
+from placebots.study.store import Record, Timing, validated
 
+SCHEMA = 1  # of a study file
 MAX_RUNS = 1_000_000
 MAX_CELLS = 10**9
 MIN_MEMORY = 128  # MiB; below it, chance decides whether a run is sampled before it ends
 
 IN_A_STUDY = Settings(timed=True, isolated=True, workload=LARGE)  # every run is compiled
+
+T = TypeVar("T")
+
+
+def hint(word: str, choices: Collection[str], plural: str) -> str:
+    """Advice on a word of a study file that is not among the choices."""
+    if word in StudyFile.model_fields:  # TOML gives all keys below a `[table]` to that table
+        return "it belongs above the first table"
+    if close := difflib.get_close_matches(word, choices, 1):
+        return f"did you mean {close[0]!r}?"
+    return f"the {plural} are {', '.join(choices)}"
+
+
+def _listed(value: object) -> list[Any]:
+    return value if isinstance(value, list) else [value]
+
+
+# Lists in which a single value needs no brackets.
+AnyNumberOf = Annotated[list[T], BeforeValidator(_listed)]
+OneOrMore = Annotated[list[T], Field(min_length=1), BeforeValidator(_listed)]
+
+
+def _with_keys_of(keys: Collection[str], table: object) -> object:
+    for key in table if isinstance(table, dict) else ():
+        if key not in keys:
+            raise ValueError(f"unknown key {key!r}; {hint(key, keys, 'keys')}")
+    return table
+
+
+# The arguments of `Rules`, which checks their values. Its tables are named files here.
+RULES = [each.name for each in fields(Rules)]
+RulesTable = Annotated[Record, BeforeValidator(lambda table: _with_keys_of(RULES, table))]
+
+
+class TomlTable(BaseModel):
+    @model_validator(mode="before")
+    @classmethod
+    def _has_no_unknown_key(cls, table: object) -> object:
+        return _with_keys_of(cls.model_fields, table)
+
+
+class GenerateTable(TomlTable):
+    family: str
+    sizes: OneOrMore[int]
+    count: int = 1
+    seed: int | None = None
+    walls: float | None = None
+    grass: float | None = None
+    rules: OneOrMore[RulesTable] | None = None
+
+
+class StudyFile(TomlTable):
+    methods: OneOrMore[str]
+    seeds: OneOrMore[int] = [0]
+    profiles: OneOrMore[str] = ["default"]
+    time_limit: float = COMPARE_LIMIT
+    memory_limit: float | None = None
+    threads: int = 1
+    params: dict[str, OneOrMore[dict[str, Any]]] = {}
+
+    files: AnyNumberOf[str] = []
+    format: str = DEFAULT
+    symbols: str | None = None
+    cell: int = 1
+    threshold: int | None = None
+    main_area: bool = False
+    rules: OneOrMore[RulesTable] = [{}]
+    generate: AnyNumberOf[GenerateTable] = []
+
+    title: str | None = None
+    time: Timing = "proved"
+    baseline: str | None = None
+    labels: dict[str, Any] = {}
 
 
 @dataclass(frozen=True)
@@ -39,12 +119,7 @@ class Instance:
     family: str
     board: Board
     rules: Rules
-    files: Mapping[str, str] = field(hash=False)  # of those rules that are tables
-
-    @property
-    def file_fields(self) -> dict[str, str | None]:
-        """As a run stores them."""
-        return {"weights_file": None} | {f"{name}_file": file for name, file in self.files.items()}
+    files: Mapping[str, str | None] = field(hash=False)  # of the rules' tables, as runs store them
 
     def problem(self) -> Problem:
         """A new one each time, since a problem caches what it computes."""
@@ -59,21 +134,11 @@ class Study:
     instances: list[Instance]
 
 
-@dataclass(frozen=True)
-class Batch:
-    """The boards of one file, or of one generated size."""
-
-    name: str
-    family: str
-    boards: list[Board]
-    rules: list[RulesTable]
-
-
 def read_study(path: StrPath) -> Study:
     text = load(path)
     try:
         return _study(text.content, Path(path).parent)
-    except InputError as error:
+    except (InputError, tomllib.TOMLDecodeError) as error:
         raise InputError(f"{text.name}: {error}") from None
 
 
@@ -82,7 +147,10 @@ def without_solver(method: str) -> str:
 
 
 def _study(text: str, folder: Path) -> Study:
-    keys = parse(text)
+    table = tomllib.loads(text)
+    if (schema := table.pop("schema", SCHEMA)) != SCHEMA:
+        raise InputError(f"this placebots reads schema {SCHEMA}, not {schema!r}")
+    keys = validated(StudyFile, table)
     named = [_method(name, folder) for name in keys.methods]
     _check_names(keys)
     methods: dict[Method, list[Settings]] = {}
@@ -94,11 +162,13 @@ def _study(text: str, folder: Path) -> Study:
         ]
     runs_per_board = sum(map(len, methods.values()))
 
-    _check_generated_size(keys.generate, runs_per_board)
+    # Refuse a study that is too large before its maps fill the memory.
+    if sum(each.count * size**2 for each in keys.generate for size in each.sizes) > MAX_CELLS:
+        raise InputError(f"the generated maps pass the limit of {MAX_CELLS:,} cells in all")
+    _check_runs(runs_per_board * sum(each.count * len(each.sizes) for each in keys.generate))
     instances: dict[tuple[Board, Rules], Instance] = {}
-    for batch in [*_from_files(keys, folder), *_generated(keys)]:
-        for instance in _instances(batch, folder):
-            instances.setdefault((instance.board, instance.rules), instance)
+    for instance in [*_from_files(keys, folder), *_generated(keys, folder)]:
+        instances.setdefault((instance.board, instance.rules), instance)
     if not instances:
         raise InputError("there is no board: name `files`, or add a [[generate]] table")
     _check_runs(len(instances) * runs_per_board)
@@ -140,10 +210,7 @@ def _check_named(key: str, name: str, methods: Collection[str]) -> None:
 
 def _settings(keys: StudyFile, method: Method) -> list[Settings]:
     shared = replace(
-        IN_A_STUDY,
-        time_limit=keys.time_limit,
-        threads=keys.threads,
-        memory_limit=keys.memory_limit,
+        IN_A_STUDY, **keys.model_dump(include={"time_limit", "threads", "memory_limit"})
     )
     if keys.memory_limit is not None and keys.memory_limit < MIN_MEMORY:
         raise InputError(f"memory_limit is in MiB, and Python itself needs up to {MIN_MEMORY}")
@@ -154,30 +221,21 @@ def _settings(keys: StudyFile, method: Method) -> list[Settings]:
     return [replace(each, seed=seed) for seed in dict.fromkeys(keys.seeds) for each in profiles]
 
 
-def _check_generated_size(tables: list[GenerateTable], runs_per_board: int) -> None:
-    """Refuse a study that is too large before its maps fill the memory."""
-    cells = sum(table.count * size**2 for table in tables for size in table.sizes)
-    if cells > MAX_CELLS:
-        raise InputError(f"the generated maps pass the limit of {MAX_CELLS:,} cells in all")
-    boards = sum(table.count * len(table.sizes) for table in tables)
-    _check_runs(boards * runs_per_board)
-
-
 def _check_runs(runs: int) -> None:
     if runs > MAX_RUNS:
         raise InputError(f"the study has {runs:,} runs, and the limit is {MAX_RUNS:,}")
 
 
-def _from_files(keys: StudyFile, folder: Path) -> Iterator[Batch]:
+def _from_files(keys: StudyFile, folder: Path) -> Iterator[Instance]:
     goal = dialect_for(keys.format, keys.symbols).goal  # a puzzle has its own
-    rules = [table.model_copy(update={"goal": table.goal or goal}) for table in keys.rules]
+    rules = [{"goal": goal} | table if goal else table for table in keys.rules]
     for pattern in keys.files:
         for name in _matching_files(pattern, folder):
             reading = keys.model_dump(include={"cell", "threshold", "main_area"})
             read_boards = read(folder / name, keys.format, keys.symbols, **reading)
             # Results refer to the study's own copies of the boards, and not to these files.
             boards = [replace(board, reading=Reading(), frame=None) for board in read_boards]
-            yield Batch(name, os.path.basename(name), boards, rules)
+            yield from _instances(name, os.path.basename(name), boards, rules, folder)
 
 
 def _matching_files(pattern: str, folder: Path) -> list[str]:
@@ -190,7 +248,7 @@ def _matching_files(pattern: str, folder: Path) -> list[str]:
     return files
 
 
-def _generated(keys: StudyFile) -> Iterator[Batch]:
+def _generated(keys: StudyFile, folder: Path) -> Iterator[Instance]:
     for table in keys.generate:
         shares = table.model_dump(include={"walls", "grass"}, exclude_none=True)
         family = table.family + "".join(f" {key} {share:g}" for key, share in shares.items())
@@ -198,18 +256,25 @@ def _generated(keys: StudyFile) -> Iterator[Batch]:
         count = whole("count", table.count, 1) if table.family in SEEDED else 1
         for size in table.sizes:
             boards = generate(table.family, size, count=count, seed=table.seed or 0, **shares)
-            yield Batch(f"{name} {size}×{size}", family, boards, table.rules or keys.rules)
+            rules = table.rules or keys.rules
+            yield from _instances(f"{name} {size}×{size}", family, boards, rules, folder)
 
 
-def _instances(batch: Batch, folder: Path) -> Iterator[Instance]:
-    for table in batch.rules:
-        common = Rules(**table.model_dump(exclude=set(table.files), exclude_none=True))
-        paths = {name: folder / file for name, file in table.files.items()}
-        each_rules = rules_for(batch.boards, common, **paths)
-        for number, (board, rules) in enumerate(zip(batch.boards, each_rules, strict=True), 1):
-            name = f"{batch.name} #{number}" if len(batch.boards) > 1 else batch.name
+def _instances(
+    stem: str, family: str, boards: list[Board], tables: list[Record], folder: Path
+) -> Iterator[Instance]:
+    """The boards of one file, or of one generated size, under each table of rules."""
+    for table in tables:
+        files = {name: table[name] for name in TABLES if isinstance(table.get(name), str)}
+        given = {name: value for name, value in table.items() if name not in files}
+        given["regions"] = _listed(table.get("regions", []))
+        each_rules = rules_for(
+            boards, Rules(**given), **{key: folder / files[key] for key in files}
+        )
+        named = {"weights_file": None} | {f"{key}_file": file for key, file in files.items()}
+        for number, (board, rules) in enumerate(zip(boards, each_rules, strict=True), 1):
+            name = f"{stem} #{number}" if len(boards) > 1 else stem
             try:
-                checked = checked_rules(rules, board)
+                yield Instance(name, family, board, checked_rules(rules, board), named)
             except InputError as error:
                 raise InputError(f"{name}: {error}") from None
-            yield Instance(name, batch.family, board, checked, table.files)

@@ -6,11 +6,20 @@ runs.jsonl only grows, by one flushed line per run. Other files are replaced ato
 import hashlib
 import json
 import os
+import re
 import textwrap
 from collections.abc import Iterator
 from contextlib import contextmanager
 from io import FileIO
 from pathlib import Path
+from typing import Annotated, Any, Literal, TypeVar
+
+from pydantic import (
+    BaseModel,
+    Field,
+    ValidationError,
+    field_validator,
+)
 
 from placebots.errors import InputError
 from placebots.grids.reader import Line
@@ -19,7 +28,7 @@ from placebots.io.maps import read
 from placebots.io.saved import check_schema
 from placebots.model.board import Board
 from placebots.model.claim import SCHEMA
-from placebots.study.records import Manifest, Record, Run, validated
+from placebots.model.rules import TABLES, Rules
 
 RUNS = "runs.jsonl"
 MANIFEST = "study.json"
@@ -34,6 +43,129 @@ IDENTITY = (
     *("method", "source", "board", "rules", "profile", "seed", "time_limit", "memory_limit"),
     *("versions", "threads", "params"),
 )
+
+Record = dict[str, Any]  # a run or a result, as JSON holds it
+
+# Whose runs count their own time: those that are proved, or those that the solver finished.
+Timing = Literal["proved", "solver"]
+Digest = Annotated[str, Field(pattern=r"^[\w-]+$")]  # it becomes part of a file's name
+Seconds = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+Value = Annotated[float, Field(allow_inf_nan=False)]
+Model = TypeVar("Model", bound=BaseModel)
+
+
+class LeftOut(BaseModel):
+    """A method that cannot honour a set of rules."""
+
+    method: str
+    rules: str
+    reason: str
+
+    def __str__(self) -> str:
+        return f"{self.method} does not apply under {self.rules}: {self.reason}"
+
+
+class Manifest(BaseModel):
+    """The study as `bench` last saw it."""
+
+    command: str
+    study: str  # the text of the study file
+    methods: dict[str, str | None]  # the text of each file of a user's method
+    runs: list[str]  # their keys
+    title: str | None = None
+    time: Timing = "proved"
+    baseline: str | None = None
+    labels: dict[str, str] = {}
+    left_out: list[LeftOut] = []
+
+
+class Phases(BaseModel, extra="allow"):
+    build: Seconds
+    solve: Seconds
+    verify: Seconds = 0
+
+
+class Run(BaseModel):
+    """The fields of a line that a report relies on. A line may hold others."""
+
+    key: Digest
+    method: str
+    profile: str | None
+    seed: int
+    time_limit: Annotated[Seconds, Field(gt=0)]
+    threads: int = 1
+    params: dict[str, Any] = {}
+
+    board: Digest
+    name: str
+    family: str
+    rows: Annotated[int, Field(ge=0)]
+    cols: Annotated[int, Field(ge=0)]
+    rules: dict[str, Any]
+    weights_file: str | None
+    demand_file: str | None = None
+    sites_file: str | None = None
+
+    status: str
+    claimed: str
+    value: Value | None
+    bound: Value | None
+    better_value: Value | None = None  # of a placement with which the prover beat this one
+    reason: str | None
+    timed_out: bool
+    tolerance: Value = 0  # how far from the optimum the claim allows itself to be
+    seconds: Phases
+
+    variables: int | None
+    constraints: int | None
+    nonzeros: int | None
+    lp_bound: float | None
+    solver_bound: float | None
+    nodes: float | None
+
+    versions: dict[str, str]
+    machine: dict[str, Any]
+    ended: str
+
+    @field_validator("rules")
+    @classmethod
+    def _are_rules(cls, stored: Record) -> Record:
+        try:
+            without_tables(stored)
+        except TypeError:
+            raise ValueError("this placebots does not know these rules") from None
+        return stored
+
+
+def without_tables(stored: Record) -> Rules:
+    """Stored rules with their tables emptied, since those differ from board to board."""
+    emptied: Record = {name: [] for name in TABLES if isinstance(stored.get(name), list)}
+    return Rules(**stored | emptied)
+
+
+def rules_name(run: Record) -> str:
+    """Runs whose rules have the same name are compared with each other."""
+    stored = run["rules"]
+    files = filter(None, (run.get(f"{table}_file") for table in ("demand", "sites", "weights")))
+    name = " ".join([str(without_tables(stored)), *files])
+    if "regions" in stored:  # the words only count them
+        name += f" [{hashlib.sha256(json.dumps(stored['regions']).encode()).hexdigest()[:6]}]"
+    return name
+
+
+def validated(model: type[Model], data: object) -> Model:
+    """Raises an `InputError` with pydantic's first message, after the key that it is about."""
+    try:
+        return model.model_validate(data, strict=True)
+    except ValidationError as error:
+        fault = error.errors()[0]
+    message = re.sub(
+        r"^Value error, |^Input | or instance of \w+| after validation", "", fault["msg"]
+    )
+    if fault["msg"].startswith("Input"):
+        message += f", not {fault['input']!r:.60}"
+    key = ".".join(step for step in fault["loc"] if isinstance(step, str))
+    raise InputError(f"{key}: {message}" if key else message)
 
 
 def digest(data: object) -> str:
@@ -53,39 +185,47 @@ def proof_file(key: str) -> str:
     return f"proofs/{key}.json"
 
 
-def read_board(folder: Path, digest: str) -> Board:
-    return read(folder / board_file(digest))[0]
+def read_board(path: Path) -> Board:
+    if (board := read(path)[0]).sha256 != path.stem:
+        raise InputError("it holds another map")
+    return board
 
 
-def read_result(folder: Path, key: str) -> Record:
-    result: Record = json.loads(load(folder / proof_file(key)).content)
+def read_result(path: Path) -> Record:
+    result: Record = json.loads(load(path).content)
+    check_schema(result)
     return result
 
 
-def parse_run(line: Line) -> Record:
-    record: Record = json.loads(line.text)
+def read_lines(folder: Path) -> Iterator[tuple[Line, Record | Exception]]:
+    """Each line of `runs.jsonl`, with its run or with what is wrong."""
+    for line in load(folder / RUNS).lines(""):
+        try:
+            yield line, _parsed(Run, line.text)
+        except (ValueError, RecursionError) as error:
+            yield line, error
+
+
+def _parsed(model: type[BaseModel], text: str) -> Record:
+    record: Record = json.loads(text)
     check_schema(record)
-    validated(Run, record)
+    validated(model, record)
     return record
 
 
 def read_runs(folder: Path) -> tuple[list[Record], Line | None]:
     """The runs, and the last line if it was only partly written."""
-    text = load(folder / RUNS)
-    lines = list(text.lines(""))
-    runs: list[Record] = []
-    remedy = "If you delete the line, bench does that run again"
-    for line in lines:
-        try:
-            record = parse_run(line)
-        except json.JSONDecodeError as error:
+    lines = list(read_lines(folder))
+    runs = [run for _, run in lines if isinstance(run, dict)]
+    for line, error in lines:
+        if isinstance(error, json.JSONDecodeError):
             # After a power cut, a file may end in zero bytes.
-            if line is lines[-1] and line.text.lstrip().startswith(("{", "\0")):
+            if line is lines[-1][0] and line.text.lstrip().startswith(("{", "\0")):
                 return runs, line
-            raise text.error(line, f"broken JSON: {error.msg}. {remedy}") from None
-        except (ValueError, RecursionError) as error:
-            raise text.error(line, f"{error}. {remedy}") from None
-        runs.append(record)
+            error = InputError(f"broken JSON: {error.msg}")
+        if isinstance(error, Exception):
+            remedy = "If you delete the line, bench does that run again"
+            raise InputError(f"{folder / RUNS}, line {line.number}: {error}. {remedy}")
     return runs, None
 
 
@@ -94,9 +234,7 @@ def read_manifest(folder: Path) -> Manifest:
         raise InputError(f"{folder} has no {MANIFEST}: it is not a folder that bench wrote")
     text = load(folder / MANIFEST)
     try:
-        record = json.loads(text.content)
-        check_schema(record)
-        return validated(Manifest, record)
+        return Manifest(**_parsed(Manifest, text.content))
     except ValueError as error:
         raise InputError(f"{text.name}: {error}; running bench again rewrites it") from None
 
@@ -158,30 +296,20 @@ class Store:
 
 @contextmanager
 def open_store(folder: Path) -> Iterator[Store]:
-    with _locked_log(folder) as log:
-        try:
-            yield Store(folder, log)
-        except OSError as error:
-            raise InputError(f"{error.filename or folder}: {error.strerror}. {RESUMABLE}") from None
-
-
-def _locked_log(folder: Path) -> FileIO:
-    """Open `runs.jsonl`, locked until it is closed or the process ends."""
+    """`runs.jsonl` is locked until the store is closed or the process ends."""
     import fcntl  # reading a study needs no POSIX
 
-    if os.path.lexists(folder) and not os.path.isdir(folder):
-        raise InputError(f"{folder} is a file, and a study needs a folder; choose another --out")
     taken = [name for name in WRITTEN if os.path.exists(folder / name)]
     if taken and not os.path.exists(folder / RUNS):
         raise InputError(f"{folder} holds no study, and bench would write over its {taken[0]}")
+    remedy = "; choose another --out"
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        log = FileIO(folder / RUNS, "a+")
-    except OSError as error:
-        raise InputError(f"{error.filename}: {error.strerror}; choose another --out") from None
-    try:
-        fcntl.flock(log, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        with FileIO(folder / RUNS, "a+") as log:
+            fcntl.flock(log, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            remedy = f". {RESUMABLE}"
+            yield Store(folder, log)
     except BlockingIOError:
-        log.close()
         raise InputError(f"{folder}: another bench is running in this folder") from None
-    return log
+    except OSError as error:
+        raise InputError(f"{error.filename or folder}: {error.strerror}{remedy}") from None

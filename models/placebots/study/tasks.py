@@ -18,11 +18,11 @@ from placebots.run import plan as admission
 from placebots.run.methods import Method
 from placebots.run.runner import Best, Run
 from placebots.study import environment
-from placebots.study.records import LeftOut, Record, rules_name
 from placebots.study.spec import IN_A_STUDY, Instance, Study
-from placebots.study.store import digest, key_of
+from placebots.study.store import LeftOut, Record, digest, key_of, rules_name
 from placebots.verifier import Verdict
 
+SETTINGS = ("profile", "seed", "time_limit", "memory_limit", "threads")
 NOT_IN_A_LINE = ("case", "placement", "better", "certificate", "lp_gap", *GAP_FIELDS)
 
 
@@ -36,17 +36,14 @@ class Task:
     @cached_property
     def identity(self) -> Record:
         """All that can change the outcome, apart from the machine: the fields of `IDENTITY`."""
+        plugin = self.method.plugin
         return {
             "method": self.method.name,
-            "source": _source_digest(self.method),
+            "source": plugin and digest([plugin.payload, *(text for _, text in plugin.neighbours)]),
             "board": self.instance.board.sha256,
             "rules": self.instance.rules.to_dict(),
-            "profile": self.settings.profile,
-            "seed": self.settings.seed,
-            "time_limit": self.settings.time_limit,
-            "memory_limit": self.settings.memory_limit,
+            **{name: getattr(self.settings, name) for name in SETTINGS},
             "versions": dict(self.versions),
-            "threads": self.settings.threads,
             "params": dict(self.settings.params),
         }
 
@@ -61,12 +58,6 @@ class Finished(NamedTuple):
     best: Best  # for the later runs on this board
 
 
-def _source_digest(method: Method) -> str | None:
-    if method.plugin is None:
-        return None
-    return digest([method.plugin.payload, *(text for _, text in method.plugin.neighbours)])
-
-
 def plan(study: Study, versions: Mapping[str, str]) -> tuple[list[Task], list[LeftOut]]:
     """The runs, board by board, and the methods that some rules leave out."""
     tasks: dict[str, Task] = {}
@@ -79,7 +70,7 @@ def plan(study: Study, versions: Mapping[str, str]) -> tuple[list[Task], list[Le
             raise InputError(f"{instance.name}: {error}") from None
         for method, variants in study.methods.items():
             if reason := admission.misfit(method, problem):
-                rules = rules_name({"rules": instance.rules.to_dict(), **instance.file_fields})
+                rules = rules_name({"rules": instance.rules.to_dict(), **instance.files})
                 omission = LeftOut(method=method.name, rules=rules, reason=reason)
                 left_out[method.name, rules] = omission
                 continue
@@ -110,10 +101,8 @@ def perform(task: Task, known: Best) -> Finished:
         raise InputError(f"the temporary folder is full: {result.reason}")
     if result.variables is not None and task.method.is_model:
         relaxed = replace(task.method.relaxed, name="")
-        bound = _lp_bound(
-            task.instance, relaxed, task.settings.time_limit, task.settings.memory_limit
-        )
-        result = replace(result, lp_bound=bound)
+        limits = task.settings.time_limit, task.settings.memory_limit
+        result = replace(result, lp_bound=_lp_bound(task.instance, relaxed, *limits))
 
     better = result._better.value if result._better else None
     whole = result.to_dict(model=True)
@@ -123,7 +112,7 @@ def perform(task: Task, known: Best) -> Finished:
         **task.identity,
         "name": task.instance.name,
         "family": task.instance.family,
-        **task.instance.file_fields,
+        **task.instance.files,
         "rows": problem.board.rows,
         "cols": problem.board.cols,
         "machine": environment.machine(),
@@ -135,13 +124,8 @@ def perform(task: Task, known: Best) -> Finished:
 
 
 @lru_cache(32)
-def _lp_bound(
-    instance: Instance, relaxed: Method, time_limit: float | None, memory_limit: float | None
-) -> float | None:
+def _lp_bound(instance: Instance, relaxed: Method, seconds: float, mib: float) -> float | None:
     """Outside every timing, and once for all the solvers and seeds of a formulation."""
-    settings = replace(
-        IN_A_STUDY, time_limit=time_limit, profile="default", memory_limit=memory_limit
-    )
-    with Run(instance.problem(), settings) as run:
+    with Run(instance.problem(), replace(IN_A_STUDY, time_limit=seconds, memory_limit=mib)) as run:
         run.load(relaxed)
         return lp_bound(run.claim(relaxed))
