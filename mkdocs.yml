@@ -61,34 +61,28 @@ nav:
       - A tour in a notebook: tour.md
   - How to:
       - Check your own solution: check-your-solution.md
-      - Explain and draw an answer: explain.md
+      - Explain, count and draw: explain.md
       - Change the rules: variants.md
       - Place sensors on a floor plan: real-maps.md
       - Run a long search: long-searches.md
-      - Count, and solve Light Up: counting.md
       - Write your own method: own-methods.md
       - Audit and relax a model: audit-and-relax.md
       - Run a study: studies.md
       - Export a proof: exporting-proofs.md
-      - Use it from Python: api.md
   - Reference:
       - Commands and limits: commands.md
-      - Python reference: reference.md
+      - Python: reference.md
       - Formats: formats.md
-      - Formulations: formulations.md
       - Solvers: solvers.md
       - Results and certificates: certificates.md
-      - Instances: instances.md
       - Glossary: glossary.md
   - Explanation:
-      - The mathematics: mathematics.md
+      - Mathematics and formulations: formulations.md
       - How the prover works: prover.md
-      - Chessboard problems: chessboards.md
-      - Findings: findings.md
+      - Known values and findings: findings.md
       - Performance: performance.md
       - Architecture: architecture.md
   - The project:
-      - How to cite: citing.md
       - Changelog: CHANGELOG.md
       - Licence: licence.md
       - Contributing: CONTRIBUTING.md

@@ -95,6 +95,7 @@ def test_examples(page):
             cited = yaml.safe_load((ROOT / "CITATION.cff").read_text())
             assert cited["title"] in text
             assert cited["authors"][0]["name"] in text
+            assert f"version = {{{placebots.__version__}}}" in text
         else:
             assert language == "sh"  # installing, benchmarks and clusters
 
@@ -116,9 +117,8 @@ def test_the_notebook_runs_and_shows_pictures_and_tables():
 
 
 def test_the_reference_has_every_public_name():
-    listed = re.findall(
-        r"^::: placebots\.(\w+)", (ROOT / "docs" / "reference.md").read_text(), re.M
-    )
+    table = (ROOT / "docs" / "reference.md").read_text().split("| Topic | Names |")[1]
+    listed = re.findall(r"`(\w+)`", table.partition("\n\n")[0])
     assert sorted([*listed, "__version__"]) == sorted(placebots.__all__)
 
 
@@ -133,8 +133,8 @@ def test_the_page_of_commands_has_every_option():
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links(page):
-    for target, anchor in re.findall(r"\]\(([\w./-]+)#?([\w-]*)\)", page.read_text()):
-        linked = page.parent / target
+    for target, anchor in re.findall(r"\]\(([\w./-]*)#?([\w-]*)\)", page.read_text()):
+        linked = page.parent / target if target else page
         assert linked.exists()
         if anchor:
             headings = re.findall(r"^#+ (.*)", linked.read_text(), re.MULTILINE)

@@ -49,10 +49,25 @@ PAGE_OF = {"LICENSE": ("licence.md", _licence), "examples/tour.ipynb": ("tour.md
 
 def on_page_markdown(markdown, **_):
     """In the site, those files stand beside the pages. A file's name becomes its block's title."""
+    if "| Topic | Names |" in markdown:
+        markdown = _with_docstrings(markdown)
     markdown = re.sub(r"\]\((\.\./|docs/)", "](", markdown)
     for source, (path, _) in PAGE_OF.items():
         markdown = markdown.replace(f"]({source})", f"]({path})")
     return NAMED_FILE.sub(r'```\2 title="\1"', markdown)
+
+
+def _with_docstrings(markdown):
+    """Each name in the table of public names leads to its docstring, further down."""
+    table = re.search(r"\| Topic \| Names \|\n.*\n((?:\|.*\n)+)", markdown)[1]
+    markdown = markdown.replace(table, re.sub(r"`(\w+)`", r"[`\1`](#placebots.\1)", table))
+    for topic, names in re.findall(r"\| (.*) \| (.*) \|", table):
+        markdown += f"\n\n## {topic}"
+        for name in re.findall(r"\w+", names):
+            is_made = name in ("Board", "Rules", "Writer", "Problem", "Answer")  # by users
+            markdown += f"\n\n::: placebots.{name}"
+            markdown += "\n    options: {merge_init_into_class: true}" * is_made
+    return markdown
 
 
 def on_page_content(content, **_):
