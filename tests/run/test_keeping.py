@@ -77,7 +77,7 @@ def test_a_better_placement_that_a_result_holds_is_taken():
         ({"rules": {"piece": "king"}}, "is for piece king, not piece queen"),
         ({"bound": 3}, "states the bound 3"),
         ({"placement": [[0, 0], [0, 1]]}, "hit each other"),
-        ({"schema": 2}, "reads schema 1"),
+        ({"schema": 3}, "reads schema 1 to 2"),
     ],
 )
 def test_what_is_refused_stays_as_it_was(change, message):

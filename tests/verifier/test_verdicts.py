@@ -216,8 +216,8 @@ def test_released_results_of_every_kind_get_the_released_verdict():
 
 
 def test_a_later_schema_is_refused_by_name():
-    with pytest.raises(InputError, match="reads schema 1, not 2"):
-        placebots.check(board("o"), {"schema": 2})
+    with pytest.raises(InputError, match="reads schema 1 to 2, not 3"):
+        placebots.check(board("o"), {"schema": 3})
 
 
 def test_a_claim_may_carry_its_certificate():

@@ -10,17 +10,24 @@ from placebots.model.board import Board
 from placebots.model.rules import Rules, checked_rules
 from placebots.verifier import Rejected, read_cells
 from placebots.verifier.facts import Facts
+from placebots.model.claim import SCHEMA
 
 Record = dict[str, Any]
 
 
 def migrated(board: Board, record: Record) -> Record:
     """A malformed record stays as it is, for the verifier to refuse."""
+    if record.get("schema") != 1:
+        return record
+    record = record | {"schema": SCHEMA}
+    match record.get("rules"):
+        case {"piece": "sensor"} as rules:  # whose default goal was another
+            record["rules"] = {"goal": "most"} | rules
     match record.get("certificate"):
         case {"kind": "tree"} as tree:
             with suppress(Rejected, ValueError, TypeError, LookupError, RecursionError):
                 rules = checked_rules(Rules(**record["rules"]), board)
-                return record | {"certificate": _tree_as_lemmas(board, rules, tree)}
+                record["certificate"] = _tree_as_lemmas(board, rules, tree)
     return record
 
 

@@ -77,8 +77,8 @@ def json_values(text: Text, **decoding: Any) -> Iterator[tuple[Line, Any]]:
 def check_schema(record: object) -> None:
     if not isinstance(record, dict) or type(record.get("schema")) is not int:
         raise InputError("this is not a result: it has no schema number")
-    if record["schema"] != SCHEMA:
-        raise InputError(f"this placebots reads schema {SCHEMA}, not {record['schema']}")
+    if not 1 <= record["schema"] <= SCHEMA:
+        raise InputError(f"this placebots reads schema 1 to {SCHEMA}, not {record['schema']}")
 
 
 def _results(record: Any) -> list[tuple[int, Saved]]:

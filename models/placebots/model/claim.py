@@ -172,5 +172,5 @@ class Claim:
         return self.claimed in PROVED_STATUSES
 
 
-SCHEMA = 1
+SCHEMA = 2
 """The version of the stored forms, which each holds as `schema`."""
