@@ -106,7 +106,8 @@ def whole_room(lp, x, problem):
 def test_under_bare_the_bound_rests_on_the_problem_and_the_users_rows():
     root = {"rules": DOMINATE, "profile": "bare", "params": {"nodes": 0}}
     assert placebots.solve(ROOM, f"blocks:{SEARCH}", **root).bound == 3  # the LP has 20/8
-    result = solved(ROOM, whole_room, **root)
+    result = solved(ROOM, whole_room, rules=DOMINATE, profile="bare")
+    assert len(result.certificate["nodes"]) == 1
     assert (result.bound, result.own_rows.proved, result.own_rows.used) == (4, 1, 1)
     assert len(lemmas(result, "part")) == 1
     assert placebots.check(ROOM, result.to_dict()).bound == 4
@@ -125,7 +126,8 @@ def test_indicators_reach_the_certificate_and_vipr(late):
 
     formulate.separate = lambda lp, x, point, problem: late and add(lp, x, problem)
     result = solved(ROOM, formulate, rules=DOMINATE, profile="bare")
-    assert (result.status, result.value, result.nodes > 6) == ("optimal", 4, False)
+    assert (result.status, result.value) == ("optimal", 4)
+    assert len(result.certificate["nodes"]) <= 7
     assert result.own_rows.used and not result.own_rows.undecided
     assert len(lemmas(result, "define")) == 5
     placebots.export(ROOM, "proof.vipr", result=result)
@@ -137,12 +139,7 @@ def test_odd_cycles_close_each_of_two_pentagons():
     method = f"{ROOT}/examples/odd_cycles.py:{SEARCH}"
     rules = Rules("queen", weights=[[11] * 9, [10] * 9, [10] * 9])
     result = placebots.solve(pentagons, method, rules=rules, profile="bare")
-    assert (result.status, result.value, result.nodes, result.own_rows.used) == (
-        "optimal",
-        42,
-        0,
-        2,
-    )
+    assert (result.status, result.value, result.own_rows.used) == ("optimal", 42, 2)
 
 
 def test_the_rows_are_offered_after_another_solver():
@@ -207,8 +204,8 @@ def test_a_bare_root_has_the_rows_that_separate_finds_for_relax():
 
     seen = placebots.relax(ROOM, formulate, rules=DOMINATE).x
     formulate.separate = only_for_its_own_lp
-    root = {"rules": DOMINATE, "profile": "bare", "params": {"nodes": 0}}
-    assert solved(ROOM, formulate, **root).bound == 4
+    result = solved(ROOM, formulate, rules=DOMINATE, profile="bare")
+    assert (result.bound, len(result.certificate["nodes"])) == (4, 1)
 
 
 def test_the_line_at_fault_is_named_in_a_function_too():
@@ -298,3 +295,33 @@ def test_audit_on_a_map_refutes_a_row_far_from_any_optimum():
 def test_exit_codes_of_an_audit_on_a_map(row, code):
     write("mine.py", f"def formulate(lp, x, problem):\n y = lp.add_variable('y')\n lp += {row}")
     assert cli("audit", "mine.py", "--goal", "guard", "--on", "-", input="oo\noo").exit_code == code
+
+
+def test_the_nodes_that_prove_a_row_count():
+    result = solved(ROOM, whole_room, rules=DOMINATE, profile="bare")
+    (part,) = lemmas(result, "part")
+    assert result.nodes >= sum("split" in node for node in part["nodes"]) > 2
+    stopped = solved(ROOM, whole_room, rules=DOMINATE, profile="bare", params={"nodes": 0})
+    assert (stopped.bound, stopped.own_rows.used, stopped.nodes) == (3, 0, 0)
+
+
+def test_a_row_that_the_time_limit_interrupts_was_tried(monkeypatch):
+    def until_the_end(pool, row, legal, limits, *rest):
+        limits.interrupted = True
+
+    monkeypatch.setattr("placebots.certify.user_cuts.prove_or_refute", until_the_end)
+    run = Problem(ROOM, DOMINATE), resolve((whole_room, SEARCH)), Settings(profile="bare"), Limits()
+    *_, claim = attempt(*run)
+    assert "1 row is too hard to decide" in str(claim.statistics["own_rows"])
+
+
+def test_a_row_that_is_added_twice_is_one():
+    def twice(lp, x, point, problem):
+        lp += sum(x.values()) >= 4
+        lp += sum(x.values()) >= 4
+
+    def formulate(lp, x, problem):
+        pass
+
+    formulate.separate = twice
+    assert solved(ROOM, formulate, rules=DOMINATE, profile="bare").own_rows.proved == 1

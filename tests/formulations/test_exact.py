@@ -21,7 +21,7 @@ def model():
 
 def read(lp, variables):
     translator = Translator(lp, {each: at for at, each in enumerate(variables)}, 0, 10)
-    return list(translator.new_candidates()), translator
+    return [each[:4] for each in translator.new_candidates()], translator
 
 
 @pytest.mark.parametrize(

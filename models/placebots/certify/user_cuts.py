@@ -67,6 +67,7 @@ class UserRows:
         self.sizes = np.zeros(0)  # each row's largest coefficient
         self.statuses = np.zeros(0, np.int64)
         self.legal: Array | None = None  # the latest feasible point
+        self.nodes = 0  # of all sub-MIPs
         self._pool = CutPool(system)
         self._column_of = {key: column for column, key in enumerate(program.keys.tolist())}
         self._names: list[list[str]] = []
@@ -85,6 +86,8 @@ class UserRows:
                 self._foreign[candidate.stranger or "an indicator that came late"] += 1
                 continue
             meaning = frozenset(candidate.terms.items()), candidate.limit
+            if meaning in self._number_of and candidate.is_separated:
+                continue
             if meaning not in self._number_of:
                 self._number_of[meaning] = len(self._names)
                 self._names.append([])
@@ -134,8 +137,11 @@ class UserRows:
 
     def decide(self, row: int, limits: Limits, nodes: int) -> SubMipProof | None:
         """Try to prove or refute a row by sub-MIPs, and return its proof if one is found."""
-        inequality = self._inequality(row)
+        if limits.is_out_of_time:
+            return None
+        inequality, before = self._inequality(row), limits.nodes
         found = prove_or_refute(self._pool, inequality, self.legal, limits, nodes, CHEAP_SEPARATORS)
+        self.nodes += limits.nodes - before
         if isinstance(found, SubMipProof):
             if self.statuses[row] != RowStatus.PROVED:
                 self._unchecked[row] = found
@@ -145,7 +151,7 @@ class UserRows:
             return found
         if found is not None:
             self.refute_by(found[: self.system.cells])
-        elif self.statuses[row] == RowStatus.UNTRIED and not limits.is_out_of_time:
+        elif self.statuses[row] == RowStatus.UNTRIED:
             self.statuses[row] = RowStatus.UNDECIDED
         return None
 
@@ -353,7 +359,7 @@ class UserCuts:
                 self.user_rows.refute_by(self.program.robots_of(claim.placement))
             if claim is first or claim.certificate != NO_PRICES:
                 yield with_summary(claim)
-        rest = Limits(limits.deadline)
+        rest = Limits(limits.deadline)  # no part of the proof, so neither timed nor counted
         for _ in self.user_rows.decide_remaining(rest, LAST_NODES) if decides_all else ():
             if rest.work > LAST_WORK:
                 break
@@ -392,7 +398,7 @@ class _ComponentCuts:
 
     def violated(self, query: Query) -> Cuts | None:
         if self._nodes_at_root is None:
-            self._nodes_at_root = query.limits.nodes
+            self._nodes_at_root = query.limits.nodes - self.user_rows.nodes
         self._rounds += 1
         has_scanned_enough = self._scanning > 0.1 + SCANNING_SHARE * query.limits.work
         if has_scanned_enough and not self._is_at_root(query):
@@ -430,7 +436,7 @@ class _ComponentCuts:
         return Cuts(user_rows.matrix[rows][:, columns], user_rows.rhs[rows], origin)
 
     def _is_at_root(self, query: Query) -> bool:
-        return query.limits.nodes == self._nodes_at_root
+        return query.limits.nodes - self.user_rows.nodes == self._nodes_at_root
 
     def _is_thorough(self, query: Query) -> bool:
         return self._is_at_root(query) and self._rounds <= self.user_cuts.thorough_rounds

@@ -212,6 +212,7 @@ class CandidateCut(NamedTuple):
     terms: dict[int, int]
     limit: int
     stranger: str | None = None  # a variable that no certificate knows; then there are no terms
+    is_separated: bool = False  # so it counts only if it is new
 
 
 class Translator:

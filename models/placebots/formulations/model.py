@@ -12,6 +12,7 @@ import pulp
 
 from placebots.formulations import MAX_NONZEROS, Stopped, library
 from placebots.formulations.library import Variables, Watched
+from placebots.formulations.misuse import NOT_LINEAR, Unequal
 from placebots.model.board import Cell
 from placebots.problem import Problem, Shape, without_conflicts
 
@@ -43,6 +44,11 @@ class Lp(pulp.LpProblem):  # type: ignore[misc]
         added = other[0] if isinstance(other, tuple) else other
         if isinstance(added, (pulp.LpAffineExpression, pulp.LpVariable)):
             self.was_given_no_relation = True
+        if isinstance(added, Unequal):
+            raise TypeError(NOT_LINEAR)
+        if added is False:  # what Python makes of `sum([]) >= 1`
+            never = pulp.LpAffineExpression() >= 1
+            other = (never, other[1]) if isinstance(other, tuple) else never
         return super().__iadd__(other)
 
 

@@ -49,6 +49,8 @@ def solve_submip(
         while tree.can_continue and tree.incumbent.value < give_up_at and own.work < max_work:
             tree.process_node()
         limits.work += own.work
+        if name == USER_CUT:  # or else a user's row could hide a whole search
+            limits.nodes += own.nodes
         known = SubMipProof(name, sub, tree.proof(), tree.terms)
         gave_up = tree.can_continue and tree.incumbent.value >= give_up_at
         if not own.is_out_of_time:
@@ -117,6 +119,9 @@ def prove_or_refute(
     objective[row.variables] = row.coefficients
     start = system.pinned.astype(np.int64) if legal is None else legal
 
+    def allowed(nodes: int) -> int:
+        return int(min(nodes, limits.max_nodes - limits.nodes))
+
     def search(sub: Subproblem) -> SubMipProof:
         # An implied variable may have a negative coefficient here, so it is free too.
         sub = sub._replace(system=replace(sub.system, cells=sub.system.variables))
@@ -125,10 +130,10 @@ def prove_or_refute(
             solve_submip, USER_CUT, pool, sub, limits, target=row.rhs, give_up_at=row.rhs + 1
         )
         # Branching alone settles most rows, in a fifth of the time that separation takes.
-        lemma = solve({}, max_nodes=min(most, SUBMIP.nodes_without_cuts))
+        lemma = solve({}, max_nodes=allowed(min(most, SUBMIP.nodes_without_cuts)))
         if lemma.proof.bound <= row.rhs or _is_beaten(lemma, row.rhs):
             return lemma
-        return solve(separators, max_nodes=most + 1)
+        return solve(separators, max_nodes=allowed(most + 1))
 
     def counterexample(lemma: SubMipProof) -> Array | None:
         if lemma.proof.point is None:

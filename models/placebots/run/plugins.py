@@ -281,7 +281,13 @@ def _with_separate(function: Any, module: ModuleType) -> Any:
 def blamed(plugin: Plugin | None) -> Iterator[None]:
     """Put an exception down to the user's own line that was running last."""
     try:
-        yield
+        if plugin is None or "pulp" not in sys.modules:
+            yield
+        else:
+            from placebots.formulations.misuse import refusing_misuse
+
+            with refusing_misuse():
+                yield
     except (Exception, SystemExit, Stopped) as error:
         if plugin is None:
             raise

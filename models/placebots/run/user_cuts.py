@@ -77,7 +77,7 @@ class Offer:
             model.separate(model.lp, dict(model.x), point, model.problem)
             if model.lp.was_given_no_relation:
                 raise ValueError("separate has an `lp += ...` with no <=, == or >=")
-        return self._new_candidates()
+        return [each._replace(is_separated=True) for each in self._new_candidates()]
 
     def separated_on_its_own_lp(self) -> list[CandidateCut]:
         """Rounds of `separate` on the model's relaxation, as for any other solver."""
@@ -85,7 +85,7 @@ class Offer:
         stop = now() + OWN_LP_SHARE * self._seconds()
         with self._guard():
             separated(self.model, lambda model: solve_lp(model, stop))
-        return self._new_candidates()
+        return [each._replace(is_separated=True) for each in self._new_candidates()]
 
     def text_of(self, name: str) -> str | None:
         """A row as its author wrote it. None for a variable's bound."""
