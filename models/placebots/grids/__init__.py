@@ -5,6 +5,7 @@ from itertools import pairwise
 
 from placebots.errors import InputError, warn
 from placebots.grids.dialects import CLUED, DIALECTS, MOVING_AI, Dialect
+from placebots.grids.graphs import is_graph, parse_graph
 from placebots.grids.lightup import read_puzzles
 from placebots.grids.reader import PlainGrid, Reader, Text, check_size, numbers
 
@@ -22,6 +23,8 @@ def parse(text: Text, dialect: Dialect) -> list[PlainGrid]:
     """All the maps in a text. An error names the formats that would have read it."""
     if MOVING_AI_HEADER.match(text.content):
         return [Reader(text, MOVING_AI).run(_moving_ai)]
+    if is_graph(text):
+        return [parse_graph(text)]
     reader = Reader(text, CLUED if text.content.startswith(CLUED.name) else dialect)
     try:
         grids = reader.run(_read_all)

@@ -25,6 +25,7 @@ class PlainGrid(NamedTuple):
     cols: int
     cells: bytes
     clues: tuple[tuple[tuple[int, int], int], ...] = ()
+    edges: tuple[tuple[int, int], ...] | None = None
 
 
 def grid_with_clues(rows: int, cols: int, symbols: bytes) -> PlainGrid:

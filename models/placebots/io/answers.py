@@ -9,7 +9,7 @@ from typing import Protocol
 from placebots.errors import InputError
 from placebots.grids.dialects import BLANK, CLUED, DEFAULT, Dialect, dialect_for
 from placebots.grids.reader import Reader, Text
-from placebots.model.board import GRASS, OPEN, PIN, WALL, Board, Cell, repaint
+from placebots.model.board import GRASS, OPEN, PIN, WALL, Board, Cell, pace_text, repaint
 from placebots.model.claim import Status
 from placebots.model.tables import Number
 from placebots.text import plain
@@ -106,6 +106,8 @@ def _one_based(cells: Iterable[Cell]) -> list[str]:
 
 
 def _check_writable(board: Board, dialect: Dialect) -> None:
+    if board.edges is not None:
+        raise InputError(f"{dialect.name} holds maps, not graphs")
     if dialect.is_square and board.rows != board.cols:
         raise InputError(f"{dialect.name} holds square maps, not {board.rows}×{board.cols}")
     if board.clues and not dialect.has_clues:
@@ -128,6 +130,8 @@ def respelled(board: Board, dialect: Dialect) -> Board:
 
 def stored(board: Board) -> str:
     """The text of any board, which `read` takes back with no format named."""
+    if board.edges is not None:
+        return pace_text(board)
     first_line = CLUED.name if board.clues else "1"
     return f"{first_line}\n{board.rows} {board.cols}\n{board}\n"
 

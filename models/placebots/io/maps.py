@@ -107,6 +107,8 @@ def _read_text(text: Text, dialect: Dialect, reading: Reading) -> list[Board]:
     boards = [Board(*grid) for grid in parse(text, dialect)]
     if reading.threshold is not None:
         warn(f"{text.name}: --threshold is not used, as a text map has no greys")
+    if boards[0].edges is not None and (reading.cell > 1 or reading.scale or reading.main_area):
+        raise InputError(f"{text.name}: a graph takes no --cell, --scale or --main-area")
     is_moving_ai = MOVING_AI_HEADER.match(text.content)
     if reading.cell == 1 and reading.scale is None and not is_moving_ai:
         return boards

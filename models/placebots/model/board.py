@@ -1,15 +1,18 @@
 """A board, and sets of its cells."""
 
 from array import array
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING
+from itertools import chain, count
+from operator import index
+from typing import TYPE_CHECKING, Any
 
 from placebots.errors import InputError, whole
 from placebots.grids import parse
 from placebots.grids.dialects import dialect_for
-from placebots.grids.reader import Text, check_size
+from placebots.grids.graphs import check_graph_size, graph_text, lay_out
+from placebots.grids.reader import PlainGrid, Text, check_size
 from placebots.model.frame import Frame, Reading, in_cells
 
 if TYPE_CHECKING:
@@ -24,7 +27,7 @@ Cell = tuple[int, int]
 
 @dataclass(frozen=True, repr=False)
 class Board:
-    """A grid of open cells, grass and walls.
+    """A grid of open cells, grass and walls; or a graph, whose vertices are the open cells.
 
     Parameters
     ----------
@@ -35,6 +38,9 @@ class Board:
     clues
         The numbered walls of a Light Up puzzle, as pairs `((row, col), number)` or a dict. Exactly
         that many robots stand on the cells that share a side with the wall.
+    edges, labels
+        Set by `from_graph`: the pairs of cells that see each other, each as `row * cols + col`,
+        and what the vertices are called. Boards that differ only in their labels are equal.
     reading, frame
         Set by `read`: how the file was read, and where the cells lie in it. They are no part of
         the problem, so boards that differ only in these are equal.
@@ -55,6 +61,8 @@ class Board:
     cols: int
     cells: bytes
     clues: tuple[tuple[Cell, int], ...] = ()
+    edges: tuple[tuple[int, int], ...] | None = None
+    labels: tuple[Hashable, ...] | None = field(default=None, compare=False, kw_only=True)
     reading: Reading = field(default=Reading(), compare=False, kw_only=True)
     frame: Frame | None = field(default=None, compare=False, kw_only=True)
 
@@ -67,6 +75,20 @@ class Board:
         if strange := self.cells.translate(None, b"o*#R"):
             raise InputError(f"unknown symbol {chr(strange[0])!r}; a board holds o, *, # and R")
         object.__setattr__(self, "clues", self._checked_clues())
+        if self.edges is not None:
+            object.__setattr__(self, "edges", self._checked_edges(self.edges))
+
+    def _checked_edges(self, given: Iterable[tuple[int, int]]) -> tuple[tuple[int, int], ...]:
+        """Each once, with its lower cell first. A loop joins no two robots, and is dropped."""
+        try:
+            ends = {(index(a), index(b)) if a < b else (index(b), index(a)) for a, b in given}
+        except (TypeError, ValueError):
+            raise InputError("edges must be pairs of whole numbers; see Board.from_graph") from None
+        check_graph_size(self.open_cells, len(ends))
+        is_open = {at for at, symbol in enumerate(self.cells) if symbol in (OPEN, PIN)}
+        if self.clues or not is_open.issuperset(chain.from_iterable(ends)):
+            raise InputError("a graph has no clues, and its edges must join open cells")
+        return tuple(sorted((a, b) for a, b in ends if a != b))
 
     def _checked_clues(self) -> tuple[tuple[Cell, int], ...]:
         try:
@@ -157,6 +179,68 @@ class Board:
             grid[is_grass] = GRASS
         return Board(grid.shape[0], grid.shape[1], grid.tobytes())
 
+    @staticmethod
+    def from_graph(graph: Any) -> "Board":
+        """Make a board on which two robots see each other exactly if an edge joins them.
+
+        Vertices that are all pairs `(row, col)`, from 0, lie on those cells, if that makes a map
+        of at most a million. Any others lie in one row, in the graph's own order.
+
+        Parameters
+        ----------
+        graph
+            An undirected graph of NetworkX or igraph, or a list of edges.
+
+        Examples
+        --------
+        >>> board = placebots.Board.from_graph([("a", "b"), ("b", "c")])
+        >>> [board.vertices[cell] for cell in placebots.solve(board).placement]
+        ['a', 'c']
+        """
+        grid, labels = lay_out(graph)
+        return Board(*grid, labels=labels)
+
+    @cached_property
+    def vertices(self) -> Mapping[Cell, Hashable]:
+        """Each open cell's vertex: as `from_graph` was given it, or else its number from 1."""
+        cells = [divmod(at, self.cols) for at, each in enumerate(self.cells) if each in (OPEN, PIN)]
+        return dict(zip(cells, self.labels or count(1), strict=False))
+
+    def table(self, values: Mapping[Any, Any]) -> list[list[Any]]:
+        """A value for each vertex, as the table that `Rules` takes for weights, demand or sites.
+
+        Examples
+        --------
+        >>> placebots.Board.from_graph([("a", "b")]).table({"b": 2, "a": 5})
+        [[5, 2]]
+        """
+        table = [[0] * self.cols for _ in range(self.rows)]
+        for (row, col), vertex in self.vertices.items():
+            if vertex not in values:
+                raise InputError(f"there is no value for the vertex {vertex!r}")
+            table[row][col] = values[vertex]
+        return table
+
+    @cached_property
+    def neighbours(self) -> Sequence[Sequence[int]]:
+        """For each cell, those that an edge joins it to. All are `row * cols + col`, in order."""
+        found: list[list[int]] = [[] for _ in self.cells]
+        for one, other in self.edges or ():
+            found[one].append(other)
+            found[other].append(one)
+        return tuple(map(tuple, found))
+
+    @property
+    def is_abstract(self) -> bool:
+        """It is a graph in one row, so the places of its cells mean nothing."""
+        return self.edges is not None and self.rows == 1
+
+    def name(self, cell: Cell, noun: str = "") -> str:
+        """A cell for a message, after `noun`; in a graph of one row, its vertex."""
+        if self.is_abstract and cell in self.vertices:
+            return f"vertex {self.vertices[cell]}"
+        return f"{noun} {cell}".lstrip()
+
     def to_arrays(self) -> "tuple[NDArray[np.bool_], NDArray[np.bool_]]":
         """The walls and the grass, as `from_array` takes them.
 
@@ -207,10 +291,14 @@ class Board:
 
     @cached_property
     def sha256(self) -> str:
-        """The digest of the bare map as a file: its rows, each ended by a line feed."""
+        """The digest of the bare map as a file: its rows, each ended by a line feed.
+
+        A graph's is that of its file in PACE's format, with the edges in order.
+        """
         import hashlib  # 3 MB that the judge's output does not need
 
-        return hashlib.sha256(f"{self}\n".encode()).hexdigest()
+        text = f"{self}\n" if self.edges is None else pace_text(self)
+        return hashlib.sha256(text.encode()).hexdigest()
 
     @cached_property
     def open_cells(self) -> int:
@@ -234,6 +322,8 @@ class Board:
         return "\n".join(text[at : at + self.cols] for at in range(0, len(text), self.cols))
 
     def __repr__(self) -> str:
+        if self.edges is not None:
+            return f"<Board of a graph: {self.open_cells:,} vertices, {len(self.edges):,} edges>"
         if len(self.cells) > 400:
             return f"<Board {self.rows}×{self.cols}>"
         if self.clues:
@@ -271,7 +361,11 @@ def repaint(board: Board, cells: Iterable[Cell], symbol: int) -> Board:
     painted = bytearray(board.cells)
     for row, col in cells:
         painted[row * board.cols + col] = symbol
-    return Board(board.rows, board.cols, bytes(painted), board.clues)
+    return replace(board, cells=bytes(painted))
+
+
+def pace_text(board: Board) -> str:
+    return graph_text(PlainGrid(board.rows, board.cols, board.cells, (), board.edges))
 
 
 @dataclass(frozen=True)

@@ -154,6 +154,7 @@ def check_regions(regions: Iterable[Region], board: Board) -> None:
 MAX_MOVES = 32
 MAX_MOVE_LENGTH = 1_000_000
 MAX_DEMAND = 255
+RULES_OF_MAPS = ("piece", "moves", "reach", "wrap", "per_block")  # they mean nothing on a graph
 TABLES = ("weights", "demand", "sites")  # the rules that may give a number for each cell
 
 
@@ -391,6 +392,9 @@ def checked_rules(rules: Rules | None, board: Board) -> Rules:
         return PLAIN
     if not isinstance(rules, Rules):
         raise InputError(f"rules must be a placebots.Rules, not {type(rules).__name__}")
+    if board.edges is not None and (of_maps := [n for n in rules.changed if n in RULES_OF_MAPS]):
+        rule = of_maps[0].replace("_", "-")
+        raise InputError(f"the edges of a graph say who sees whom, so it takes no --{rule}")
     check_regions(rules.regions or (), board)
     if isinstance(rules.demand, Sequence):
         rules = replace(rules, demand=on_open_cells("demands", rules.demand, board))

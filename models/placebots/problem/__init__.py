@@ -13,7 +13,7 @@ from placebots.model.board import GRASS, WALL, Board, Cell
 from placebots.model.rules import GOALS, Goal, Rules
 from placebots.model.tables import by_index
 from placebots.problem.bipartite import Graph, bipartite, without_settled_cells
-from placebots.problem.sight import LineSight, TableSight, maximal_cliques
+from placebots.problem.sight import LineSight, TableSight, graph_sight, maximal_cliques
 
 
 class Shape(Enum):
@@ -165,8 +165,8 @@ class Problem:
     @cached_property
     def structure(self) -> frozenset[Shape]:
         """Whether this is a matching problem, a flow problem, or neither."""
-        if not (self.rules.changed or self.board.clues):  # for each of thousands of small maps
-            return _EVERY_SHAPE
+        if not (self.rules.changed or self.board.clues) and self.board.edges is None:
+            return _EVERY_SHAPE  # asked for each of thousands of small maps
         return frozenset(shape for shape in Shape if not self.obstacle(shape))
 
     # The rest is for this package's own methods. A cell is `row * cols + col` here.
@@ -174,6 +174,8 @@ class Problem:
     def obstacle(self, shape: Shape) -> str | None:
         """Why the problem does not have the shape, if it does not."""
         rules, directions = self.rules, len(self.rules.directions)
+        if self.board.edges is not None:
+            return "a graph's vertices do not lie on two lines each"
         if not self.has_lines:
             return "a sensor sees in every direction, and not along two lines"
         if directions != 2:
@@ -190,12 +192,14 @@ class Problem:
     @property
     def has_lines(self) -> bool:
         """Whether robots see along lines. If not, sight is a table of who sees whom."""
-        return not self.rules.is_sensor
+        return self.board.edges is None and not self.rules.is_sensor
 
     @cached_property
     def visibility(self) -> LineSight | TableSight:
         if self.has_lines:
             return LineSight(self.board, self.rules)
+        if self.board.edges is not None:
+            return graph_sight(self.indexes, self.board)
         from placebots.problem.shadows import ShadowCaster
 
         caster = ShadowCaster(self.board, self.rules.squared_reach)

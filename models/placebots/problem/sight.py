@@ -88,6 +88,7 @@ class TableSight:
 
     cells: Sequence[int]
     seen_from: Callable[[int], "Array"]  # the cell itself and all that it sees, each once
+    pairs: int | None = None  # that see each other, if that is known
 
     @cached_property
     def _cliques(self) -> list[list[int]]:
@@ -99,6 +100,8 @@ class TableSight:
 
     def count_pairs(self) -> int:
         """An estimate from a seeded sample of cells; exact on a small map."""
+        if self.pairs is not None:
+            return self.pairs
         sample = random.Random(0).sample(self.cells, min(len(self.cells), SAMPLE))
         others = sum(len(self.seen_from(cell)) - 1 for cell in sample)
         return others * len(self.cells) // max(1, 2 * len(sample))
@@ -108,6 +111,14 @@ class TableSight:
 
     def crossings(self) -> None:
         """Cliques overlap in no fixed pattern."""
+
+
+def graph_sight(cells: Sequence[int], board: Board) -> TableSight:
+    """A vertex sees its closed neighbourhood."""
+    import numpy as np
+
+    table = [np.array([at, *others]) for at, others in enumerate(board.neighbours)]
+    return TableSight(cells, table.__getitem__, len(board.edges or ()))
 
 
 @dataclass(frozen=True)

@@ -101,7 +101,7 @@ def oversize(method: Method, problem: Problem) -> str | None:
         limit = method.algorithm.max_cells
     if (cells := len(problem.board.cells)) > limit:
         return f"the map has {cells:,} cells, and the limit is {limit:,}"
-    is_lazy = not problem.has_lines and method.name != "count"  # which lists every row
+    is_lazy = problem.rules.is_sensor and method.name != "count"  # which lists every row
     if Shape.FLOW in problem.structure or is_lazy:
         return None
     nonzeros = count_memberships(problem) + count_nonzeros(problem, through_blocks=True)
@@ -133,7 +133,7 @@ def independent_methods(problem: Problem) -> list[Method]:
 def admit(problem: Problem, methods: Iterable[Method] = ()) -> None:
     """Refuse at once what cannot be run."""
     try:
-        check_understood(problem.rules)
+        check_understood(problem.board, problem.rules)
     except Rejected as error:
         raise InputError(str(error)) from None
     try:

@@ -43,6 +43,8 @@ def proved_bound(
 
 def _cover_size(board: Board, rules: Rules, cover: Cover) -> int:
     """Each block holds one robot at most, and a cell that a pinned robot hits holds none."""
+    if board.edges is not None:
+        raise Rejected("a cover proves nothing on a graph")
     if not COVER_RULES.issuperset(rules.changed):
         raise Rejected(f"a cover proves nothing under {rules}")
     if cover.starts.keys() != rules.directions.keys():

@@ -45,7 +45,9 @@ def symmetries(board: Board, rules: Rules) -> list[Motion]:
 
     def keeps(motion: Motion) -> bool:
         moved = {(frozenset(motion[at] for at in cells), *limits) for cells, *limits in regions}
-        return [contents[to] for to in motion] == contents and moved == set(regions)
+        edges = {tuple(sorted((motion[one], motion[other]))) for one, other in board.edges or ()}
+        is_same = [contents[to] for to in motion] == contents and edges == set(board.edges or ())
+        return is_same and moved == set(regions)
 
     return list(filter(keeps, _motions(board.rows, board.cols)))
 

@@ -45,7 +45,7 @@ class Facts:
     """
 
     def __init__(self, board: Board, rules: Rules, excluded: Sequence[Cells] = ()) -> None:
-        check_understood(rules)
+        check_understood(board, rules)
         self.board = board
         self.rules = rules
         self.excluded = excluded
@@ -137,7 +137,8 @@ class Facts:
         board, rules = self.board, self.rules
         if board.cells[at] not in lasers.OPEN_CELLS:
             return None
-        if (step := rules.directions.get(kind)) and rules.goal in ("most", "guard"):
+        step = rules.directions.get(kind) if sight.has_lines(board, rules) else None
+        if step and rules.goal in ("most", "guard"):
             return self._at_most([at, *lasers.hits(board, rules, at, step)], rules.per_block)
         demand = self.demand[at]
         if kind == "guard" and rules.goal in ("guard", "dominate") and demand:
@@ -207,7 +208,7 @@ class Facts:
         """Where, as seen from a cell, two of its whole lines can meet. None unless that is rare."""
         rows, cols, rules = self.board.rows, self.board.cols, self.rules
         steps = rules.directions.values()
-        if rules.is_sensor or rules.laser_reach is not None:
+        if not sight.has_lines(self.board, rules) or rules.laser_reach is not None:
             return None
         if not rules.wrap:
             has_parallels = any(a * d == b * c for (a, b), (c, d) in combinations(steps, 2))

@@ -14,10 +14,10 @@ from placebots.verifier.walkers import mark_watched, walker_for
 
 def placement_value(board: Board, rules: Rules, placement: object) -> Fraction:
     """The value of the robots, if they obey every rule."""
-    check_understood(rules)
+    check_understood(board, rules)
     robots = read_cells(board, placement)
     standing = _mark_robots(board, robots)
-    _check_sites(rules, robots)
+    _check_sites(board, rules, robots)
     _check_no_hits(board, rules, robots, standing)
     _check_numbers(board, rules, robots, standing)
     if rules.goal in ("guard", "dominate"):
@@ -34,7 +34,7 @@ def sense(rules: Rules) -> int:
 
 def watched_cells(board: Board, rules: Rules, robots: Cells) -> Cells:
     """The open cells that a robot holds or hits; with demands, those whose demand is met."""
-    if rules.is_sensor or rules.demand is not None:
+    if not sight.has_lines(board, rules) or rules.demand is not None:
         demands = sight.demands_met(board, rules, robots)
         return Cells.at((at for at, is_met in demands.items() if is_met), board.cols)
     marks = mark_watched(board, rules, robots)
@@ -45,7 +45,7 @@ def watched_cells(board: Board, rules: Rules, robots: Cells) -> Cells:
 def check_pins(board: Board, rules: Rules) -> None:
     if board.pins:
         pins = Cells.of(board.pins, board.cols)
-        _check_sites(rules, pins)
+        _check_sites(board, rules, pins)
         _check_no_hits(board, rules, pins, _mark_robots(board, pins))
 
 
@@ -59,19 +59,21 @@ def _mark_robots(board: Board, robots: Cells) -> bytearray:
     return standing
 
 
-def _check_sites(rules: Rules, robots: Cells) -> None:
+def _check_sites(board: Board, rules: Rules, robots: Cells) -> None:
     if rules.sites is not None:
         for row, col in robots:
             if not rules.sites[row][col]:
-                raise Rejected(f"robot at {(row, col)} stands on a cell that is no site")
+                raise Rejected(
+                    f"robot at {board.name((row, col))} stands on a cell that is no site"
+                )
 
 
 def _check_watched(board: Board, rules: Rules, robots: Cells) -> None:
-    if rules.is_sensor or rules.demand is not None:
+    if not sight.has_lines(board, rules) or rules.demand is not None:
         for at, is_met in sight.demands_met(board, rules, robots).items():
             if not is_met:
                 too_few = "too few robots guard" if rules.highest_demand > 1 else "no robot guards"
-                raise Rejected(f"{too_few} the open cell {divmod(at, board.cols)}")
+                raise Rejected(f"{too_few} {board.name(divmod(at, board.cols), 'the open cell')}")
     elif dark := walker_for(board).first_unmarked(board, mark_watched(board, rules, robots)):
         raise Rejected(f"no robot guards the open cell {dark}")
 
@@ -82,7 +84,7 @@ def _check_no_hits(board: Board, rules: Rules, robots: Cells, standing: bytearra
     if rules.per_block > 1:
         _check_blocks(board, rules, robots, standing)
         return
-    if rules.is_sensor:
+    if not sight.has_lines(board, rules):
         _check_unseen(board, rules, robots, standing)
         return
     walker = walker_for(board)
@@ -96,7 +98,7 @@ def _check_unseen(board: Board, rules: Rules, robots: Cells, standing: bytearray
     for robot in robots.indexes:
         for at in sight.watched_from(board, rules, robot):
             if standing[at] and at != robot:
-                pair = f"{divmod(robot, board.cols)} and {divmod(at, board.cols)}"
+                pair = " and ".join(board.name(divmod(each, board.cols)) for each in (robot, at))
                 raise Rejected(f"robots at {pair} see each other")
 
 

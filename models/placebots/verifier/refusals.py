@@ -3,7 +3,8 @@
 import reprlib
 import time
 
-from placebots.model.rules import Rules
+from placebots.model.board import Board
+from placebots.model.rules import RULES_OF_MAPS, Rules
 
 # A field or a goal that is added to `Rules` is refused until it is implemented and listed here.
 UNDERSTOOD_RULES = frozenset(
@@ -21,8 +22,10 @@ class OutOfTime(Exception):
     """The deadline passed before the certificate was checked to its end."""
 
 
-def check_understood(rules: Rules) -> None:
+def check_understood(board: Board, rules: Rules) -> None:
     for name in rules.changed:
+        if board.edges is not None and name in RULES_OF_MAPS:
+            raise Rejected(f"the verifier does not implement the rule {name} on a graph")
         if name not in UNDERSTOOD_RULES:
             raise Rejected(f"the verifier does not implement the rule {name}")
     if rules.goal not in UNDERSTOOD_GOALS:

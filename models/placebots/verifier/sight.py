@@ -75,8 +75,15 @@ def _compiled() -> Callable[[bytes | bytearray, int, int, int], list[int]]:
     return cached_jit(seen_cells)
 
 
+def has_lines(board: Board, rules: Rules) -> bool:
+    """Whether robots see along `rules.directions`. If not, only `watched_from` knows."""
+    return board.edges is None and not rules.is_sensor
+
+
 def watched_from(board: Board, rules: Rules, start: int) -> Collection[int]:
     """The cells that a robot holds or hits, each once. Robots on these watch its cell."""
+    if board.edges is not None:
+        return start, *board.neighbours[start]
     if not rules.is_sensor:
         return lasers.watched_from(board, rules, start)
     return _look(board.cells, board.cols, start, rules)
@@ -96,7 +103,7 @@ def demands_met(board: Board, rules: Rules, robots: Cells) -> dict[int, bool]:
         if rules.is_sensor:
             seen: Collection[int] = _look(cells, board.cols, robot, rules)
         else:
-            seen = lasers.watched_from(board, rules, robot)
+            seen = watched_from(board, rules, robot)
         for at in seen:
             watchers[at] += 1
             if watchers[at] >= demands[at]:

@@ -1,0 +1,230 @@
+"""Graphs as boards, against exhaustive search that uses nothing of placebots."""
+
+import random
+from fractions import Fraction
+from itertools import combinations, product
+
+import igraph
+import networkx as nx
+import pytest
+
+import placebots
+from placebots import Board, InputError, Problem, Rules
+from placebots.io.answers import stored
+from placebots.model.board import PIN, repaint
+from placebots.verifier import Rejected, placement_value, proved_bound, read_certificate
+from support import cli, write
+from verifier.steps import leaf, proof, row
+
+PATH = "p ds 4 3\n1 2\n2 3\n3 4\n"
+
+
+def any_graph(seed, most=9):
+    """A board, its graph on cells, and rules."""
+    rng = random.Random(seed)
+    size = rng.randint(1, most)
+    is_laid_out = rng.random() < 0.4
+    cells = sorted(rng.sample(list(product(range(3), range(4))), size))
+    graph = nx.gnp_random_graph(size, rng.choice([0.15, 0.3, 0.6, 0.9]), seed)
+    on_cells = nx.relabel_nodes(graph, lambda v: cells[v] if is_laid_out else (0, v))
+    board = Board.from_graph(on_cells if is_laid_out else graph)
+    rules = {"goal": rng.choice(["most", "guard", "dominate", "cover"])}
+
+    def table(*pool):
+        return [rng.choices(pool, k=board.cols) for _ in range(board.rows)]
+
+    if rules["goal"] == "cover" or rng.random() < 0.2:
+        rules["budget"] = rng.randint(0, 4)
+    if rng.random() < 0.4:
+        rules["weights"] = table(0, 0.1, 1, 2, 7, 3 if rules["goal"] == "cover" else -2)
+    if rules["goal"] != "most" and rng.random() < 0.4:
+        rules["demand"] = table(0, 1, 1, 1 if rules["goal"] == "guard" else 2)
+    if rng.random() < 0.3:
+        rules["sites"] = table(0, 1, 1, 1)
+    elif rng.random() < 0.3:
+        board = repaint(board, [rng.choice(list(on_cells))], PIN)
+    return board, on_cells, rules
+
+
+def legal(board, graph, goal, budget=99, weights=None, demand=None, sites=None):
+    """Every legal placement, with its value."""
+
+    def entry(table, cell):
+        return 1 if table is None else Fraction(str(table[cell[0]][cell[1]]))
+
+    found = {}
+    allowed = [cell for cell in graph if entry(sites, cell)]
+    for size in range(min(budget, len(allowed)) + 1):
+        for robots in map(frozenset, combinations(allowed, size)):
+            wanted = [cell for cell in graph if entry(demand, cell)]
+            met = [v for v in wanted if len(robots & {v, *graph[v]}) >= entry(demand, v)]
+            if goal in ("most", "guard") and any(robots & set(graph[v]) for v in robots):
+                continue
+            if (goal in ("guard", "dominate") and met != wanted) or set(board.pins) - robots:
+                continue
+            found[robots] = sum(entry(weights, v) for v in (met if goal == "cover" else robots))
+    return found
+
+
+def best(values, goal):
+    return (max if goal in ("most", "cover") else min)(values, default=None)
+
+
+def test_the_search_and_the_verifier_agree_with_exhaustive_search():
+    optima = []
+    for seed in range(120):
+        board, graph, rules = any_graph(seed)
+        values = legal(board, graph, **rules)
+        result = placebots.solve(board, rules=Rules(**rules))
+        optima.append(optimum := best(values.values(), rules["goal"]))
+        assert (result.proved, result.value) == (True, optimum), seed
+        assert placebots.check(board, result.to_dict()).status == result.status
+        rng = random.Random(seed)
+        for _ in range(10):
+            robots = frozenset(cell for cell in graph if rng.random() < 0.4)
+            try:
+                value = placement_value(board, result.rules, sorted(robots))
+            except Rejected:
+                value = None
+            assert value == values.get(robots), seed
+    assert None in optima
+
+
+def test_a_proof_for_one_graph_proves_nothing_false_of_another():
+    refused = 0
+    for seed in range(60):
+        board, graph, rules = any_graph(seed, 7)
+        result = placebots.solve(board, rules=Rules(**rules))
+        for edge in random.Random(seed).sample(
+            list(combinations(graph, 2)), min(len(graph) - 1, 3)
+        ):
+            other = nx.Graph(graph)
+            (other.remove_edge if graph.has_edge(*edge) else other.add_edge)(*edge)
+            edges = [(a[0] * board.cols + a[1], b[0] * board.cols + b[1]) for a, b in other.edges]
+            changed = Board(board.rows, board.cols, board.cells, edges=edges)
+            assert placebots.check(changed, result).reason == "the result belongs to another map"
+            checked = placebots.check(changed, result.to_dict() | {"board": changed.sha256})
+            refused += checked.status == "invalid"
+            if checked.proved:
+                assert checked.value == best(legal(changed, other, **rules).values(), rules["goal"])
+    assert refused > 20
+
+
+@pytest.mark.parametrize(
+    ("goal", "certificate"),
+    [
+        ("most", {"kind": "cover", "row": [[0, 0]], "column": []}),
+        ("most", proof([row("row", [0, 0])], leaf([0, 1]))),
+        ("most", proof([{"clique": [[0, 0], [0, 1], [0, 2]]}], leaf([0, 1]))),
+    ],
+)
+def test_a_graphs_cells_form_no_line(goal, certificate):
+    line, path = Board.parse("ooo"), Board.from_graph([(1, 2), (2, 3)])
+    assert proved_bound(line, Rules(goal=goal), read_certificate(line, certificate)) == 1
+    with pytest.raises(Rejected):
+        proved_bound(path, Rules(goal=goal), read_certificate(path, certificate))
+
+
+def test_a_guard_row_holds_the_neighbours_and_not_the_line():
+    apart = Board(2, 2, b"oooo", edges=[(0, 3), (1, 2)])
+    both = proof([row("guard", [0, 0]), row("guard", [0, 1])], leaf([0, 1], [1, 1]))
+    assert proved_bound(apart, Rules(goal="dominate"), read_certificate(apart, both)) == 2
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [{"piece": "queen"}, {"moves": [[1, 2]]}, {"reach": 2}, {"wrap": True}, {"per_block": 2}],
+)
+def test_the_rules_of_maps_are_refused(rule):
+    board = Board.parse(PATH)
+    with pytest.raises(InputError, match="the edges of a graph say who sees whom"):
+        placebots.solve(board, rules=Rules(**rule))
+    with pytest.raises(Rejected, match="on a graph"):
+        placement_value(board, Rules(**rule), [])
+
+
+def test_blocks_are_cliques_that_cover_the_edges():
+    for seed in range(60):
+        board, graph, _ = any_graph(seed, 12)
+        blocks = Problem(board, Rules()).blocks
+        pairs = {frozenset(pair) for block in blocks for pair in combinations(block, 2)}
+        assert pairs == set(map(frozenset, graph.edges))
+        assert {cell for block in blocks for cell in block} == set(graph)
+
+
+def test_each_kind_of_graph_and_its_layout():
+    path = Board.parse(PATH)
+    named = igraph.Graph.TupleList(["ab", "bc", "cd"])
+    listed = [("a", "b"), ("c", "b"), ("b", "c"), ("c", "c"), ("c", "d")]
+    for graph in (nx.path_graph("abcd"), nx.MultiGraph(listed), named, listed):
+        board = Board.from_graph(graph)
+        assert (board, list(board.vertices.values())) == (path, list("abcd"))
+    assert Board.from_graph(igraph.Graph(4, [(0, 1), (1, 2), (2, 3)])) == path
+    laid_out = Board.from_graph([((1, 2), (0, 0)), ((0, 0), (1, 0))])
+    assert (str(laid_out), laid_out.edges) == ("o##\no#o", ((0, 3), (0, 5)))
+    assert laid_out.vertices == {cell: cell for cell in [(0, 0), (1, 0), (1, 2)]}
+    for far in (-1, 5000):
+        assert Board.from_graph([((0, 0), (far, far))]).rows == 1
+
+
+@pytest.mark.parametrize(
+    ("graph", "message"),
+    [
+        (nx.DiGraph([(1, 2)]), "directed"),
+        ([], "has 0 vertices"),
+        ([(1, 2, 0.5)], "a list of pairs"),
+        ({(0, 0): [(0, 1)], (0, 1): []}, "a list of pairs"),
+        ([([1], [2])], "a list of pairs"),
+    ],
+)
+def test_what_is_no_graph_is_refused(graph, message):
+    with pytest.raises(InputError, match=message):
+        Board.from_graph(graph)
+
+
+@pytest.mark.parametrize("edges", [[(0, 1)], [(0, 3)], [(-1, 0)], [(0, 2.0)]])
+def test_an_edge_joins_open_cells(edges):
+    with pytest.raises(InputError, match="edges must"):
+        Board(1, 3, b"o#o", edges=edges)
+
+
+def test_any_graph_is_stored_and_read_back():
+    for seed in range(40):
+        board, *_ = any_graph(seed)
+        assert Board.parse(stored(board)) == board
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "c a path\nc\n" + PATH.replace("2 3", "c the middle\n3 2"),
+        "\ufeffMy graph\r\n" + PATH.replace("\n", " \r\n\r\n"),
+        PATH.replace("\n", "\r").replace(" ", "\t"),
+        PATH.replace(" ", ";").replace("\n", ";;\n"),
+        "p edge 4 3\ne 1 2\ne 2 3\ne 3 4",
+        "p col 4 6\ne 1 2\ne 2 1\ne 2 3\ne 3 2\ne 3 4\ne 4 3",
+        "p edge 4 3\ne 1 2\ne 2 1\ne 2 3\ne 3 2\ne 3 4\ne 4 3",
+    ],
+)
+def test_files_as_people_save_them(text):
+    assert placebots.read(write("graph.txt", text)) == [Board.from_graph(nx.path_graph(4))]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("1 2\n2 3\n", "line 1: a graph begins with a line such as 'p ds"),
+        (PATH.replace("3 4\n", ""), "says 3 edges, but there are 2"),
+        (PATH.replace("1 2", "0 2"), "line 2: the edge 0 2 is outside the vertices 1 to 4"),
+        (PATH.replace("1 2", "1 2 7"), "line 2: expected an edge"),
+        (PATH + PATH, "line 5: expected an edge"),
+        ("p edge 2 1\nn 1 5\ne 1 2", "line 2: 'n 1 5' weighs a vertex"),
+        ("p hs 3 1\n1 2", "no undirected graph"),
+        ("p ds 4", "expected 'p ds VERTICES EDGES'"),
+        ("p ds 99999999999 1\n1 2", "the limits are 1 to 1,000,000 vertices"),
+        ("c placebots cells o#o\n" + PATH, "do not fit 4 vertices"),
+    ],
+)
+def test_a_broken_file(text, message):
+    ran = cli("solve", write("bad.gr", text))
+    assert (ran.exit_code, message in ran.stderr) == (2, True), ran.stderr
