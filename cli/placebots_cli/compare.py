@@ -178,7 +178,7 @@ def generate(
         seed=seed,
         walls=walls,
         grass=grass,
-        format=written.format,
+        format=written.name,
         symbols=written.symbols,
     )
     say(written.writer.input(boards).removesuffix("\n"))

@@ -5,6 +5,7 @@ import os
 import signal
 import sys
 import warnings
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import fields
 from functools import wraps
@@ -13,7 +14,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperCommand, TyperGroup
 
-from placebots import InputError, InputWarning, Rules, __version__
+from placebots import InputError, InputWarning, Rules, __version__, defaults, writing
 from placebots_cli.compare import bench, compare, generate, methods, report
 from placebots_cli.explore import audit, export, relax
 from placebots_cli.options import READING, expand_groups
@@ -40,6 +41,15 @@ class CommandsByUse(TyperGroup):
 
 
 class OptionsBySubject(TyperCommand):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """Refuse an option that is given twice, as only its last value would count."""
+        *_, given = self.make_parser(ctx).parse_args(list(args))
+        for option, times in Counter(given).items():
+            is_plain_flag = getattr(option, "is_flag", False) and not option.secondary_opts
+            if times > 1 and not option.multiple and not is_plain_flag:
+                ctx.fail(f"{'/'.join(option.opts + option.secondary_opts)} is given twice")
+        return super().parse_args(ctx, args)
+
     def format_options(self, ctx: Any, formatter: Any) -> None:
         sections: dict[str, list[tuple[str, str]]] = {heading: [] for heading in HEADINGS}
         for parameter in self.get_params(ctx):
@@ -111,8 +121,12 @@ def _show_warning(message: Warning | str, *_: object, **__: object) -> None:
 def _with_exit_code(command: Callable[..., int]) -> Callable[..., None]:
     @wraps(command)
     def run(**arguments: Any) -> None:
+        out = None if command is bench else arguments.get("out")  # its folder has a lock
         try:
-            with warnings.catch_warnings(action="always", category=InputWarning):
+            with (
+                warnings.catch_warnings(action="always", category=InputWarning),
+                writing(*[out] if isinstance(out, str) else out or ()),
+            ):
                 warnings.showwarning = _show_warning
                 code = command(**arguments)
         except (InputError, OSError) as error:
@@ -144,8 +158,8 @@ def main() -> None:
         if len(received) == 1:
             raise KeyboardInterrupt
 
-    for stop in {signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)}:  # Windows has one
-        if signal.getsignal(stop) != signal.SIG_IGN:
+    for stop in signal.Signals:
+        if stop.name in defaults.STOP_SIGNALS and signal.getsignal(stop) != signal.SIG_IGN:
             signal.signal(stop, interrupt)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # BLAS is unused, and idle threads spin
     if isinstance(sys.stdout, io.TextIOWrapper):

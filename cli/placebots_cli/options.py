@@ -19,7 +19,10 @@ from placebots_cli.output import note
 
 READING = ("format", "symbols", "cell", "threshold", "scale", "main_area")
 SLOW_READING = 0.25  # seconds; less fits into the margin within which a time limit is met
-FORMAT_HELP = f"An online judge's format, or akari for Light Up: {', '.join(choices('format'))}."
+FORMAT_HELP = (
+    "An online judge's format, by default zoj1654, or akari for Light Up: "
+    f"{', '.join(choices('format'))}."
+)
 FORMULATION_HELP = f"{', '.join(choices('formulation'))} or FILE.py."
 PIECE_HELP = "rook (the default), bishop, queen, king, knight, or sensor, which sees all around."
 DEMAND_HELP = "How many robots must watch each cell: one number, or a table or a mask image."
@@ -82,7 +85,10 @@ class SolverOptions:
     def arguments(self) -> dict[str, Any]:
         """The options as keyword arguments of the API."""
         arguments = asdict(self)
-        params = dict(map(_name_and_value, arguments.pop("param") or ()))
+        params: dict[str, str] = {}
+        for name, value in map(_name_and_value, arguments.pop("param") or ()):
+            if params.setdefault(name, value) != value:
+                raise InputError(f"--param {name} is given twice")
         return arguments | {"params": params or None}
 
 
@@ -100,14 +106,18 @@ class RunOptions(SolverOptions):
 class Format:
     """The text format of maps."""
 
-    format: Annotated[str, Option(metavar="F", help=FORMAT_HELP)] = "zoj1654"
+    format: Annotated[str | None, Option(metavar="F", help=FORMAT_HELP)] = None
     symbols: Annotated[
         str | None, Option(metavar="OGW", help="Your own three symbols for open, grass and wall.")
     ] = None
 
+    @property
+    def name(self) -> str:
+        return "zoj1654" if self.format is None else self.format
+
     @cached_property
     def writer(self) -> Writer:
-        return Writer(self.format, self.symbols)
+        return Writer(self.name, self.symbols)
 
 
 @dataclass(frozen=True)
@@ -264,10 +274,7 @@ class Source(Format):
     ) -> tuple["Source", list[Case], list[tuple[int, Any]]]:
         """Read maps and answers. A saved result's own reading options serve as defaults."""
         boards, answers = placebots.read_with_answers(file, answer, case=case, **self.reading)
-        source, reading = self, boards[0].reading
-        if reading.to_dict().keys() - self.reading.keys():
-            note(f"note: the map is read with {reading}, as the result records")
-            source = replace(self, **reading.to_dict())
+        source = replace(self, **boards[0].reading.to_dict())
         return source, source.cases_of(file, boards), answers
 
     def cases_within(self, file: str, limit: float | None) -> tuple[list[Case], float | None]:

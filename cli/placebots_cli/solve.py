@@ -1,6 +1,5 @@
 """The commands that solve a map: `solve`, `count` and `explain`."""
 
-import os
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -10,7 +9,7 @@ from typing import Annotated, Any
 from typer import Option
 
 import placebots
-from placebots import Count, InputError, Interrupted, Result, Writer, defaults
+from placebots import Count, InputError, Interrupted, Result, Status, Writer, defaults
 from placebots.text import counted, plain
 from placebots_cli import options, output
 from placebots_cli.options import Case, RunOptions, Source
@@ -42,7 +41,8 @@ def solve(
     time_limit: options.TimeLimit = None,
     profile: options.Profile = None,
     checkpoint: Annotated[
-        str | None, Option(metavar="FILE", help="Keep the best result so far in this file.")
+        str | None,
+        Option(metavar="FILE", help="Keep the best result so far here, and go on from it."),
     ] = None,
     resume: Annotated[
         str | None,
@@ -60,11 +60,6 @@ def solve(
     """
     for name in out or ():
         options.check_picture_name(name, ".csv")
-    for name in filter(None, [*(out or ()), checkpoint]):
-        for given in filter(None, [file, source.rules, *source.tables.values()]):
-            if os.path.exists(name) and os.path.exists(given) and os.path.samefile(name, given):
-                option = "--checkpoint" if name == checkpoint else "--out"
-                raise InputError(f"{name}: {option} would write over a file that is read")
     if budgets := _budget_range(source.budget):
         source = replace(source, budget=str(budgets[-1]))
     every, time_limit = source.cases_within(file, time_limit)
@@ -75,10 +70,12 @@ def solve(
     def report(solved: Case, result: Result) -> None:
         _print(solved, result, source.writer, json, show)
         for name in out if out and solved is cases[0] else ():
-            if name.lower().endswith(".csv"):
+            if not name.lower().endswith(".csv"):
+                output.save(partial(result.save_picture, beams=beams), name)
+            elif result.status in (Status.OPTIMAL, Status.FEASIBLE):
                 output.save(result.save_positions, name)
             else:
-                output.save(partial(result.save_picture, beams=beams), name)
+                note(f"{name} is not written, as there is no legal placement")
 
     statuses = set()
     with Progress() as progress:

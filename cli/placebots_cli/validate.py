@@ -48,7 +48,7 @@ def verify(
     answers = None
     if expect is not None:
         boards = [case.board for case in in_files[0]]
-        answers = placebots.read_expected(expect, boards, source.format, case=only)
+        answers = placebots.read_expected(expect, boards, source.name, case=only)
     places = [f"case {case.number}" for case in cases]
     if len(files) > 1:
         places = [f"{case.file}, {place}" for case, place in zip(cases, places, strict=True)]
@@ -214,9 +214,18 @@ def check(
     return output.exit_code(statuses)
 
 
+def _problem(result: Result) -> str:
+    reading = result.board.reading
+    return (
+        f"{result.rules}, on the map read with {reading}"
+        if reading.to_dict()
+        else f"{result.rules}"
+    )
+
+
 def _on_fewer_lamps(result: Result) -> str:
     if result.status == Status.OPTIMAL:
-        return f"; {plain(result.value)} is proved optimal under {result.rules}"
+        return f"; {plain(result.value)} is proved optimal under {_problem(result)}"
     return f"; another has only {counted(len(result.better), 'lamp')}" if result.better else ""
 
 
@@ -251,13 +260,15 @@ def _subject(result: Result) -> str:
 
 def _in_words(result: Result, subject: str, writer: Writer) -> str:
     if result.status == Status.OPTIMAL:
-        words = f"{plain(result.value)} is proved optimal under {result.rules}"
+        words = f"{plain(result.value)} is proved optimal under {_problem(result)}"
         if not isinstance(result, placebots.Count):
             return words
         figures = f"{counted(result.count, 'placement')}, {result.distinct:,} distinct"
         return f"{words}, and the list is complete: {figures}{uniqueness(result)}"
     if result.status == Status.INFEASIBLE:
-        return f"it is proved that no placement is legal under {result.rules}"
+        return f"it is proved that no placement is legal under {_problem(result)}"
+    if result.board.reading.to_dict():
+        subject += f", on the map read with {result.board.reading},"
     return output.why_unproved(replace(result, method=subject), writer)
 
 
@@ -289,7 +300,7 @@ def stress(
     with Progress() as progress:
         found = placebots.stress(
             command,
-            format=written.format,
+            format=written.name,
             symbols=written.symbols,
             seed=seed,
             budget_seconds=budget_seconds,

@@ -24,6 +24,7 @@ from placebots.errors import InputWarning as InputWarning
 from placebots.io.answers import StatedAnswer as StatedAnswer
 from placebots.io.answers import Writer as Writer
 from placebots.io.drawings import Drawing as Drawing
+from placebots.io.files import writing as writing
 from placebots.io.given import read_answers as read_answers
 from placebots.io.given import read_expected as read_expected
 from placebots.io.given import read_with_answers as read_with_answers

@@ -8,12 +8,16 @@ import math
 import signal
 import time
 from collections import defaultdict
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from threading import current_thread, main_thread
 
 DEFAULT_SECONDS = 60.0  # of a search that has neither a time limit nor a node limit
+DEFAULT_ENDING = (
+    f"the default limit of {DEFAULT_SECONDS:g} s ended the search. --time-limit gives it longer, "
+    "and with `solve --checkpoint FILE` each run goes on from the last"
+)
 
 # A run has one deadline. These are the seconds of grace after it.
 LOADING = 0.6  # an outside solver is told to stop, having lost some time to loading
@@ -82,16 +86,17 @@ class Limits:
         return replace(self, deadline=deadline, max_nodes=max_nodes)
 
     @contextmanager
-    def interrupted_by_sigterm(self) -> Iterator[None]:
-        """It comes from the runner, or from a batch system that signals every process."""
-        if current_thread() is not main_thread():
+    def interrupted_by(self, names: Iterable[str]) -> Iterator[None]:
+        """The signals come from the runner, or from a batch system that signals every process."""
+
+        def interrupt(*_: object) -> None:
+            self.interrupted = True
+
+        with ExitStack() as stack:
+            for name in names if current_thread() is main_thread() else ():
+                stop = signal.Signals[name]
+                stack.callback(signal.signal, stop, signal.signal(stop, interrupt))
             yield
-            return
-        usual = signal.signal(signal.SIGTERM, lambda *_: setattr(self, "interrupted", True))
-        try:
-            yield
-        finally:
-            signal.signal(signal.SIGTERM, usual)
 
     def include(self, other: "Limits") -> None:
         """Count a worker's nodes and calls. Its work does not pace anything in this process."""

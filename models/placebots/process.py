@@ -27,6 +27,7 @@ import psutil
 
 from placebots.errors import Crashed, InputError, Overdue
 from placebots.limits import now
+from placebots.model.defaults import STOP_SIGNALS
 
 T = TypeVar("T")
 BOOT = "import sys; sys.path[:] = sys.argv[3:]; from placebots.process import main; main()"
@@ -215,7 +216,7 @@ if hasattr(os, "register_at_fork"):  # Windows has none
 
 
 # How a fork says that it has answered. Any exit status could be a user's own `os._exit`.
-FINISHED = "SIGUSR2"
+FINISHED = "SIGVTALRM"
 
 
 def serve(handle: int, scratch: str) -> None:
@@ -275,7 +276,7 @@ def _run(channel: Connection, call: bytes) -> None:
 
 PR_SET_CHILD_SUBREAPER = 36
 POLL_MILLISECONDS = 50
-STOPS = ("SIGINT", "SIGTERM", "SIGHUP")
+STOPS = ("SIGINT", *STOP_SIGNALS)
 
 
 def main() -> None:
@@ -352,3 +353,8 @@ def connect(address: str) -> Any:
         return Client(address, timeout=10, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(f"no Dask scheduler answers at {address}: {error}") from None
+    except Exception as error:  # another version's protocol may fail in any way
+        raise InputError(
+            f"the Dask scheduler at {address} does not understand this client; "
+            f"install the same version of Dask on both ({error})"
+        ) from None

@@ -26,7 +26,7 @@ from placebots.grids.dialects import DEFAULT, Dialect, JudgeLimits, dialect_for
 from placebots.grids.reader import Text
 from placebots.io.answers import Writer, parse_answers, respelled
 from placebots.io.arrays import Grid, as_board, as_grid
-from placebots.io.files import StrPath, save
+from placebots.io.files import StrPath, protect, save
 from placebots.lab.generate import STRUCTURED, generate
 from placebots.model.board import GRASS, OPEN, WALL, Board
 from placebots.model.claim import SCHEMA
@@ -460,6 +460,8 @@ def stress(
     """
     if isinstance(command, str | os.PathLike) or not command:
         raise InputError("the command must be a list of words, such as ['python', 'mine.py']")
+    for word in filter(os.path.isfile, command):
+        protect(word)
     dialect = dialect_for(format, symbols)
     program = Program(
         [os.fspath(word) for word in command],

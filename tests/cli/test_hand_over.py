@@ -45,7 +45,7 @@ def test_a_saved_result_says_how_to_read_its_map(command):
     saved = cli(command, write("map.txt", ROOMS), *READING, "--json").stdout
     done = cli("check", "map.txt", "-", input=saved)
     assert (done.exit_code, done.stdout[:27]) == (0, "case 1: 1 is proved optimal")
-    assert "read with --cell 2 --scale 0.25 --main-area, as the result records" in done.stderr
+    assert "on the map read with --cell 2 --scale 0.25 --main-area" in done.stdout
 
 
 def test_its_proof_is_exported_from_the_two_files_too():

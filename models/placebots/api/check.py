@@ -238,27 +238,34 @@ def _check_saved(
     rules, verdict = recheck_record(board, record, wanted, settings.time_limit)
     claim = Claim(seconds={"verify": now() - began})
     method = "count" if "placements" in record else str(record.get("method"))
-    result = as_result(Problem(board, rules), method, claim, _in_its_frame(board, record, verdict))
+    result = as_result(Problem(board, rules), method, claim, verdict)
+    if reason := _false_statement(record, result):
+        result = _invalid(Problem(board, rules), method, reason)
+        verdict = replace(verdict, count=None)
     if "placements" not in record:
         return replace(result, claimed=str(record.get("claimed")))
     result = replace(result, claimed=Status.OPTIMAL if record.get("proved") else Status.FEASIBLE)
     return CheckedCount(**_fields_of(result) | _fields_of(verdict.count))
 
 
-def _in_its_frame(board: Board, record: dict[str, Any], verdict: Verdict) -> Verdict:
-    """The verifier knows only cells. Positions must be theirs, if the map was read alike."""
-    if "reading" not in record:
-        return verdict
-    reading = recorded_reading(record)
-    if reading != board.reading and record.get("board") != board.sha256:
-        return replace(verdict, reason=f"{verdict.reason}, or to this one read with {reading}")
-    stated = record.get("positions")
-    if reading != board.reading or board.frame is None or stated is None:
-        return verdict
-    true = [list(board.position(cell)) for cell in sorted(verdict.placement or ())]
-    if verdict.status == Status.INVALID or (stated, record.get("unit")) == (true, board.frame.unit):
-        return verdict
-    return Verdict(Status.INVALID, "the result's positions are not those of its cells on this map")
+def _false_statement(record: dict[str, Any], result: Result) -> str | None:
+    """The verifier knows only cells. What the record derives from them must come out the same."""
+    board, reading = result.board, recorded_reading(record)
+    hint = "" if reading == board.reading else f"; it was read with {reading}"
+    if record.get("board") != board.sha256:
+        return f"{result.reason}, or to this one read with {reading}" if hint else None
+    if result.status == Status.INVALID and result.better is None:
+        return None
+    true = {
+        "positions": None if result.positions is None else [*map(list, result.positions)],
+        "unit": board.frame and board.frame.unit,
+    }
+    if any(record.get(name, true[name]) != true[name] for name in true):
+        return f"the result's positions are not those of its cells on this map{hint}"
+    is_decided = result._certificate is not None or record.get("certificate") is None
+    if "unmet" in record and is_decided and record["unmet"] != [*map(list, result.unmet)]:
+        return "the result's unmet cells are not those that too few sites see"
+    return None
 
 
 def _fields_of(value: Result | Count | None) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from itertools import chain, compress, repeat
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
+from placebots.errors import InputError
 from placebots.limits import now
 from placebots.model.board import Board, Cell, Cells
 from placebots.model.certificate import Certificate, Lemmas, Part
@@ -255,10 +256,13 @@ class Result:
     def save_positions(self, path: str | PathLike[str]) -> None:
         """Write the robots as CSV, with the columns `row`, `col`, `x` and `y`.
 
-        They are in the order of `placement`, by which a picture numbers them.
+        They are in the order of `placement`, by which a picture numbers them. With no legal
+        placement, it raises `InputError` and leaves the file alone.
         """
         from placebots.io.positions import save_positions
 
+        if self.status not in (Status.OPTIMAL, Status.FEASIBLE):
+            raise InputError(f"{path} is not written, as there is no legal placement")
         save_positions(self, path)
 
     def _repr_png_(self) -> bytes:

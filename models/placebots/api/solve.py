@@ -1,6 +1,7 @@
 """The public ways to run one method, and to prove its answer."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, closing
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
@@ -72,8 +73,8 @@ def solve(
         or a file that `check` takes. The verifier checks it first, outside the time limit. The
         value and the bound never get worse.
     checkpoint
-        A file that always holds the best result so far. It may be the file of `resume`, which
-        then need not exist. With either, checking a large proof may go past the time limit.
+        A file that always holds the best result so far. If it is there, the run goes on from it.
+        With this or `resume`, checking a large proof may go past the time limit.
     scheduler
         The address of a Dask cluster, whose workers share the search of `branch-and-cut`.
 
@@ -175,28 +176,32 @@ def solve_each(
     numbered = dict(enumerate(cases, first))
     starts: dict[int, Verdict] = {}
     file = None
-    if cases and (resume is not None or checkpoint is not None):
-        from placebots.api.checkpoint import Checkpoint, answers_in, warm_start
+    with ExitStack() as stack:
+        if cases and (resume is not None or checkpoint is not None):
+            from placebots.api.checkpoint import Checkpoint, answers_in, warm_start
 
-        answers = answers_in(resume, problems, case, checkpoint)
-        if checkpoint is not None:
-            file = Checkpoint(checkpoint, problems, answers, settings)
-        starts = {
-            n: warm_start(n, each, answers[n]) for n, each in numbered.items() if n in answers
-        }
+            sources = [answers_in(resume, problems, case, checkpoint)]
+            if checkpoint is not None:
+                file = stack.enter_context(closing(Checkpoint(checkpoint, problems, settings)))
+                sources.append(file.saved)
+            starts = {n: warm_start(n, each, *sources) for n, each in numbered.items()}
+        lock = stack.pop_all()
 
     def results() -> Iterator[Result]:
-        for number, each in numbered.items():
-            keep = partial(file.keep, number) if file else None
-            try:
-                result = _solve(each, starts.pop(number, NOTHING), progress, keep)
-            except KeyboardInterrupt as stop:
+        with lock:
+            for number, each in numbered.items():
+                keep = partial(file.keep, number) if file else None
+                try:
+                    result = _solve(each, starts.pop(number, NOTHING), progress, keep)
+                except KeyboardInterrupt as stop:
+                    if keep:
+                        keep(getattr(stop, "result", None), at_once=True)
+                    raise
                 if keep:
-                    keep(getattr(stop, "result", None), at_once=True)
-                raise
-            if keep:
-                keep(result, at_once=each is cases[-1])
-            yield result
+                    keep(result, at_once=each is cases[-1])
+                if each is cases[-1]:  # the caller need not come back for the end
+                    lock.close()
+                yield result
 
     return results()
 

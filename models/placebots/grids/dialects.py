@@ -127,7 +127,12 @@ def dialect_for(name: str, symbols: str | None = None) -> Dialect:
         raise InputError(f"{name} lists its open cells, so it has no symbols to replace")
     if dialect.has_clues:
         raise InputError(f"the symbols of {name} cannot be replaced")
-    if len(symbols) != 3 or len(set(symbols)) != 3 or symbols.split() != [symbols]:
+    if (
+        not isinstance(symbols, str)
+        or len(symbols) != 3
+        or len(set(symbols)) != 3
+        or symbols.split() != [symbols]
+    ):
         raise InputError(
             f"symbols must be three different visible characters, for open, grass and wall, "
             f"such as 'o*#', not {symbols!r}"

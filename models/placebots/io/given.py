@@ -107,10 +107,8 @@ def read_with_answers(
     return boards, _answers(text, saved, boards, dialect_for(chosen.format, chosen.symbols), case)
 
 
-def read_starts(
-    path: StrPath, boards: Sequence[Board], case: int | None, only: bool = False
-) -> dict[int, list[Given]]:
-    """Read warm starts, by case. With `only`, a result for any other map is an error.
+def read_starts(path: StrPath, boards: Sequence[Board], case: int | None) -> dict[int, list[Given]]:
+    """Read warm starts, by case.
 
     A saved result is matched by its map's digest, so some cases may get none.
     """
@@ -130,8 +128,6 @@ def read_starts(
             found.setdefault(number, []).append(record)
         elif digest in cases:
             found.setdefault(cases[digest], []).append(record)
-        elif only:
-            raise InputError(f"{text.name}: the result of case {number} belongs to another map")
     if not found or (case is not None and case not in found):
         reading = recorded_reading(saved[0][1]) if saved else boards[0].reading
         hint = "" if reading == boards[0].reading else f", or to this one read with {reading}"

@@ -7,10 +7,10 @@ from contextlib import suppress
 from typing import Any
 
 from placebots.model.board import Board
+from placebots.model.claim import SCHEMA
 from placebots.model.rules import Rules, checked_rules
 from placebots.verifier import Rejected, read_cells
 from placebots.verifier.facts import Facts
-from placebots.model.claim import SCHEMA
 
 Record = dict[str, Any]
 

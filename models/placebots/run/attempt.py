@@ -7,7 +7,6 @@ import math
 import operator
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import nullcontext
 from dataclasses import replace
 from typing import Any
 
@@ -17,6 +16,7 @@ from placebots.limits import Limits, now
 from placebots.model.board import Cells
 from placebots.model.certificate import NO_PRICES
 from placebots.model.claim import Claim, Status
+from placebots.model.defaults import STOP_SIGNALS
 from placebots.model.settings import Settings
 from placebots.model.workload import LARGE
 from placebots.problem import Problem, Shape
@@ -107,7 +107,7 @@ def _by_search(
         claims = prove(problem, settings, limits, start)
     began, ended = now(), math.inf
     # A study's run that is signalled must fail, so that it is done again.
-    with nullcontext() if settings.isolated else limits.interrupted_by_sigterm():
+    with limits.interrupted_by(() if settings.isolated else STOP_SIGNALS):
         for claim in claims:
             built = claim.seconds.get("build", 0.0)
             if claim.is_final and (built or not method.is_model):

@@ -14,7 +14,17 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from placebots.certify import first_proof, prove
 from placebots.errors import Crashed, Overdue
-from placebots.limits import END_CHECK, KILL_METHOD, KILL_PROOF, KILL_UNLIMITED, Limits, Pace, now
+from placebots.limits import (
+    DEFAULT_ENDING,
+    DEFAULT_SECONDS,
+    END_CHECK,
+    KILL_METHOD,
+    KILL_PROOF,
+    KILL_UNLIMITED,
+    Limits,
+    Pace,
+    now,
+)
 from placebots.model.board import Board
 from placebots.model.certificate import NO_PRICES, Leaf, Lemmas, Part
 from placebots.model.claim import Claim, Progress, Status
@@ -31,6 +41,8 @@ if TYPE_CHECKING:
 
 TIME_TO_STOP = 2.0  # for a search that is interrupted, to write out its tree
 SECONDS_PER_TERM = 1e-4  # several times what it takes to write, send and check a proof
+
+LATE = 0.75  # of its time, after which a search may stop to write its certificate
 
 SLOW_TO_CHECK = 10_000  # open cells
 LONG = 5.0  # seconds, after which certificates are verified on the way
@@ -109,6 +121,7 @@ class Run(ExitStack):
         self._is_unlimited = settings.time_limit is None and not settings.isolated
         self._keeps_tree = settings.resumable or start is not NOTHING
         self._is_cold = False  # the search is not compiled, and may be interpreted
+        self._crash: str | None = None
         self._slack = 0.0  # to write and check a tree that must not be lost
 
     def __enter__(self) -> "Run":
@@ -225,7 +238,12 @@ class Run(ExitStack):
                 reason = f"stopped at the time limit of {self.settings.time_limit:g} s"
             claim = replace(claim, timed_out=True, reason=reason)
         except Crashed as error:
-            claim = replace(claim, claimed=Status.ERROR, reason=str(error))
+            # A study does a crashed run again. Anyone else wants what the search had found.
+            if claim.has_proof and not self.settings.isolated:
+                self._crash = f"the search ended early: {error}"
+                claim = replace(claim, timed_out=False)
+            else:
+                claim = replace(claim, claimed=Status.ERROR, reason=str(error))
         except KeyboardInterrupt:
             if not claim.has_proof and self.start is NOTHING:  # there is nothing to show
                 raise
@@ -251,7 +269,17 @@ class Run(ExitStack):
                     verdict = best_of(self.problem.rules, verdict, self.start)
         if known is not None:
             known.add_run(verdict, claim.claimed)
+        if self._ending and not (verdict.proved or verdict.failed or verdict.better):
+            return replace(verdict, reason=f"{verdict.reason}; {self._ending}")
         return verdict
+
+    @property
+    def _ending(self) -> str | None:
+        """What ended the search, if the user did not ask for it."""
+        has_limit = self.settings.time_limit is not None or "nodes" in self.settings.params
+        is_late = self.latest.has_proof and self.limits.elapsed > LATE * DEFAULT_SECONDS
+        is_default = is_late and not (has_limit or self.limits.interrupted)
+        return self._crash or (DEFAULT_ENDING if is_default else None)
 
     def _certified(self, method: Method, claim: Claim, own: Verdict, known: Best | None) -> Verdict:
         """The best that is known or can be found, to judge a legal placement or its lack by."""

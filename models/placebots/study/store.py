@@ -23,7 +23,7 @@ from pydantic import (
 
 from placebots.errors import InputError
 from placebots.grids.reader import Line
-from placebots.io.files import load, save
+from placebots.io.files import load, overwrite, save
 from placebots.io.maps import read
 from placebots.io.saved import check_schema
 from placebots.model.board import Board
@@ -271,7 +271,7 @@ class Store:
         path = self.folder / name
         path.parent.mkdir(exist_ok=True)
         try:
-            save(path, content.encode())
+            overwrite(path, content.encode())
         except InputError as error:
             raise InputError(f"{error}. {RESUMABLE}") from None
 

@@ -6,7 +6,7 @@ from fractions import Fraction
 from typing import Any
 
 from placebots.model.board import Board, Cells
-from placebots.model.claim import PROVED_STATUSES, Claim, Status
+from placebots.model.claim import Claim, Status
 from placebots.model.count import Count
 from placebots.model.rules import PLAIN, Rules, checked_rules
 from placebots.model.tables import exact, to_json
@@ -64,7 +64,10 @@ def _verdict(board: Board, rules: Rules, record: Record, deadline: float | None)
         verdict = replace(verdict, reason="the result holds no certificate")
     if record.get("better") is None:
         return verdict
-    return judge(rules, _claim(record), verdict, _placed(board, rules, record["better"]))
+    verdict = judge(rules, _claim(record), verdict, _placed(board, rules, record["better"]))
+    if verdict.better is None:
+        raise Rejected("the placement that the result calls better does not beat its own")
+    return verdict
 
 
 def _placed(board: Board, rules: Rules, placement: object) -> Verdict:
@@ -144,10 +147,13 @@ def _check_statements(record: Record, verdict: Verdict) -> None:
 
 
 def _check_status(record: Record, verdict: Verdict) -> None:
-    for status in PROVED_STATUSES:
-        if record.get("status") == status != verdict.status:
-            fault = verdict.reason or f"it is {verdict.status}"
-            raise Rejected(f"the result says {status}, but that is false: {fault}")
+    """`invalid` and `error` speak of the method, and claim nothing of the map."""
+    said = record.get("status")
+    if said not in list(Status):
+        raise Rejected(f"{brief(said)} is not a status")
+    if said not in (verdict.status, Status.INVALID, Status.ERROR):
+        fault = verdict.reason or f"it is {verdict.status}"
+        raise Rejected(f"the result says {said}, but that is false: {fault}")
 
 
 def _check_figure(record: Record, name: str, figure: Fraction | None) -> None:
