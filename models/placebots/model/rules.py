@@ -17,6 +17,7 @@ from placebots.model.tables import (
     as_weights,
     checked_weights,
     on_open_cells,
+    table_as_json,
     to_json,
 )
 from placebots.text import counted
@@ -158,6 +159,10 @@ RULES_OF_MAPS = ("piece", "moves", "reach", "wrap", "per_block")  # they mean no
 TABLES = ("weights", "demand", "sites")  # the rules that may give a number for each cell
 
 
+class _UsualGoal(str):
+    """No goal was given, so the piece decides."""
+
+
 @dataclass(frozen=True)
 class Rules:
     """What a laser hits and what is optimised. The default is ZOJ 1654.
@@ -178,7 +183,8 @@ class Rules:
     goal
         `most`: the most robots, none hitting another. `guard`: the fewest such robots that watch
         every open cell. `dominate`: the same, but they may hit each other. `cover`: watch the
-        most open cells with a `budget` of robots, which may hit each other.
+        most open cells with a `budget` of robots, which may hit each other. By default
+        `most`, and for a sensor `dominate`.
     moves
         Pairs `[a, b]` in place of a piece. Each stands for its eight mirror images.
     wrap
@@ -211,7 +217,7 @@ class Rules:
     reach: float | None = None
     per_block: int = 1
     weights: Sequence[Sequence[Any]] | None = None
-    goal: str = "most"
+    goal: str = _UsualGoal("most")
     moves: Sequence[Sequence[int]] | None = None
     wrap: bool = False
     budget: int | None = None
@@ -222,6 +228,8 @@ class Rules:
     def __post_init__(self) -> None:
         if not isinstance(self.piece, str) or self.piece not in PIECES:
             raise unknown("piece", self.piece, PIECES)
+        if isinstance(self.goal, _UsualGoal):
+            self._store("goal", "dominate" if self.is_sensor else "most")
         if not isinstance(self.goal, str) or self.goal not in GOALS:
             raise unknown("goal", self.goal, GOALS)
         if not isinstance(self.wrap, bool):
@@ -275,7 +283,7 @@ class Rules:
     def highest_demand(self) -> int:
         """The most watchers that any cell needs. It is 1 if no demand is given."""
         if isinstance(self.demand, Sequence):
-            return max((max(row, default=0) for row in self.demand), default=0)
+            return max((max(row, default=0) for row in set(self.demand)), default=0)
         return 1 if self.demand is None else self.demand
 
     @cached_property
@@ -284,7 +292,9 @@ class Rules:
         return tuple(
             name
             for name in self.__dataclass_fields__
-            if name not in _DEFAULTS or getattr(self, name) != _DEFAULTS[name]
+            if name not in _DEFAULTS
+            or getattr(self, name) != _DEFAULTS[name]
+            or (name == "goal" and self.is_sensor)
         )
 
     def to_dict(self) -> dict[str, Any]:
@@ -298,7 +308,7 @@ class Rules:
             stored["regions"] = [region.to_dict() for region in self.regions]
         for name in ("demand", "sites"):
             if isinstance(table := getattr(self, name), tuple):
-                stored[name] = list(map(list, table))
+                stored[name] = table_as_json(table)
         return stored
 
     def __str__(self) -> str:

@@ -3,6 +3,7 @@
 import re
 import reprlib
 from collections.abc import Iterable, Iterator, Sequence, Set
+from contextlib import suppress
 from decimal import Context, Decimal, InvalidOperation
 from fractions import Fraction
 from functools import lru_cache
@@ -10,6 +11,7 @@ from typing import Any
 
 from placebots.errors import InputError
 from placebots.model.board import OPEN, PIN, Board
+from placebots.grids.reader import MAX_CELLS
 
 MAX_EXPONENT = 30
 SAFE_DIGITS = 15  # a decimal of this length is already the shortest one of its double
@@ -88,7 +90,11 @@ def checked_weights(weights: Weights, board: Board) -> Weights:
     """The table with 0 off the board's open cells, if each of those has a weight to store."""
     if weights.checked_for == board:
         return weights
-    checked = Weights(on_open_cells("weights", weights, board, ZERO))
+    _check_shape("weights", weights, board)
+    checked = Weights(
+        tuple([entry if used else ZERO for entry, used in zip(entries, is_open, strict=True)])
+        for entries, is_open in zip(weights, open_mask(board), strict=True)
+    )
     for row, entries in enumerate(checked):
         if set(map(type, entries)) != {Decimal}:
             raise InputError(
@@ -107,24 +113,55 @@ def open_mask(board: Board) -> list[bytes]:
 
 
 Table = Sequence[Sequence[int]]
+MAX_LISTED = 10_000  # cells of a table that is always stored row by row
+RUN = re.compile(rb"\x00+|\x01+|(.)\1*+", re.DOTALL)
 
 
-def as_table(name: str, table: Any, most: int) -> Table:
-    """Rows of numbers from 0 to `most`. True counts as 1, and 2.0 as 2."""
+def as_table(name: str, table: Any, most: int) -> tuple[bytes, ...]:
+    """Rows of numbers from 0 to `most`, each row as bytes. True counts as 1, and 2.0 as 2."""
+    if isinstance(table, dict) and table.keys() == {"cols", "runs"}:
+        table = _from_runs(name, table["cols"], table["runs"])
+    if getattr(table, "ndim", 0) == 2 and str(getattr(table, "dtype", "")) in ("bool", "uint8"):
+        table = [row.tobytes() for row in table]
+    allowed = bytes(range(most + 1))
     rows = []
     try:
         for row, given in enumerate(in_order(table)):
-            entries = list(in_order(given))
-            numbers = tuple(map(_whole, entries))
-            for col, number in enumerate(numbers):
-                if not 0 <= number <= most:
-                    allowed = "0 or 1" if most == 1 else f"a whole number from 0 to {most}"
-                    entry = reprlib.repr(entries[col])
-                    raise InputError(f"{name} at {(row, col)} must be {allowed}, not {entry}")
-            rows.append(numbers)
+            if not isinstance(given, bytes) or given.translate(None, allowed):
+                given = _numbers(name, row, list(in_order(given)), most)
+            rows.append(given)
     except TypeError:
         raise InputError(f"{name} must be rows of numbers, shaped like the map") from None
     return tuple(rows)
+
+
+def _numbers(name: str, row: int, entries: list[Any], most: int) -> bytes:
+    numbers = list(map(_whole, entries))
+    for col, number in enumerate(numbers):
+        if not 0 <= number <= most:
+            allowed = "0 or 1" if most == 1 else f"a whole number from 0 to {most}"
+            entry = reprlib.repr(entries[col])
+            raise InputError(f"{name} at {(row, col)} must be {allowed}, not {entry}")
+    return bytes(numbers)
+
+
+def table_as_json(table: Table) -> object:
+    """Its rows or, if it is large and regular, each run of one number: the number, its length."""
+    flat = b"".join(map(bytes, table))
+    if len(flat) > MAX_LISTED and len(set(map(len, table))) == 1:
+        runs = [number for run in RUN.finditer(flat) for number in (run[0][0], len(run[0]))]
+        if 2 * len(runs) < len(flat):
+            return {"cols": len(table[0]), "runs": runs}
+    return list(map(list, table))
+
+
+def _from_runs(name: str, cols: Any, runs: Any) -> Table:
+    with suppress(TypeError, ValueError):
+        if cols > 0 and min(runs) >= 0 and sum(runs[1::2]) <= MAX_CELLS:
+            pairs = zip(runs[::2], runs[1::2], strict=True)
+            flat = b"".join(bytes([number]) * length for number, length in pairs)
+            return [flat[at : at + cols] for at in range(0, len(flat), cols)]
+    raise InputError(f"the runs of the {name} are malformed")
 
 
 @lru_cache(maxsize=1000)
@@ -137,13 +174,17 @@ def _whole(entry: Any) -> int:
     return int(number) if number.is_integer() else -1
 
 
-def on_open_cells(name: str, table: Sequence[Sequence[Any]], board: Board, zero: Any = 0) -> Any:
-    """The table with 0 off the board's open cells, if it has the board's shape."""
+def _check_shape(name: str, table: Sequence[Sequence[Any]], board: Board) -> None:
     if [len(row) for row in table] != [board.cols] * board.rows:
         raise InputError(f"the {name} must be shaped like the map: {board.rows}×{board.cols}")
+
+
+def on_open_cells(name: str, table: Table, board: Board) -> tuple[bytes, ...]:
+    """The table with 0 off the board's open cells. As a long integer, a row is masked at once."""
+    _check_shape(name, table, board)
     return tuple(
-        tuple([entry if used else zero for entry, used in zip(entries, is_open, strict=True)])
-        for entries, is_open in zip(table, open_mask(board), strict=True)
+        (int.from_bytes(bytes(row)) & 255 * int.from_bytes(is_open)).to_bytes(board.cols)
+        for row, is_open in zip(table, open_mask(board), strict=True)
     )
 
 
@@ -151,8 +192,8 @@ def by_index(table: Table | int | None, board: Board) -> bytes:
     """A byte for each cell, and 0 off the open ones. Without a table each open cell has 1."""
     if table is None or isinstance(table, int):
         number = 1 if table is None else table
-        return b"".join(open_mask(board)).replace(b"\1", bytes([number]))
-    return b"".join(map(bytes, on_open_cells("table", table, board)))
+        return board.cells.translate(bytes(number * is_open for is_open in IS_OPEN))
+    return b"".join(on_open_cells("table", table, board))
 
 
 Number = int | Decimal
