@@ -228,3 +228,27 @@ def test_files_as_people_save_them(text):
 def test_a_broken_file(text, message):
     ran = cli("solve", write("bad.gr", text))
     assert (ran.exit_code, message in ran.stderr) == (2, True), ran.stderr
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "5 1 2 4.5",
+        "5\n1\n2\n4.5\n",
+        "weight\n5\n1\n2\n4.5\n",
+        "vertex;weight\n4;4,5\n1;5\n2;1\n3;2\n",
+        ",weight\n0,5\n1,1\n2,2\n3,4.5\n",
+        ",0\n0,5\n1,1\n2,2\n3,4.5\n",
+        "n 1 5\nn 2 1\nn 3 2\nn 4 4.5\n",
+    ],
+)
+def test_weights_in_a_row_or_by_vertex(text):
+    (rules,) = placebots.rules_for([Board.parse(PATH)], Rules(), write("weights", text))
+    assert rules.to_dict()["weights"] == [[5, 1, 2, 4.5]]
+
+
+def test_a_vertex_without_a_weight_is_refused():
+    with pytest.raises(InputError, match="must number the vertices 1 to 4"):
+        placebots.rules_for([Board.parse(PATH)], Rules(), write("weights", "1 5\n2 1\n2 2\n4 4"))
+    with pytest.raises(InputError, match="no value for the vertex 4"):
+        Board.parse(PATH).table({1: 5, 2: 1, 3: 2})

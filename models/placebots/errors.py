@@ -36,7 +36,9 @@ def unknown(what: str, name: object, choices: Iterable[str]) -> InputError:
 
 
 def whole(name: str, number: object, least: int, most: int = 2**31 - 2) -> int:
-    """`number` as an int, if it is a whole number in range."""
+    """`number` as an int, if it is a whole number in range. 5.0 counts as 5."""
+    if isinstance(number, float) and number.is_integer() and least <= number <= most:
+        return int(number)
     if not isinstance(number, bool) and hasattr(number, "__index__"):
         value: int = number.__index__()
         if least <= value <= most:

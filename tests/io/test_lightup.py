@@ -56,6 +56,8 @@ def read(text):
         "3 4\n. 2 . .\n. . . .\n- . . 1",
         PZPR,
         PZPR.replace("\n", "/"),
+        "https://puzz.link/p?" + PZPR.replace("\n", "/").replace(" ", "_"),
+        "pzv.jp/p.html?" + PZPR.replace("\n", "/").replace(" ", "%20") + "&fbclid=a/b",
         PZPR.replace(". . . .", "+ . . +") + '. - . .\n. . . .\n. . . .\ninfo:{\n "a": "b/c"\n}',
         KANPEN,
         "Puzzle 7\n" + KANPEN.replace(". . . .", "* . . ."),

@@ -24,6 +24,7 @@ SAME = {
     "no final newline": CLEAN.rstrip(),
     "capitals": CLEAN.replace("o", "O"),
     "title": "Robots, round 2\n" + CLEAN,
+    "details": "Robots\nExported: 31 December 2026\n\nSheet,1\n" + CLEAN,
     "spaces": separated(" "),
     "tabs": separated("\t", 4),
     "commas": separated(",", 4),

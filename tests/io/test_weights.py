@@ -21,6 +21,7 @@ from support import board, cli, write
         "1,5;;-2\n3;4;#\n",
         "Weights\n2 3\n1.5\t\t-2\n3\t4\t\n",
         '"1,5",,-2\n3,4,\n',
+        "Report\nExported,31 December 2026\n2026-12-31\n,,\nRows,2\nA,B,C\n1.5,,-2\n3,4,\n",
     ],
 )
 def test_weights_as_people_save_them(text):
@@ -76,6 +77,8 @@ def test_padding_is_told_from_the_table(maps, text, values):
         ("##\noo\n##", "A,B\nx,x\n5,6\n,\n", "line 1: this row may be a heading"),
         ("oo#\noo#", "0,5,6,\n1,7,8,\n", "line 1: the first column may be"),
         ("oo\noo", "1 2\n3 4\n5 6\n", "3 rows of weights, but the map has 2"),
+        ("#oo", "wall,1,2\nwall,3,4\nwall,5,6\n", "3 rows of weights, but the map has 1"),
+        ("##\noo", "Title\nx,x\n5,6\n7,8\n", "4 rows of weights, but the map has 2"),
         ("#o\noo", "nan 2\n3 4\n5 6\n", "3 rows of weights, but the map has 2"),
     ],
 )
@@ -125,3 +128,31 @@ def test_slow_reading_counts_against_the_time_limit(monkeypatch):
     monkeypatch.setattr(options, "time", SimpleNamespace(monotonic=iter([0, 2.5]).__next__))
     source = options.Source(weights=write("weights", "1 2"))
     assert source.cases_within(write("map", "oo"), 3)[1] == 0.5
+
+
+@pytest.mark.parametrize(
+    ("text", "weights"),
+    [
+        ('"1,200.25",3', [1200.25, 3]),
+        ("1,200.25 3,000", [1200.25, 3000]),
+        ("1.200,25;-3.000", [1200.25, -3000]),
+        ("1.200.000\t1,125", [1200000, 1.125]),
+        ("1,200,000\t1.125", [1200000, 1.125]),
+        ("1\u00a0200,25;1\u202f000", [1200.25, 1000]),
+        ("1'200.25;1.125", [1200.25, 1.125]),
+        ('0.5,"1,200"', [0.5, 1200]),
+        ("0,5;1.200", [0.5, 1200]),
+        ("1.200,3", [1.2, 3]),
+    ],
+)
+def test_digits_in_groups(text, weights):
+    (rules,) = rules_for([board("oo")], Rules(), write("weights", text))
+    assert rules.to_dict()["weights"] == [weights]
+
+
+@pytest.mark.parametrize(
+    "text", ["1,20.5;1;1", "1.200.5;1;1", "1,200.000,5;1;1", "0.5;0,5;1,200", "1'000;1,200;1"]
+)
+def test_groups_that_make_no_sense_or_two(text):
+    with pytest.raises(placebots.InputError, match=r"not a plain number|decimal or thousands"):
+        rules_for([board("ooo")], Rules(), write("weights", text))

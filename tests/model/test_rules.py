@@ -17,7 +17,7 @@ from support import any_problem, board
         ({"goal": {}}, "unknown goal"),
         ({"wrap": 1}, "wrap must be true or false"),
         ({"reach": 0}, "reach must be a whole number from 1"),
-        ({"reach": 1.0}, "reach must be a whole number"),
+        ({"reach": 1.5}, "reach must be a whole number"),
         ({"per_block": True}, "per-block must be a whole number"),
         ({"budget": -1}, "budget must be a whole number from 0"),
         ({"weights": "12"}, "rows of numbers"),

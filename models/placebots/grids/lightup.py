@@ -42,7 +42,7 @@ PUZZ_LINK_CODES = {
 # and one for a cell that the player keeps empty.
 PZPR_SYMBOLS = {"-": "#", "#": "R", "+": "o"}
 KANPEN_SYMBOLS = {"5": "#", "+": "R", "*": "o"}
-PZPR_HEADER = re.compile(r"pzprv3(\.[0-9]+)?(/|$)", re.IGNORECASE)
+PZPR_HEADER = re.compile(r"(?:\S*[?&])?(pzprv3(?:\.[0-9]+)?(?:/.*|$))", re.IGNORECASE)
 
 
 def read_puzzles(reader: Reader) -> list[PlainGrid]:
@@ -206,7 +206,9 @@ def _kanpen_file(reader: Reader) -> PlainGrid:
 
 def _pzpr_file(reader: Reader) -> PlainGrid:
     header = reader.take("pzprv3")
-    _, *joined = filter(None, header.trimmed().split("/"))  # the lines may be joined by slashes
+    # The lines may be joined by slashes, as in a link, which also writes `_` for a space.
+    file = PZPR_HEADER.sub(r"\1", header.trimmed()).partition("&")[0]
+    _, *joined = filter(None, unquote(file).replace("_", " ").split("/"))
     reader.lines.extendleft(Line(header.number, text) for text in reversed(joined))
     kind = reader.take("the kind of puzzle")
     if kind.trimmed().lower() not in ("lightup", "akari"):

@@ -13,6 +13,7 @@ from placebots.grids.dialects import BLANK, CELL_NAMES, Dialect
 from placebots.text import counted
 
 MAX_CELLS = 100_000_000
+MAX_TITLE_LINES = 20
 CLUE = re.compile(rb"[0-4]")
 
 T = TypeVar("T")
@@ -171,10 +172,15 @@ class Reader:
             return False
 
     def skip_title(self) -> None:
-        """A first line is a title if it is no row and stands above a header."""
-        if len(self.lines) < 2 or not numbers(self.lines[1]):
+        """The first lines are a title if they are no rows and stand above a header."""
+        for count, line in enumerate(islice(self.lines, MAX_TITLE_LINES + 1)):
+            if numbers(line):
+                break
+            if self.is_row(line):
+                return
+        else:
             return
-        if not numbers(self.lines[0]) and not self.is_row(self.lines[0]):
+        for _ in range(count):
             self.lines.popleft()
 
     def grid(self, rows: int, cols: int | None = None, dialect: Dialect | None = None) -> PlainGrid:

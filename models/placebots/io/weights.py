@@ -24,11 +24,14 @@ from placebots.text import counted
 LETTER = r"[^\W\d_]"
 NO_VALUE = re.compile(r"\b(nan|na|inf|none|null)\b", re.IGNORECASE)  # as programs write it
 NUMBER = r"[-+−]?(?:[0-9]+(?:[.,][0-9]*)?|[.,][0-9]+)(?:[eE][-+−]?[0-9]{1,6})?"
-THOUSANDS = r"[-+−]?[1-9][0-9]{0,2}[.,][0-9]{3}"  # such as 1,200, which may also be 1.2
+GROUPING = " '’\u00a0\u202f"  # besides points and commas
 
 # These search all of a table's different entries at once, with one to a line.
-NOT_A_NUMBER = re.compile(rf"^(?!{NUMBER}$).*", re.MULTILINE)
-MAYBE_THOUSANDS = re.compile(rf"^{THOUSANDS}$", re.MULTILINE)
+NOT_PLAIN = re.compile(rf"^(?!{NUMBER}$).*", re.MULTILINE)
+MAYBE_THOUSANDS = re.compile(r"^[-+−]?[1-9][0-9]{0,2}[.,][0-9]{3}$", re.MULTILINE)  # or 1.2
+GROUPED = re.compile(
+    rf"[-+−]?[1-9][0-9]{{0,2}}([.,{GROUPING}])[0-9]{{3}}(?:\1[0-9]{{3}})*(?:(?!\1)[.,][0-9]+)?"
+)
 
 Fields = list[str]
 Table = list[list[str]]  # numbers as Python writes them
@@ -87,7 +90,22 @@ def _tables_in(path: StrPath, rule: str, boards: Sequence[Board] | None) -> Sequ
             raise InputError(f"{name_of(path)}: an image fits one map only; give a table")
         return [read_mask(path, board, case) for case, board in enumerate(boards, 1)]
     text, noun = load(path), rule.removesuffix("s")
+    if boards and boards[0].is_abstract and len(boards) == 1:
+        listing = _without_index(replace(text, content=re.sub(r"(?m)^[nv] ", "", text.content)))
+        if (width := _board_like(listing, noun).cols) < min(3, boards[0].cols):
+            return [_by_vertex(listing, boards[0], width, noun)]
     return _parse_tables(text, [_board_like(text, noun)] if boards is None else boards, noun)
+
+
+def _by_vertex(text: Text, board: Board, width: int, noun: str) -> Table:
+    """A line for each vertex of a graph: its entry, alone or after its number."""
+    size = board.cols
+    (table,) = _parse_tables(text, [Board(size, width, b"o" * size * width)], noun)
+    if width == 2:
+        table.sort(key=lambda row: float(row[0]))
+        if [float(row[0]) for row in table] not in ([*range(1, size + 1)], [*range(size)]):
+            raise InputError(f"{text.name}: the first column must number the vertices 1 to {size}")
+    return [[row[-1] for row in table]]
 
 
 def _board_like(text: Text, noun: str) -> Board:
@@ -183,6 +201,8 @@ def _tables(lines: list[Line], boards: Sequence[Board]) -> Split | None:
     needed = sum(board.rows for board in boards)
     if len(rest) > needed and _is_words(rest[0]):
         rest.popleft()
+        while len(rest) > needed and _is_detail(rest[0], boards[0].cols):
+            rest.popleft()
     if len(rest) == needed + 1 and numbers(rest[0]) == list(range(boards[0].cols)):
         rest.popleft()
     if len(rest) == needed + len(boards) + 1 and numbers(rest[0]) == [len(boards)]:
@@ -207,6 +227,15 @@ def _is_words(line: Line) -> bool:
     return not has_number and re.search(LETTER, text) is not None
 
 
+def _is_detail(line: Line, cols: int) -> bool:
+    """Is it a further line of an export's details, or the columns' names, and surely no row?"""
+    fields = re.findall(r'[^\s,;"]+', line.text)
+    if not any(re.fullmatch(NUMBER, field) for field in fields):
+        return len(set(fields)) == len(fields)  # unlike a row of walls
+    # In a table of two columns, `Rows,2` is as wide as a row. A label never stands for a wall.
+    return _is_words(line) and (len(fields) != cols or cols <= 2)
+
+
 def _may_be_heading(line: Line, cols: int) -> bool:
     return _is_words(line) or numbers(line) in (list(range(cols)), list(range(1, cols + 1)))
 
@@ -214,14 +243,35 @@ def _may_be_heading(line: Line, cols: int) -> bool:
 def _read_table(text: Text, lines: list[Line], is_open: Mask, noun: str) -> Table:
     """The numbers on open cells, and 0 elsewhere. `noun` names an entry in messages."""
     rows = _open_entries(text, lines, is_open, noun)
-    spellings = "\n".join(dict.fromkeys(chain(*rows)))
-    if fault := _first_fault(spellings, any(";" in line.text for line in lines)):
-        entry, cause = fault
+
+    def refusal(entry: str, cause: str) -> InputError:
         line, row = next(pair for pair in zip(lines, rows, strict=True) if entry in pair[1])
-        raise text.error(line, f"the {noun} in column {row.index(entry) + 1} {cause}")
-    if "," not in spellings and "−" not in spellings:
+        return text.error(line, f"the {noun} in column {row.index(entry) + 1} is {cause}")
+
+    spellings = "\n".join(dict.fromkeys(chain(*rows)))
+    ungrouped = {}
+    # The decimal marks that are shown by entries which can be read in one way only.
+    unambiguous = NOT_PLAIN.sub("", MAYBE_THOUSANDS.sub("", spellings))
+    marks = {mark for mark in ".," if mark in unambiguous}
+    for entry in NOT_PLAIN.findall(spellings):
+        if not (found := GROUPED.fullmatch(entry)):
+            raise refusal(entry, f"{entry[:20]!r}, not a plain number" if entry else "empty")
+        ungrouped[entry] = entry.replace(found[1], "")
+        marks |= {".": {","}, ",": {"."}}.get(found[1], set(entry) & set(".,"))
+    # Spreadsheets separate by semicolons where decimals take a comma, and thousands a point.
+    if not marks and "," not in spellings and not any(";" in line.text for line in lines):
+        marks = {"."}
+    for entry in MAYBE_THOUSANDS.findall(spellings):
+        whole = entry.replace(entry[-4], "")
+        if len(marks) != 1:
+            advice = f"write {entry}0 or {whole}"
+            raise refusal(entry, f"{entry!r}, which may be a decimal or thousands; {advice}")
+        if entry[-4] not in marks:
+            ungrouped[entry] = whole
+    if not ungrouped and "," not in spellings and "−" not in spellings:
         return rows
-    return [[entry.replace(",", ".").replace("−", "-") for entry in row] for row in rows]
+    plain = str.maketrans(",−", ".-")
+    return [[ungrouped.get(entry, entry).translate(plain) for entry in row] for row in rows]
 
 
 def _fields(text: Text, line: Line, cols: int) -> Fields:
@@ -296,20 +346,3 @@ def _trimmed(fields: Fields) -> Fields:
     """Without the empty fields at either end."""
     filled = [at for at, field in enumerate(fields) if field]
     return fields[filled[0] : filled[-1] + 1] if filled else [""]
-
-
-def _first_fault(spellings: str, has_semicolons: bool) -> tuple[str, str] | None:
-    """An entry that cannot be read, and why."""
-    if found := NOT_A_NUMBER.search(spellings):
-        entry = found[0]
-        return entry, f"is {entry[:20]!r}, not a plain number" if entry else "is empty"
-    # Spreadsheets separate by semicolons where decimals take a comma, and thousands a point.
-    decimal = "," if "," in spellings else "."
-    if decimal == "." and not has_semicolons:
-        return None
-    is_settled = decimal in MAYBE_THOUSANDS.sub("", spellings)  # by a use that groups no thousands
-    for entry in MAYBE_THOUSANDS.findall(spellings):
-        if (mark := entry[-4]) != decimal or not is_settled:
-            advice = f"write {entry}0 or {entry.replace(mark, '')}"
-            return entry, f"is {entry!r}, which may be a decimal or thousands; {advice}"
-    return None
