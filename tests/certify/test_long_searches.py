@@ -1,11 +1,14 @@
 """A search that is cut into slices, or shared out, proves what one plain run does."""
 
+import json
 import pickle
+import signal
 import subprocess
 import sys
 from concurrent.futures import Future
 from contextlib import nullcontext
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -273,3 +276,29 @@ with interpreting():
     *_, last = prove(problem, Settings(profile="bare"), Limits())
 print(last.claimed, *(name in sys.modules for name in ("placebots.mip.parallel", "numba")))"""
     assert subprocess.check_output([sys.executable, "-c", script]) == b"optimal False False\n"
+
+
+def test_a_frozen_scheduler_leaves_no_slot_and_holds_nothing_up(monkeypatch, capsys):
+    pytest.importorskip("distributed")
+    monkeypatch.setattr(parallel, "PARALLEL", parallel.PARALLEL._replace(scheduler_patience=0.3))
+    words = [
+        "scheduler",
+        "--host",
+        "127.0.0.1",
+        "--port",
+        "0",
+        "--no-dashboard",
+        "--scheduler-file",
+        "at.json",
+    ]
+    words += ["--dashboard-address", "127.0.0.1:0"]
+    scheduler = subprocess.Popen([sys.executable, "-m", "dask", *words], stderr=subprocess.DEVNULL)
+    try:
+        text = eventually(lambda: Path("at.json").exists() and Path("at.json").read_text())
+        with parallel.start_workers(1, json.loads(text)["address"]) as workers:
+            scheduler.send_signal(signal.SIGSTOP)
+            eventually(lambda: "does not answer" in capsys.readouterr().err)
+            assert workers.slots == 0
+    finally:
+        scheduler.kill()
+        scheduler.wait()

@@ -14,7 +14,8 @@ from placebots import InputError, Problem, Rules
 from support import SAMPLE, board, cli, eventually, objects, spawn, write
 
 DOMINATE = ["--piece", "queen", "--goal", "dominate"]
-ROS = "image: a.png\nnegate: 0\nresolution: 0.5\norigin: [0, 0, 0]\nfree_thresh: 0.2\noccupied_thresh: 0.65\n"
+ROS = "image: a.png\nnegate: 0\nresolution: 0.5\norigin: [0, 0, 0]\n"
+ROS += "free_thresh: 0.2\noccupied_thresh: 0.65\n"
 
 
 def open_board(side):

@@ -15,7 +15,7 @@ import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import CancelledError, Future, ProcessPoolExecutor
-from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property, lru_cache, partial
 from multiprocessing import get_context
@@ -48,6 +48,7 @@ from placebots.mip.tree import SolutionLeaf, Tree
 from placebots.process import connect
 
 ALONE = "note: the search goes on alone, as its workers fail"
+SILENT = "note: the search goes on alone, as the scheduler does not answer"
 NO_WORKERS = "note: the cluster has no workers yet, so the search begins alone"
 
 # Called in the search's own thread with a task's result, or with None if the task was lost.
@@ -143,19 +144,33 @@ def _in_forks(count: int) -> Iterator[Workers]:
 
 @contextmanager
 def _on_cluster(address: str) -> Iterator[Workers]:
-    @lru_cache(1)
-    def slots(_second: int) -> int:
-        try:
-            return sum(client.nthreads().values()) if client.status == "running" else 0
-        except (OSError, RuntimeError):
-            return 0
+    """A thread asks the scheduler for its slots, so one that hangs holds nothing up."""
+    client, is_over = connect(address), threading.Event()
 
-    with closing(connect(address)) as client:
+    def asked() -> int | None:
+        with suppress(OSError, RuntimeError, CancelledError):
+            return sum(client.nthreads(callback_timeout=PARALLEL.scheduler_patience).values())
+        return None
+
+    slots = asked()
+
+    def watch() -> None:
+        nonlocal slots
+        while not is_over.wait(1):
+            before, slots = slots, asked()
+            if slots is None and before is not None and not is_over.is_set():
+                print(SILENT, file=sys.stderr)
+
+    if not slots:
+        print(NO_WORKERS, file=sys.stderr)
+    threading.Thread(target=watch, daemon=True).start()
+    try:
         submit = client.get_executor(pure=False).submit
-        workers = Workers(submit, lambda: slots(int(now())), PARALLEL.cluster_seconds)
-        if not workers.slots:
-            print(NO_WORKERS, file=sys.stderr)
-        yield workers
+        yield Workers(submit, lambda: slots or 0, PARALLEL.cluster_seconds)
+    finally:
+        is_over.set()
+        with suppress(TimeoutError):
+            client.close(timeout=0.5)
 
 
 class WorkerSetup(NamedTuple):

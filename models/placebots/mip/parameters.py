@@ -205,6 +205,7 @@ class Parallelism(NamedTuple):
     pause: float = 0.02  # seconds, while workers hold all open nodes
     patience: float = 10.0  # seconds, after which an idle search takes a task back
     max_failures: int = 3  # in a row, after which the search goes on alone
+    scheduler_patience: float = 3.0  # seconds for a cluster's scheduler to answer
 
 
 SCHEDULE = Scheduling()
