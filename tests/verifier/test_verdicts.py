@@ -132,7 +132,7 @@ def nested(depth):
         ({"rules": {"reach": 10**5000}}, "malformed"),
         ({"rules": {"piece": nested(5000)}}, "malformed"),
         ({"rules": {"weights": [[1]]}}, "shaped like the map"),
-        ({"rules": {"weights": [["1e999999999"] * 4] * 4}}, "is not between"),
+        ({"rules": {"weights": [["1e999999999"] * 4] * 4}}, "must be 0, or a number"),
         ({"rules": {"regions": [{"cells": [[0, 4]], "max": 1}]}}, "outside the 4×4 map"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

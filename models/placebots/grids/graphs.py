@@ -5,7 +5,7 @@ from collections.abc import Hashable, Mapping
 from typing import Any
 
 from placebots.errors import InputError
-from placebots.grids.reader import Line, PlainGrid, Text
+from placebots.grids.reader import Line, PlainGrid, Text, numbers
 
 MAX_VERTICES = 1_000_000
 MAX_EDGES = 5_000_000
@@ -86,6 +86,27 @@ def _edge(line: Line, words: list[str], vertices: int) -> tuple[int, int]:
     if not (0 < one <= vertices and 0 < other <= vertices):
         raise InputError(f"the edge {one} {other} is outside the vertices 1 to {vertices}")
     return one - 1, other - 1
+
+
+def parse_vertices(text: Text, size: int) -> list[int] | None:
+    """PACE's solution: a number, and then so many vertices. None if the text is something else."""
+    lines = [line for line in text.lines() if not re.match(r"(?i)c\b", line.trimmed())]
+    if len(lines) > 1 and not re.search("[0-9]", lines[0].text):
+        del lines[0]  # a title
+    if not lines or len(numbers(lines[0]) or ()) != 1 or re.match("[oR#]", lines[-1].trimmed()):
+        return None
+    found: dict[int, None] = {}
+    for line in lines[1:]:
+        for vertex in numbers(line) or [0]:
+            if not 0 < vertex <= size:
+                raise text.error(line, f"expected a vertex from 1 to {size}, found {line.quoted()}")
+            if vertex in found:
+                raise text.error(line, f"the vertex {vertex} is listed twice")
+            found[vertex] = None
+    if numbers(lines[0]) != [len(found)]:
+        cause = f"the first number must say how many vertices follow, which is {len(found):,}"
+        raise text.error(lines[0], cause)
+    return list(found)
 
 
 def graph_text(grid: PlainGrid) -> str:

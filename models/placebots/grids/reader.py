@@ -173,14 +173,9 @@ class Reader:
 
     def skip_title(self) -> None:
         """The first lines are a title if they are no rows and stand above a header."""
-        for count, line in enumerate(islice(self.lines, MAX_TITLE_LINES + 1)):
-            if numbers(line):
-                break
-            if self.is_row(line):
-                return
-        else:
-            return
-        for _ in range(count):
+        top = list(islice(self.lines, MAX_TITLE_LINES + 1))
+        count = next((at for at, line in enumerate(top) if numbers(line) or self.is_row(line)), 0)
+        for _ in range(count if count and numbers(top[count]) else 0):
             self.lines.popleft()
 
     def grid(self, rows: int, cols: int | None = None, dialect: Dialect | None = None) -> PlainGrid:

@@ -7,6 +7,7 @@ from typing import Any
 
 from placebots.errors import InputError, warn, whole
 from placebots.grids.dialects import DEFAULT, Dialect, dialect_for
+from placebots.grids.graphs import parse_vertices
 from placebots.grids.reader import Text
 from placebots.io.answers import StatedAnswer, parse_answers
 from placebots.io.drawings import Drawing, parse_drawings
@@ -16,6 +17,7 @@ from placebots.io.positions import find_heading, parse_positions
 from placebots.io.saved import FalseSummary, Saved, parse_saved, recorded_reading
 from placebots.io.solutions import Solution, is_solution, parse_solution
 from placebots.model.board import Board
+from placebots.model.claim import Status
 from placebots.model.frame import Reading
 from placebots.text import counted
 
@@ -155,6 +157,11 @@ def _answers(
 ) -> list[tuple[int, Given]]:
     if case is not None:
         case = whole("the case", case, 1, len(boards))
+    if saved is None and boards[0].edges is not None:
+        cells = list(boards[(case or 1) - 1].vertices)
+        if (vertices := parse_vertices(text, len(cells))) is not None:
+            robots = {cells[vertex - 1]: 1.0 for vertex in vertices}
+            return [(case or 1, Solution(Status.OPTIMAL, robots, has_status=False))]
     if saved is None and _is_list(text):
         if case is None and len(boards) > 1:
             warn(f"case 1 of {len(boards)}; --case picks another")

@@ -24,7 +24,7 @@ from placebots.text import counted
 LETTER = r"[^\W\d_]"
 NO_VALUE = re.compile(r"\b(nan|na|inf|none|null)\b", re.IGNORECASE)  # as programs write it
 NUMBER = r"[-+−]?(?:[0-9]+(?:[.,][0-9]*)?|[.,][0-9]+)(?:[eE][-+−]?[0-9]{1,6})?"
-GROUPING = " '’\u00a0\u202f"  # besides points and commas
+GROUPING = " '\u2019\u00a0\u202f"  # besides points and commas
 
 # These search all of a table's different entries at once, with one to a line.
 NOT_PLAIN = re.compile(rf"^(?!{NUMBER}$).*", re.MULTILINE)

@@ -18,6 +18,7 @@ from placebots.problem.summary import (
     blocks_at,
     brief,
     gap_in_words,
+    in_its_words,
     placement_in_words,
     robot_word,
     shows_blocks,
@@ -70,12 +71,15 @@ def lesson(
     problem: Problem, result: Result, paths: Sequence[Path] | None, usage: Sequence[str] | None
 ) -> str:
     """Numbered passages. Those on `paths` and `usage` are left out if they are None."""
-    passages = [_the_map(problem), _blocks(problem), _graph(problem)]
+    passages = [_the_map(problem), _blocks(problem)]
+    if problem.board.edges is None:
+        passages.append(_graph(problem))
     if paths is not None:
         passages.append(_paths(problem, result, paths))
     passages += [_placement(problem, result), _proof(problem, result)]
     if usage is not None:
         passages.append(_usage(problem.board, usage))
+    passages = [Passage(*(in_its_words(problem.board, text) for text in each)) for each in passages]
     return "\n\n".join(_laid_out(number, each) for number, each in enumerate(passages, 1))
 
 
@@ -109,8 +113,10 @@ def _symbols(board: Board) -> list[list[str]]:
 def _the_map(problem: Problem) -> Passage:
     board = problem.board
     size = f"{board.rows}×{board.cols}, {counted(board.open_cells, 'open cell')}"
+    if board.edges is not None:
+        size = f"{counted(board.open_cells, 'cell')} and {counted(len(board.edges), 'edge')}"
     words = f"{size}, {problem.rules}.\n{_task(problem)}"
-    return Passage("The map", words, _as_map(board, _symbols(board)))
+    return Passage("The map", words, "" if board.is_abstract else _as_map(board, _symbols(board)))
 
 
 def _task(problem: Problem) -> str:
@@ -132,6 +138,8 @@ def _task(problem: Problem) -> str:
     elif goal.watches_every_cell:
         sentences.append("Every open cell must be watched.")
     sentences += sight_in_words(rules)
+    if problem.board.edges is not None:
+        sentences.append("A robot hits the cells that an edge joins to its own.")
     if rules.sites is not None:
         sentences.append(f"Robots may stand only on {counted(len(problem.sites), 'site')}.")
     if not goal.forbids_hits:
@@ -146,7 +154,7 @@ def _task(problem: Problem) -> str:
 def _blocks(problem: Problem) -> Passage:
     rules = problem.rules
     if not shows_blocks(problem):
-        return Passage("No blocks", "Sensors that may see each other need no blocks.")
+        return Passage("No blocks", "Robots that may see each other need no blocks.")
     if problem.goal.forbids_hits:
         so = f"it takes at most {counted(rules.per_block, 'robot')}"
     else:
@@ -243,6 +251,9 @@ def _placement(problem: Problem, result: Result) -> Passage:
         words += f" {unproved[0].upper()}{unproved[1:]}."
     if result.placement is None:
         return Passage("The placement", words)
+    if board.is_abstract:
+        lines = wrap(" ".join(str(board.vertices[cell]) for cell in result.placement), WIDTH - 4)
+        return Passage("The placement", words, _first_lines(lines, len(lines)))
     grid = _symbols(repaint(board, result.placement, PIN))
     if problem.goal.counts_watched_cells:
         words += " Watched cells are drawn as +."

@@ -10,8 +10,8 @@ from functools import lru_cache
 from typing import Any
 
 from placebots.errors import InputError
-from placebots.model.board import OPEN, PIN, Board
 from placebots.grids.reader import MAX_CELLS
+from placebots.model.board import OPEN, PIN, Board
 
 MAX_EXPONENT = 30
 SAFE_DIGITS = 15  # a decimal of this length is already the shortest one of its double

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from math import ceil, sqrt
+from math import ceil, isqrt, sqrt
 from textwrap import fill, shorten
 from typing import NamedTuple
 
@@ -13,19 +13,21 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from placebots.errors import InputError
 from placebots.io.files import PICTURES, StrPath, save, suffix
-from placebots.model.board import Board, Cell
+from placebots.model.board import Board, Cell, Cells
 from placebots.model.rules import PLAIN
-from placebots.plot import BLUE, ORANGE, Legend, maps, proof, render, style
+from placebots.plot import BLUE, ORANGE, Legend, graphs, maps, proof, render, style
 from placebots.plot.plan import Plan, is_plan
 from placebots.problem import Problem, Shape
 from placebots.problem.summary import (
     ProofSummary,
     Solved,
     gap_in_words,
+    in_its_words,
     placement_in_words,
     robot_word,
 )
 from placebots.text import counted
+from placebots.verifier.placement import watched_cells
 
 MAX_REASON = 160  # characters in a title
 MAX_INCHES = 10.0
@@ -86,7 +88,7 @@ def thumbnail(board: Board, result: Solved | None = None) -> bytes:
     """A small PNG for a notebook."""
     if result is None:
         draw = partial(_placement_panel, problem=Problem(board, PLAIN), placement=None)
-        panel = _Panel("", _size(board.rows, board.cols), draw)
+        panel = _Panel("", _board_size(board), draw)
     else:
         panel = _result_panel(result, True, 1.5 * maps.INCHES if is_plan(result) else maps.INCHES)
     return render(_side_by_side([panel]), ".png", dpi=80)
@@ -98,7 +100,7 @@ def explanation(
 ) -> bytes:
     """The placement; what its proof rests on, if that can be drawn; and a flow problem's graph."""
     proof_title = _proof_title(problem, summary)
-    map_size = _size(problem.board.rows, problem.board.cols, 0.6 * MAX_INCHES)
+    map_size = _board_size(problem.board, 0.6 * MAX_INCHES)
     panels = []
     if result.placement is None and proof_title:
         proof_title = f"{_headline(result)}\n{proof_title}"
@@ -120,7 +122,7 @@ def counterexample(
 ) -> bytes:
     """A placement with the cells at fault highlighted."""
     draw = partial(_placement_panel, problem=problem, placement=placement, marked=marked)
-    size = _size(problem.board.rows, problem.board.cols)
+    size = _board_size(problem.board)
     return render(_side_by_side([_Panel(title, size, draw)]), kind)
 
 
@@ -165,7 +167,7 @@ def _result_panel(result: Solved, beams: bool, most_inches: float) -> _Panel:
     board, problem = result.board, Problem(result.board, result.rules)
     return _Panel(
         _headline(result),
-        _size(board.rows, board.cols, most_inches),
+        _board_size(board, most_inches),
         lambda axes: _placement_panel(axes, problem, result.placement, beams, result.unmet),
     )
 
@@ -197,6 +199,9 @@ def _placement_panel(
     unmet: Sequence[Cell] = (),
     marked: Sequence[Cell] = (),
 ) -> Legend:
+    if problem.board.is_abstract:
+        ring = "too few sites see it" if unmet else "at fault"
+        return graphs.draw(axes, problem.board, _kinds(problem, placement), unmet or marked, ring)
     legend = maps.background(axes, problem.board)
     if placement is not None and problem.goal.needs_watchers:
         legend = [entry for entry in legend if entry.get_label() != "open"]  # now watched, or not
@@ -206,8 +211,22 @@ def _placement_panel(
     return legend + maps.robots(axes, problem, placement or problem.board.pins, beams)
 
 
+def _kinds(problem: Problem, placement: Sequence[Cell] | None) -> dict[Cell, str]:
+    board, kinds = problem.board, {}
+    if placement is not None and problem.goal.needs_watchers:
+        watched = watched_cells(board, problem.rules, Cells.of(placement, board.cols))
+        kinds = {cell: "not watched" for cell, demand in problem.demands.items() if demand}
+        kinds |= dict.fromkeys(watched, "watched")
+    return (
+        kinds | dict.fromkeys(placement or (), "robot") | dict.fromkeys(board.pins, "pinned robot")
+    )
+
+
 def _proof_panel(axes: Axes, problem: Problem, result: Solved, summary: ProofSummary) -> Legend:
     board = problem.board
+    if board.is_abstract:
+        cited = sorted({cell for fact in summary.facts for cell in fact.cells})
+        return graphs.draw(axes, board, _kinds(problem, result.placement), cited, "in the proof")
     legend = maps.background(axes, board) + maps.rules(axes, problem)
     if Shape.FLOW in problem.structure:
         legend += proof.all_blocks(axes, problem, summary)
@@ -224,7 +243,7 @@ def _headline(result: Solved) -> str:
         lines.append(shorten(unproved, MAX_REASON))
     if result.rules != PLAIN:
         lines.append(str(result.rules))
-    return "\n".join(lines)
+    return in_its_words(result.board, "\n".join(lines))
 
 
 def _proof_title(problem: Problem, summary: ProofSummary) -> str | None:
@@ -233,11 +252,18 @@ def _proof_title(problem: Problem, summary: ProofSummary) -> str | None:
     if not contents:
         return None
     if Shape.FLOW not in problem.structure:
-        return f"The proof uses {', '.join(contents)}"
+        return in_its_words(problem.board, f"The proof uses {', '.join(contents)}")
     blocks = counted(len(problem.blocks), "block")
     if summary.is_cover:
         return f"{blocks} and a cover of {len(summary.facts):,}"
     return f"{blocks}, {len(summary.facts):,} with a multiplier"
+
+
+def _board_size(board: Board, most_inches: float = maps.INCHES) -> tuple[float, float]:
+    if board.is_abstract:
+        side = 4 + 2 * isqrt(board.cols)
+        return _size(side, side, most_inches)
+    return _size(board.rows, board.cols, most_inches)
 
 
 def _size(rows: int, cols: int, most_inches: float = maps.INCHES) -> tuple[float, float]:

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Circle, Patch
 
 from placebots.model.board import Board, Cell
-from placebots.plot import SKY, maps, render, style
+from placebots.plot import SKY, graphs, maps, render, style
 
 MAX_CLIQUES = 4  # each has a small panel of its own, since cliques overlap
 RADIUS = 0.46  # of a whole robot's disc, in cells
@@ -26,6 +26,15 @@ def figure(
     kind: str,
 ) -> bytes:
     """The point, and beside it an inequality's coefficients by heading, or else a few cliques."""
+    if board.is_abstract:
+        page = Figure((1.6 * maps.INCHES, 1.7 * maps.INCHES), layout="constrained")
+        kinds = {cell: "robot" if x >= 1 else "part of a robot" for cell, x in point.items() if x}
+        ringed = [cell for terms in coefficients.values() for cell in terms]
+        ringed = ringed or [cell for cells, _ in violated[:1] for cell in cells]
+        axes = page.add_subplot(title=title)
+        shown = graphs.draw(axes, board, kinds, ringed, "in a violated inequality")
+        page.legend(handles=shown, loc="outside lower center", ncols=4, frameon=False, fontsize=9)
+        return render(page, kind)
     cliques = [] if coefficients else _most_different(violated)
     lines = 2 if cliques else 1
     columns = len(coefficients) + (len(cliques) + 1) // 2

@@ -38,7 +38,7 @@ def is_plan(result: Solved) -> bool:
     """Sight without lines has no beams, and a map with an image or a scale is of a real place."""
     frame = result.board.frame
     is_real = frame is not None and bool(frame.original or frame.scale)
-    return is_real or not Problem(result.board, result.rules).has_lines
+    return is_real or result.rules.is_sensor
 
 
 def _original(frame: Frame | None, rows: slice, cols: slice) -> Array | None:

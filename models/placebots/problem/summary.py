@@ -3,6 +3,7 @@
 Nothing is checked here. It loads no Matplotlib, so that an explanation in words starts quickly.
 """
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -31,6 +32,7 @@ from placebots.text import counted, plain
 from placebots.verifier.bounds import as_lemmas
 from placebots.verifier.facts import Facts
 
+GRAPH_WORDS = {"cell": "vertex", "cells": "vertices", "map": "graph", "board": "graph"}
 MAX_FIGURE = 6  # characters of a number that is still written in full
 # The kind of fact that a local lemma is, by its label. A label of any other kind is never shown.
 LOCAL_KINDS = {"rectangles": "rectangle", "lines": "line", "tiles": "tile", "own": "own"}
@@ -75,6 +77,18 @@ def sight_in_words(rules: Rules) -> list[str]:
     if not rules.is_sensor:
         return []
     return ["A sensor hits a cell if the line between their centres touches no wall."]
+
+
+def in_its_words(board: Board, text: str) -> str:
+    """A text about a map, as it is said of a graph: with vertices, by their names."""
+    if board.edges is None:
+        return text
+    text = re.sub(r"\b(?:open )?(cells?|map|board)\b", lambda word: GRAPH_WORDS[word[1]], text)
+    if not board.is_abstract:
+        return text
+    return re.sub(
+        r"\(0, ?(\d+)\)", lambda at: str(board.vertices.get((0, int(at[1])), at[0])), text
+    )
 
 
 def brief(number: Number | Fraction) -> str:
