@@ -121,7 +121,7 @@ def _show_warning(message: Warning | str, *_: object, **__: object) -> None:
 def _with_exit_code(command: Callable[..., int]) -> Callable[..., None]:
     @wraps(command)
     def run(**arguments: Any) -> None:
-        out = None if command is bench else arguments.get("out")  # its folder has a lock
+        out = None if "study" in arguments else arguments.get("out")  # bench locks its folder
         try:
             with (
                 warnings.catch_warnings(action="always", category=InputWarning),

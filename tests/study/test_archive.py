@@ -98,7 +98,6 @@ def test_a_check_that_runs_out_of_time_is_no_pass():
     study = 'methods = ["maxflow"]\nrules = {per_block = 2}\ngenerate = {family="open", sizes=[3]}'
     placebots.bench(write("study.toml", study), "out")
     assert placebots.check_study("out")
-    assert "placebots bench study.toml --out out" in Path("out/README.md").read_text()
     ran = cli("check", "out", "--time-limit", 1e-9)
     assert (ran.exit_code, ran.stdout.startswith("undecided")) == (3, True)
 

@@ -42,6 +42,7 @@ def test_every_run_is_stored_and_can_be_checked_from_the_folder_alone():
         "maps/a.txt #1": [3],
         "maps/a.txt #2": [5],
     }
+    assert set(runs["jobs"]) == {2}
     assert runs["lp_bound"].notna().tolist() == (runs["method"] == "pairwise:cbc").tolist()
     for run in lines():
         assert checks_again(run)

@@ -70,6 +70,7 @@ def test_a_lost_worker_loses_no_run(tmp_path, dask):
     errors = bench.communicate(timeout=150)[1]
     assert bench.returncode == 0, errors
     runs = objects(Path("out/runs.jsonl").read_text())
+    assert address not in Path("out/study.json").read_text() + Path("out/report.html").read_text()
     assert sorted((run["value"], run["status"]) for run in runs) == [
         (value, "optimal") for value in (1, 1, 2, 2, 5, 5, 8, 8)
     ]

@@ -280,3 +280,17 @@ def test_a_study_keeps_what_became_of_the_rows(store):
     runs = placebots.load_runs("out")
     assert runs["own_rows"].fillna("").tolist() == ["5 proved, 2 used, 1 refuted, 1 undecided", ""]
     assert runs["own_rows_used"].fillna(-1).tolist() == [2, -1]
+
+
+def test_lp_gaps_are_means_over_the_same_boards(store):
+    def model(bound):
+        return {"variables": 1, "lp_bound": bound}
+
+    runs = [("weak", "x", 1, model(14)), ("strong", "x", 1, model(11))]
+    store([*runs, ("weak", "y", 1, model(30)), ("strong", "y", 1, model(None))])
+    (comparison,) = compared()
+    gaps = analysis.gaps(comparison)
+    assert [(row["boards"], row["mean (%)"]) for row in gaps.rows] == [(1, 40), (1, 10)]
+    assert "Left out for all, since the LP gap of strong is unknown there: y." in gaps.notes
+    rows = [list(row.values()) for row in analysis.bounds(comparison).rows]
+    assert rows == [["x", 10, 14, 11], ["y", 10, 30, None]]

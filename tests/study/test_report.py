@@ -15,7 +15,7 @@ from PIL import Image
 import placebots
 from placebots import InputError
 from placebots.io.answers import stored
-from placebots.study import pages
+from placebots.study import pages, plots
 from placebots.study.layout import Table, latex
 from placebots.study.pages import sketch
 from placebots.study.plots import _plain_log_ticks, groups_of
@@ -56,7 +56,7 @@ def test_a_stored_study_opens_whole_and_links_lead_to_everything(released):
 
     page = Path("out/report.html")
     boards = Path("out/report-pages/boards-1.html")
-    assert "placebots bench study.toml --out study" in page.read_text()
+    assert "placebots bench study.toml --out again" in page.read_text()
     assert "2026-12-25 21:49:40 UTC" in page.read_text()
     assert boards.read_text().count("<svg") == 2
     assert {row["digest"] for row in table("boards")} == {run["board"] for run in released}
@@ -67,7 +67,7 @@ def test_a_stored_study_opens_whole_and_links_lead_to_everything(released):
 
 def test_users_names_stay_text_and_warnings_show(store):
     named = {"family": NAME, "name": NAME}
-    runs = [(NAME, "x", 1, named), ("b", "x", 1, named, {"machine": {"host": "another"}})]
+    runs = [(NAME, "x", 1, named), ("b", "x", 1, named, {"machine": {"cores": 99}})]
     store(runs, planned=["not done"], title=NAME)
     summary = placebots.report("out")
     assert "2 different machines" in summary
@@ -110,9 +110,7 @@ def test_the_command_overrides_the_study_and_exits_with_1_on_a_refuted_claim(sto
     (refuted,) = table("disagreements")
     assert refuted["why"] == "it claimed that 9 is optimal, but a with seed 0 found 10"
     assert "but a with seed 0 found 10" in Path("out/report-pages/boards-1.html").read_text()
-    assert (
-        "placebots report out --time solver --baseline b\n" in Path("out/report.html").read_text()
-    )
+    assert "placebots report . --time solver --baseline b\n" in Path("out/report.html").read_text()
     assert "unknown baseline 'd'" in cli("report", "out", "--baseline", "d").stderr
     assert "unknown time 'wall'" in cli("report", "out", "--time", "wall").stderr
 
@@ -146,6 +144,8 @@ def test_many_methods_are_drawn_in_groups_that_keep_a_formulation_together():
     assert ["".join(label[0] for label in group) for group in groups] == [
         "abbbb", "cccc", "dddddd", "ddd",
     ]  # fmt: skip
+    looks = [look for group in groups for look in group.values()]
+    assert len({(look["color"], look["marker"]) for look in looks}) == len(runs)
     assert all(len({look["color"] for look in group.values()}) == len(group) for group in groups)
 
 
@@ -226,7 +226,7 @@ def test_every_table_compiles_and_fits_on_a_page(store, undrawn):
     store(runs)
     placebots.report("out")
     tables = sorted(Path("out/tables").glob("*.tex"))
-    assert len(tables) == 14
+    assert len(tables) == 15
     inputs = "".join(rf"\clearpage\noindent\input{{{path}}}" for path in tables)
     for packages in (r"\IfFileExists{booktabs.sty}{\usepackage{booktabs}}{}", ""):
         body = rf"\begin{{document}}{inputs}\end{{document}}"
@@ -245,3 +245,21 @@ def test_a_logarithmic_axis_has_at_least_two_ticks(span):
         axes.set_xlim(low, low * span)
         _plain_log_ticks(axes.xaxis)
         assert len(axes.get_xticks()) >= 2
+
+
+def test_panels_share_their_axes_and_the_profile_starts_at_1(store, monkeypatch):
+    queens = {"rules": {"piece": "queen"}}
+    store([("a", "x", 1), ("b", "x", 1.2), ("a", "x", 0.01, queens), ("b", "x", 50, queens)])
+    pages_drawn = {}
+    monkeypatch.setattr(plots, "render", lambda page, _: pages_drawn.setdefault(page, b""))
+    placebots.report("out")
+    for page in pages_drawn:
+        assert len({(axes.get_xlim(), axes.get_ylim()) for axes in page.axes}) == 1 < len(page.axes)
+    assert next(iter(pages_drawn)).axes[0].get_xticks()[0] == 1
+
+
+def test_runs_that_shared_a_machine_are_flagged_beside_the_headline(store, undrawn):
+    store([("a", "x", 1, {"jobs": 1}), ("b", "x", 2, {"jobs": 1})])
+    assert "disturbed" not in placebots.report("out")
+    store([("a", "x", 1, {"jobs": 2}), ("b", "x", 2, {"jobs": 1})])
+    assert re.search("was fastest.*\nUp to 2 runs .* disturbed each other", placebots.report("out"))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from dataclasses import replace
+from textwrap import shorten
 from typing import Any
 
 import numpy as np
@@ -51,7 +52,10 @@ def for_terminal(summary: Table) -> Table:
     keys += ["time (s)", "time / best", "nodes", "nodes / best", "node runs", "feasible"]
     columns = {key: summary.columns[key] for key in keys}
     columns["time (s)"] = map(float, columns["time (s)"])
-    return Table(columns, summary.notes, {"feasible"} & {*summary.csv_only})
+    notes = list(summary.notes)
+    if any(columns["node runs"]):
+        notes.insert(0, f"The ratio of nodes adds {NODE_SHIFT} to each count, as their mean does.")
+    return Table(columns, notes, {"feasible"} & {*summary.csv_only})
 
 
 def nodes(comparison: Comparison) -> Table:
@@ -188,7 +192,7 @@ def sizes(comparison: Comparison) -> Table:
     boards = runs.groupby("size", sort=False)["instance"].nunique()
     times = mean_times(runs, ["size", "label"], comparison.shift)
     table = Table({"size": boards.index, "boards": boards}, _missing_notes(comparison))
-    return _with_methods(table, comparison, boards.index, times)
+    return _with_methods(table, comparison.methods, boards.index, times)
 
 
 def finished(comparison: Comparison) -> Table:
@@ -199,7 +203,7 @@ def finished(comparison: Comparison) -> Table:
     totals = runs.groupby("size", sort=False).size()
     table = Table({"size": totals.index, "runs": totals // len(comparison.methods)})
     solved = runs.groupby(["size", "label"])["counts"].sum()
-    return _with_methods(table, comparison, totals.index, solved, "runs")
+    return _with_methods(table, comparison.methods, totals.index, solved, "runs")
 
 
 def models(comparison: Comparison) -> Table:
@@ -244,14 +248,31 @@ def gaps(comparison: Comparison) -> Table:
     if most := max(closed_on.values(), default=0):
         share = f"the mean share of the gap of {comparison.gap_baseline}"
         notes.append(f"Gap closed is {share}, over the {counted(most, 'board')} with a gap.")
-        notes += [
-            f"For {name} it is over {own}." for name, own in closed_on.items() if 0 < own < most
-        ]
+    boards = (
+        comparison.runs.dropna(subset="best_value").groupby("instance", sort=False)["name"].first()
+    )
+    for name, own in comparison.lp_bounds["lp_gap_best"].groupby(level=0, sort=False):
+        lacking = boards.drop(own.dropna().index.get_level_values(1))
+        if name not in found:
+            notes.append(f"No LP gap of {name} is known.")
+        elif len(lacking):
+            named = shorten(", ".join(lacking), 200, placeholder=" and more")
+            notes.append(f"Left out for all, since the LP gap of {name} is unknown there: {named}.")
     runs = comparison.runs
     culprits = runs["formulation"][runs["lp_bound_beaten"] | (runs["outcome"] == Outcome.WRONG)]
     if wrong := ", ".join(name for name in culprits.unique() if name in found):
         notes.append(f"These gave a wrong answer or an impossible bound: {wrong}.")
     return Table(columns, notes, hidden)
+
+
+def bounds(comparison: Comparison) -> Table:
+    known = comparison.lp_bounds["lp_bound"].dropna()
+    if known.empty:
+        return Table({})
+    first = comparison.runs.drop_duplicates("instance")
+    table = Table({"board": first["name"], "value": first["best_value"]})
+    names = comparison.lp_bounds.index.unique(0)
+    return _with_methods(table, names, first["instance"], known.swaplevel().to_dict(), "LP bound")
 
 
 def boards(comparison: Comparison) -> Table:
@@ -275,7 +296,7 @@ def boards(comparison: Comparison) -> Table:
         "digest": first["board"],
     }
     table = Table(columns, csv_only=["digest"] if wrong.any() else ["digest", "wrong"])
-    return _with_methods(table, comparison, instances, times)
+    return _with_methods(table, comparison.methods, instances, times)
 
 
 def _ratios(key: str, ratios: Sequence[Ratio]) -> dict[str, list[float]]:
@@ -286,13 +307,13 @@ def _ratios(key: str, ratios: Sequence[Ratio]) -> dict[str, list[float]]:
 
 def _with_methods(
     table: Table,
-    comparison: Comparison,
+    labels: Iterable[str],
     rows: Iterable[str],
     values: Mapping[Any, float],
     unit: str = "s",
 ) -> Table:
     """Add a column for each method, from values by row and method."""
-    methods = {f"{label} ({unit})": label for label in comparison.methods}
+    methods = {f"{label} ({unit})": label for label in labels}
     added = {key: [values.get((row, label)) for row in rows] for key, label in methods.items()}
     return replace(table, columns={**table.columns, **added}, methods=methods)
 
@@ -319,6 +340,7 @@ TABLES: dict[str, Callable[[Comparison], Table]] = {
     "finished": finished,
     "models": models,
     "gaps": gaps,
+    "bounds": bounds,
     "families": families,
     "boards": boards,
 }

@@ -1,6 +1,7 @@
 """`check_study`: verify a study's stored runs from its files alone, with no solver."""
 
-from collections.abc import Callable
+import json
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -8,15 +9,17 @@ from typing import Any, TypeVar
 
 from placebots.api.check import recheck_record
 from placebots.errors import positive
-from placebots.io.files import StrPath
+from placebots.io.files import StrPath, load
 from placebots.model.board import Board
 from placebots.model.claim import PROVED_STATUSES, SCHEMA, Status
 from placebots.model.rules import Rules
 from placebots.model.tables import exact, to_json
 from placebots.study.store import (
+    MANIFEST,
     RUNS,
     Record,
     board_file,
+    is_edited,
     key_of,
     proof_file,
     read_board,
@@ -32,7 +35,7 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class RunFault:
-    """A run of a study that `check_study` could not confirm.
+    r"""A run of a study that `check_study` could not confirm.
 
     Attributes
     ----------
@@ -44,6 +47,15 @@ class RunFault:
         Its method, board and seed, as far as they are known.
     reason
         What is the matter.
+
+    Examples
+    --------
+    >>> text = 'methods = ["matching"]\ngenerate = {family = "open", sizes = [2]}'
+    >>> _ = pathlib.Path("study.toml").write_text(text)
+    >>> _ = placebots.bench("study.toml", "results")
+    >>> next(pathlib.Path("results/proofs").iterdir()).unlink()
+    >>> [fault.kind for fault in placebots.check_study("results").faults]
+    ['missing']
     """
 
     kind: str
@@ -70,6 +82,11 @@ class CheckedStudy:
         How many runs are in the folder but no longer in the study. They are checked too.
     faults
         One for each run that is not confirmed.
+
+    Examples
+    --------
+    >>> bool(placebots.CheckedStudy(confirmed=2, proved=2, superseded=0, faults=()))
+    True
     """
 
     confirmed: int
@@ -139,6 +156,9 @@ def check_study(
     for key in planned:
         if key not in runs:
             faults.append(RunFault("missing", key, f"run {brief(key)}", f"{RUNS} lacks it"))
+    faults += _cut_runs(folder, {*runs, *planned})
+    if is_edited(json.loads(load(folder / MANIFEST).content)):
+        faults.append(RunFault("differs", None, MANIFEST, "it was changed after bench wrote it"))
 
     board_of = lru_cache(1)(read_board)  # a board's runs stand together
     statuses = []
@@ -155,6 +175,15 @@ def check_study(
             statuses.append(run["status"])
     proved = sum(status in PROVED_STATUSES for status in statuses)
     return CheckedStudy(len(statuses), proved, len(runs.keys() - set(planned)), tuple(faults))
+
+
+def _cut_runs(folder: Path, listed: set[str]) -> Iterator[RunFault]:
+    """The runs that have a proof, and that no version of the study knows."""
+    earlier = b"".join(path.read_bytes() for path in folder.glob("earlier/*.json"))
+    for path in sorted(folder.glob(proof_file("*"))):
+        if path.stem not in listed and path.stem.encode() not in earlier:
+            reason = f"it has a proof, but {RUNS} and {MANIFEST} both lack it"
+            yield RunFault("missing", path.stem, f"run {brief(path.stem)}", reason)
 
 
 def _stored(folder: Path, name: str, read: Callable[[Path], T]) -> T:
@@ -187,6 +216,8 @@ def _confirm(run: Record, board: Board, result: Record, time_limit: float | None
             raise _Unconfirmed("differs", f"{RUNS} states the {difference}")
     if key_of(run) != run["key"]:
         raise _Unconfirmed("differs", "its settings and versions are not those of its key")
+    if is_edited(run):
+        raise _Unconfirmed("differs", "its line was changed after bench wrote it")
 
 
 def _replayed(board: Board, result: Record, time_limit: float | None) -> tuple[Rules, Verdict]:

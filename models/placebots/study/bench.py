@@ -1,9 +1,7 @@
 """`bench`: do a study's missing runs, one at a time, in threads or on a Dask cluster."""
 
 import logging
-import os
-import shlex
-from collections import defaultdict, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, nullcontext, suppress
@@ -18,19 +16,18 @@ from typing import Any
 from placebots.api.check import recheck_record
 from placebots.errors import InputError, whole
 from placebots.io.answers import stored
-from placebots.io.files import StrPath
+from placebots.io.files import StrPath, load
 from placebots.model.claim import Status
 from placebots.problem import Shape
 from placebots.process import connect
-from placebots.run.methods import Method
+from placebots.run.plugins import is_file
 from placebots.run.runner import Best
-from placebots.study import environment
+from placebots.study import environment, publishing
 from placebots.study.spec import Instance, read_study
 from placebots.study.store import (
     Manifest,
     Record,
     Store,
-    add_readme,
     board_file,
     open_store,
     proof_file,
@@ -99,15 +96,20 @@ def bench(
     design = read_study(study)
     if scheduler:
         note(f"waiting for a worker at {scheduler}")
-    where = _cluster(scheduler) if scheduler else nullcontext((perform, environment.versions()))
-    with where as (run, versions):
+    where = (
+        _cluster(scheduler) if scheduler else nullcontext((perform, environment.versions(), jobs))
+    )
+    with where as (run, versions, at_once):
         tasks, left_out = plan(design, versions)
         for each in left_out:
             note(str(each))
+        inputs = publishing.inputs(Path(study), design.keys.patterns)
+        again = f"placebots bench {next(iter(inputs))} --out again"
         manifest = Manifest(
-            command=_command(study, out, jobs, scheduler),
+            command=f"{again} --jobs {jobs}" if jobs > 1 else again,
             study=design.text,
-            methods=_sources(design.methods),
+            methods={name: load(path).content for name, path in inputs.items() if is_file(name)},
+            inputs=list(inputs),
             runs=[task.key for task in tasks],
             left_out=left_out,
             **design.keys.model_dump(include={"title", "time", "baseline", "labels"}),
@@ -115,41 +117,17 @@ def bench(
         with open_store(Path(out)) as store:
             for board in dict.fromkeys(each.board for each in design.instances):
                 if not store.has(name := board_file(board.sha256)):
-                    store.put(name, stored(board))
-            store.put_manifest(manifest)
-            add_readme(store.folder, manifest)
+                    store.put(name, stored(board).encode())
+            store.put_manifest(manifest, inputs)
             todo = _still_to_do(store, tasks, retry, note)
             done = len(tasks) - len(todo)
             progress(done, len(tasks), "running")
             slots = MAX_JOBS if scheduler else jobs
             for line, result, _ in _perform_all(_queues(store, tasks, todo), run, slots):
-                store.put_run(line, result)
+                store.put_run(line | {"jobs": at_once}, result)
                 done += 1
                 progress(done, len(tasks), f"last {line['method']} on {line['name']}")
     return len(todo)
-
-
-def _command(study: StrPath, out: StrPath, jobs: int, scheduler: str | None) -> str:
-    words = ["placebots", "bench", os.fspath(study), "--out", os.fspath(out)]
-    if scheduler:
-        words += ["--scheduler", scheduler]
-    if jobs > 1:
-        words += ["--jobs", str(jobs)]
-    return shlex.join(words)
-
-
-def _sources(methods: Iterable[Method]) -> dict[str, str | None]:
-    """The text of each user's method, and of the modules that it imports from its folder."""
-    sources: dict[str, str | None] = {}
-    for method in methods:
-        if method.plugin is None:
-            sources[method.name] = None
-            continue
-        sources[method.name] = str(method.plugin.payload)
-        for path, text in method.plugin.neighbours:
-            inside = os.path.relpath(path, os.path.dirname(method.plugin.filename))
-            sources[os.path.join(os.path.dirname(method.name), inside)] = text
-    return sources
 
 
 def _still_to_do(
@@ -248,12 +226,16 @@ def _perform_all(queues: Iterator[_Queue], run: Perform, slots: int) -> Iterator
 
 
 @contextmanager
-def _cluster(address: str) -> Iterator[tuple[Perform, dict[str, str]]]:
-    """How to do a run on a Dask cluster, and the versions there."""
+def _cluster(address: str) -> Iterator[tuple[Perform, dict[str, str], int]]:
+    """How to do a run on a Dask cluster, its versions, and the most runs that share a host."""
     client = connect(address)
     log = logging.getLogger("distributed.client")
     try:
-        yield partial(_on_cluster, client), client.submit(_versions_there, pure=False).result()
+        versions = client.submit(_versions_there, pure=False).result()
+        hosts = Counter[str]()
+        for worker, threads in client.nthreads().items():
+            hosts[worker.rpartition(":")[0]] += threads
+        yield partial(_on_cluster, client), versions, max(hosts.values(), default=1)
     except CancelledError:
         raise InputError("the scheduler is lost; the same command resumes the study") from None
     except (ImportError, RuntimeError) as error:

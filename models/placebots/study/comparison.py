@@ -254,13 +254,19 @@ class Comparison:
         return next(iter(own["formulation"]), None)
 
     @cached_property
-    def lp_gaps(self) -> dict[str, pd.DataFrame]:
-        """Each formulation's gaps in percent, with a row for each board and NaN where unknown."""
+    def lp_bounds(self) -> pd.DataFrame:
+        """Each formulation's LP bound and gaps on each board, indexed by both. NaN is unknown."""
         modelled = self.runs[self.runs["variables"].notna() | self.runs["lp_bound"].notna()]
-        return {
-            name: 100 * own.groupby("instance")[["lp_gap", "lp_gap_best", "gap_closed"]].first()
-            for name, own in modelled.groupby("formulation", sort=False)
-        }
+        groups = modelled.groupby(["formulation", "instance"], sort=False)
+        return groups[["lp_bound", "lp_gap", "lp_gap_best", "gap_closed"]].first()
+
+    @cached_property
+    def lp_gaps(self) -> dict[str, pd.DataFrame]:
+        """Each formulation's gaps in percent, if it has any, on the boards where all do."""
+        known = 100 * self.lp_bounds.dropna(subset="lp_gap_best")
+        found = {name: own.droplevel(0) for name, own in known.groupby(level=0, sort=False)}
+        boards = known.groupby(level=1).size()
+        return {name: own[boards[own.index] == len(found)] for name, own in found.items()}
 
     def ratio(self, label: str, other: str | None) -> Ratio:
         """One method's time over another's."""

@@ -66,7 +66,6 @@ def machine() -> dict[str, Any]:
         if found := re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text()):
             processor = found[1]
     return {
-        "host": platform.node(),
         "processor": processor,
         "cores": psutil.cpu_count(),
         "memory_gib": round(psutil.virtual_memory().total / 2**30),

@@ -67,7 +67,9 @@ class TextTable:
     @property
     def names(self) -> int:
         """How many of the first columns name a row."""
-        return sum(not column.is_numeric for column in self.columns[:2])
+        return 1 + any(
+            each.heading in ("formulation", "family", "seed") for each in self.columns[1:2]
+        )
 
     @property
     def rows(self) -> list[tuple[str, ...]]:

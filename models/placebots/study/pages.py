@@ -40,6 +40,7 @@ TEMPLATES = jinja2.Environment(
     lstrip_blocks=True,
 )
 TEMPLATES.filters["base64"] = lambda data: base64.b64encode(data).decode()
+TEMPLATES.filters["parts"] = re.compile(r"(?<=[_:/])").split  # where a long name may wrap
 TEMPLATES.globals["board_file"] = board_file
 
 
@@ -126,9 +127,10 @@ def _table_of_runs(runs: list[Record]) -> Table:
     values = {key: [run[key] for run in runs] for key in runs[0]}
     columns = {
         "method": values["label"],
+        "seed": values["seed"],
         "outcome": values["outcome"],
         "time (s)": [run["seconds"] if run["counts"] else Charged(run["seconds"]) for run in runs],
-        **{key: values[key] for key in ("seed", "value", "bound")},
+        **{key: values[key] for key in ("value", "bound")},
         "check (s)": values["verify_seconds"],
         "nodes": [None if pd.isna(count) else round(count) for count in values["nodes"]],
         "why": values["why"],

@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Callable, Mapping
+from itertools import cycle
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -24,14 +25,9 @@ MAX_SIZES = 16  # above this, similar sizes are taken together
 FORMULATION_LINE = 0.36  # inches
 # Of the share of a gap that is closed. Only a wrong model closes more than all of it.
 CLOSED_TICKS = {-100: "≤ −100", -50: "−50", 0: "0", 50: "50", 100: "100", 150: "≥ 150"}
-LOOKS = (
-    (BLUE, "o", "-"),
-    (RED, "s", "--"),
-    (GREEN, "D", "-."),
-    ("#333333", "^", ":"),
-    (ORANGE, "v", "-"),
-    (PINK, "X", "--"),
-)
+COLOURS = (BLUE, RED, GREEN, "#333333", ORANGE, PINK)  # as many as one panel has in colour
+# The three lengths share no factor, so no two of the first 210 methods look alike.
+MARKERS, DASHES = "osD^vX*", ("-", "--", "-.", ":", (0, (6, 2, 1, 2, 1, 2)))
 BACKGROUND: Look = {"color": "#c8c8c8", "lw": 0.7, "zorder": 1.7, "label": "other methods"}
 VIRTUAL_BEST: Look = {"color": SKY, "lw": 5, "alpha": 0.35, "zorder": 1.8, "label": "virtual best"}
 PROVED_BOARD: Look = {"marker": "o", "color": BLUE, "alpha": 0.6, "label": "to the optimum"}
@@ -79,18 +75,16 @@ def groups_of(runs: pd.DataFrame) -> list[Looks]:
     """The methods, in groups that can be told apart. Those of one formulation stay together."""
     groups: list[list[str]] = [[]]
     for labels in runs.groupby("formulation", sort=False)["label"].unique():
-        for start in range(0, len(labels), len(LOOKS)):
-            alike = list(labels[start : start + len(LOOKS)])
-            if len(groups[-1]) + len(alike) > len(LOOKS):
+        for start in range(0, len(labels), len(COLOURS)):
+            alike = list(labels[start : start + len(COLOURS)])
+            if len(groups[-1]) + len(alike) > len(COLOURS):
                 groups.append([])
             groups[-1] += alike
-    return [
-        {
-            label: {"color": colour, "marker": mark, "ls": dash, "ms": 4, "lw": 1.4, "label": label}
-            for label, (colour, mark, dash) in zip(group, LOOKS, strict=False)
-        }
-        for group in groups
-    ]
+    looks = (
+        {"color": colour, "marker": mark, "ls": dash, "ms": 4, "lw": 1.4}
+        for colour, mark, dash in zip(cycle(COLOURS), cycle(MARKERS), cycle(DASHES))
+    )
+    return [{label: next(looks) | {"label": label} for label in group} for group in groups]
 
 
 def _finishing_times(comparison: Comparison) -> pd.DataFrame:
@@ -227,14 +221,13 @@ STRIP_PLOTS = ("gaps", "closed")  # a row for each formulation; others have a li
 
 def _why_empty(name: str, comparison: Comparison) -> str | None:
     """The reason why a figure has nothing to show under these rules, if so."""
-    runs = comparison.runs
     if name not in STRIP_PLOTS:
         return None if comparison.best else "no ranked method solved a board"
-    if runs["lp_gap_best"].isna().all():
-        return "no board has both an LP bound and a legal placement"
-    if name == "closed" and runs["gap_closed"].isna().all():
+    if not any(map(len, gaps := comparison.lp_gaps.values())):
+        return "no board has a legal placement and each formulation's LP bound"
+    if name == "closed" and not any(own["gap_closed"].count() for own in gaps):
         return f"{comparison.gap_baseline} has no gap to close"
-    if name == "closed" and runs.dropna(subset="gap_closed")["formulation"].nunique() < 2:
+    if name == "closed" and len(gaps) < 2:
         return f"no formulation has a bound to set against that of {comparison.gap_baseline}"
     return None
 

@@ -1,6 +1,7 @@
 """A study's report: web pages, tables and figures as files, and a summary for the terminal."""
 
 import math
+import re
 import shlex
 from collections.abc import Mapping
 from pathlib import Path
@@ -16,6 +17,7 @@ from placebots.study import pages, plots
 from placebots.study.analysis import NODE_SHIFT, TABLES, for_terminal
 from placebots.study.comparison import Comparison, Outcome, comparisons, scored
 from placebots.study.layout import csv, latex
+from placebots.study.publishing import anonymous
 from placebots.study.runs import load_runs
 from placebots.study.store import PAGES, REPORT, Manifest, Timing, add_readme, read_manifest
 from placebots.text import counted
@@ -24,6 +26,8 @@ from placebots.text import counted
 MAX_PANELS = 8  # sets of rules that get figures
 MAX_ROWS = 500  # of a table in print, and on the page apart from the table of boards
 MAX_TERMINAL_ROWS = 20
+
+HOST = r"^host ([^;]*);? ?"
 
 UNPROVED = {
     Outcome.CLAIMED: "made a claim for which no proof was found",
@@ -75,7 +79,11 @@ def report(
     if time is not None and time not in get_args(Timing):
         raise unknown("time", time, get_args(Timing))
     chosen = {name: value for name, value in [("time", time), ("baseline", baseline)] if value}
-    manifest = read_manifest(folder).model_copy(update=chosen)
+    manifest = Manifest(**anonymous(read_manifest(folder).model_dump() | chosen))
+    hosts = stored["machine"].str.extract(HOST)[0].dropna().unique()
+    stored = _anonymous(stored, list(hosts))
+    if "jobs" not in stored:  # as are the hosts, that is so in a study of schema 1
+        stored["jobs"] = int([1, *re.findall(r"--jobs (\d+)", manifest.command)][-1])
     runs = scored(stored, manifest)
     compared = comparisons(runs, manifest, shift)
 
@@ -104,11 +112,14 @@ def report(
     shown["boards"] = [
         table.formatted(rules, len(links[rules])) for rules, table in tables["boards"].items()
     ]
-    findings = [*map(winner, compared), trust(runs)]
+    findings = [*map(winner, compared), *disturbance(runs), trust(runs)]
     warned, timed = warnings(runs, compared, manifest), timing(manifest, shift)
-    options = {"--shift": shift != SHIFT and shift, "--time": time, "--baseline": baseline}
-    again = ["placebots", "report", str(folder)]
-    again += [word for name, value in options.items() if value for word in (name, str(value))]
+    options = {
+        "--shift": shift != SHIFT and shift,
+        "--time": time,
+        "--baseline": anonymous(baseline),
+    }
+    given = [word for name, value in options.items() if value for word in (name, str(value))]
     files[REPORT] = pages.rendered(  # last, so that it links to nothing that is not written
         "report",
         runs=runs,
@@ -123,14 +134,10 @@ def report(
         undrawn=len(compared[MAX_PANELS:]),
         node_shift=NODE_SHIFT,
         manifest=manifest,
-        commands=[
-            manifest.command,
-            shlex.join(again),
-            shlex.join(["placebots", "check", str(folder)]),
-        ],
+        options=shlex.join(given),
     )
     _write(folder, files)
-    add_readme(folder, manifest)
+    add_readme(folder)
 
     paragraphs = [f"Warning: {warning}" for warning in warned]
     results = {rules: for_terminal(table) for rules, table in tables["summary"].items()}
@@ -142,7 +149,21 @@ def report(
         for rules, table in by_rules.items():
             paragraphs.append(str(table.formatted(f"{heading}, {rules}", limit)))
     closing = [scope(runs), *timed, f"Report: {folder / REPORT}"]
+    if len(hosts):
+        closing.insert(
+            -1,
+            "An older placebots stored these runs with a host's name, and perhaps with paths. The "
+            "report has neither. To publish the whole folder, run bench into a new one.",
+        )
     return "\n\n".join([*paragraphs, "\n".join(findings), "\n".join(closing)])
+
+
+def _anonymous(runs: pd.DataFrame, hosts: list[str]) -> pd.DataFrame:
+    """Runs of schema 1 hold their host's name, and paths as the user wrote them."""
+    texts = runs.select_dtypes(exclude=["number", "bool"]).map(anonymous, na_action="ignore")
+    texts["machine"] = texts["machine"].str.replace(HOST, "", regex=True)
+    texts["reason"] = texts["reason"].map(lambda reason: anonymous(reason, hosts))
+    return runs.assign(**texts)
 
 
 def _write(folder: Path, files: Mapping[str, str | bytes]) -> None:
@@ -200,6 +221,13 @@ def winner(comparison: Comparison) -> str:
     if nothing_proved:
         sentences.append("Nothing was proved: these times rest on the solvers' claims.")
     return " ".join(sentences)
+
+
+def disturbance(runs: pd.DataFrame) -> list[str]:
+    if not (jobs := runs["jobs"].max()) > 1:
+        return []
+    said = f"Up to {jobs:.0f} runs went on at once on one machine, so they disturbed each other"
+    return [f"{said}: these times name no winner for certain. Use --jobs 1 to compare times."]
 
 
 def _lead(subject: str, label: str, comparison: Comparison) -> str:

@@ -1,7 +1,6 @@
 """Read a study file into methods, settings and instances, all checked before anything runs."""
 
 import difflib
-import glob
 import os
 import tomllib
 from collections.abc import Collection, Iterator, Mapping
@@ -28,6 +27,7 @@ from placebots.run import methods as catalog
 from placebots.run.methods import Method
 from placebots.run.plan import settings_for
 from placebots.run.plugins import is_file
+from placebots.study.publishing import anonymous, matches, public_name
 from placebots.study.store import Record, Timing, validated
 
 SCHEMA = 1  # of a study file
@@ -109,6 +109,15 @@ class StudyFile(TomlTable):
     time: Timing = "proved"
     baseline: str | None = None
     labels: dict[str, Any] = {}
+
+    @property
+    def patterns(self) -> list[str]:
+        """All that may name a file: methods, maps, and the values of rules."""
+        tables = [*self.rules, *(table for each in self.generate for table in each.rules or ())]
+        values = [(key, each) for table in tables for key in table for each in _listed(table[key])]
+        texts = [(key, value) for key, value in values if isinstance(value, str)]
+        named = [value for key, value in texts if key in TABLES or "." in value]
+        return [*filter(is_file, map(without_solver, self.methods)), *self.files, *named]
 
 
 @dataclass(frozen=True)
@@ -230,22 +239,15 @@ def _from_files(keys: StudyFile, folder: Path) -> Iterator[Instance]:
     goal = dialect_for(keys.format, keys.symbols).goal  # a puzzle has its own
     rules = [{"goal": goal} | table if goal else table for table in keys.rules]
     for pattern in keys.files:
-        for name in _matching_files(pattern, folder):
+        if not (names := matches(pattern, folder)):
+            raise InputError(f"no file matches {pattern!r}, relative to the study's folder")
+        for name in names:
             reading = keys.model_dump(include={"cell", "threshold", "main_area"})
             read_boards = read(folder / name, keys.format, keys.symbols, **reading)
             # Results refer to the study's own copies of the boards, and not to these files.
             boards = [replace(board, reading=Reading(), frame=None) for board in read_boards]
-            yield from _instances(name, os.path.basename(name), boards, rules, folder)
-
-
-def _matching_files(pattern: str, folder: Path) -> list[str]:
-    if (folder / pattern).is_file():  # even if its name has a [ or a *
-        return [pattern]
-    names = glob.glob(pattern, root_dir=folder, recursive=True)
-    files = sorted(name for name in names if (folder / name).is_file())
-    if not files:
-        raise InputError(f"no file matches {pattern!r}, relative to the study's folder")
-    return files
+            stem = public_name(pattern, name)
+            yield from _instances(stem, os.path.basename(name), boards, rules, folder)
 
 
 def _generated(keys: StudyFile, folder: Path) -> Iterator[Instance]:
@@ -271,7 +273,9 @@ def _instances(
         each_rules = rules_for(
             boards, Rules(**given), **{key: folder / files[key] for key in files}
         )
-        named = {"weights_file": None} | {f"{key}_file": file for key, file in files.items()}
+        named = {"weights_file": None} | {
+            f"{key}_file": anonymous(file) for key, file in files.items()
+        }
         for number, (board, rules) in enumerate(zip(boards, each_rules, strict=True), 1):
             name = f"{stem} #{number}" if len(boards) > 1 else stem
             try:

@@ -7,9 +7,8 @@ import hashlib
 import json
 import os
 import re
-import textwrap
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from io import FileIO
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
@@ -29,13 +28,14 @@ from placebots.io.saved import check_schema
 from placebots.model.board import Board
 from placebots.model.claim import SCHEMA
 from placebots.model.rules import TABLES, Rules
+from placebots.study.publishing import INPUTS, anonymous, copy_of
 
 RUNS = "runs.jsonl"
 MANIFEST = "study.json"
 README = "README.md"
 REPORT = "report.html"
 PAGES = "report-pages"
-WRITTEN = (MANIFEST, REPORT, PAGES, "boards", "proofs", "earlier", "tables", "figures")
+WRITTEN = (MANIFEST, REPORT, PAGES, INPUTS, "boards", "proofs", "earlier", "tables", "figures")
 RESUMABLE = "Finished runs are kept, and the same command resumes"
 
 # All that can change a run's outcome, apart from the machine.
@@ -72,6 +72,7 @@ class Manifest(BaseModel):
     study: str  # the text of the study file
     methods: dict[str, str | None]  # the text of each file of a user's method
     runs: list[str]  # their keys
+    inputs: list[str] = []  # the copies of the files that the study reads
     title: str | None = None
     time: Timing = "proved"
     baseline: str | None = None
@@ -172,6 +173,17 @@ def digest(data: object) -> str:
     return hashlib.sha256(json.dumps(data, sort_keys=True).encode()).hexdigest()
 
 
+def sealed(record: Record) -> Record:
+    """The record with a digest of all its fields, which shows a later edit of any of them."""
+    fields = {name: value for name, value in record.items() if name != "seal"}
+    return fields | {"seal": digest(fields)[:16]}
+
+
+def is_edited(record: Record) -> bool:
+    """Records of schema 1 have no seal."""
+    return (record["schema"] > 1 or "seal" in record) and record != sealed(record)
+
+
 def key_of(run: Record) -> str:
     """Older runs lack the last fields, and so do their keys."""
     return digest({name: run[name] for name in IDENTITY if name in run})[:32]
@@ -239,12 +251,10 @@ def read_manifest(folder: Path) -> Manifest:
         raise InputError(f"{text.name}: {error}; running bench again rewrites it") from None
 
 
-def add_readme(folder: Path, manifest: Manifest) -> None:
+def add_readme(folder: Path) -> None:
     """An existing README may be the user's, so it is never replaced."""
     if not os.path.lexists(folder / README):
-        text = (Path(__file__).parent / "templates" / README).read_text(encoding="utf-8")
-        command = textwrap.indent(manifest.command, "    ")
-        save(folder / README, text.replace("{command}", command).encode(errors="replace"))
+        save(folder / README, (Path(__file__).parent / "templates" / README).read_bytes())
 
 
 class Store:
@@ -267,27 +277,40 @@ class Store:
         path = self.folder / name
         return path.is_file() and path.stat().st_size > 0
 
-    def put(self, name: str, content: str) -> None:
+    def put(self, name: str, content: bytes) -> None:
         path = self.folder / name
-        path.parent.mkdir(exist_ok=True)
+        path.parent.mkdir(parents=True, exist_ok=True)
         try:
-            overwrite(path, content.encode())
+            overwrite(path, content)
         except InputError as error:
             raise InputError(f"{error}. {RESUMABLE}") from None
 
-    def put_manifest(self, manifest: Manifest) -> None:
+    def put_manifest(self, manifest: Manifest, inputs: Mapping[str, Path]) -> None:
         """The old manifest moves to `earlier/`, since its runs stay in the folder."""
-        content = json.dumps({"schema": SCHEMA} | manifest.model_dump(), indent=1) + "\n"
-        if self.has(MANIFEST):
-            old = load(self.folder / MANIFEST).content
-            if old != content:
-                self.put(f"earlier/{hashlib.sha256(old.encode()).hexdigest()[:16]}.json", old)
+        record = sealed({"schema": SCHEMA} | anonymous(manifest.model_dump()))
+        content = json.dumps(record, indent=1).encode() + b"\n"
+        old: Record = {}
+        if self.has(MANIFEST) and (text := (self.folder / MANIFEST).read_bytes()) != content:
+            self.put(f"earlier/{hashlib.sha256(text).hexdigest()[:16]}.json", text)
+            with suppress(InputError):
+                old = read_manifest(self.folder).model_dump()
         self.put(MANIFEST, content)
+        add_readme(self.folder)
+
+        copies = (self.folder / INPUTS).resolve()
+        if next(iter(inputs.values())).resolve().is_relative_to(copies):
+            return  # the study is run from its copies, which the user may have edited
+        for name in set(old.get("inputs", ())) - inputs.keys():
+            if (stale := (self.folder / name).resolve()).is_relative_to(copies):
+                stale.unlink(missing_ok=True)
+        for name, path in inputs.items():
+            if not path.resolve().is_relative_to(copies):
+                self.put(name, copy_of(name, path))
 
     def put_run(self, line: Record, result: Record) -> None:
         """The proof is written first, so that every line has one."""
-        self.put(proof_file(line["key"]), json.dumps(result) + "\n")
-        unwritten = (json.dumps(line) + "\n").encode()
+        self.put(proof_file(line["key"]), json.dumps(result).encode() + b"\n")
+        unwritten = (json.dumps(sealed(line)) + "\n").encode()
         while unwritten:
             written = self._log.write(unwritten)
             unwritten = unwritten[written:]

@@ -18,6 +18,7 @@ from placebots.run import plan as admission
 from placebots.run.methods import Method
 from placebots.run.runner import Best, Run
 from placebots.study import environment
+from placebots.study.publishing import anonymous, own_names
 from placebots.study.spec import IN_A_STUDY, Instance, Study
 from placebots.study.store import LeftOut, Record, digest, key_of, rules_name
 from placebots.verifier import Verdict
@@ -38,13 +39,13 @@ class Task:
         """All that can change the outcome, apart from the machine: the fields of `IDENTITY`."""
         plugin = self.method.plugin
         return {
-            "method": self.method.name,
+            "method": anonymous(self.method.name),
             "source": plugin and digest([plugin.payload, *(text for _, text in plugin.neighbours)]),
             "board": self.instance.board.sha256,
             "rules": self.instance.rules.to_dict(),
             **{name: getattr(self.settings, name) for name in SETTINGS},
-            "versions": dict(self.versions),
-            "params": dict(self.settings.params),
+            "versions": anonymous(dict(self.versions)),
+            "params": anonymous(dict(self.settings.params)),
         }
 
     @cached_property
@@ -106,6 +107,8 @@ def perform(task: Task, known: Best) -> Finished:
 
     better = result._better.value if result._better else None
     whole = result.to_dict(model=True)
+    whole |= anonymous({name: whole[name] for name in ("method", "params")})
+    whole |= anonymous({name: whole[name] for name in ("reason", "own_rows")}, own_names())
     line = {name: value for name, value in whole.items() if name not in NOT_IN_A_LINE}
     line |= {
         "key": task.key,

@@ -53,7 +53,9 @@ function enliven(table) {
   }
 
   for (const heading of headings) {
-    heading.replaceChildren(element("button", { textContent: heading.textContent }));
+    const button = element("button");
+    button.append(...heading.childNodes);
+    heading.append(button);
     heading.onclick = () => {
       const ascending = heading.ariaSort !== "ascending";
       headings.forEach((other) => other.removeAttribute("aria-sort"));
