@@ -98,8 +98,8 @@ def test_a_reading_that_may_not_be_meant_gets_a_note(text, expected, note):
 
 
 def test_a_blank_line_that_may_be_a_slip():
-    with pytest.warns(InputWarning, match="line 4: a new puzzle is taken to begin here"):
-        assert len(read("-2--\n----\n\nx--1\n")) == 2
+    with pytest.raises(InputError, match="line 4: a new puzzle may begin here"):
+        read("-2--\n----\n\nx--1\n")
 
 
 @pytest.mark.parametrize(

@@ -116,8 +116,8 @@ def test_a_blank_line_inside_a_bare_map_is_pointed_out():
         assert Board.parse("oo\n\noo\n\no#") == board("oo/oo/o#")
     assert [warning.filename for warning in caught] == [__file__]
     ran = cli("solve", write("two", "oo\noo\n\noo\noo\n"))
-    assert (ran.exit_code, ran.stdout) == (0, "Case :1\n2\n")
-    assert ran.stderr.startswith("note: two, line 3: a blank line was passed over")
+    assert (ran.exit_code, ran.stdout) == (2, "")
+    assert ran.stderr.startswith("error: two, line 4: a blank line stands above")
     assert "To give several cases, put their number on the first line" in ran.stderr
     assert cli("solve", write("one", "\noo\noo\n\n")).stderr == ""
 

@@ -72,15 +72,19 @@ def _read_all(reader: Reader, may_be_bare: bool = True) -> list[PlainGrid]:
 
 
 def _bare(reader: Reader) -> PlainGrid:
-    for above, below in pairwise(reader.lines):
-        if below.number > above.number + 1:
-            advice = SEVERAL_CASES.get(reader.dialect.layout, "put each in a file of its own")
-            reader.warn(
-                above.number + 1,
-                "a blank line was passed over, and the rows around it are read as one map. "
-                f"To give several cases, {advice}",
+    """Blank lines may stand between all its rows. Between only some, they may part two maps."""
+    after_gaps = [
+        below for above, below in pairwise(reader.lines) if below.number > above.number + 1
+    ]
+    if after_gaps:
+        advice = SEVERAL_CASES.get(reader.dialect.layout, "put each in a file of its own")
+        if len(after_gaps) < len(reader.lines) - 1:
+            reader.last = after_gaps[0]
+            raise InputError(
+                "a blank line stands above this row. If the rows are one map, delete it. "
+                f"To give several cases, {advice}"
             )
-            break
+        reader.warn(after_gaps[0].number - 1, "a blank line between all rows is passed over")
     return reader.grid(len(reader.lines))
 
 

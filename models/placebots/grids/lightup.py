@@ -263,10 +263,10 @@ def _bare_grids(reader: Reader) -> list[PlainGrid]:
         grid = _bare_grid(reader)
         both_square = above.rows == above.cols and grid.rows == grid.cols
         if above.cols == grid.cols and not both_square:
-            reader.warn(
-                line.number,
-                "a new puzzle is taken to begin here. If the rows above belong to it, "
-                "delete the blank line; if not, put 'rows cols' above each puzzle",
+            reader.last = line
+            raise InputError(
+                "a new puzzle may begin here. If the rows above belong to it, "
+                "delete the blank line; if not, put 'rows cols' above each puzzle"
             )
         grids.append(grid)
     return grids
