@@ -100,20 +100,28 @@ def test_examples(page):
             assert language == "sh"  # installing, benchmarks and clusters
 
 
-@pytest.mark.parametrize("name", [name for name in placebots.__all__ if name != "__version__"])
+@pytest.mark.parametrize("name", sorted({*placebots.__all__} - {"__version__", "SCHEMA"}))
 def test_docstrings(name):
     os.symlink(ROOT / "instances", "instances")
     names = {"placebots": placebots, "pathlib": pathlib}
     runner = doctest.DocTestRunner(optionflags=FLAGS)
     for example in doctest.DocTestFinder().find(getattr(placebots, name), name, globs=names):
         assert not runner.run(example).failed
+    assert runner.tries, "a public name needs an example"
 
 
-def test_the_notebook_runs_and_shows_pictures_and_tables():
+def test_the_notebook_holds_the_outputs_that_it_gives():
+    """The site shows those. `jupyter execute --inplace examples/tour.ipynb` renews them."""
+
+    def kinds():
+        outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
+        return [each.get("text") or sorted(each["data"]) for each in outputs]
+
     notebook = nbformat.read(ROOT / "examples" / "tour.ipynb", as_version=4)
+    stored = kinds()
     nbclient.execute(notebook, timeout=120)
-    outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
-    assert {"image/png", "text/html"} <= {kind for each in outputs for kind in each.get("data", {})}
+    assert kinds() == stored
+    assert {"image/png", "text/html"} <= {kind for each in stored for kind in each}
 
 
 def test_the_reference_has_every_public_name():

@@ -186,7 +186,7 @@ def generate(
 
 
 def methods(json: options.Json = False) -> int:
-    """List the methods that are available, with versions.
+    """List the algorithms, the formulations and the solvers, with versions.
 
     \b
     Example: placebots methods
@@ -197,8 +197,12 @@ def methods(json: options.Json = False) -> int:
             available = not version.startswith("unavailable")
             say_json({"schema": SCHEMA, "method": name, "available": available, "version": version})
         return PROVED
-    about = placebots.choices("algorithm") | placebots.choices("formulation")
-    rows = [[name, version, about[name.partition(":")[0]]] for name, version in table.items()]
-    say(aligned([["method", "version", "what it is"], *rows]))
+    algorithms, formulations = placebots.choices("algorithm"), placebots.choices("formulation")
+    own = [[name, table[name], about] for name, about in algorithms.items()]
+    solvers = {name.partition(":")[2]: version for name, version in table.items() if ":" in name}
+    say(aligned([["algorithm", "version", "what it is"], *own]))
+    say("\nAny formulation goes with any solver, as in blocks:cbc.\n")
+    say(aligned([["formulation", "what it is"], *formulations.items()]) + "\n")
+    say(aligned([["solver", "version"], *solvers.items()]) + "\n")
     say("Your own: FILE.py:SOLVER for formulate(lp, x, problem), FILE.py for place(problem).")
     return PROVED

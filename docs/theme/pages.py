@@ -15,6 +15,8 @@ CODE = re.compile(
     r'<div class="highlight"(>(?:<span class="filename".*?)?<pre>.*?</pre>)', re.DOTALL
 )
 TABLE = re.compile(r"<table>.*?</table>", re.DOTALL)
+PICTURE = re.compile(r'<img [^>]*src="(?!data:)([^"]*)"[^>]*>')
+SHORT_TYPE = re.compile(r"<autoref [^>]*>(MethodSpec|Params|Resume|StrPath)</autoref>")
 
 
 def on_files(files, config):
@@ -34,13 +36,24 @@ def _licence(path):
 
 
 def _notebook(path):
-    title, *parts = (
-        f"```python\n{text}\n```" if cell["cell_type"] == "code" else text
-        for cell in json.loads(path.read_text())["cells"]
-        for text in ["".join(cell["source"])]
-    )
-    link = f'<a href="{path.relative_to(ROOT)}" download>Download {path.name}</a>'
-    return "\n\n".join([title, f"{link} and run it to see the pictures and tables.", *parts])
+    parts = []
+    for cell in json.loads(path.read_text())["cells"]:
+        text = "".join(cell["source"])
+        parts.append(f"```python\n{text}\n```" if cell["cell_type"] == "code" else text)
+        parts += map(_output, cell.get("outputs", ()))
+    link = f'<a href="{path.relative_to(ROOT)}" download>Download {path.name}</a> to run it.'
+    return "\n\n".join([parts[0], link, *parts[1:]])
+
+
+def _output(output):
+    data = {kind: "".join(lines) for kind, lines in output.get("data", {}).items()}
+    if "text/html" in data:
+        shown = data["text/html"]
+    elif "image/png" in data:
+        shown = f'<img alt="The picture" src="data:image/png;base64,{data["image/png"]}">'
+    else:
+        shown = f"<pre>{html.escape(data.get('text/plain') or ''.join(output['text']))}</pre>"
+    return f'<div class="output">{shown}</div>'
 
 
 # Files that a browser would not show as they are.
@@ -71,6 +84,8 @@ def _with_docstrings(markdown):
 
 
 def on_page_content(content, **_):
+    content = PICTURE.sub(r'<a href="\1" title="Open at full size">\g<0></a>', content)
+    content = SHORT_TYPE.sub(r'<a href="#every-public-name">\1</a>', content)
     return TABLE.sub(_with_labels, CODE.sub(_with_text_to_copy, content))
 
 

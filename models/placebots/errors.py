@@ -20,7 +20,17 @@ class InputError(ValueError):
 
 
 class CaseError(InputError):
-    """One of several problems is at fault. `case` is its number, from 1, and `cause` says why."""
+    """One of several problems is at fault. `case` is its number, from 1, and `cause` says why.
+
+    Examples
+    --------
+    >>> queens = placebots.Problem(placebots.Board.parse("oo"), placebots.Rules("queen"))
+    >>> try:
+    ...     list(placebots.solve_each([queens], "matching"))
+    ... except placebots.CaseError as error:
+    ...     print(error.case)
+    1
+    """
 
     def __init__(self, case: int, cause: str) -> None:
         super().__init__(case, cause)

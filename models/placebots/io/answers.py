@@ -138,7 +138,7 @@ def stored(board: Board) -> str:
 
 @dataclass(frozen=True)
 class StatedAnswer:
-    """What a judge's output says about one case, as `read_expected` gives it.
+    r"""What a judge's output says about one case, as `read_expected` gives it.
 
     Attributes
     ----------
@@ -146,6 +146,13 @@ class StatedAnswer:
         The stated optimum. None if the output says `infeasible`.
     robots
         The placement, if the format lists or draws one.
+
+    Examples
+    --------
+    >>> _ = pathlib.Path("expected.txt").write_text("Case :1\n2\n")
+    >>> [stated] = placebots.read_expected("expected.txt", [placebots.Board.parse("o#o")])
+    >>> stated.value == 2
+    True
     """
 
     value: Number | None

@@ -23,7 +23,7 @@ from placebots.model.board import Board
 
 
 class Drawing(NamedTuple):
-    """A map with robots drawn on it, as `read_answers` gives it and `check` takes it.
+    r"""A map with robots drawn on it, as `read_answers` gives it and `check` takes it.
 
     Attributes
     ----------
@@ -31,6 +31,14 @@ class Drawing(NamedTuple):
         The map, with the robots as its pins. None where the answer is that no placement is legal.
     stated
         The judge's output above the drawing, if there is any.
+
+    Examples
+    --------
+    >>> _ = pathlib.Path("drawn.txt").write_text("oR\nR*\n")
+    >>> board = placebots.Board.parse("oo\no*")
+    >>> [(case, drawing)] = placebots.read_answers("drawn.txt", [board])
+    >>> drawing.board.pins
+    ((0, 1), (1, 0))
     """
 
     board: Board | None

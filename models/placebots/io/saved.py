@@ -24,6 +24,12 @@ class FalseSummary:
     """A record of `verify` that says something other than the results in it do.
 
     `read_answers` gives it in place of the record, and `check` calls it `invalid`.
+
+    Examples
+    --------
+    >>> summary = placebots.FalseSummary("it says that all methods agree")
+    >>> placebots.check(placebots.Board.parse("o"), summary).status
+    'invalid'
     """
 
     reason: str
@@ -123,6 +129,11 @@ def _case(result: Any) -> int:
 
 def read_rules(path: StrPath) -> dict[str, Any]:
     """Read a JSON file of rules.
+
+    Parameters
+    ----------
+    path
+        The file, as `--rules` takes it.
 
     Returns
     -------

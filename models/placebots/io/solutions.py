@@ -61,7 +61,7 @@ GUROBI_STATUSES = {2: "optimal", 3: "infeasible", 4: "infeasible"}
 
 @dataclass(frozen=True)
 class Solution:
-    """A solver's solution file, as `read_answers` gives it and `check` takes it.
+    r"""A solver's solution file, as `read_answers` gives it and `check` takes it.
 
     Attributes
     ----------
@@ -73,6 +73,13 @@ class Solution:
         False if the file does not say how the solver ended. It then claims to be optimal.
     is_cbc_csv
         The file is CBC's CSV, which has no status, and has values even for an infeasible model.
+
+    Examples
+    --------
+    >>> _ = pathlib.Path("model.sol").write_text("x_0_0 0\nx_0_1 1\n")
+    >>> [(case, solution)] = placebots.read_answers("model.sol", [placebots.Board.parse("oo")])
+    >>> list(solution.robots)
+    [(0, 1)]
     """
 
     claimed: Status

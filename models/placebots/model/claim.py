@@ -12,7 +12,13 @@ from placebots.model.tables import Number
 
 
 class Status(StrEnum):
-    """The words of `Result.status`. A method may claim any but `INVALID`; the verifier decides."""
+    """The words of `Result.status`. A method may claim any but `INVALID`; the verifier decides.
+
+    Examples
+    --------
+    >>> placebots.solve(placebots.Board.parse("o")).status == placebots.Status.OPTIMAL == "optimal"
+    True
+    """
 
     OPTIMAL = "optimal"
     INFEASIBLE = "infeasible"

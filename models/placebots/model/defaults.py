@@ -12,6 +12,11 @@ SHIFT
     Seconds that `report` adds to times in a geometric mean, so that less counts for little.
 STOP_SIGNALS
     The names of the signals that end a command as Ctrl-C does. Batch systems send them.
+
+Examples
+--------
+>>> placebots.defaults.COUNT_LIMIT
+10000
 """
 
 COMPARE_LIMIT = 10.0

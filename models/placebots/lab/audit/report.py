@@ -99,6 +99,12 @@ class Difference:
         The bounds of the audited formulation and of the other. None if that LP has no solution.
     is_stronger
         The audited formulation has the better bound.
+
+    Examples
+    --------
+    >>> differs = placebots.audit("blocks", against="pairwise", budget_seconds=0.5).differs
+    >>> differs.lp_bound, differs.against_bound, differs.is_stronger
+    (1.0, 1.5, True)
     """
 
     board: Board
