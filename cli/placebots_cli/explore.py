@@ -136,7 +136,7 @@ def export(
         source, cases, answers = source.with_answers(file, result, case)
         chosen = options.pick_case(cases, case)
         saved = _best_saved(result, [given for number, given in answers if number == chosen.number])
-    rules = chosen.rules if saved is None or source.names_rules else None
+    rules = chosen.rules if saved is None else source.rules_of(chosen, saved)
     placebots.export(
         chosen.board, out, formulation, rules=rules, result=saved, time_limit=time_limit
     )

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, fields, is_dataclass, replace
 from functools import cached_property, wraps
+from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
@@ -31,7 +32,7 @@ REACH_HELP = "A laser makes at most R steps. A sensor sees R cells far, or metre
 GOAL_HELP = (
     "most (the default): the most robots, none hitting another. guard: the fewest such robots "
     "that watch every cell. dominate: the same, but they may hit each other. cover: watch the "
-    "most cells with --budget robots."
+    "most cells with --budget robots. custom: nothing but your --constraints."
 )
 
 File = Annotated[
@@ -198,6 +199,10 @@ class Source(Format):
     ] = None
     demand: Annotated[str | None, Option(metavar="N|FILE", help=DEMAND_HELP)] = None
     sites: Annotated[str | None, Option(metavar="FILE", help=SITES_HELP)] = None
+    constraints: Annotated[
+        str | None,
+        Option(metavar="FILE.py", help="Add your own rows, variables and objective, in PuLP."),
+    ] = None
     rules: Annotated[
         str | None,
         Option(metavar="FILE.json", help="Read rules from a file; options override it."),
@@ -226,10 +231,19 @@ class Source(Format):
     def names_rules(self) -> bool:
         return self.rules is not None or bool(self._rule_options())
 
+    def rules_of(self, case: Case, saved: object) -> Rules | None:
+        """The rules that a saved result must have. `--constraints` alone asks for no others."""
+        if self.rules is None and list(self._rule_options()) == ["constraints"]:
+            with suppress(InputError, TypeError, KeyError):  # `check` says what is wrong with it
+                recorded = saved["rules"] if isinstance(saved, dict) else {}
+                return Rules(**recorded | {"constraints": case.rules.constraints})
+        return case.rules if self.names_rules else None
+
     def _rule_options(self) -> dict[str, Any]:
         options = {field.name: getattr(self, field.name, None) for field in fields(Rules)}
         options["moves"] = [_move(text) for text in self.moves] if self.moves else None
         options["reach"] = self.reach and _number("--reach", self.reach.removesuffix("m"))
+        options["constraints"] = None if self.constraints is None else Path(self.constraints)
         options["budget"] = self.budget and _number("--budget", self.budget)
         if self.demand is not None and "demand" not in self.tables:
             options["demand"] = _number("--demand", self.demand)

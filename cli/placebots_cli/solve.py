@@ -121,6 +121,8 @@ def _print(case: Case, result: Result, writer: Writer, json: bool, show: bool) -
         say(writer.output(result, case.number, show=show))
     for text in output.own_rows(result):
         note(f"case {case.number}: {text}")
+    if result.proved and result.rules.constraints is not None:
+        note(f"case {case.number}: proved under {result.rules}")
     if result.unmet:
         note(f"case {case.number}: {_unmet_in_words(result)}")
     if not result.proved:

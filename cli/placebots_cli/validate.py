@@ -195,7 +195,7 @@ def check(
             continue
         chosen = cases[number - 1]
         is_saved = isinstance(given, dict | placebots.FalseSummary)
-        rules = None if is_saved and not source.names_rules else chosen.rules
+        rules = source.rules_of(chosen, given) if is_saved else chosen.rules
         with chosen.naming_errors():
             result = placebots.check(
                 chosen.board, given, rules=rules, time_limit=time_limit, puzzle=source.is_puzzle

@@ -39,6 +39,7 @@ from placebots.model.claim import SCHEMA as SCHEMA
 from placebots.model.claim import OwnRows as OwnRows
 from placebots.model.claim import Progress as Progress
 from placebots.model.claim import Status as Status
+from placebots.model.constraints import Constraints as Constraints
 from placebots.model.count import Count as Count
 from placebots.model.rules import Rules as Rules
 from placebots.problem import Block as Block

@@ -165,7 +165,8 @@ def test_odd_boards_and_weights(rows, rules, optimum):
 def test_a_bound_that_no_placement_meets_is_written_as_a_range(goal, placement, reached, bound):
     trivial = {"kind": "lemmas", "lemmas": [], "nodes": [leaf()]}
     result = stored("ooo", {"goal": goal}, [], trivial)
-    result |= {"status": "feasible", "placement": placement, "value": reached, "bound": bound}
+    result |= {"placement": placement, "value": reached, "bound": bound}
+    result["status"] = "feasible" if placement else "unknown"
     with pytest.warns(placebots.InputWarning, match=f"only the bound {bound}"):
         proof = exported("ooo", result=result)
     assert (proof.reached, proof.bound) == (reached, bound)

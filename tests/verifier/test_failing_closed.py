@@ -29,6 +29,7 @@ EXAMPLES = {
     "regions": [{"cells": [[0, 4]], "max": 0}],
     "demand": 0,
     "sites": [[1, 1, 1, 1, 0], [1] * 5],
+    "constraints": {"rows": [{"name": "empty", "terms": {"x_0_4": 1}, "max": 0}]},
 }
 NEEDS = {"demand": {"goal": "dominate"}}
 FAST = [name for name, algorithm in ALGORITHMS.items() if algorithm.needs is not None]
@@ -40,7 +41,8 @@ PRICES = {"kind": "prices", "denominator": 1, "rows": [], "prices": []}
 def test_each_field_changes_what_is_proved(name):
     base = NEEDS.get(name, {})
     given = {name: EXAMPLES[name], **base}
-    optimum = oracle.optimum(ROWS, **given)
+    as_region = {"regions": EXAMPLES["regions"]}
+    optimum = oracle.optimum(ROWS, **(as_region if name == "constraints" else given))
     assert optimum != oracle.optimum(ROWS, **base)
     plain = placebots.solve(board(ROWS), rules=Rules(**base)).to_dict()
     assert placebots.check(board(ROWS), plain | {"rules": given}).status == "invalid"
@@ -67,6 +69,7 @@ def assert_refused(rules, why):
 def test_a_field_is_refused_unless_the_verifier_lists_it(monkeypatch, name):
     monkeypatch.setattr(refusals, "UNDERSTOOD_RULES", refusals.UNDERSTOOD_RULES - {name})
     fitting = {"weights": [[1, 1]], "sites": [[1, 1]], "regions": [{"cells": [], "max": 0}]}
+    fitting["constraints"] = {"rows": []}
     rules = Rules(**{name: (EXAMPLES | fitting)[name]}, **NEEDS.get(name, {}))
     assert_refused(rules, f"does not implement the rule {name}")
 

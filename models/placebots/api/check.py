@@ -12,16 +12,18 @@ from placebots.io.migrations import migrated
 from placebots.io.saved import FalseSummary, check_schema, recorded_reading
 from placebots.io.solutions import Solution, is_binary
 from placebots.limits import Limits, now
-from placebots.model.board import OPEN, PIN, Board, Cell, repaint
+from placebots.model.board import OPEN, PIN, Board, Cell, Cells, repaint
 from placebots.model.claim import Claim, Status
 from placebots.model.count import Count
-from placebots.model.rules import GOALS, Rules, checked_rules
+from placebots.model.rules import Rules
 from placebots.model.settings import Settings
 from placebots.model.tables import exact
 from placebots.problem import Problem, Shape
 from placebots.run.attempt import plain_cells
+from placebots.run.completion import completed
 from placebots.run.methods import Method
 from placebots.run.plan import admit
+from placebots.run.problems import problem_of
 from placebots.run.runner import Run
 from placebots.text import plain
 from placebots.verifier import Rejected, Verdict, placement_value, recheck
@@ -44,7 +46,7 @@ def fault(answer: StatedAnswer, result: Result) -> str | None:
         return f"{says} no placement is legal"
     if result.status == Status.OPTIMAL and answer.value != result.value:
         return f"{says} the optimum is {plain(result.value)}"
-    sense = GOALS[result.rules.goal].sense
+    sense = result.rules.aim.sense
     reached = result.value if result.status == Status.FEASIBLE else None
     if reached is not None and sense * answer.value < sense * reached:
         return f"{says} a legal placement has {plain(reached)}"
@@ -52,8 +54,11 @@ def fault(answer: StatedAnswer, result: Result) -> str | None:
         return f"{says} the proved bound is {plain(result.bound)}"
     if answer.robots is None:
         return None
+    claim = completed(Problem(result.board, result.rules), Claim(Status.FEASIBLE, answer.robots))
     try:
-        value = exact(placement_value(result.board, result.rules, answer.robots))
+        if claim.placement is None:
+            raise Rejected(claim.reason)
+        value = exact(placement_value(result.board, result.rules, claim.placement))
     except Rejected as error:
         return f"its placement is illegal (cells count from 0 here): {error}"
     return None if value == answer.value else f"{says} its placement has {plain(value)}"
@@ -113,7 +118,7 @@ def check(
     >>> placebots.check(placebots.Board.parse("oo\\no*"), [(0, 0)]).reason
     '1 is not optimal: a better placement has 2'
     """
-    problem = Problem(board, checked_rules(rules, board))
+    problem = problem_of(board, rules, time_limit)
     settings = Settings(time_limit)
     puzzle = bool(board.clues) if puzzle is None else puzzle
     answer = opened(board, answer, puzzle)
@@ -163,7 +168,7 @@ def claim_in(board: Board, answer: Any, claimed: Status) -> Claim:
             raise Rejected(f"the drawing is of another map: {difference}")
         return Claim(claimed if answer.stated is None else Status.OPTIMAL, answer.board.pins)
     if not isinstance(answer, Solution):
-        return Claim(claimed, plain_cells(answer))
+        return Claim(claimed, answer if isinstance(answer, Cells) else plain_cells(answer))
     for (row, col), value in answer.values.items():
         is_inside = row < board.rows and col < board.cols
         if not is_inside or board.cells[row * board.cols + col] not in (OPEN, PIN):

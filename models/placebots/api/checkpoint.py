@@ -23,6 +23,7 @@ from placebots.model.count import Count
 from placebots.model.settings import Settings
 from placebots.problem import Problem
 from placebots.process import require_posix
+from placebots.run.completion import completed
 from placebots.run.plan import Case
 from placebots.run.runner import Best, spare
 from placebots.verifier import NOTHING, Rejected, Verdict, verify
@@ -72,7 +73,7 @@ def _verdict_on(case: Case, answer: Any) -> Verdict:
     except Rejected as error:
         return Verdict(Status.INVALID, str(error))
     claim = Claim(Status.FEASIBLE, placement, reason="the answer holds no placement")
-    return verify(case.board, case.rules, claim)
+    return verify(case.board, case.rules, completed(case.problem(), claim))
 
 
 # Of the cores' time. With the search's certificates and their checks, all stays under 5%.

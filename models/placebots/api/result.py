@@ -16,6 +16,7 @@ from placebots.model.count import Count
 from placebots.model.rules import GOALS, Rules
 from placebots.model.tables import Number, by_index, exact, to_json
 from placebots.problem import Problem
+from placebots.run.completion import completed
 from placebots.run.methods import Method
 from placebots.run.runner import Best, Run
 from placebots.verifier import Verdict
@@ -134,6 +135,11 @@ class Result:
         return None if self._placement is None else tuple(sorted(self._placement))
 
     @cached_property
+    def assignment(self) -> dict[str, int] | None:
+        """The value of each variable of the constraints, by name; None if there is no placement."""
+        return None if self._placement is None else dict(self._placement.assignment)
+
+    @cached_property
     def positions(self) -> tuple[tuple[float, float], ...] | None:
         """The x and y of each robot in `placement`, as `Board.position` gives them."""
         return None if self.placement is None else tuple(map(self.board.position, self.placement))
@@ -141,7 +147,7 @@ class Result:
     @cached_property
     def share(self) -> float | None:
         """Under the goal `cover`, the value as a share of what watching every cell would give."""
-        if self.value is None or not GOALS[self.rules.goal].counts_watched_cells:
+        if self.value is None or not self.rules.aim.counts_watched_cells or self.rules.objective:
             return None
         weights = repeat(1) if self.rules.weights is None else chain(*self.rules.weights)
         whole = sum(compress(weights, by_index(self.rules.demand, self.board)))
@@ -204,6 +210,10 @@ class Result:
         if self.board.frame is not None:
             stored["unit"] = self.board.frame.unit
             stored["positions"] = None if self.positions is None else [*map(list, self.positions)]
+        if self.rules.constraints is not None:
+            stored["assignment"] = self.assignment and dict(self.assignment)
+            if self._better is not None and self._better.placement is not None:
+                stored["better_assignment"] = dict(self._better.placement.assignment)
         if self.unmet:
             stored["unmet"] = [*map(list, self.unmet)]
         if model:
@@ -293,6 +303,7 @@ def as_result(problem: Problem, method: str, claim: Claim, verdict: Verdict) -> 
 def result_of(run: Run, method: Method, claim: Claim, known: Best | None = None) -> Result:
     """Let the verifier decide on the method's claim. See `Run.decide`."""
     began = now()
+    claim = completed(run.problem, claim, run.settings.time_limit)
     verdict = run.decide(method, claim, known)
     claim = replace(claim, seconds={**claim.seconds, "verify": now() - began})
     result = as_result(run.problem, method.name, claim, verdict)

@@ -11,11 +11,12 @@ from placebots.errors import whole
 from placebots.io.files import StrPath
 from placebots.model.board import Board
 from placebots.model.claim import Claim, Progress
-from placebots.model.rules import Rules, checked_rules
+from placebots.model.rules import Rules
 from placebots.model.settings import ONE_THREAD, Params, Settings
 from placebots.problem import Problem
 from placebots.run.methods import MethodSpec, resolve
 from placebots.run.plan import Case, default_method, only_case, plan
+from placebots.run.problems import problem_of
 from placebots.run.runner import Run
 from placebots.verifier import NOTHING, Verdict
 
@@ -97,7 +98,7 @@ def solve(
     >>> result.status, result.value
     ('optimal', 16)
     """
-    problems = [Problem(board, checked_rules(rules, board))]
+    problems = [problem_of(board, rules, time_limit)]
     with only_case():
         (result,) = solve_each(
             problems,
@@ -182,6 +183,10 @@ def solve_each(
 
             sources = [answers_in(resume, problems, case, checkpoint)]
             if checkpoint is not None:
+                problems = [  # each has a line, with its constraints as data
+                    numbered[n].problem() if n in numbered else problem_of(each.board, each.rules)
+                    for n, each in enumerate(problems, 1)
+                ]
                 file = stack.enter_context(closing(Checkpoint(checkpoint, problems, settings)))
                 sources.append(file.saved)
             starts = {n: warm_start(n, each, *sources) for n, each in numbered.items()}

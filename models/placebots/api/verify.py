@@ -7,12 +7,13 @@ from placebots.api.result import Agreement, Result, result_of
 from placebots.errors import InputError
 from placebots.io.answers import StatedAnswer
 from placebots.model.board import Board
-from placebots.model.rules import Rules, checked_rules
+from placebots.model.rules import Rules
 from placebots.model.settings import ONE_THREAD, Params, Settings
 from placebots.problem import Problem
 from placebots.run.batching import batched_claims
 from placebots.run.methods import MethodSpec, resolve_all
 from placebots.run.plan import Case, independent_methods, only_case, plan
+from placebots.run.problems import problem_of
 from placebots.run.runner import Best, Run
 
 
@@ -57,7 +58,7 @@ def verify(
     >>> [(result.method, result.value) for result in agreement.results]
     [('blocks:cbc', 2), ('maxflow', 2), ('matching', 2)]
     """
-    problems = [Problem(board, checked_rules(rules, board))]
+    problems = [problem_of(board, rules, time_limit)]
     with only_case():
         (agreement,) = verify_each(
             problems,

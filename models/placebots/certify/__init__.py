@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from placebots.certify.cover import find_cover, find_prices
 from placebots.limits import Limits
+from placebots.model.certificate import NO_PRICES
 from placebots.model.claim import Claim
 from placebots.model.settings import Settings
 from placebots.problem import Problem, Shape
@@ -38,4 +39,5 @@ def first_proof(problem: Problem) -> Claim:
         return Claim(reason="no time was left to search for a certificate")
     from placebots.certify.initial import initial_heuristic
 
-    return Claim(certificate=initial_heuristic(problem).bound()[1])
+    initial = initial_heuristic(problem)
+    return Claim(certificate=NO_PRICES if initial is None else initial.bound()[1])

@@ -45,10 +45,11 @@ def system_of(program: Program) -> System:
     families = program.families
     matrix = _stacked([rows.direct for rows in families], program.variables)
     rhs = np.concatenate([np.zeros(0, np.int64), *(rows.rhs for rows in families)])
+    variables = program.gains, program.pinned, program.decisions
     if (sums := getattr(program, "neighbourhoods", None)) is not None:  # of sensors
         matrix.resize(len(rhs), program.variables + sums.shape[0])
         no_rows = np.full(sums.shape[0], -1)
-        return System(program.gains, program.pinned, program.cells, matrix, rhs, sums, no_rows)
+        return System(*variables, matrix, rhs, sums, no_rows)
     blocks = program.blocks
     if any(rows.through is not None for rows in families):
         through = [
@@ -60,7 +61,7 @@ def system_of(program: Program) -> System:
     if program.hit_rows:
         crowded = np.diff(blocks.indptr) > program.problem.rules.per_block
         block_row[crowded] = np.arange(crowded.sum())
-    return System(program.gains, program.pinned, program.cells, matrix, rhs, blocks, block_row)
+    return System(*variables, matrix, rhs, blocks, block_row)
 
 
 def row_name(program: Program, number: int) -> Row | Clique:

@@ -138,16 +138,16 @@ class _SolutionPool:
 
     def __init__(self, program: Program) -> None:
         self.program = program
-        self.numbers: dict[Cells, int] = {}
+        self.numbers: dict[bytes, int] = {}
         self._unreported: list[Cells] = []
         self._rows_read = self._leaves_read = 0
 
     def add(self, robots: Array) -> int:
         placement = self.program.placement(robots)
-        if placement not in self.numbers:
-            self.numbers[placement] = len(self.numbers)
+        if placement.packed not in self.numbers:  # whatever its assignment
+            self.numbers[placement.packed] = len(self.numbers)
             self._unreported.append(placement)
-        return self.numbers[placement]
+        return self.numbers[placement.packed]
 
     def read(self, tree: Tree) -> None:
         """Add the placements of the tree's new solution leaves and no-good rows."""
@@ -166,8 +166,8 @@ class _SolutionPool:
         return replace(found, open_leaves=tree.open_leaves, proof_size=tree.size) if tree else found
 
 
-def _no_good_cuts(objective_limit: Bound, query: Query) -> Cuts:
-    """Cut off an integral solution. The row is named by its robots until it gets a number."""
+def _no_good_cuts(objective_limit: Bound, cells: int, query: Query) -> Cuts:
+    """Cut off an integral solution's robots. Its decisions name the row until that has a number."""
     system = query.system
     robots = np.rint(query.point[: system.cells])
     if np.abs(query.point[: system.cells] - robots).max() > 1e-6:
@@ -175,7 +175,7 @@ def _no_good_cuts(objective_limit: Bound, query: Query) -> Cuts:
     if (point := system.complete(robots)) is None or system.value(point) <= objective_limit:
         return NO_CUTS
     origin = KnownRow((robots > 0).tobytes())
-    row = np.arange(system.cells), 2 * robots - 1, int(robots.sum()) - 1, origin
+    row = np.arange(cells), 2 * robots[:cells] - 1, int(robots[:cells].sum()) - 1, origin
     return cuts_from([row], system.variables)
 
 
@@ -197,12 +197,15 @@ def enumerate_placements(
     if best is not None:
         known = Incumbent(system, Parameters(), limits, 0)
         known.submit(program.robots_of(best))
-        objective_limit, quota = known.value - 1, quota_of(system, int(known.value))
+        objective_limit = known.value - 1
+        if program.decisions == program.cells:
+            quota = quota_of(system, int(known.value))
         solutions.add(program.robots_of(best))
         if not is_interpreting():
             _add_by_random_walk(solutions, known, most, limits)
         yield solutions.report()
-    others = Separator(partial(_no_good_cuts, objective_limit), When.ALWAYS, is_removable=True)
+    no_good = partial(_no_good_cuts, objective_limit, program.cells)
+    others = Separator(no_good, When.ALWAYS, is_removable=True)
     separators = {"others": others, **AT_THE_ROOT}
     if best is None:  # tiles bound the objective, which plays no part then
         del separators["tiles"]

@@ -39,8 +39,10 @@ SHARED_CANDIDATES = 400  # further ones, divided among the robots of a budget
 DENOMINATOR = 840  # of fractional duals; every number up to 8 divides it
 
 
-def initial_heuristic(problem: Problem) -> "GreedyPacking | GreedyCover":
+def initial_heuristic(problem: Problem) -> "GreedyPacking | GreedyCover | None":
     """Either gives a `placement`, the `value` of any, and a `bound` with its certificate."""
+    if problem.rules.goal == "custom" or problem.rules.objective is not None:
+        return None
     is_uniform = problem.rules.demand is None and problem.rules.sites is None
     packing_serves = problem.has_lines and (is_uniform or not problem.goal.needs_watchers)
     return GreedyPacking(problem) if packing_serves else GreedyCover(problem)
@@ -238,8 +240,8 @@ class GreedyPacking:
 
 
 def _has_side_rows(problem: Problem) -> bool:
-    """Regions and clues, which no greedy rule here heeds."""
-    return bool(problem.rules.regions or problem.board.clues)
+    """Regions, clues and constraints, which no greedy rule here heeds."""
+    return bool(problem.rules.regions or problem.board.clues or problem.rules.constraints)
 
 
 def _smallest_cover(graph: Graph) -> Cover:

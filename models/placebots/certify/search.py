@@ -49,7 +49,7 @@ def search_from(
     lazy = None
     if user_cuts is not None:
         program: Program = user_cuts.program
-    elif problem.rules.is_sensor:
+    elif problem.has_lazy_rows:
         from placebots.certify.sensor_rows import SensorConstraints, SensorProgram  # slow to load
 
         program = SensorProgram(problem)

@@ -12,7 +12,7 @@ from placebots.model.certificate import NO_PRICES
 from placebots.model.claim import Claim
 from placebots.model.settings import Settings
 from placebots.problem import Problem
-from placebots.verifier import Verdict
+from placebots.verifier import Verdict, placement_value
 
 if TYPE_CHECKING:
     from placebots.certify.search import UserCuts
@@ -28,13 +28,21 @@ def branch_and_cut(
     parameters = read_parameters(settings)
     initial = initial_heuristic(problem)
     robots = start.placement
-    value = given = -math.inf if robots is None else initial.value(robots)
-    first = initial.placement() if parameters.heuristics != frozenset() else None
-    if first is not None and not parameters.bare and (first_value := initial.value(first)) > value:
-        robots, value = first, first_value
+    value = given = -math.inf
+    if robots is not None and initial is not None:
+        value = given = initial.value(robots)
+    elif robots is not None:
+        worth = placement_value(problem.board, problem.rules, robots)
+        value = given = int(worth / problem.gains.unit)
+    if parameters.bare:
+        initial = None
+    if initial is not None and parameters.heuristics != frozenset():
+        first = initial.placement()
+        if first is not None and (first_value := initial.value(first)) > value:
+            robots, value = first, first_value
     bound = math.inf if start.bound is None else int(start.bound / problem.gains.unit)
     yield claim_of(problem, limits, robots, NO_PRICES if bound == math.inf else None, value, bound)
-    if not parameters.bare and (found := initial.bound())[0] < bound:
+    if initial is not None and (found := initial.bound())[0] < bound:
         bound, certificate = found
         yield claim_of(problem, limits, robots, certificate, value, bound)
     del initial

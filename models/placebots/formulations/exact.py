@@ -28,9 +28,19 @@ Form = dict[pulp.LpVariable | None, Rational]  # the constant stands under None
 Terms = dict[pulp.LpVariable, int]
 
 
+@lru_cache(maxsize=10_000)
+def meant(number: float) -> Rational:
+    """The number as it was written: 3/10 for `0.1 + 0.2`, and 1/3 for `1 / 3`."""
+    exact = Fraction(number if isinstance(number, int) else float(number))
+    simple = exact.limit_denominator(MAX_DENOMINATOR)
+    if abs(simple - exact) > 4 * math.ulp(number) and exact.denominator > 1:
+        simple = Fraction(str(float(number)))
+    return int(simple) if simple.denominator == 1 else simple
+
+
 @lru_cache(maxsize=4096)
 def _rational(number: float) -> Rational:
-    """The fraction that a float stands for, such as 1/3. A small one is known by its inverse."""
+    """The nearest simple fraction, even to √2. A small one is known by its inverse."""
     if abs(number) < NOISE:
         return 0
     if abs(number) < 1:
@@ -177,7 +187,8 @@ def indicator(
     terms, threshold = _at_least(form)
     meaning = frozenset(terms.items()), threshold
     if meaning not in known.by_meaning:
-        variable = lp.add_variable(name or f"indicator_{len(known.forms)}", cat=pulp.LpBinary)
+        number = len(known.forms) + len(getattr(lp, "own_variables", ()))  # past the constraints'
+        variable = lp.add_variable(name or f"indicator_{number}", cat=pulp.LpBinary)
         _link(lp, variable, terms, threshold)
         known.by_meaning[meaning] = variable
         known.forms[variable] = form
@@ -219,7 +230,8 @@ class Translator:
     """Reads a model's rows as they are added.
 
     `numbers` has a certificate's number for each of the problem's variables. The model's first
-    `given` rows are the problem's own. Indicators get numbers from `first_free` on.
+    `given` rows are the problem's own. Indicators get numbers from `first_free` on. `integers`
+    writes those of a user's constraints in their digits.
     """
 
     def __init__(
@@ -228,12 +240,14 @@ class Translator:
         numbers: Mapping[pulp.LpVariable, int],
         given: int,
         first_free: int,
+        integers: Mapping[pulp.LpVariable, Form] | None = None,
     ) -> None:
         self.lp = lp
         self.numbers = dict(numbers)
         self.definitions: list[Definition] = []
         self._first_free = first_free
         self._substitution = Substitution(self.numbers.__contains__)
+        self._substitution.defined |= integers or {}
         self._substitution.learn(lp.constraints()[:given])
         self._rows_read = given
         self._bounds_read: set[pulp.LpVariable] = set()

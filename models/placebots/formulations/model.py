@@ -14,6 +14,7 @@ from placebots.formulations import MAX_NONZEROS, Stopped, library
 from placebots.formulations.library import Variables, Watched
 from placebots.formulations.misuse import NOT_LINEAR, Unequal
 from placebots.model.board import Cell
+from placebots.model.constraints import Constraints
 from placebots.problem import Problem, Shape, without_conflicts
 
 # `formulate(lp, x, problem)`, with a fourth parameter `watched` if it writes the goal's rows, and
@@ -29,6 +30,7 @@ class Lp(pulp.LpProblem):  # type: ignore[misc]
 
     was_given_no_relation = False
     counts_rows = False  # and raises `Stopped` past the limits on rows and nonzeros
+    own_variables: Mapping[str, pulp.LpVariable] = {}  # of the constraints
     _rows = _nonzeros = 0
 
     def addConstraint(self, constraint: pulp.LpConstraint, name: str | None = None) -> None:
@@ -38,7 +40,11 @@ class Lp(pulp.LpProblem):  # type: ignore[misc]
             self._nonzeros += len(constraint)
             if self._rows >= MAX_COUNTED_ROWS or self._nonzeros >= MAX_NONZEROS:
                 limit = f"{MAX_COUNTED_ROWS:,} rows or {MAX_NONZEROS:,} nonzeros"
-                raise Stopped(f"too many rows; the prover takes at most {limit}")
+                raise Stopped(f"too many rows; the limit is {limit}")
+
+    def variablesDict(self) -> dict[str, pulp.LpVariable]:
+        """With those of the constraints, even if they stand in no row."""
+        return {**super().variablesDict(), **self.own_variables}
 
     def __iadd__(self, other: Any) -> Any:
         added = other[0] if isinstance(other, tuple) else other
@@ -61,6 +67,7 @@ class Model:
     problem: Problem  # as the formulation sees it
     separate: Callable[..., object] | None
     guard: Guard
+    own_variables: Mapping[str, pulp.LpVariable]  # by their names in the constraints
 
     @property
     def size(self) -> dict[str, int]:
@@ -112,13 +119,8 @@ def builtin(name: str) -> Formulate:
 def build(problem: Problem, formulate: Formulate, guard: Guard = nullcontext) -> Model:
     """The variables, objective and rows that all models share, then the formulation's rows."""
     goal = problem.goal
-    lp = Lp("placebots", pulp.LpMinimize if goal.minimises else pulp.LpMaximize)
-    x = _binaries(lp, "x", problem.cells)
-    counted = x
-    if goal.counts_watched_cells:
-        counted = _binaries(lp, "watched", filter(problem.demands.get, problem.cells))
-    weights = {variable: float(problem.weights[cell]) for cell, variable in counted.items()}
-    lp.setObjective(pulp.LpAffineExpression(weights))
+    lp = Lp("placebots")
+    x, counted = add_objective(lp, problem)
     for row, col in problem.board.pins:
         lp += x[row, col] == 1, f"pin_{row}_{col}"
     if problem.rules.sites is not None:
@@ -129,19 +131,57 @@ def build(problem: Problem, formulate: Formulate, guard: Guard = nullcontext) ->
     if Shape.FLOW not in problem.structure:
         variables = [*map(x.get, problem.sites), *counted.values()]
         _add_program_rows(lp, variables, problem, writes_goal)
+    if problem.rules.stated is not None:
+        _add_constraints(lp, problem.rules.stated, [*x.values(), *counted.values()])
     # A formulation keeps apart whatever conflicts, so where robots may hit, nothing conflicts.
     seen = problem if goal.forbids_hits else without_conflicts(problem)
-    watched = {"watched": _watched(problem, counted)} if writes_goal else {}
+    watched = {"watched": wanted_watchers(problem, counted)} if writes_goal else {}
     with guard(), _only_adding(lp):
         formulate(lp, dict(x), seen, **watched)
-    return Model(lp, x, seen, getattr(formulate, "separate", None), guard)
+    return Model(lp, x, seen, getattr(formulate, "separate", None), guard, lp.own_variables)
+
+
+def add_objective(lp: Lp, problem: Problem) -> tuple[Variables, Variables]:
+    """The goal's own objective. Returns the robots, and the variables that it counts."""
+    x = counted = _binaries(lp, "x", problem.cells)
+    if problem.goal.counts_watched_cells:
+        counted = _binaries(lp, "watched", filter(problem.demands.get, problem.cells))
+    weights = {variable: float(problem.weights[cell]) for cell, variable in counted.items()}
+    lp.setObjective(pulp.LpAffineExpression(weights))
+    lp.sense = pulp.LpMinimize if problem.goal.minimises else pulp.LpMaximize
+    return x, counted
+
+
+def _add_constraints(lp: Lp, constraints: Constraints, given: list[pulp.LpVariable]) -> None:
+    """As they were written, with whole integers in place of their digits."""
+    lp.own_variables = {
+        name: lp.add_variable(name, *bounds, pulp.LpInteger)
+        for name, bounds in constraints.variables.items()
+    }
+    named = {variable.name: variable for variable in given} | lp.own_variables
+
+    def total(terms: Mapping[str, float]) -> pulp.LpAffineExpression:
+        return pulp.LpAffineExpression({named[key]: a for key, a in terms.items() if key in named})
+
+    for name, terms, least, most in constraints.rows:
+        if least == most:
+            lp += total(terms) == most, f"constraint_{name}"
+            continue
+        if least is not None:
+            lp += total(terms) >= least, f"constraint_{name}"
+        if most is not None:
+            lp += total(terms) <= most, f"constraint_{name}{'' if least is None else '_max'}"
+    if (aim := constraints.objective) is not None:
+        # Each robot stays in it, since PuLP forgets a variable that stands nowhere.
+        shares = dict.fromkeys(named, 0.0) | {k: a / aim.denominator for k, a in aim.terms.items()}
+        lp.setObjective(total(shares) + aim.constant / aim.denominator)
 
 
 def _binaries(lp: Lp, name: str, cells: Iterable[Cell]) -> Variables:
     return {(r, c): lp.add_variable(f"{name}_{r}_{c}", cat=pulp.LpBinary) for r, c in cells}
 
 
-def _watched(problem: Problem, counted: Variables) -> Watched:
+def wanted_watchers(problem: Problem, counted: Variables) -> Watched:
     if not problem.goal.needs_watchers:
         return {}
     wanted = dict(problem.demands)
@@ -155,15 +195,19 @@ def _watched(problem: Problem, counted: Variables) -> Watched:
 def _only_adding(lp: Lp) -> Iterator[None]:
     """Around a formulation's code, which may add variables and linear rows, and nothing else."""
     sense = lp.sense
-    objective = dict(lp.objective)
+    objective = dict(lp.objective), lp.objective.constant
     yield
-    if lp.sense != sense or dict(lp.objective) != objective or lp.objective.constant:
+    if lp.sense != sense or (dict(lp.objective), lp.objective.constant) != objective:
         if lp.was_given_no_relation:
             raise ValueError("it changed the objective, as `lp += ...` does with no <=, == or >=")
         raise ValueError(
             "it changed the objective, which must stay, since the answer is proved against it; "
-            "give weights or a goal for another"
+            "give weights, a goal or --constraints for another"
         )
+    check_linear(lp)
+
+
+def check_linear(lp: Lp) -> None:
     if lp.sos1 or lp.sos2:
         raise ValueError("it has an SOS set, which not every solver takes; write that as rows")
     lp.checkDuplicateVars()  # solvers know variables by name, and would merge them
@@ -175,7 +219,7 @@ def _add_program_rows(
     """The goal's rows and the side constraints. A row with no positive term is written as ≥."""
     from placebots.problem.rows import Program
 
-    program = Program(problem)
+    program = Program(Problem(problem.board, replace(problem.rules, constraints=None)))
     families = program.side_rows if without_goal else [*program.goal_rows, *program.side_rows]
     for rows in families:
         matrix = program.spelled_out(rows)

@@ -9,12 +9,13 @@ from placebots.lab.display import Described, Paragraph, Table, shown
 from placebots.model.board import Board
 from placebots.model.claim import Claim
 from placebots.model.defaults import COMPARE_LIMIT
-from placebots.model.rules import Rules, checked_rules
+from placebots.model.rules import Rules
 from placebots.model.settings import ONE_THREAD, Default, Params, Settings
 from placebots.model.tables import Number, exact
 from placebots.problem import Problem
 from placebots.run.methods import SEARCH, Method, MethodSpec, resolve_all
 from placebots.run.plan import Case, applicable, only_case, oversize, plan
+from placebots.run.problems import problem_of
 from placebots.run.runner import Best, Run
 from placebots.text import csv_text, duration, plain
 from placebots.verifier import Verdict
@@ -149,7 +150,7 @@ def compare(
     >>> [each.lp_bound for each in placebots.compare(board, ["blocks:cbc", "pairwise:cbc"])]
     [4.0, 8.0]
     """
-    problems = [Problem(board, checked_rules(rules, board))]
+    problems = [problem_of(board, rules, time_limit)]
     settings = Settings(time_limit, profile, seed, threads, params or {}, log, timed=True)
     with only_case():
         return next(_comparisons(problems, methods, settings, lambda _: None))

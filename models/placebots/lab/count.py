@@ -11,12 +11,12 @@ from placebots.model.board import Board, Cells
 from placebots.model.claim import Claim, Progress, Status
 from placebots.model.count import Count
 from placebots.model.defaults import COUNT_LIMIT
-from placebots.model.rules import Rules, checked_rules
+from placebots.model.rules import Rules
 from placebots.model.settings import Settings
 from placebots.model.tables import Number
-from placebots.problem import Problem
 from placebots.run.methods import resolve
 from placebots.run.plan import admit, default_method
+from placebots.run.problems import problem_of
 from placebots.run.runner import Run
 from placebots.verifier import OutOfTime, Rejected, check_count
 
@@ -72,7 +72,8 @@ def count(
     >>> placebots.count(board, rules=placebots.Rules("queen"))
     Count(value=6, count=4, proved=True, reason=None)
     """
-    problem = Problem(board, checked_rules(rules, board))
+    problem = problem_of(board, rules, time_limit)
+    board = problem.board
     limit = whole("the limit", limit, 1, MAX_LIMIT)
     admit(problem, [replace(resolve("branch-and-cut"), name="count")])
     settings = Settings(time_limit, threads=threads, scheduler=scheduler)

@@ -18,10 +18,11 @@ from placebots.jit import filled
 from placebots.lab.lesson import lesson
 from placebots.model.board import Board, Cell
 from placebots.model.claim import Status
-from placebots.model.rules import Rules, checked_rules
+from placebots.model.rules import Rules
 from placebots.model.workload import workload
 from placebots.problem import Block, Problem, Shape
 from placebots.problem.summary import block_names, shows_blocks, summarise
+from placebots.run.problems import problem_of
 
 ALL, SOME, NONE = b"ASN"
 MAX_CELLS = 250_000
@@ -111,7 +112,7 @@ def explain(
     >>> placebots.explain(placebots.Board.parse("oo\\no*")).usage
     ('NA', 'A*')
     """
-    problem = Problem(board, checked_rules(rules, board))
+    problem = problem_of(board, rules, time_limit)
     if (cells := len(board.cells)) > MAX_CELLS:
         raise InputError(f"the map has {cells:,} cells, and explain's limit is {MAX_CELLS:,}")
     with workload(10 * cells):  # Kuhn's searches cross the map many times

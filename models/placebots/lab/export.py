@@ -9,11 +9,12 @@ from placebots.errors import Crashed, InputError
 from placebots.io.files import StrPath, save, suffix
 from placebots.model.board import Board
 from placebots.model.count import Count
-from placebots.model.rules import Rules, checked_rules
+from placebots.model.rules import Rules
 from placebots.problem import Problem, Shape
 from placebots.process import in_worker
 from placebots.run.methods import Method, resolve_formulation
 from placebots.run.plan import admit
+from placebots.run.problems import problem_of
 
 # Words that end a section of an LP file, names that a reader takes for a number, and robots'.
 RESERVED = re.compile(
@@ -59,7 +60,7 @@ def export(
     >>> "row_0_0: x_0_0 + x_0_1 <= 1" in pathlib.Path("model.lp").read_text()
     True
     """
-    problem = Problem(board, checked_rules(rules, board))
+    problem = problem_of(board, rules, time_limit)
     kind = suffix(path, (".lp", ".mps", ".max", ".vipr"))
     if kind == ".vipr":
         from placebots.lab.vipr import proof_text
@@ -68,7 +69,7 @@ def export(
             raise InputError(
                 "a .vipr file holds the block formulation; write others as .lp or .mps"
             )
-        save(path, proof_text(board, rules, result, time_limit).encode())
+        save(path, proof_text(problem.board, rules and problem.rules, result, time_limit).encode())
         return
     if result is not None or time_limit is not None:
         raise InputError("a result and a time limit are for a proof, whose name ends in .vipr")

@@ -17,13 +17,14 @@ from placebots.lab.inequality import Missing, Window, checked_window, describe, 
 from placebots.limits import KILL_METHOD, LOADING, Limits
 from placebots.model.board import Board, Cell
 from placebots.model.claim import SCHEMA, Status
-from placebots.model.rules import GOALS, Rules, checked_rules
+from placebots.model.rules import GOALS, Rules
 from placebots.model.settings import Params, Settings
 from placebots.problem import Problem
 from placebots.process import in_worker
 from placebots.run.methods import Method, resolve_formulation
 from placebots.run.models import builder, lp_value, separated, solved, tidy
 from placebots.run.plan import admit, settings_for
+from placebots.run.problems import problem_of
 from placebots.solvers import LP_SOLVER, Outcome, SolverError
 from placebots.text import counted
 
@@ -221,7 +222,8 @@ def relax(
     (1.5, 0.5, 0.5)
     """
     settings = Settings(time_limit, params=params or {}, log=log)
-    problem = Problem(board, checked_rules(rules, board), settings.time_limit)
+    problem = replace(problem_of(board, rules, settings.time_limit), time_limit=settings.time_limit)
+    board = problem.board
     deadline = Limits.of(settings.time_limit).deadline
     method = resolve_formulation(formulation)
     admit(Problem(board, problem.rules), [method])

@@ -11,8 +11,9 @@ from placebots.errors import InputError, whole
 from placebots.io.files import PICTURES, StrPath, save, suffix
 from placebots.model.board import Board
 from placebots.model.claim import Status
-from placebots.model.rules import GOALS, Rules, checked_rules
+from placebots.model.rules import GOALS, Rules
 from placebots.run.methods import MethodSpec
+from placebots.run.problems import problem_of
 from placebots.text import csv_text
 
 MAX_BUDGETS = 10_000
@@ -56,7 +57,8 @@ def sweep(
     >>> [(result.rules.budget, result.value, result.share) for result in results]
     [(1, 3, 0.75), (2, 4, 1.0)]
     """
-    rules = checked_rules(rules, board)
+    problem = problem_of(board, rules, options.get("time_limit"))
+    board, rules = problem.board, problem.rules
     if not GOALS[rules.goal].counts_watched_cells:
         raise InputError(f"several budgets need the goal cover, not {rules.goal}")
     listed = list(islice(budgets, MAX_BUDGETS + 1))
@@ -73,7 +75,7 @@ def sweep(
                 board, method, rules=replace(rules, budget=budget), resume=start, **options
             )
             if result.status in (Status.OPTIMAL, Status.FEASIBLE):
-                start = result.placement
+                start = result._placement
             yield result
 
     return results()

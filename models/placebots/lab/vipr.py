@@ -24,9 +24,10 @@ from placebots.model.board import Board, Cell, Cells
 from placebots.model.certificate import Certificate, Definition, Lemma, Lemmas, Node, Pairs, Row
 from placebots.model.claim import Status
 from placebots.model.count import Count
-from placebots.model.rules import Rules, Step, checked_rules
+from placebots.model.rules import Rules, Step
 from placebots.problem import Problem, count_memberships, count_nonzeros
 from placebots.problem.rows import Program, Rows, linking_rows, with_defined
+from placebots.run.problems import problem_of
 from placebots.text import plain
 from placebots.verifier import lasers
 from placebots.verifier.bounds import as_lemmas
@@ -44,7 +45,9 @@ SENSES = {AS_GIVEN: "L", NEGATED: "G"}
 
 def proof_text(board: Board, rules: Rules | None, given: Any, time_limit: float | None) -> str:
     """The file for the given answer, once it is checked again, or else for a new one."""
-    _check_size(Problem(board, checked_rules(rules, board)))
+    problem = problem_of(board, rules, time_limit)
+    board, rules = problem.board, rules and problem.rules
+    _check_size(problem)
     if given is None:
         result = solve(board, rules=rules, time_limit=time_limit)
     else:
@@ -88,16 +91,20 @@ def _text(result: Result, certificate: Certificate) -> str:
         f"the map's SHA-256 is {board.sha256}",
         "x_R_C is a robot on row R and column C, counted from 0",
     ]
+    if problem.encoding.numbers:
+        notes.append(
+            "NAME#0, NAME#1 and so on are the binary digits of an integer of the constraints"
+        )
     if listed:
         notes.append(f"the rows other_N leave out {len(listed)} placements of value {result.value}")
     if row.is_contradiction:
         return writer.text(notes, "infeas")
     bound = writer.bound_objective(row, abs(problem.gains.unit))
-    if listed or result.value is None or result.placement is None:
+    if listed or result.value is None or result._placement is None:
         ends = f"{bound} inf" if writer.minimises else f"-inf {bound}"
         return writer.text(notes, f"range {ends}")
     low, high = sorted([bound, Fraction(result.value)])
-    return writer.text(notes, f"range {low} {high}", statement.ones(result.placement))
+    return writer.text(notes, f"range {low} {high}", statement.ones(result._placement))
 
 
 class Side(NamedTuple):
@@ -266,6 +273,8 @@ class Statement:
         self.writer = Writer(names, objective, problem.goal.minimises)
 
         self.pins = {self.robot(cell): self._state_pin(cell) for cell in problem.board.pins}
+        for variable in map(self.variable_of.__getitem__, problem.encoding.fixed):
+            self.pins[variable] = self.writer.state("one", self.writer.side({variable: -1}), -1)
         self.blocks_at: list[list[Constraint]] = [[] for _ in range(program.cells)]
         for rows in program.hit_rows:
             for block in self._state(rows):
@@ -290,12 +299,12 @@ class Statement:
         keys = (row * self.problem.board.cols + col for row, col in cells)
         return {self.variable_of[key] for key in keys if key in self.variable_of}
 
-    def ones(self, placement: Sequence[Cell]) -> set[int]:
+    def ones(self, placement: Cells) -> set[int]:
         """The variables that are 1 under a placement."""
         board = self.problem.board
-        ones = self.robots(placement)
+        ones = set(self.program.robots_of(placement).nonzero()[0].tolist())
         if self.problem.goal.counts_watched_cells:
-            watched = watched_cells(board, self.problem.rules, Cells.of(placement, board.cols))
+            watched = watched_cells(board, self.problem.rules, placement)
             ones.update(self.variable_of[len(board.cells) + at] for at in watched.indexes)
         keys = with_defined({self.keys[variable] for variable in ones}, self.definitions)
         return {self.variable_of[key] for key in keys}

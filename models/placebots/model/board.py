@@ -374,6 +374,8 @@ class Cells:
 
     packed: bytes
     cols: int
+    # For a placement under a user's constraints: the name and value of each of their variables.
+    assignment: tuple[tuple[str, int], ...] = ()
 
     @staticmethod
     def of(cells: Iterable[Cell], cols: int) -> "Cells":

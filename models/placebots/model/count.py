@@ -68,6 +68,11 @@ class Count:
         return tuple(tuple(sorted(placement)) for placement in self._placements)
 
     @cached_property
+    def assignments(self) -> tuple[dict[str, int], ...]:
+        """For each placement, one set of values for the variables of the constraints."""
+        return tuple(dict(placement.assignment) for placement in self._placements)
+
+    @cached_property
     def certificate(self) -> dict[str, Any] | None:
         """The proof that every other placement is worse or illegal, as plain JSON data."""
         return None if self._certificate is None else self._certificate.to_json()
@@ -89,4 +94,10 @@ class Count:
             "placements": [placement.to_json() for placement in self._placements],
             "witnesses": [placement.to_json() for placement in self._witnesses],
             "certificate": self.certificate,
-        }
+        } | self._stored_assignments()
+
+    def _stored_assignments(self) -> dict[str, Any]:
+        if self.rules.constraints is None:
+            return {}
+        witnesses = [dict(each.assignment) for each in self._witnesses]
+        return {"assignments": list(self.assignments), "witness_assignments": witnesses}

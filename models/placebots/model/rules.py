@@ -1,16 +1,18 @@
 """The rules of a variant, with the tables of pieces and goals."""
 
 import reprlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from fractions import Fraction
 from functools import cache, cached_property
 from numbers import Real
+from os import PathLike
 from typing import Any
 
 from placebots.errors import InputError, positive, unknown, whole
 from placebots.grids.reader import MAX_CELLS
 from placebots.model.board import Board, Cell
+from placebots.model.constraints import Constraints, Objective, as_constraints, check_constraints
 from placebots.model.tables import (
     Table,
     as_table,
@@ -88,6 +90,7 @@ GOALS = {
     "guard": Goal(minimises=True, forbids_hits=True, watches_every_cell=True),
     "dominate": Goal(minimises=True, watches_every_cell=True),
     "cover": Goal(counts_watched_cells=True),
+    "custom": Goal(),
 }
 
 
@@ -183,8 +186,9 @@ class Rules:
     goal
         `most`: the most robots, none hitting another. `guard`: the fewest such robots that watch
         every open cell. `dominate`: the same, but they may hit each other. `cover`: watch the
-        most open cells with a `budget` of robots, which may hit each other. By default
-        `most`, and for a sensor `dominate`.
+        most open cells with a `budget` of robots, which may hit each other. `custom`: the most
+        robots that the `constraints` allow, whoever hits whom. By default `most`,
+        and for a sensor `dominate`.
     moves
         Pairs `[a, b]` in place of a piece. Each stands for its eight mirror images.
     wrap
@@ -201,6 +205,10 @@ class Rules:
     sites
         Rows of 0 and 1 shaped like the map. A robot may stand only on a 1. An open cell that is
         no site must still be watched.
+    constraints
+        A function `constrain(lp, x, problem)`, or the `Path` of a file that defines one. It adds
+        rows, integer variables and perhaps an objective to the problem. In a result's rules this
+        is what it wrote, as `Constraints`.
 
     Raises
     ------
@@ -224,6 +232,7 @@ class Rules:
     regions: Sequence[Any] | None = None
     demand: int | Table | None = None
     sites: Table | None = None
+    constraints: Constraints | Callable[..., Any] | PathLike[str] | Mapping[str, Any] | None = None
 
     def __post_init__(self) -> None:
         if not isinstance(self.piece, str) or self.piece not in PIECES:
@@ -249,11 +258,32 @@ class Rules:
             self._store("demand", _as_demand(self.demand))
         if self.sites is not None:
             self._store("sites", as_table("sites", self.sites, 1))
+        if isinstance(code := self.constraints, Mapping):
+            self._store("constraints", as_constraints(code))
+        elif not (isinstance(code, Constraints | PathLike | None) or callable(code)):
+            # Never text, or a stored file could name code to run.
+            raise InputError("constraints are a function or a Path; a command takes --constraints")
         _check_combination(self)
         _check_demand(self)
 
     def _store(self, name: str, value: object) -> None:
         object.__setattr__(self, name, value)
+
+    @property
+    def stated(self) -> Constraints | None:
+        """The constraints, once their code has run."""
+        return self.constraints if isinstance(self.constraints, Constraints) else None
+
+    @property
+    def objective(self) -> Objective | None:
+        """That of the constraints, if they replace the goal's."""
+        return self.stated.objective if self.stated else None
+
+    @property
+    def aim(self) -> Goal:
+        """What the goal asks, with the sense of the constraints' objective if they have one."""
+        goal = GOALS[self.goal]
+        return replace(goal, minimises=self.objective.minimises) if self.objective else goal
 
     @property
     def directions(self) -> Mapping[str, Step]:
@@ -304,6 +334,8 @@ class Rules:
             stored["weights"] = [list(map(to_json, row)) for row in self.weights]
         if self.moves is not None:
             stored["moves"] = [list(move) for move in self.moves]
+        if self.stated is not None:
+            stored["constraints"] = self.stated.to_dict()
         if self.regions is not None:
             stored["regions"] = [region.to_dict() for region in self.regions]
         for name in ("demand", "sites"):
@@ -327,6 +359,8 @@ def _in_words(name: str, value: Any) -> str:
         return "sites" if name == "sites" else "a table of demands"
     if name == "moves":
         return "moves " + " ".join(f"{a},{b}" for a, b in value)
+    if name == "constraints":
+        return str(value) if isinstance(value, Constraints) else name
     if name == "regions":
         return counted(len(value), "region")
     return f"{name.replace('_', '-')} {value}"
@@ -406,6 +440,8 @@ def checked_rules(rules: Rules | None, board: Board) -> Rules:
         rule = of_maps[0].replace("_", "-")
         raise InputError(f"the edges of a graph say who sees whom, so it takes no --{rule}")
     check_regions(rules.regions or (), board)
+    if rules.stated is not None:
+        check_constraints(rules.stated, board, GOALS[rules.goal].counts_watched_cells)
     if isinstance(rules.demand, Sequence):
         rules = replace(rules, demand=on_open_cells("demands", rules.demand, board))
     if rules.sites is not None:

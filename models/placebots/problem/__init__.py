@@ -10,7 +10,8 @@ from math import gcd, lcm
 from typing import NamedTuple
 
 from placebots.model.board import GRASS, WALL, Board, Cell
-from placebots.model.rules import GOALS, Goal, Rules
+from placebots.model.constraints import Encoding
+from placebots.model.rules import Goal, Rules
 from placebots.model.tables import by_index
 from placebots.problem.bipartite import Graph, bipartite, without_settled_cells
 from placebots.problem.sight import LineSight, TableSight, graph_sight, maximal_cliques
@@ -28,7 +29,7 @@ _ALLOWED_RULES = {
     Shape.MATCHING: {"piece", "moves", "wrap"},
     Shape.FLOW: {"piece", "moves", "wrap", "per_block", "weights"},
     Shape.NETWORK: {"piece", "moves", "wrap", "per_block", "weights", "goal", "budget", "regions"}
-    | {"demand", "sites"},
+    | {"demand", "sites", "constraints"},
 }
 _WHY_NOT = {
     "weights": "it counts robots and knows no weights",
@@ -160,7 +161,7 @@ class Problem:
     @property
     def goal(self) -> Goal:
         """What the goal asks: `minimises`, `forbids_hits`, and so on."""
-        return GOALS[self.rules.goal]
+        return self.rules.aim
 
     @cached_property
     def structure(self) -> frozenset[Shape]:
@@ -194,6 +195,12 @@ class Problem:
         """Whether robots see along lines. If not, sight is a table of who sees whom."""
         return self.board.edges is None and not self.rules.is_sensor
 
+    @property
+    def has_lazy_rows(self) -> bool:
+        """The search adds a sensor's rows as it needs them, unless constraints add variables."""
+        is_extended = bool(self.encoding.numbers) or self.rules.objective is not None
+        return self.rules.is_sensor and not is_extended
+
     @cached_property
     def visibility(self) -> LineSight | TableSight:
         if self.has_lines:
@@ -210,7 +217,13 @@ class Problem:
         return [at for at, symbol in enumerate(self.board.cells) if symbol not in (WALL, GRASS)]
 
     @cached_property
+    def encoding(self) -> Encoding:
+        return Encoding(self.rules.stated, self.board)
+
+    @cached_property
     def gains(self) -> Gains:
+        if (objective := self.encoding.objective) is not None:
+            return Gains([objective.get(at, 0) for at in self.indexes], self.encoding.unit)
         sense = self.goal.sense
         if (table := self.rules.weights) is None:
             return Gains([sense] * len(self.indexes), Fraction(sense))

@@ -2,12 +2,12 @@
 
     maximise  gains · v   subject to   matrix · (v, sums) ≤ rhs,   v of 0s and 1s
 
-`v` has a robot for each site and, where the goal counts watched cells, a variable for each cell
-that has a demand. `sums` are the robots in each block. Through them a guard row has three
-nonzeros for a rook, however long its lines are.
+`v` has a robot for each site, then the digits of a user's variables and, where the goal counts
+watched cells, a variable for each cell that has a demand. `sums` are the robots in each block.
+Through them a guard row has three nonzeros for a rook, however long its lines are.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -53,8 +53,14 @@ class Program:
             self.gains = np.concatenate([np.zeros(self.cells, gains.dtype), gains])
         else:
             self.gains = gains[np.searchsorted(open_cells, self.indexes)]
+        encoding = problem.encoding
+        self.decisions = self.cells + len(encoding.numbers)  # which imply the other variables
+        self.keys = np.insert(self.keys, self.cells, encoding.numbers)
+        self.gains = np.insert(self.gains, self.cells, [0] * len(encoding.numbers))
+        if (objective := encoding.objective) is not None:
+            self.gains = whole_numbers([objective.get(key, 0) for key in self.keys.tolist()])
         self.variables = len(self.keys)
-        self.pinned = np.zeros(self.variables, bool)
+        self.pinned = np.isin(self.keys, list(encoding.fixed))
         self.pinned[self.columns_of(problem.board.pins)] = True
 
     @cached_property
@@ -70,13 +76,26 @@ class Program:
         return np.unique(columns[columns >= 0])
 
     def robots_of(self, placement: Cells) -> Array:
-        """For each site, whether it holds a robot."""
-        return np.isin(self.indexes, np.asarray(placement.indexes))
+        """The decisions: for each site whether it holds a robot, and then the digits."""
+        digits = self.problem.encoding.ones(dict(placement.assignment))
+        return np.isin(self.keys[: self.decisions], np.append(placement.indexes, list(digits)))
 
     def placement(self, point: Array) -> Cells:
-        """The cells whose robots' variables are above 0."""
+        """The cells whose robots' variables are above 0, with the values that the digits give."""
         taken = self.indexes[point[: self.cells] > 0]
-        return Cells(taken.astype(np.int32).tobytes(), self.problem.board.cols)
+        digits = self.keys[self.cells + np.flatnonzero(point[self.cells : self.decisions] > 0)]
+        assignment = self.problem.encoding.assignment(set(digits.tolist()))
+        return Cells(taken.astype(np.int32).tobytes(), self.problem.board.cols, assignment)
+
+    def matrix_of(self, rows: Sequence[Mapping[int, int]]) -> Matrix:
+        """Terms by a certificate's numbers. A cell without a variable counts as 0."""
+        column_of = {key: column for column, key in enumerate(self.keys.tolist())}
+        columns = np.array([column_of.get(key, -1) for row in rows for key in row], np.int64)
+        data = np.array([each for row in rows for each in row.values()], np.int64) * (columns >= 0)
+        is_kept = data != 0
+        ends = np.append(0, np.cumsum(is_kept))[np.cumsum([0, *map(len, rows)])]
+        parts = data[is_kept], columns[is_kept], ends
+        return sparse.csr_array(parts, (len(rows), self.variables)).sorted_indices()
 
     def incidence(self, groups: Sequence[Sequence[int]] | Sequence[Array]) -> Matrix:
         """A row of 1s for each group of variables."""
@@ -127,7 +146,7 @@ class Program:
         demands = self.sight.demand[cells]
         if self.problem.goal.watches_every_cell:  # demand ≤ watchers
             return Rows("guard", cells, True, -direct, -demands, through)
-        columns = self.cells + np.searchsorted(self.demanding, cells)
+        columns = self.decisions + np.searchsorted(self.demanding, cells)
         watched = sparse.csr_array((demands, columns, np.arange(len(cells) + 1)), direct.shape)
         rhs = np.zeros(len(cells), np.int64)  # demand · watched ≤ watchers
         return Rows("watched", cells, True, (watched - direct).tocsr(), rhs, through)
@@ -153,7 +172,7 @@ class Program:
 
     @cached_property
     def side_rows(self) -> list[Rows]:
-        """The budget, the regions and the clues: so many robots on these cells."""
+        """The budget, the regions and the clues, and then a user's constraints."""
         board, rules = self.problem.board, self.problem.rules
         regions = [self.columns_of(region.cells) for region in rules.regions or ()]
         clues = [self.columns_of(list(self._beside(cell))) for cell, _ in board.clues]
@@ -168,7 +187,21 @@ class Program:
             self._cardinality_rows(kind, sign, groups, rhs)
             for kind, sign, groups, rhs in kinds
             if any(limit is not None for limit in rhs)
-        ]
+        ] + self.constraint_rows
+
+    @cached_property
+    def constraint_rows(self) -> list[Rows]:
+        if (stated := self.problem.rules.stated) is None:
+            return []
+        forms = [self.problem.encoding.binary(row.terms) for row in stated.rows]
+        matrix = self.matrix_of([terms for terms, _ in forms])
+        families = []
+        for side, sign in (("max", 1), ("min", -1)):
+            limits = [getattr(row, side) for row in stated.rows]
+            where = np.flatnonzero([limit is not None for limit in limits])
+            rhs = np.array([sign * (limits[at] - forms[at][1]) for at in where], np.int64)
+            families.append(Rows(f"constraint-{side}", where, False, sign * matrix[where], rhs))
+        return families
 
     def _cardinality_rows(
         self, kind: str, sign: int, groups: list[Array], rhs: Sequence[int | None]
@@ -207,10 +240,24 @@ class Program:
     def label(self, rows: Rows, number: int) -> str:
         """How a model file names it, such as `guard_2_0` or `region_min_0`."""
         where = int(rows.where[number])
+        if rows.kind.startswith("constraint") and (stated := self.problem.rules.stated):
+            return f"{rows.kind.replace('-', '_')}_{stated.rows[where].name}"
         parts = divmod(where, self.problem.board.cols) if rows.at_cells else (where,)
         return "_".join([rows.kind.replace("-", "_"), *map(str, parts)])
 
+    @cached_property
+    def _digit_names(self) -> list[str]:
+        """A binary keeps its name. The last is that of the objective's constant."""
+        encoding = self.problem.encoding
+        return [
+            name if bounds == (0, 1) else f"{name}#{place}"
+            for name, bounds in encoding.variables.items()
+            for place in range(len(encoding.digits[name]))
+        ] + ["#one"]
+
     def variable_name(self, column: int) -> str:
+        if self.cells <= column < self.decisions:
+            return self._digit_names[column - self.cells]
         board = self.problem.board
         row, col = divmod(int(self.keys[column]) % len(board.cells), board.cols)
         return f"{'x' if column < self.cells else 'watched'}_{row}_{col}"
@@ -252,13 +299,7 @@ class DefiningProgram(Program):
         self._linking = []
         halves = zip(*map(linking_rows, definitions), strict=True)
         for kind, rows in zip(("define", "defined"), halves, strict=False):
-            terms = [
-                (row, key, each) for row, (form, _) in enumerate(rows) for key, each in form.items()
-            ]
-            row, key, coefficient = np.array(terms, np.int64).T
-            places = row, np.searchsorted(self.keys, key)
-            matrix = sparse.csr_array((coefficient, places), (len(rows), self.variables))
-            matrix.eliminate_zeros()
+            matrix = self.matrix_of([terms for terms, _ in rows])
             rhs = np.array([limit for _, limit in rows], np.int64)
             self._linking.append(Rows(kind, defined, False, matrix, rhs))
 

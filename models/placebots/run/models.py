@@ -92,7 +92,7 @@ def solved(model: Model, solver: str, settings: Settings, deadline: float | None
     finally:
         lp.sense, lp.objective = sense, objective
     if outcome.bound is not None:
-        outcome = replace(outcome, bound=tidy(outcome.bound / factor))
+        outcome = replace(outcome, bound=tidy(outcome.bound / factor + objective.constant))
     if outcome.multipliers is not None:
         outcome = replace(outcome, multipliers=[each / factor for each in outcome.multipliers])
     return outcome
@@ -109,6 +109,8 @@ def scale(problem: Problem) -> tuple[float, Fraction]:
     Returns the objective's factor, and how much of the optimum the rounding may lose.
     """
     amounts, unit = problem.gains
+    if (objective := problem.encoding.objective) is not None:
+        amounts = list(objective.values())
     if sum(map(abs, amounts)) < EXACT_TOTAL:
         return float(-1 / unit), Fraction(0)
     unit *= Fraction(max(map(abs, amounts)), ROUNDED_LARGEST)
@@ -156,11 +158,22 @@ def claim_of(model: Model, solver: str, outcome: Outcome) -> Claim:
     if outcome.values is None:
         return claim
     point = model.point(outcome.values)
-    fractional = [cell for cell, x in point.items() if not min(abs(x), abs(x - 1)) <= INTEGRAL]
-    if not fractional:
+    own = {  # a variable that stands in no row has no value
+        name: each.lowBound if (value := outcome.values.get(each.name)) is None else value
+        for name, each in model.own_variables.items()
+    }
+    fractions = [
+        f"cell {cell} holds {x:.4g} robots"
+        for cell, x in point.items()
+        if not min(abs(x), abs(x - 1)) <= INTEGRAL
+    ]
+    fractions += [f"{k} is {x:.4g}" for k, x in own.items() if INTEGRAL < x % 1 < 1 - INTEGRAL]
+    if not fractions:
         robots = (cell for cell, value in point.items() if value > 0.5)
-        return replace(claim, placement=Cells.of(robots, model.problem.board.cols))
-    fraction = f"cell {fractional[0]} holds {point[fractional[0]]:.4g} robots"
+        placement = Cells.of(robots, model.problem.board.cols)
+        assignment = tuple((name, round(value)) for name, value in own.items())
+        return replace(claim, placement=replace(placement, assignment=assignment))
+    fraction = fractions[0]
     if solvers.lookup(solver).relaxes:
         reason = f"the relaxation's optimum is no placement: {fraction}"
         return replace(claim, claimed=Status.UNKNOWN, reason=reason)

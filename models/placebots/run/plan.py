@@ -10,10 +10,11 @@ from placebots import solvers
 from placebots.errors import CaseError, InputError, warn
 from placebots.formulations import FORMULATIONS, too_large
 from placebots.model.board import Board
-from placebots.model.rules import Rules, checked_rules
+from placebots.model.rules import Rules
 from placebots.model.settings import Default, Settings
 from placebots.problem import Problem, Shape, count_memberships, count_nonzeros
 from placebots.run.methods import ALGORITHMS, MAX_OBJECT_CELLS, SEARCH, Method, resolve
+from placebots.run.problems import problem_of
 from placebots.verifier import Rejected, check_pins, check_understood
 
 MAX_PROVER_NONZEROS = 20_000_000
@@ -44,7 +45,7 @@ def plan(
     admitted = []
     for number, given in enumerate(problems, first):
         try:
-            problem = Problem(given.board, checked_rules(given.rules, given.board))
+            problem = problem_of(given.board, given.rules, settings.time_limit)
             methods = tuple(choose(problem))
             admit(problem, methods)
             admitted.append((given.board, problem.rules, methods, _with_own(settings, given)))
@@ -101,7 +102,7 @@ def oversize(method: Method, problem: Problem) -> str | None:
         limit = method.algorithm.max_cells
     if (cells := len(problem.board.cells)) > limit:
         return f"the map has {cells:,} cells, and the limit is {limit:,}"
-    is_lazy = problem.rules.is_sensor and method.name != "count"  # which lists every row
+    is_lazy = problem.has_lazy_rows and method.name != "count"  # which lists every row
     if Shape.FLOW in problem.structure or is_lazy:
         return None
     nonzeros = count_memberships(problem) + count_nonzeros(problem, through_blocks=True)

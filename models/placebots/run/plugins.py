@@ -205,6 +205,8 @@ def from_file(path: str, function: str) -> Plugin:
     except (SyntaxError, ValueError) as error:
         raise syntax_error(path, error) from None
     if function not in names and "import *" not in text:
+        if function == "constrain":
+            raise InputError(f"{path} defines no constrain(lp, x, problem)")
         raise InputError(
             f"{path} defines no {function}(). A formulation is formulate(lp, x, problem) and is "
             f"named with a solver, as in {path}:cbc; an algorithm is place(problem) and has none"
@@ -297,7 +299,8 @@ def blamed(plugin: Plugin | None) -> Iterator[None]:
         where = os.path.basename(plugin.filename)
         if lines:
             where += f", line {lines[-1]}"
-        cause = f"{type(error).__name__}: {error}".removesuffix(": ")
+        kind = "" if isinstance(error, InputError) else f"{type(error).__name__}: "
+        cause = f"{kind}{error}".removesuffix(": ")
         raise UserCodeError(f"{where or plugin.function}: {cause}") from None
 
 

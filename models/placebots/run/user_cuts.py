@@ -10,7 +10,7 @@ from typing import Any
 from placebots.certify import prove
 from placebots.certify.user_cuts import UserCuts
 from placebots.formulations import Stopped
-from placebots.formulations.exact import CandidateCut, Translator
+from placebots.formulations.exact import CandidateCut, Form, Translator
 from placebots.formulations.library import Variables
 from placebots.formulations.model import Lp, Model, build
 from placebots.io.models import row_text
@@ -101,11 +101,23 @@ class Offer:
         return max(min(self._deadline - now(), DEFAULT_SECONDS) / 2, LEAST_SECONDS)
 
     def _start_reading(self, lp: Lp, x: Variables, program: Program) -> None:
-        named = {variable.name: variable for variable in [*x.values(), *lp.objective]}
-        keys = enumerate(program.keys.tolist())
-        numbers = {named[program.variable_name(column)]: key for column, key in keys}
+        named = {variable.name: variable for variable in x.values()} | lp.variablesDict()
+        variable_of = {}
+        for column, key in enumerate(program.keys.tolist()):
+            name = program.variable_name(column)  # a digit is no variable of the model
+            variable_of[key] = named[name] if name in named else lp.add_variable(name, 0, 1)
+        encoding = program.problem.encoding
+        integers: dict[Any, Form] = {
+            lp.own_variables[name]: {
+                None: low,
+                **{variable_of[key]: worth for key, worth in encoding.digits[name].items()},
+            }
+            for name, (low, high) in encoding.variables.items()
+            if (low, high) != (0, 1)
+        }
+        numbers = {variable: key for key, variable in variable_of.items()}
         given = lp.numConstraints()
-        self._translator = Translator(lp, numbers, given, 2 * len(self._problem.board.cells))
+        self._translator = Translator(lp, numbers, given, encoding.numbers.stop, integers)
         lp.counts_rows = True
 
     def _new_candidates(self) -> list[CandidateCut]:

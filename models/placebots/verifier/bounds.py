@@ -45,7 +45,7 @@ def _cover_size(board: Board, rules: Rules, cover: Cover) -> int:
     """Each block holds one robot at most, and a cell that a pinned robot hits holds none."""
     if board.edges is not None:
         raise Rejected("a cover proves nothing on a graph")
-    if not COVER_RULES.issuperset(rules.changed):
+    if set(rules.changed) - COVER_RULES - {"constraints"} or rules.objective is not None:
         raise Rejected(f"a cover proves nothing under {rules}")
     if cover.starts.keys() != rules.directions.keys():
         raise Rejected(f"a cover here lists blocks by {' and '.join(rules.directions)}")

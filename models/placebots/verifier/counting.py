@@ -26,7 +26,14 @@ def representatives(board: Board, rules: Rules, placements: Sequence[Cells]) -> 
     """The first placement of each class that the symmetries turn into one another."""
     if len(placements) < 2:
         return tuple(placements)
-    motions = symmetries(board, rules)
+    motions = symmetries(board, replace(rules, constraints=None))
+    if rules.constraints is not None:  # then a motion must also turn the list into itself
+        listed = {frozenset(each.indexes) for each in placements}
+        motions = [
+            motion
+            for motion in motions
+            if all(frozenset(motion[at] for at in each) in listed for each in listed)
+        ]
     first: dict[bytes, Cells] = {}
     for placement in placements:
         images = (sorted(motion[at] for at in placement.indexes) for motion in motions)

@@ -2,7 +2,8 @@
 
 A certificate only says where to look. The cells and the limit come from here, so they are true of
 every legal placement. Each variable is 0 or 1, and the objective is always maximised. There is one
-for each site and, where watched cells count, for each cell that has a demand.
+for each site and, where watched cells count, for each cell that has a demand. A user's integers
+are written in binary digits.
 """
 
 from collections import Counter, defaultdict
@@ -15,6 +16,7 @@ from typing import NamedTuple
 
 from placebots.model.board import PIN, Board, Cell, Cells
 from placebots.model.certificate import Row
+from placebots.model.constraints import Encoding
 from placebots.model.rules import Rules, Step
 from placebots.model.tables import by_index
 from placebots.verifier import lasers, sight
@@ -61,6 +63,11 @@ class Facts:
             self.variables.update(self.objective)
         else:
             self.objective = {at: objective[at] for at in self.robots}
+        self._encoding = Encoding(rules.stated, board)
+        self.variables.update(self._encoding.numbers)
+        self.fixed |= self._encoding.fixed
+        if self._encoding.objective is not None:
+            self.objective, self.unit = self._known(self._encoding.objective), self._encoding.unit
         self._shared: dict[int, list[int]] = {_ALL_ROBOTS: self.robots}
         self._line_at: dict[str, dict[int, int]] = defaultdict(dict)
         self._sight: dict[int, set[int]] = {}
@@ -168,11 +175,22 @@ class Facts:
                 return self._at_least(lasers.beside(board, rules, cell), clue)
             if kind == "clue-max":
                 return self._at_most(lasers.beside(board, rules, cell), clue)
+        if rules.stated is not None and 0 <= number < len(rules.stated.rows):
+            _, named, least, most = rules.stated.rows[number]
+            terms, constant = self._encoding.binary(named)
+            if kind == "constraint-min" and least is not None:
+                return Inequality(self._known(terms, -1), constant - least)
+            if kind == "constraint-max" and most is not None:
+                return Inequality(self._known(terms), most - constant)
         if kind == "other" and 0 <= number < len(self.excluded):
             # Robots on these cells, less robots elsewhere: only this placement has their number.
             robots = self.excluded[number].indexes
             return Inequality(dict.fromkeys(robots, 2) | {_ALL_ROBOTS: -1}, len(robots) - 1)
         return None
+
+    def _known(self, terms: Terms, sign: int = 1) -> Terms:
+        """A cell that has no variable holds no robot, or does not count as watched."""
+        return {number: sign * each for number, each in terms.items() if number in self.variables}
 
     def _at_most(self, cells: Iterable[int], most: int) -> Inequality:
         return Inequality({at: 1 for at in cells if at in self.variables}, most)

@@ -7,6 +7,7 @@ from placebots.model.board import GRASS, WALL, Board, Cells
 from placebots.model.rules import Rules
 from placebots.text import counted
 from placebots.verifier import lasers, sight
+from placebots.verifier.constraints import constrained_value
 from placebots.verifier.reading import read_cells
 from placebots.verifier.refusals import Rejected, check_understood
 from placebots.verifier.walkers import mark_watched, walker_for
@@ -22,13 +23,19 @@ def placement_value(board: Board, rules: Rules, placement: object) -> Fraction:
     _check_numbers(board, rules, robots, standing)
     if rules.goal in ("guard", "dominate"):
         _check_watched(board, rules, robots)
-    if rules.goal == "cover":
-        return _worth(rules, watched_cells(board, rules, robots))
-    return _worth(rules, robots)
+    worthy = watched_cells(board, rules, robots) if rules.goal == "cover" else robots
+    if rules.stated is None:
+        if robots.assignment:
+            raise Rejected("it has an assignment, but there are no constraints")
+    elif (value := constrained_value(rules.stated, robots, worthy)) is not None:
+        return value
+    return _worth(rules, worthy)
 
 
 def sense(rules: Rules) -> int:
     """1 if a larger value is better, and -1 if a smaller one is."""
+    if rules.objective is not None:
+        return -1 if rules.objective.minimises else 1
     return -1 if rules.goal in ("guard", "dominate") else 1
 
 
@@ -79,7 +86,7 @@ def _check_watched(board: Board, rules: Rules, robots: Cells) -> None:
 
 
 def _check_no_hits(board: Board, rules: Rules, robots: Cells, standing: bytearray) -> None:
-    if rules.goal in ("dominate", "cover"):
+    if rules.goal in ("dominate", "cover", "custom"):
         return
     if rules.per_block > 1:
         _check_blocks(board, rules, robots, standing)

@@ -1,6 +1,7 @@
 """Untrusted data as cells and certificates. Only shapes are checked here, and no truth."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 from itertools import chain
 from typing import Any, TypeVar
 
@@ -51,6 +52,13 @@ def read_cells(board: Board, cells: object) -> Cells:
     if not isinstance(cells, list | tuple):
         raise Rejected(f"{brief(cells)} is not a list of cells")
     return Cells.of((read_cell(board, cell) for cell in cells), board.cols)
+
+
+def read_placement(board: Board, cells: object, assignment: object) -> Cells:
+    """Stored robots, with the stored values of a user's variables."""
+    if not isinstance(assignment, Mapping | None):
+        raise Rejected(f"{brief(assignment)} is not an assignment of values to names")
+    return replace(read_cells(board, cells), assignment=tuple((assignment or {}).items()))
 
 
 def read_certificate(board: Board, data: object, deadline: float | None = None) -> Certificate:

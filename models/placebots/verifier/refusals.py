@@ -9,9 +9,9 @@ from placebots.model.rules import RULES_OF_MAPS, Rules
 # A field or a goal that is added to `Rules` is refused until it is implemented and listed here.
 UNDERSTOOD_RULES = frozenset(
     {"piece", "moves", "reach", "wrap", "per_block", "weights", "goal", "budget", "regions"}
-    | {"demand", "sites"}
+    | {"demand", "sites", "constraints"}
 )
-UNDERSTOOD_GOALS = frozenset({"most", "guard", "dominate", "cover"})
+UNDERSTOOD_GOALS = frozenset({"most", "guard", "dominate", "cover", "custom"})
 
 
 class Rejected(Exception):
@@ -28,6 +28,8 @@ def check_understood(board: Board, rules: Rules) -> None:
             raise Rejected(f"the verifier does not implement the rule {name} on a graph")
         if name not in UNDERSTOOD_RULES:
             raise Rejected(f"the verifier does not implement the rule {name}")
+    if rules.constraints is not rules.stated:
+        raise Rejected("the verifier takes constraints as data, and runs no code")
     if rules.goal not in UNDERSTOOD_GOALS:
         raise Rejected(f"the verifier does not implement the goal {rules.goal}")
 

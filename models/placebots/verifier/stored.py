@@ -12,7 +12,7 @@ from placebots.model.rules import PLAIN, Rules, checked_rules
 from placebots.model.tables import exact, to_json
 from placebots.verifier.counting import check_count
 from placebots.verifier.placement import placement_value
-from placebots.verifier.reading import read_cells
+from placebots.verifier.reading import read_placement
 from placebots.verifier.refusals import UNDERSTOOD_RULES, OutOfTime, Rejected, brief
 from placebots.verifier.verdict import Verdict, judge, with_certificate
 
@@ -57,23 +57,26 @@ def _recorded_rules(board: Board, record: Record, wanted: Rules | None) -> Rules
 
 
 def _verdict(board: Board, rules: Rules, record: Record, deadline: float | None) -> Verdict:
-    verdict = _placed(board, rules, record.get("placement"))
+    verdict = _placed(board, rules, record.get("placement"), record.get("assignment"))
     if (certificate := record.get("certificate")) is not None:
         verdict = with_certificate(board, rules, verdict, certificate, deadline)
     elif verdict.reason is None:
         verdict = replace(verdict, reason="the result holds no certificate")
     if record.get("better") is None:
         return verdict
-    verdict = judge(rules, _claim(record), verdict, _placed(board, rules, record["better"]))
+    better = _placed(board, rules, record["better"], record.get("better_assignment"))
+    verdict = judge(rules, _claim(record), verdict, better)
     if verdict.better is None:
         raise Rejected("the placement that the result calls better does not beat its own")
     return verdict
 
 
-def _placed(board: Board, rules: Rules, placement: object) -> Verdict:
+def _placed(board: Board, rules: Rules, placement: object, assignment: object) -> Verdict:
     if placement is None:
+        if assignment:
+            raise Rejected("the result holds an assignment, but no placement")
         return Verdict(Status.UNKNOWN, "the result holds no placement")
-    robots = read_cells(board, placement)
+    robots = read_placement(board, placement, assignment)
     return Verdict(Status.FEASIBLE, placement=robots, value=placement_value(board, rules, robots))
 
 
@@ -81,8 +84,8 @@ def _verdict_on_count(
     board: Board, rules: Rules, record: Record, deadline: float | None
 ) -> Verdict:
     """With the first of the listed placements. It is optimal only if the list is complete."""
-    placements = _placements(board, record["placements"])
-    witnesses = _placements(board, record.get("witnesses", []))
+    placements = _placements(board, record["placements"], record.get("assignments"))
+    witnesses = _placements(board, record.get("witnesses", []), record.get("witness_assignments"))
     _check_figure(record, "count", Fraction(len(placements)))
     try:
         count = check_count(
@@ -109,6 +112,8 @@ def _verdict_on_count(
         _check_status(record, verdict)
         if record.get("placement") != (None if first is None else first.to_json()):
             raise Rejected("the count's placement is not the first of its list")
+        if (record.get("assignment") or {}) != dict(first.assignment if first is not None else ()):
+            raise Rejected("the count's assignment is not the first of its list")
     return verdict
 
 
@@ -124,10 +129,13 @@ def _uniqueness(record: Record, count: Count) -> bool | None:
     raise Rejected("the count says not unique, but does not show a second legal placement")
 
 
-def _placements(board: Board, stored: object) -> list[Cells]:
+def _placements(board: Board, stored: object, assignments: object) -> list[Cells]:
     if not isinstance(stored, list):
         raise Rejected(f"{brief(stored)} is not a list of placements")
-    return [read_cells(board, each) for each in stored]
+    assignments = [None] * len(stored) if assignments is None else assignments
+    if not isinstance(assignments, list) or len(assignments) != len(stored):
+        raise Rejected("the count does not hold one assignment for each placement")
+    return [read_placement(board, *each) for each in zip(stored, assignments, strict=True)]
 
 
 def _claim(record: Record) -> Claim:

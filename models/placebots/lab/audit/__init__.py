@@ -10,12 +10,13 @@ from placebots.lab.audit.search import Search, problem_on
 from placebots.limits import KILL_METHOD, now
 from placebots.model.board import Board
 from placebots.model.claim import OwnRows
-from placebots.model.rules import Rules, checked_rules
+from placebots.model.rules import Rules
 from placebots.model.settings import Settings
 from placebots.problem import Problem
 from placebots.process import in_worker
 from placebots.run.methods import Method, resolve_formulation
 from placebots.run.plan import admit
+from placebots.run.problems import problem_of
 from placebots.run.runner import Run
 
 BUDGET = 10.0
@@ -85,9 +86,9 @@ def audit(
         if against is not None:
             raise InputError("an audit on one map takes no formulation to go against; use compare")
         seconds = PATIENCE if budget_seconds is None else budget
-        return _audit_on(
-            Problem(on, checked_rules(rules, on)), methods[0], Settings(seconds, seed=seed)
-        )
+        return _audit_on(problem_of(on, rules, seconds), methods[0], Settings(seconds, seed=seed))
+    if rules.constraints is not None:
+        raise InputError("constraints are written for one map, so name it with --on")
     if against is not None:
         methods.append(resolve_formulation(against))
     admit(problem_on(Board(1, 1, b"o"), rules), methods)

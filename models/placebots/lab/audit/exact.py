@@ -16,6 +16,7 @@ from typing import Any, NamedTuple
 import highspy
 import pulp
 
+from placebots.formulations.exact import meant
 from placebots.formulations.model import Model
 
 MAX_WORK = 200_000  # matrix entries that one exact solve may compute, in about a second
@@ -45,17 +46,6 @@ class Row(NamedTuple):
     terms: tuple[tuple[int, Exact], ...]  # each a column and its coefficient
     low: Exact
     high: Exact
-
-
-@lru_cache(maxsize=10_000)
-def meant(number: float) -> Exact:
-    """The fraction that a float stands for: 3/10 for `0.1 + 0.2`, and 1/3 for `1 / 3`."""
-    if math.isinf(number):
-        return number
-    simple = Fraction(number).limit_denominator(10**6)
-    if abs(simple - Fraction(number)) > 4 * math.ulp(number):
-        simple = Fraction(str(number))
-    return int(simple) if simple.denominator == 1 else simple
 
 
 def objective_value(columns: Sequence[Column], point: Point) -> Exact:
@@ -312,7 +302,8 @@ def matrix_of(model: Model) -> tuple[Matrix, list[pulp.LpVariable]]:
 
 def _bounds(limited: Any) -> tuple[Exact, Exact]:
     low, high = limited.getLb(), limited.getUb()
-    return -math.inf if low is None else meant(low), math.inf if high is None else meant(high)
+    low, high = -math.inf if low is None else low, math.inf if high is None else high
+    return low if math.isinf(low) else meant(low), high if math.isinf(high) else meant(high)
 
 
 @lru_cache(maxsize=2000)
