@@ -232,7 +232,7 @@ def test_a_board_counts_once_and_no_method_vanishes(store):
     assert report.scope(runs).startswith("3 runs on 1 board under 2 sets of rules")
     assert [analysis.nodes(each).formatted().notes for each in compared()] == [
         ["No finished run with a node count: b."],
-        ["b is left out: it is no matching."],
+        ["Left out, since it is no matching: b."],
     ]
 
 

@@ -323,7 +323,10 @@ def _missing_notes(comparison: Comparison, listed: Container[str] = (), why: str
     missing = ", ".join(label for label in comparison.ranked if label not in listed)
     notes = [f"{why}: {missing}."] if why and missing else []
     notes += [f"{label} is not ranked: {why}." for label, why in comparison.unranked.items()]
-    return notes + [f"{label} is left out: {why}." for label, why in comparison.absent.items()]
+    for reason in dict.fromkeys(comparison.absent.values()):
+        alike = ", ".join(label for label, own in comparison.absent.items() if own == reason)
+        notes.append(f"Left out, since {reason}: {alike}.")
+    return notes
 
 
 # By the name of each table's files.
