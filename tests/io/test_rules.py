@@ -62,3 +62,12 @@ def test_a_bad_file_of_rules(text, message):
 @pytest.mark.parametrize("move", ["1", "1,2,3", "a,b", "1.5,2"])
 def test_a_bad_move(move):
     assert "such as 1,2" in cli("solve", write("map", "oo"), "--moves", move).stderr
+
+
+def test_whole_numbers_with_a_point_and_names_in_capitals():
+    typed = {"piece": "QUEEN", "goal": " Cover", "budget": 2.0, "reach": 1.0, "demand": 2.0}
+    typed["regions"] = [{"cells": [[0.0, 1.0]], "max": 1.0}]
+    clean = '{"piece": "queen", "reach": 1, "goal": "cover", "budget": 2, '
+    clean += '"regions": [{"cells": [[0, 1]], "max": 1}], "demand": 2}'
+    assert json.dumps(rules_of("--rules", write("rules.json", json.dumps(typed)))) == clean
+    assert cli("solve", "map", "--rules", write("bad", '{"budget": 2.5}')).exit_code == 2

@@ -68,7 +68,10 @@ class LpSolving(NamedTuple):
     highs_pivots_per_call: int = 4000
     # Costs are scaled down only this far, so that the least stay above HiGHS's tolerances.
     median_cost: float = 1e3
-    largest_cost: float = 1e10
+    largest_cost: float = 1e7
+    refined_gap: float = 1e-3  # of the scale; a node so near its cutoff gets iterative refinement
+    refined_clip: float = 0.1  # of the scale; larger duals are taken as settled
+    refined_denominator: int = 10**6
     tie_break: float = 2e-6  # added to the incumbent's costs
     many_rows: int = 1500  # with more, idle model rows leave the LP too
     many_rows_per_sum: float = 2.2

@@ -33,7 +33,7 @@ from placebots.mip.nodes import (
     proof_steps,
     subtree_records,
 )
-from placebots.mip.parameters import SEPARATION, TREE
+from placebots.mip.parameters import LP, SEPARATION, TREE
 from placebots.mip.separation import (
     NodeSchedule,
     RootSchedule,
@@ -242,6 +242,8 @@ class Tree:
             slack = min(max(level + 1 - lp.objective, 1e-4), 1.0)
             safe = safe_bounds.safe_bound(self.pool, lp.domain, duals, slack)
             self._keep(safe.leaf)
+            if status == LpStatus.OPTIMAL and (refined := self._refined()):
+                point, safe = refined
         if status != LpStatus.STOPPED:
             is_solved = status in (LpStatus.OPTIMAL, LpStatus.BELOW_CUTOFF)
             self._update_statistics(lp.objective if is_solved else self._lp_cutoff)
@@ -257,6 +259,18 @@ class Tree:
         elif status != LpStatus.BELOW_CUTOFF:
             lp.reset_basis()
         return None
+
+    def _refined(self) -> tuple[Array, SafeBound] | None:
+        """A finer optimum and bound, if only rounding errors may keep the node open."""
+        lp = self.lp
+        is_near = lp.objective - self.cutoff < 0.5 + LP.refined_gap * lp.scale
+        if not isinstance(lp, Highs) or not is_near or self.node.leaf.bound <= self.cutoff:
+            return None
+        if (found := lp.refine()) is None or self.separation.unproved(found[1]):
+            return None
+        safe = safe_bounds.exact_bound(self.pool, lp.domain, found[1], LP.refined_denominator)
+        self._keep(safe.leaf)
+        return found[0], safe
 
     def _switch_to_highs(self) -> None:
         """Our simplex method has failed numerically twice. HiGHS is more robust."""
@@ -288,15 +302,12 @@ class Tree:
         """Check the lazy constraints, and else take the LP solution as an incumbent."""
         if self.separation.separate(point, duals, When.ALWAYS):
             return
+        cutoff = self.cutoff
         self.incumbent.submit(point[: self.system.cells])
         if not has_bound:
             self._proves_at = 0
             return
-        if self.node.leaf.bound > self.cutoff and isinstance(self.lp, Highs):
-            strict = self.lp.strict_duals(point)
-            if strict is not None and not self.separation.unproved(strict):
-                self._keep(safe_bounds.safe_bound(self.pool, self.lp.domain, strict, 1e-6).leaf)
-        if self.node.leaf.bound > self.cutoff:
+        if self.node.leaf.bound > self.cutoff == cutoff:  # a new incumbent gets a new LP
             self._branch_on_any(point)
 
     def _separate(self, point: Array, duals: Duals) -> bool:
@@ -323,9 +334,12 @@ class Tree:
         self._work_before += self._node_schedule.note_cuts(objective, self.limits.work)
         return False
 
+    def _may_branch(self) -> bool:
+        self.is_out_of_nodes = self.limits.nodes + 2 > self.limits.max_nodes
+        return not self.is_out_of_nodes
+
     def _branch(self, point: Array, safe: SafeBound) -> None:
-        if self.limits.nodes + 2 > self.limits.max_nodes:
-            self.is_out_of_nodes = True
+        if not self._may_branch():
             return
         objective = self.lp.objective
         if self.node is self.root:
@@ -354,7 +368,8 @@ class Tree:
         domain, variables = self.lp.domain, self.system.variables
         free = np.flatnonzero(domain.lower[:variables] < domain.upper[:variables])
         if len(free):
-            self._branch_on(int(free[point[free].argmax()]), 0.5)
+            if self._may_branch():
+                self._branch_on(int(free[point[free].argmax()]), 0.5)
             return
         point = self.system.with_sums(domain.lower[:variables])
         if self.separation.separate(point, self.lp.solution()[1], When.ALWAYS):

@@ -235,12 +235,10 @@ class Rules:
     constraints: Constraints | Callable[..., Any] | PathLike[str] | Mapping[str, Any] | None = None
 
     def __post_init__(self) -> None:
-        if not isinstance(self.piece, str) or self.piece not in PIECES:
-            raise unknown("piece", self.piece, PIECES)
+        self._store("piece", _as_name("piece", self.piece, PIECES))
         if isinstance(self.goal, _UsualGoal):
             self._store("goal", "dominate" if self.is_sensor else "most")
-        if not isinstance(self.goal, str) or self.goal not in GOALS:
-            raise unknown("goal", self.goal, GOALS)
+        self._store("goal", _as_name("goal", self.goal, GOALS))
         if not isinstance(self.wrap, bool):
             raise InputError(f"wrap must be true or false, not {self.wrap!r}")
         self._store("per_block", whole("per-block", self.per_block, 1))
@@ -364,6 +362,12 @@ def _in_words(name: str, value: Any) -> str:
     if name == "regions":
         return counted(len(value), "region")
     return f"{name.replace('_', '-')} {value}"
+
+
+def _as_name(rule: str, given: object, names: Iterable[str]) -> str:
+    if not isinstance(given, str) or given.strip().lower() not in names:
+        raise unknown(rule, given, names)
+    return given.strip().lower()
 
 
 def _as_reach(reach: Any, is_sensor: bool) -> float:

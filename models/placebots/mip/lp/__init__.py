@@ -216,17 +216,44 @@ class Highs:
         charged = (found.values @ self.pool.matrix[self.rows])[-self._sums :]
         return found._replace(on_sums=ray[: self._sums] - charged)
 
-    def strict_duals(self, point: Array) -> Duals | None:
-        """Duals with a safety margin, from costs that are perturbed against this integral point.
+    def refine(self) -> tuple[Array, Duals] | None:
+        """Iterative refinement of an optimum, for costs that have more digits than a double.
 
-        Where costs have more digits than a double, rounding errors can keep the point's node open.
+        Each round solves the LP again for the exact reduced costs, magnified and clipped. The duals
+        are Python's integers, over `LP.refined_denominator`.
         """
-        hostile = np.where(point > 0, -1e-5, 1e-5)
-        hostile[self.pool.system.variables :] = 0
-        self._set_costs(self._costs - hostile)
-        found = self.solution()[1] if self.solve(-math.inf) == LpStatus.OPTIMAL else None
+        system, sums, highs = self.pool.system, self._sums, self._highs
+        equations = [sum_equations(system).astype(np.int64)] if sums else []
+        matrix = sparse.vstack([*equations, self.pool.matrix[self.rows]], format="coo")
+        sizes = np.concatenate([np.ones(sums), self.pool.sizes[self.rows]])
+        costs = np.append(system.objective, np.zeros(sums, int)).astype(object)
+        costs *= LP.refined_denominator
+
+        def charges(duals: Array) -> Array:
+            total = np.zeros(len(costs), object)
+            np.add.at(total, matrix.col, duals[matrix.row] * matrix.data.astype(object))
+            return total
+
+        scale, settled = self.scale * LP.refined_denominator, np.zeros(len(sizes), object)
+        is_optimal, is_last = True, False
+        while is_optimal:
+            solution = highs.getSolution()
+            found = np.array(solution.row_dual) * -scale / sizes
+            found[sums:] = found[sums:].clip(0)
+            duals = settled + np.array(list(map(round, found.tolist())), object)
+            reduced = costs - charges(duals)
+            if is_last:
+                break
+            most = math.ceil(scale * LP.refined_clip)
+            movable = np.minimum(duals, most)
+            movable[:sums] = 0
+            settled, scale = duals - movable, most / LP.largest_cost * 10
+            self._set_costs((reduced.clip(-most, most) + charges(movable)).astype(float) / -scale)
+            is_optimal = self._run(-math.inf, LP.highs_pivots_per_call) == LpStatus.OPTIMAL
+            is_last = scale <= LP.refined_denominator
         self._set_costs(self._costs)
-        return found
+        refined = Duals(self.rows, duals[sums:], reduced[system.variables :])
+        return (np.array(solution.col_value), refined) if is_optimal else None
 
     def _duals_of(self, row_duals: Array, on_sums: Array) -> Duals:
         is_complete = len(row_duals) == self._sums + len(self.rows)

@@ -98,6 +98,11 @@ def safe_bound(pool: CutPool, domain: Domain, duals: Duals, slack: float) -> Saf
     return _evaluate_duals(pool, domain, duals, denominator, denominator, terms, weight)
 
 
+def exact_bound(pool: CutPool, domain: Domain, duals: Duals, denominator: int) -> SafeBound:
+    """From duals that are Python's integers over this denominator."""
+    return _evaluate_duals(pool, domain, duals, 1, denominator, 0, math.inf)
+
+
 def contradiction(pool: CutPool, domain: Domain, ray: Duals) -> DualBound | None:
     """An exact proof of infeasibility, from a Farkas ray with entries of size at most 1."""
     sizes = _sizes(pool.sparse, pool.rhs, pool.system.once(_shape), ray)
@@ -179,7 +184,7 @@ def _evaluate_duals(
 def _rounded(numbers: Array, is_small: bool) -> Array:
     if is_small:
         return np.rint(numbers).astype(np.int64)
-    return np.array(list(map(int, np.rint(numbers))), object)
+    return np.array(list(map(round, numbers.tolist())), object)
 
 
 @compiled
