@@ -16,7 +16,9 @@ CODE = re.compile(
 )
 TABLE = re.compile(r"<table>.*?</table>", re.DOTALL)
 PICTURE = re.compile(r'<img [^>]*src="(?!data:)([^"]*)"[^>]*>')
-SHORT_TYPE = re.compile(r"<autoref [^>]*>(MethodSpec|Params|Resume|StrPath)</autoref>")
+SHORT_TYPE = re.compile(
+    r"<autoref [^>]*>(Cell|MethodSpec|Number|Params|Resume|StrPath|Table)</autoref>"
+)
 
 
 def on_files(files, config):

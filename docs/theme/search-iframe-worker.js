@@ -27,9 +27,14 @@ class FrameWorker extends EventTarget {
 }
 
 // To the search engine "-word" means "without this word", but here it is the name of an option.
+// It also takes a word for a prefix, and would put the rarer "solve_each" before "solve" itself.
+function asked(query) {
+  const words = query.replace(/(^|\s)[-.]+/g, "$1").trim();
+  return /^\w+$/.test(words) ? `${words} ${words}^1000` : words;
+}
+
 window.Worker = class extends (location.protocol === "file:" ? FrameWorker : Worker) {
   postMessage({ type, data }) {
-    const isQuery = typeof data === "string";
-    super.postMessage({ type, data: isQuery ? data.replace(/(^|\s)[-.]+/g, "$1") : data });
+    super.postMessage({ type, data: typeof data === "string" ? asked(data) : data });
   }
 };

@@ -6,7 +6,6 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from numbers import Integral
-from textwrap import wrap
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -129,7 +128,7 @@ PAGE_WIDTH = 74
 GAP = 1.75
 TYPE = r"\small\setlength{\tabcolsep}{4pt}"
 WIDEST_NAME = 20
-WIDEST_HEADING = 9
+WIDEST_HEADING = 6
 PAGE_LINES = 36
 
 # The rules of booktabs if it is loaded, so that a document without it still compiles.
@@ -168,16 +167,33 @@ def latex(tables: Iterable[TextTable]) -> str:
     return PREAMBLE + "\\par\\medskip\\noindent\n".join(pieces)
 
 
+def wrap(text: str, width: int) -> list[str]:
+    """Lines that end between words, or after a mark in a name. Only a very long word is cut."""
+    lines = [""]
+    for part in re.findall(rf"[^\s_:/]{{1,{WIDEST_NAME}}}[_:/]?\s*|.", text):
+        if lines[-1] and len(lines[-1] + part.rstrip()) > width:
+            lines.append("")
+        lines[-1] += part
+    return [line.rstrip() for line in lines]
+
+
 def _length(text: str) -> float:
     """An upper estimate of the width in print."""
-    return len(text) + 0.7 * len(re.findall(r"[A-Z%&#@<>=+×†mw]", text))
+    wide, narrow = re.findall(r"[A-Z%&#@<>=+×†mw]", text), re.findall(r"[ .,:;()fijlrst-]", text)
+    return len(text) + 0.7 * len(wide) - 0.2 * len(narrow)
 
 
 def _wrapped(column: TextColumn) -> list[list[str]]:
     """The lines of the heading, and of each entry."""
     entries = [[each] if column.is_numeric else wrap(each, WIDEST_NAME) for each in column.entries]
-    width = max([WIDEST_HEADING, *(len(line) for each in entries for line in each)])
-    return [wrap(column.heading, width), *(each or [""] for each in entries)]
+    width = max(
+        [
+            WIDEST_HEADING,
+            len(column.heading) // 4,
+            *(len(line) for each in entries for line in each),
+        ]
+    )
+    return [wrap(column.heading, min(width, WIDEST_NAME)), *entries]
 
 
 def _pieces(sizes: Sequence[float], first: int, room: float) -> list[list[int]]:
@@ -191,7 +207,7 @@ def _pieces(sizes: Sequence[float], first: int, room: float) -> list[list[int]]:
 
 
 def _tabular(caption: str, sides: str, rows: Sequence[Sequence[list[str]]]) -> str:
-    title = _cell(wrap(caption, PAGE_WIDTH * 3 // 4) or [""], "l", "b")
+    title = _cell(wrap(caption, PAGE_WIDTH * 3 // 4), "l", "b")
     heading, *body = (
         " & ".join(map(partial(_cell, anchor="t" if place else "b"), row, sides)) + r" \\"
         for place, row in enumerate(rows)

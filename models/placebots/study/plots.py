@@ -1,6 +1,5 @@
 """The figures of a report. Each has a panel for each set of rules, or several for many methods."""
 
-import textwrap
 from collections.abc import Callable, Mapping
 from itertools import cycle
 from typing import Any, NamedTuple
@@ -14,6 +13,7 @@ from matplotlib.ticker import MaxNLocator, NullLocator, PercentFormatter
 
 from placebots.plot import BLUE, GREEN, ORANGE, PINK, RED, SKY, render, style
 from placebots.study.comparison import Comparison, Floats, performance_ratios, shifted_means
+from placebots.study.layout import wrap
 
 Look = Mapping[str, Any]  # a line's colour, marker and dashes
 Looks = dict[str, Look]  # of the methods that a panel draws in colour
@@ -171,7 +171,7 @@ def _strips(
             heights = row + scatter.uniform(-0.28, 0.28, len(dots))
             axes.plot(dots, heights, ls="", ms=4, **(OPEN_BOARD if is_open else PROVED_BOARD))
         axes.vlines(np.clip(own[column].mean(), *ends), row - 0.38, row + 0.38, "black")
-    axes.set_yticks(range(len(known)), [textwrap.fill(name, 16) for name in known], size=9)
+    axes.set_yticks(range(len(known)), [_filled(name, 16) for name in known], size=9)
     axes.set_ylim(len(known) - 0.4, -0.6)
     return np.concatenate([own[column] for own in known.values()])
 
@@ -182,7 +182,7 @@ def _closed(axes: Axes, comparison: Comparison, looks: Looks) -> None:
     if percents.min() == ends[0] or percents.max() == ends[1]:
         axes.set_xticks(list(CLOSED_TICKS), CLOSED_TICKS.values())
     axes.set_xlim(percents.min(initial=0) - 6, percents.max(initial=100) + 6)
-    axes.set_xlabel(textwrap.fill(f"% closed of the LP gap of {comparison.gap_baseline}", 44))
+    axes.set_xlabel(_filled(f"% closed of the LP gap of {comparison.gap_baseline}", 44))
 
 
 def _gaps(axes: Axes, comparison: Comparison, looks: Looks) -> None:
@@ -232,10 +232,14 @@ def _why_empty(name: str, comparison: Comparison) -> str | None:
     return None
 
 
+def _filled(text: str, width: int) -> str:
+    return "\n".join(wrap(text, width))
+
+
 def _panel(page: Figure, name: str, comparison: Comparison, looks: Looks) -> Axes:
     """Methods that have no look are grey. Names wrap, and are never cut."""
     axes = page.add_axes((0, 0, 1, 1))
-    axes.set_title(textwrap.fill(comparison.rules, 44), size=10, y=1)
+    axes.set_title(_filled(comparison.rules, 44), size=10, y=1)
     axes.grid(color="#e5e5e5")
     axes.set_axisbelow(True)
     PLOTS[name](axes, comparison, looks)
@@ -243,7 +247,7 @@ def _panel(page: Figure, name: str, comparison: Comparison, looks: Looks) -> Axe
     labels = [each for each in looks | drawn if each in drawn and not each.startswith("_child")]
     axes.legend(
         [drawn[label] for label in labels],
-        [textwrap.fill(label, 42) for label in labels],
+        [_filled(label, 42) for label in labels],
         loc="upper center",
         bbox_to_anchor=(0.45, -0.55 / page.get_figheight()),
         ncols=2 if max(map(len, labels)) <= 20 else 1,
