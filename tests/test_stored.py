@@ -27,7 +27,7 @@ def test_a_result_checks_and_resumes(line):
     again = json.loads(json.dumps(placebots.check(on, saved).to_dict()))
     described = {"seconds", "params", "own_rows", "timed_out", "reason"}  # the run, and no proof
     assert all(again[key] == migrated(on, saved)[key] for key in saved.keys() - described)
-    resumed = placebots.solve(on, rules=Rules(**saved["rules"]), resume=saved)
+    resumed = placebots.solve(on, rules=Rules(**again["rules"]), resume=saved)
     assert resumed.proved
     assert resumed.value == oracle.optimum(line["map"], **saved["rules"])
 

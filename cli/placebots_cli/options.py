@@ -18,7 +18,11 @@ from placebots import Board, CaseError, InputError, Problem, Rules, Writer, choi
 from placebots.text import counted
 from placebots_cli.output import note
 
-READING = ("format", "symbols", "cell", "threshold", "scale", "main_area")
+READING = (
+    *("format", "symbols", "cell", "threshold", "scale", "main_area"),
+    *("clearance", "unknown", "fills", "pins"),
+)
+NUMBER = re.compile(r"[-+0-9.,\s]*")
 SLOW_READING = 0.25  # seconds; less fits into the margin within which a time limit is met
 FORMAT_HELP = (
     "An online judge's format, by default zoj1654, or akari for Light Up: "
@@ -26,13 +30,14 @@ FORMAT_HELP = (
 )
 FORMULATION_HELP = f"{', '.join(choices('formulation'))} or FILE.py."
 PIECE_HELP = "rook (the default), bishop, queen, king, knight, or sensor, which sees all around."
-DEMAND_HELP = "How many robots must watch each cell: one number, or a table or a mask image."
-SITES_HELP = "Where robots may stand: a table of 0 and 1, or a mask image that is light there."
-REACH_HELP = "A laser makes at most R steps. A sensor sees R cells far, or metres as in 4m."
+DEMAND_HELP = "How many robots must watch each cell: a number, a table, a mask, or number and mask."
+SITES_HELP = "Where robots may stand: walls, a table of 0 and 1, or a mask that is light there."
+REACH_HELP = "A laser makes at most R steps. A sensor sees R cells far, or as in 4m or 80px."
+CELL_HELP = "Make one cell of N×N pixels. For a sensor on an image, put the sites N pixels apart."
 GOAL_HELP = (
-    "most (the default): the most robots, none hitting another. guard: the fewest such robots "
-    "that watch every cell. dominate: the same, but they may hit each other. cover: watch the "
-    "most cells with --budget robots. custom: nothing but your --constraints."
+    "most (default): the most robots, none hitting another. guard: the fewest such robots "
+    "that watch every cell. dominate (a sensor's default): the same, but they may hit each other. "
+    "cover: watch the most cells with --budget robots. custom: nothing but your --constraints."
 )
 
 File = Annotated[
@@ -159,13 +164,10 @@ def naming_errors(cases: Sequence[Case]) -> Iterator[None]:
 class Source(Format):
     """How maps are read, and their rules. An option is None unless given, as `check` must know."""
 
-    cell: Annotated[
-        int | None,
-        Option(metavar="N", help="Make one cell of N×N pixels: a wall if any of them is."),
-    ] = None
+    cell: Annotated[int | None, Option(metavar="N", help=CELL_HELP)] = None
     threshold: Annotated[
         int | None,
-        Option(metavar="GREY", help="Darker pixels are walls; by default 128, and 255 is white."),
+        Option(metavar="GREY", help="Only darker pixels are walls; 0 is black, and 255 white."),
     ] = None
     scale: Annotated[
         float | None, Option(metavar="METRES", help="The width of a pixel, before --cell.")
@@ -173,6 +175,19 @@ class Source(Format):
     main_area: Annotated[
         bool, Option("--main-area", help="Keep only the largest connected area.")
     ] = False
+    clearance: Annotated[
+        str | None,
+        Option(metavar="LENGTH", help="The narrowest gap that is floor; by default 0.4m, or 4px."),
+    ] = None
+    unknown: Annotated[
+        str | None, Option(metavar="wall|open", help="A ROS map's unknown space; by default wall.")
+    ] = None
+    fills: Annotated[
+        str | None, Option(metavar="floor|wall", help="What a drawing's coloured areas are.")
+    ] = None
+    pins: Annotated[
+        str | None, Option(metavar="FILE.csv", help="Robots that stand already, by x,y or row,col.")
+    ] = None
     piece: Annotated[str | None, Option(metavar="P", help=PIECE_HELP)] = None
     reach: Annotated[str | None, Option(metavar="R", help=REACH_HELP)] = None
     per_block: Annotated[
@@ -197,7 +212,7 @@ class Source(Format):
             help="At most K robots, pinned ones included. With 1..10, solve tries each budget.",
         ),
     ] = None
-    demand: Annotated[str | None, Option(metavar="N|FILE", help=DEMAND_HELP)] = None
+    demand: Annotated[list[str] | None, Option(metavar="N|FILE", help=DEMAND_HELP)] = None
     sites: Annotated[str | None, Option(metavar="FILE", help=SITES_HELP)] = None
     constraints: Annotated[
         str | None,
@@ -212,7 +227,8 @@ class Source(Format):
     def reading(self) -> dict[str, Any]:
         """The arguments of `read` that were given."""
         given = {name: getattr(self, name) for name in READING}
-        return {name: value for name, value in given.items() if value != getattr(Source, name)}
+        given = {name: value for name, value in given.items() if value != getattr(Source, name)}
+        return given | ({"floor": True} if self.names_rules and self.common_rules.is_sensor else {})
 
     @property
     def is_puzzle(self) -> bool | None:
@@ -222,18 +238,22 @@ class Source(Format):
     @property
     def tables(self) -> dict[str, str]:
         """The files that hold the rules' tables. They are read along with the maps."""
-        files = {"weights": self.weights, "demand": self.demand, "sites": self.sites}
-        if re.fullmatch(r"[-+0-9.,\s]*", self.demand or ""):
-            del files["demand"]
+        files = {"weights": self.weights, "demand": self._demand(False), "sites": self.sites}
         return {rule: file for rule, file in files.items() if file is not None}
+
+    def _demand(self, is_number: bool) -> str | None:
+        given = [each for each in self.demand or () if bool(NUMBER.fullmatch(each)) == is_number]
+        if len(given) > 1:
+            raise InputError("--demand takes one number, one file, or one of each")
+        return given[0] if given else None
 
     @property
     def names_rules(self) -> bool:
-        return self.rules is not None or bool(self._rule_options())
+        return self.rules is not None or bool(self._rule_options() or self.tables or self.reach)
 
     def rules_of(self, case: Case, saved: object) -> Rules | None:
         """The rules that a saved result must have. `--constraints` alone asks for no others."""
-        if self.rules is None and list(self._rule_options()) == ["constraints"]:
+        if self.constraints and not replace(self, constraints=None).names_rules:
             with suppress(InputError, TypeError, KeyError):  # `check` says what is wrong with it
                 recorded = saved["rules"] if isinstance(saved, dict) else {}
                 return Rules(**recorded | {"constraints": case.rules.constraints})
@@ -242,23 +262,24 @@ class Source(Format):
     def _rule_options(self) -> dict[str, Any]:
         options = {field.name: getattr(self, field.name, None) for field in fields(Rules)}
         options["moves"] = [_move(text) for text in self.moves] if self.moves else None
-        options["reach"] = self.reach and _number("--reach", self.reach.removesuffix("m"))
+        options["reach"] = None  # its unit needs the map
         options["constraints"] = None if self.constraints is None else Path(self.constraints)
         options["budget"] = self.budget and _number("--budget", self.budget)
-        if self.demand is not None and "demand" not in self.tables:
-            options["demand"] = _number("--demand", self.demand)
+        demand = self._demand(True)
+        options["demand"] = demand and _number("--demand", demand)
+        options["weights"] = options["sites"] = None  # they are read along with the maps
         return {name: value for name, value in options.items() if value is not None}
+
+    @cached_property
+    def _rules_file(self) -> dict[str, Any]:
+        return {} if self.rules is None else placebots.read_rules(self.rules)
 
     @cached_property
     def common_rules(self) -> Rules:
         """Options override the file of rules, which overrides the format's own goal."""
         options = self._rule_options()
         arguments: dict[str, Any] = {"goal": self.writer.goal} if self.writer.goal else {}
-        if self.rules is not None:
-            arguments |= placebots.read_rules(self.rules)
-        arguments |= options
-        for rule in self.tables:
-            del arguments[rule]
+        arguments |= self._rules_file | dict.fromkeys([*self.tables, "reach"]) | options
         try:
             return Rules(**arguments)
         except InputError as error:
@@ -268,12 +289,8 @@ class Source(Format):
             raise InputError(f"{source}: {error}") from None
 
     def rules_for(self, boards: Sequence[Board] | None) -> list[Rules]:
-        rules = self.common_rules
-        if self.reach is not None and self.reach.endswith("m"):
-            if rules.piece != "sensor" or boards is None:
-                raise InputError("a reach in metres needs --piece sensor, and a map with a scale")
-            rules = replace(rules, reach=boards[0].in_cells(rules.reach or 0))
-        return placebots.rules_for(boards, rules, **self.tables)
+        reach = self._rules_file.get("reach") if self.reach is None else self.reach
+        return placebots.rules_for(boards, self.common_rules, **self.tables, reach=reach)
 
     def cases(self, file: str) -> list[Case]:
         self.common_rules  # noqa: B018 (wrong rules are refused before a large map is read)
@@ -288,7 +305,7 @@ class Source(Format):
     ) -> tuple["Source", list[Case], list[tuple[int, Any]]]:
         """Read maps and answers. A saved result's own reading options serve as defaults."""
         boards, answers = placebots.read_with_answers(file, answer, case=case, **self.reading)
-        source = replace(self, **boards[0].reading.to_dict())
+        source = replace(self, format=boards[0].reading.format, symbols=boards[0].reading.symbols)
         return source, source.cases_of(file, boards), answers
 
     def cases_within(self, file: str, limit: float | None) -> tuple[list[Case], float | None]:
@@ -328,8 +345,8 @@ def _number(option: str, text: str) -> float:
     for kind in (int, float):
         with suppress(ValueError):
             return kind(text)
-    examples = {"--reach": "8, 6.5 or 4m", "--budget": "5 or, for solve, 1..10"}
-    raise InputError(f"{option} takes a number such as {examples[option]}")
+    example = "5 or, for solve, 1..10" if option == "--budget" else "2"
+    raise InputError(f"{option} takes a number such as {example}")
 
 
 def _name_and_value(word: str) -> tuple[str, str]:

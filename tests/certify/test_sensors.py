@@ -2,7 +2,6 @@
 
 import json
 import random
-import re
 from fractions import Fraction
 
 import pytest
@@ -12,7 +11,6 @@ import placebots
 from placebots import Problem, Rules
 from placebots.certify import sensor_rows
 from placebots.certify.certificate import system_of
-from placebots.formulations import too_large
 from placebots.limits import Limits
 from placebots.mip.parameters import Parameters
 from placebots.mip.solver import build_solver
@@ -146,18 +144,10 @@ def test_the_cells_whose_demand_cannot_be_met():
         ]
 
 
-def test_a_model_that_is_too_large_is_refused_with_a_cell_that_fits():
-    plan, rules = ROOT / "instances" / "floor-plan.png", Rules("sensor", goal="dominate")
-    with pytest.raises(placebots.InputError, match=r"with --cell \d+ it would fit") as refusal:
-        placebots.solve(placebots.read(plan, cell=2)[0], "blocks:highs", rules=rules)
-    cell = int(re.findall(r"--cell (\d+)", str(refusal.value))[0])
-    assert not too_large(Problem(placebots.read(plan, cell=cell)[0], rules), "blocks")
-    assert too_large(Problem(placebots.read(plan, cell=cell - 2)[0], rules), "blocks")
-
-
 def test_the_office_is_proved_in_few_nodes_by_splits_on_neighbourhoods():
     """Splits on single sites take over 200 nodes. HiGHS and CP-SAT claim the same optimum."""
     (office,) = placebots.read(ROOT / "instances" / "floor-plan.png", cell=10)
+    office = placebots.Board.parse(str(office))  # as a text map
     params = {"cuts": "off", "nodes": 60}
     result = placebots.solve(office, rules=Rules("sensor", goal="dominate"), params=params)
     assert answer(result) == proved(12)

@@ -16,7 +16,7 @@ READING = ["--cell", 2, "--scale", 0.25, "--main-area"]
 
 def test_the_list_and_json_have_the_same_positions():
     done = cli("solve", write("map.txt", "o#\n#*\n#o"), "--scale", 0.5, "--json", "--out", "at.csv")
-    assert Path("at.csv").read_text() == "row,col,x,y\n0,0,0.25,0.25\n2,1,0.75,1.25\n"
+    assert Path("at.csv").read_text() == "row,col,x,y,number\n0,0,0.25,0.25,1\n2,1,0.75,1.25,2\n"
     (result,) = objects(done.stdout)
     assert (result["positions"], result["unit"]) == ([[0.25, 0.25], [0.75, 1.25]], "m")
 
@@ -32,6 +32,12 @@ def test_the_list_and_json_have_the_same_positions():
         ("row,col\n-1,1\n", 2, "(-1, 1) is no open cell"),
         ("row,col\n0,0\n0,0\n", 2, "line 3: (0, 0) is listed twice"),
         ("row,col\n0,0,5\n", 2, "expected 'row,col', found '0,0,5'"),
+        ("row,col,x,y\n0,0,0.75,\n", 2, "line 2: the cell (0, 0) lies at (0.25, 0.25)"),
+        ("x,y\n0.1,0.4\n0.9,1.2\n", 0, "2 is proved"),
+        ("x (m);y (m)\n0,7;0,2\n", 2, "(0.7, 0.2) is not on the floor"),
+        (",row,col\n0,0.0,0.0\n1,2.0,1.0\n", 0, "2 is proved"),
+        ("row,col\n0.5,0\n", 2, "expected 'row,col'"),
+        ("x,y\nnan,inf\n", 2, "expected 'x,y'"),
         ("Plan B\nrow,col\n0,0\n2,1", 0, "2 is proved"),
     ],
 )
@@ -113,7 +119,7 @@ def test_a_reach_in_metres_is_stored_as_cells():
     assert cli("check", corridor, "-", *options, input=saved).exit_code == 0
     assert "metres need a scale" in cli("solve", corridor, *options).stderr
     assert "needs --piece sensor" in cli("solve", corridor, "--reach", "4m", "--scale", 1).stderr
-    assert "such as 8, 6.5 or 4m" in cli("solve", corridor, "--reach", "40cm").stderr
+    assert "such as 8, 6.5m" in cli("solve", corridor, "--reach", "4ft").stderr
 
 
 def test_the_cells_at_fault_are_named():

@@ -37,21 +37,10 @@ def test_the_office_needs_no_note(cell):
     assert placebots.read(OFFICE, cell=cell)[0].cols == 480 // cell
 
 
-def test_grey_walls_are_noted_until_a_threshold_is_given():
+def test_grey_is_wall_unless_a_threshold_says_otherwise():
     plan = image("plan.png", [[0, 160, 255], [255, 255, 255]])
-    assert noted("50% of .* grey, 160, is read as open", plan) == board("#oo/ooo")
+    assert placebots.read(plan) == placebots.read(plan, threshold=161) == [board("##o/ooo")]
     assert placebots.read(plan, threshold=160) == [board("#oo/ooo")]
-    assert placebots.read(plan, threshold=161) == [board("##o/ooo")]
-
-
-def test_a_thin_coloured_wall_beside_a_thick_black_one_is_noted():
-    plan = np.full((40, 40, 3), 255)
-    plan[:10], plan[10:, 25] = 0, (255, 255, 0)
-    noted("grey, 226, is read as open", image("plan.png", plan), cell=10)
-
-
-def test_an_image_with_no_wall_is_noted():
-    assert noted("no wall, .* grey 200", image("plan.png", [[200, 255]])) == board("oo")
 
 
 def test_bits_that_are_not_used_are_noted():
@@ -88,7 +77,7 @@ def test_a_threshold_on_text_is_noted():
 
 def test_pockets_are_noted_and_can_be_left_out():
     plan = image("plan.png", [[255, 0, 255, 255], [0, 255, 0, 255]])  # a corner joins nothing
-    assert noted("2 pockets, with 2 open cells", plan) == board("o#oo/#o#o")
+    noted("2 pockets, with 2 open cells", write("map.txt", "o#oo\n#o#o"), scale=1)
     assert placebots.read(plan, main_area=True) == [board("##oo/###o")]
 
 
@@ -114,11 +103,22 @@ def ros(rows=((0, 254, 254), (254, 254, 254), (254, 254, 254)), **keys):
     return write("map.yaml", "\n".join([f"image: {image('map.pgm', rows)}", *lines]))
 
 
-def test_unknown_space_that_reads_as_open_is_noted_with_two_remedies():
-    scan = [[0, 205, 205, 205, 254]]
-    assert noted(r"3 of the 4 open cells \(75%\)", ros(scan)) == board("#oooo")
-    assert placebots.read(ros(scan), threshold=206) == [board("####o")]
-    assert placebots.read(ros(scan, free_thresh=0.196)) == [board("####o")]
+@pytest.mark.parametrize("free_thresh", [0.25, 0.196])
+def test_unknown_space_is_wall_unless_it_is_said_to_be_open(free_thresh):
+    scan = ros([[0, 205, 128, 254]], free_thresh=free_thresh)
+    assert placebots.read(scan) == [board("###o")]
+    assert placebots.read(scan, unknown="open") == [board("#ooo")]
+    assert placebots.read(scan, legacy=True) == [board("#o#o" if free_thresh > 0.2 else "###o")]
+
+
+def test_a_ros_image_is_neither_turned_nor_brightened():
+    scan, exif = ros(), Image.Exif()
+    exif[0x0112] = 3  # upside down
+    Image.fromarray(np.array([[0, 254]], np.uint8)).save("map.pgm", "png", exif=exif)
+    assert placebots.read(scan) == [board("#o")]
+    assert placebots.read(scan, legacy=True) == [board("o#")]
+    Image.fromarray(np.array([[0, 4095]], np.uint16)).save("map.pgm", "png")
+    assert placebots.read(scan) == [board("##")]
 
 
 @pytest.mark.parametrize(
@@ -134,12 +134,14 @@ def test_unknown_space_that_reads_as_open_is_noted_with_two_remedies():
 def test_positions_in_the_frame_of_a_ros_map(yaw, cell, at, position):
     (plan,) = placebots.read(ros(origin=[10, 20, yaw]), cell=cell)
     assert plan.position(at) == position
+    assert plan.frame.locate(*position) == pytest.approx(at)
 
 
-def test_a_ros_map_that_lacks_its_place_says_what_positions_mean():
-    assert noted("in pixels", ros(resolution="0,5")).position((0, 1)) == (1.5, 0.5)
-    assert noted("lower left", ros(origin=None)).position((0, 1)) == (0.75, 1.25)
-    assert noted("--scale is not used", ros(), scale=2).position((2, 0)) == (10.25, 20.25)
+def test_a_ros_map_whose_place_is_in_doubt_is_refused():
+    for keys, scale in [({"resolution": "0,5"}, None), ({"origin": None}, None), ({}, 2)]:
+        with pytest.raises(InputError, match=r"resolution|origin"):
+            placebots.read(ros(**keys), scale=scale)
+        assert placebots.read(ros(**keys), scale=scale, legacy=True)
     assert placebots.read(ros(resolution=None), scale=2)[0].position((2, 0)) == (11, 21)
 
 
@@ -163,8 +165,8 @@ def test_a_mask_lines_up_with_its_plan():
     mask = np.zeros((4, 7))
     mask[1, 4] = mask[3, 6] = mask[0, 0] = 255  # a centre, a cut cell's last pixel, and a corner
     expected = [[0, 1, 0], [0, 0, 1]]
-    assert read_mask(image("mask.png", mask), plan) == expected
-    assert read_mask(image("small.png", 255 * np.array(expected)), plan) == expected
+    assert read_mask(image("mask.png", mask), plan).tolist() == expected
+    assert read_mask(image("small.png", 255 * np.array(expected)), plan).tolist() == expected
     with pytest.raises(InputError, match=r"it has 4×7 pixels, .* needs 7×4 or 3×2"):
         read_mask(image("turned.png", mask.T), plan)
     with pytest.warns(InputWarning, match="light at the centre of every open cell"):

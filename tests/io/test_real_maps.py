@@ -194,9 +194,9 @@ def ros_map(old="", new=""):
     ("old", "new", "expected"),
     [
         ("", "", "####o"),
-        ("0.196", "0.25", "##ooo"),
-        ("0.196", "2e-1", "##ooo"),  # grey 204 is exactly 0.2, which nav2 takes as free
-        ("0.196", "0.1999", "###oo"),
+        ("0.196", "0.25", "##o#o"),
+        ("0.196", "2e-1", "##o#o"),  # grey 204 is exactly 0.2, which nav2 takes as free
+        ("0.196", "0.1999", "####o"),
         ("negate: 0", "negate: no", "####o"),
         ("negate: 0", "negate: Yes", "oo###"),
         ("negate: 0", "negate: 1", "oo###"),
@@ -208,10 +208,10 @@ def test_ros(old, new, expected):
     assert placebots.read(ros_map(old, new)) == [board(expected)]
 
 
-def test_ros_takes_the_mean_of_colours_and_what_is_clear_as_unknown():
+def test_ros_takes_the_luma_of_colours_and_what_is_clear_as_unknown():
     pixels = [[(255, 255, 255, 255), (255, 255, 0, 255), (255, 255, 255, 0)]]
     Image.fromarray(np.array(pixels, np.uint8)).save("floor.png")
-    assert placebots.read(ros_map("floor 1.pgm", "../floor.png")) == [board("o##")]
+    assert placebots.read(ros_map("floor 1.pgm", "../floor.png")) == [board("oo#")]
 
 
 @pytest.mark.parametrize(

@@ -17,8 +17,8 @@ UNWATCHED = len(COLOURS) + 1
 ROS = "image: plan.png\nresolution: 0.5\norigin: [-3, 1, 0]\nnegate: 0\nfree_thresh: 0.2"
 
 
-def plotted(plan, **rules):
-    return placebots.solve(plan, rules=Rules("sensor", **rules)).plot(Figure().add_subplot())
+def plotted(plan, piece="sensor", **rules):
+    return placebots.solve(plan, rules=Rules(piece, **rules)).plot(Figure().add_subplot())
 
 
 def legend(axes):
@@ -36,7 +36,7 @@ def building():
 
 def test_the_picture_lies_over_the_image_cropped_to_the_building():
     pixels = building()
-    axes = plotted(placebots.read("plan.png", cell=2)[0], goal="dominate")
+    axes = plotted(placebots.read("plan.png", cell=2)[0], "rook", goal="dominate")
     assert np.array_equal(axes.images[0].get_array(), pixels[8:16, 4:16])
     assert (
         axes.images[0].get_extent() == [*axes.get_xlim(), *axes.get_ylim()] == [1.5, 7.5, 7.5, 3.5]
@@ -45,16 +45,13 @@ def test_the_picture_lies_over_the_image_cropped_to_the_building():
 
 def test_the_sides_and_the_scale_bar_are_in_the_metres_of_a_ros_map():
     building()
-    axes = plotted(placebots.read(write("map.yaml", ROS), cell=2)[0], goal="dominate", reach=3)
+    axes = plotted(placebots.read(write("map.yaml", ROS), cell=2)[0], "rook", goal="dominate")
     ticks = {label.get_text(): label.get_position() for label in axes.get_xticklabels()}
     assert ticks["0"][0] == 2.5  # the room's left side, 6 pixels from x = -3
     ticks = {label.get_text(): label.get_position() for label in axes.get_yticklabels()}
     assert ticks["4"][1] == 6.5  # its lower side, 6 pixels above y = 1
     assert np.ptp(axes.lines[0].get_xdata()) == 1
-    assert axes.texts[0].get_text().split("  ")[1::2] == [
-        "1 m",
-        " a cell is 1 m, and the reach 3 m",
-    ]
+    assert axes.texts[0].get_text().split("  ")[1::2] == ["1 m", " a cell is 1 m"]
 
 
 def test_an_image_that_has_changed_is_not_drawn():
@@ -62,7 +59,7 @@ def test_an_image_that_has_changed_is_not_drawn():
     (plan,) = placebots.read("plan.png", cell=2)
     os.utime("plan.png", (0, 0))
     with pytest.warns(InputWarning, match="has changed since it was read"):
-        assert plotted(plan, goal="dominate").images[0].get_array().shape == (10, 15)
+        assert plotted(plan, "rook", goal="dominate").images[0].get_array().shape == (10, 15)
 
 
 def test_sensors_are_numbered_as_listed_and_colour_what_is_nearest():

@@ -16,7 +16,7 @@ from placebots.verifier.facts import Facts
 from support import board
 from verifier.steps import bound, leaf, proof, row
 
-SENSOR = {"piece": "sensor"}
+SENSOR = {"piece": "sensor", "goal": "most"}
 WATCH = SENSOR | {"goal": "dominate"}
 
 

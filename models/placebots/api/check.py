@@ -1,6 +1,7 @@
 """Checking an answer that was made elsewhere: a saved result, a placement or a judge's output."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import fields, replace
 from typing import Any
 
@@ -15,7 +16,7 @@ from placebots.limits import Limits, now
 from placebots.model.board import OPEN, PIN, Board, Cell, Cells, repaint
 from placebots.model.claim import Claim, Status
 from placebots.model.count import Count
-from placebots.model.rules import Rules
+from placebots.model.rules import Rules, checked_rules
 from placebots.model.settings import Settings
 from placebots.model.tables import exact
 from placebots.problem import Problem, Shape
@@ -23,10 +24,10 @@ from placebots.run.attempt import plain_cells
 from placebots.run.completion import completed
 from placebots.run.methods import Method
 from placebots.run.plan import admit
-from placebots.run.problems import problem_of
+from placebots.run.problems import floor_of, problem_of
 from placebots.run.runner import Run
 from placebots.text import plain
-from placebots.verifier import Rejected, Verdict, placement_value, recheck
+from placebots.verifier import Rejected, Verdict, placement_value, read_cells, recheck
 
 
 def first_fault(answer: StatedAnswer, results: Sequence[Result]) -> str | None:
@@ -118,14 +119,16 @@ def check(
     >>> placebots.check(placebots.Board.parse("oo\\no*"), [(0, 0)]).reason
     '1 is not optimal: a better placement has 2'
     """
-    problem = problem_of(board, rules, time_limit)
+    checked_rules(rules, board)
     settings = Settings(time_limit)
     puzzle = bool(board.clues) if puzzle is None else puzzle
     answer = opened(board, answer, puzzle)
+    if isinstance(answer, dict):
+        return _check_saved(board, answer, rules, settings)
+    problem = problem_of(board, rules, time_limit, own_cells(board, answer))
+    board = problem.board
     if isinstance(answer, FalseSummary):
         return _invalid(problem, "verify", answer.reason)
-    if isinstance(answer, dict):
-        return _check_saved(board, answer, rules and problem.rules, settings)
     # A cover is found on a board of any size.
     admit(problem, [] if Shape.MATCHING in problem.structure else [PLACEMENT])
     claimed = Status.FEASIBLE if puzzle and problem.rules == LIGHT_UP else Status.OPTIMAL
@@ -138,6 +141,14 @@ def check(
     if isinstance(answer, Solution) and not answer.has_status and result.status == Status.INVALID:
         return _with_hint(problem, answer, result, settings)
     return result
+
+
+def own_cells(board: Board, answer: object) -> Iterable[Cell]:
+    """Where a user's list puts its robots on a plan, which need not be on the grid of sites."""
+    if board.frame and board.frame.original and isinstance(answer, Solution | list | tuple):
+        with suppress(Rejected):  # the verifier says later what is wrong
+            return read_cells(board, claim_in(board, answer, Status.FEASIBLE).placement)
+    return ()
 
 
 def opened(board: Board, answer: Any, puzzle: bool = False) -> Any:
@@ -240,6 +251,11 @@ def _check_saved(
     board: Board, record: dict[str, Any], wanted: Rules | None, settings: Settings
 ) -> Result:
     began = now()
+    if board.frame and board.frame.original and not board.reading.floor:
+        reading = recorded_reading(record)
+        board = replace(board, reading=replace(board.reading, legacy=reading.legacy))
+        board = floor_of(board) if reading.floor else board
+    wanted = wanted and problem_of(board, wanted, settings.time_limit).rules
     rules, verdict = recheck_record(board, record, wanted, settings.time_limit)
     claim = Claim(seconds={"verify": now() - began})
     method = "count" if "placements" in record else str(record.get("method"))

@@ -11,7 +11,7 @@ from placebots.errors import whole
 from placebots.io.files import StrPath
 from placebots.model.board import Board
 from placebots.model.claim import Claim, Progress
-from placebots.model.rules import Rules
+from placebots.model.rules import Rules, checked_rules
 from placebots.model.settings import ONE_THREAD, Params, Settings
 from placebots.problem import Problem
 from placebots.run.methods import MethodSpec, resolve
@@ -98,7 +98,7 @@ def solve(
     >>> result.status, result.value
     ('optimal', 16)
     """
-    problems = [problem_of(board, rules, time_limit)]
+    problems = [Problem(board, checked_rules(rules, board))]
     with only_case():
         (result,) = solve_each(
             problems,
@@ -179,9 +179,17 @@ def solve_each(
     file = None
     with ExitStack() as stack:
         if cases and (resume is not None or checkpoint is not None):
+            from placebots.api.check import own_cells
             from placebots.api.checkpoint import Checkpoint, answers_in, warm_start
 
+            given, problems = problems, list(problems)
+            for number, each in numbered.items():  # a plan's board is its floor by now
+                problems[number - 1] = each.problem()
             sources = [answers_in(resume, problems, case, checkpoint)]
+            for number, each in numbered.items():
+                if number in sources[0] and (own := own_cells(each.board, sources[0][number][0])):
+                    rules = problem_of(each.board, given[number - 1].rules, time_limit, own).rules
+                    numbered[number] = each._replace(rules=rules)
             if checkpoint is not None:
                 problems = [  # each has a line, with its constraints as data
                     numbered[n].problem() if n in numbered else problem_of(each.board, each.rules)

@@ -260,14 +260,11 @@ class GreedyCover:
     def __init__(self, problem: Problem, sight: "SightIndex | None" = None) -> None:
         import numpy as np
 
-        from placebots.arrays import whole_numbers
         from placebots.problem.sight_index import SightIndex
 
         self.problem = problem
         self.sight = sight or SightIndex(problem)
-        amounts = whole_numbers(problem.gains.amounts)
-        self.gain = np.zeros(len(problem.board.cells), amounts.dtype)
-        self.gain[problem.indexes] = amounts
+        self.gain = self.sight.gains()
         if problem.goal.counts_watched_cells:
             self.gain[self.sight.demand == 0] = 0
         self.pins = list(Cells.of(problem.board.pins, problem.board.cols).indexes)
@@ -276,21 +273,21 @@ class GreedyCover:
 
     def _start_from(self, robots: Iterable[int]) -> None:
         self.robots: list[int] = []
-        self.lacking = self.sight.demand.copy()  # watchers; negative for a surplus
+        self.lacking = self.sight.demand.astype("float32")  # watchers; negative for a surplus
         self.is_free = self.sight.is_site.copy()
         for robot in robots:
             if self.is_free[robot]:
                 self._place(robot)
 
     def _place(self, robot: int) -> None:
-        seen = self.sight.seen_from(robot)
         self.robots.append(robot)
-        self.lacking[seen] -= 1
-        self.is_free[seen if self.problem.goal.forbids_hits else robot] = False
+        self.sight.add(self.lacking, robot, -1)
+        taken = self.sight.seen_from(robot) if self.problem.goal.forbids_hits else robot
+        self.is_free[taken] = False
 
     def _remove(self, robot: int) -> None:
         self.robots.remove(robot)
-        self.lacking[self.sight.seen_from(robot)] += 1
+        self.sight.add(self.lacking, robot, 1)
         self.is_free[robot] = True
 
     def placement(self, start: Sequence[int] = ()) -> Cells | None:
@@ -319,20 +316,22 @@ class GreedyCover:
 
     def _watch_all(self) -> None:
         """Give each cell that lacks a watcher the one that serves most others for its cost."""
-        for cell in (self.lacking > 0).nonzero()[0].tolist():
-            if self.lacking[cell] <= 0:
-                continue
+        from placebots.problem.sight_index import positive
+
+        for cell in positive(self.lacking):
             self.witnesses.append(cell)
             sites = self.sight.watchers_of(cell)
             while self.lacking[cell] > 0 and len(sites := sites[self.is_free[sites]]):
                 self._place(max(self._sample(sites, CANDIDATES), key=self._served_per_cost))
         for robot in self.robots[len(self.pins) :]:
-            if self.gain[robot] < 0 and (self.lacking[self.sight.seen_from(robot)] < 0).all():
-                self._remove(robot)
+            if self.gain[robot] < 0:
+                is_needed = self.sight.add(self.lacking, robot, 1)
+                self.sight.add(self.lacking, robot, -1)
+                if not is_needed:
+                    self._remove(robot)
 
     def _served_per_cost(self, site: int) -> float:
-        (served,) = (self.lacking[self.sight.seen_from(site)] > 0).nonzero()
-        return len(served) / max(-float(self.gain[site]), 1e-9)
+        return self.sight.add(self.lacking, site, 0) / max(-float(self.gain[site]), 1e-9)
 
     def _watch_most(self, budget: int) -> None:
         worth = self.gain.astype(float)
@@ -358,9 +357,9 @@ class GreedyCover:
     def value(self, robots: Cells) -> int:
         if not self.problem.goal.counts_watched_cells:
             return int(self.gain[list(robots.indexes)].sum())
-        lacking = self.sight.demand.copy()
+        lacking = self.sight.demand.astype("float32")
         for robot in robots.indexes:
-            lacking[self.sight.seen_from(robot)] -= 1
+            self.sight.add(lacking, robot, -1)
         return int(self.gain[lacking <= 0].sum())
 
     def bound(self) -> tuple[int | float, Lemmas]:

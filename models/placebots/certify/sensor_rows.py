@@ -48,7 +48,7 @@ def neighbourhoods(program: Program, mean_view: float) -> Matrix:
 def _fingerprints(program: Program, wanted: int, random: np.random.Generator) -> Array:
     """Each cell of a sample has a random vector. A site adds up those that it sees."""
     count = np.clip(wanted, LEAST_SAMPLE, MOST_SAMPLE)
-    sample = random.permutation(program.demanding)[:count]
+    sample = random.choice(program.demanding, min(count, len(program.demanding)), replace=False)
     watchers = program.watchers(sample)[0][:, : program.cells].astype(np.float32)
     prints = watchers.T @ random.standard_normal((len(sample), DIMENSIONS), np.float32)
     directions: Array = prints / np.linalg.norm(prints, axis=1, keepdims=True).clip(1e-9)
@@ -115,6 +115,7 @@ MIN_VIOLATION = 1e-4
 # A call looks at about so many cells to rank the candidates, and gives so many nonzeros.
 MOST_LOOKED_AT = 20_000_000
 MOST_NONZEROS = 500_000
+MOST_CANDIDATES = 20_000
 WORK_OF_CALL, WORK_OF_CELL = 3e-4, 8e-9
 
 
@@ -157,7 +158,6 @@ class SensorConstraints:
         self.sight = program.sight
         self._limits = limits
         self._greedy = _SensorMoves(program.problem, program.sight)
-        self._watchers = np.full(len(self.sight.demand), np.inf)  # of a cell, once counted
 
     @classmethod
     def of(cls, problem: Problem, limits: Limits) -> "SensorConstraints":
@@ -165,14 +165,14 @@ class SensorConstraints:
 
     def violated_by(self, point: Array) -> Cuts:
         program = self.program
-        robots, load = self._robots_and_load(point)
+        load = self._load(point)
         found = []
-        if program.lacks_hit_rows and (cliques := self._crowded_cliques(robots, load)):
+        if program.lacks_hit_rows and (cliques := self._crowded_cliques(point, load)):
             matrix = program.incidence([np.searchsorted(program.indexes, each) for each in cliques])
             numbers = np.arange(len(cliques))
             found.append(Rows("sight", numbers, False, matrix, np.ones_like(numbers)))
         if program.lacks_goal_rows:
-            wanted = self.sight.demand.astype(float)
+            wanted = self.sight.demand.astype(np.float32)
             if program.problem.goal.counts_watched_cells:
                 wanted[program.demanding] *= point[program.cells : program.variables]
             if len(cells := self._neglected_cells(wanted - load)):
@@ -187,12 +187,12 @@ class SensorConstraints:
 
     def complete(self, robots: Array) -> Array | None:
         program, goal = self.program, self.program.problem.goal
-        standing, load = self._robots_and_load(robots)
-        is_met = (load >= self.sight.demand)[program.demanding]
-        if goal.forbids_hits and (load[standing > 0] > 1).any():
+        load = self._load(robots)
+        is_met = load >= self.sight.demand
+        if goal.forbids_hits and (load[program.indexes[robots > 0]] > 1).any():
             return None
         if goal.counts_watched_cells:
-            return np.concatenate([robots, is_met]).astype(np.int64)
+            return np.concatenate([robots, is_met[program.demanding]]).astype(np.int64)
         return robots.astype(np.int64) if is_met.all() or not goal.watches_every_cell else None
 
     def repair(self, robots: Array) -> Array | None:
@@ -205,18 +205,16 @@ class SensorConstraints:
         program, stands = self.program, robots > 0
         movable = program.indexes[stands & ~program.pinned[: program.cells]]
         cells = self._greedy.moved(program.indexes[stands], movable)
-        self._count_work(WORK_OF_CALL + 10 * WORK_OF_CELL * len(self._watchers))
+        self._count_work(WORK_OF_CALL + 10 * WORK_OF_CELL * len(self.sight.demand))
         return np.isin(program.indexes, cells)
 
-    def _robots_and_load(self, point: Array) -> tuple[Array, Array]:
-        """For each cell, how much of a robot stands on it, and how much holds or hits it."""
-        robots = np.zeros(len(self._watchers))
-        robots[self.program.indexes] = point[: self.program.cells]
-        load = np.zeros(len(robots))
-        for robot in np.flatnonzero(robots > 1e-7).tolist():
-            load[self.sight.seen_from(robot)] += robots[robot]
-        self._count_work(WORK_OF_CELL * len(load))
-        return robots, load
+    def _load(self, point: Array) -> Array:
+        """For each open cell, how much of a robot holds or hits it."""
+        load = np.zeros(len(self.sight.demand), np.float32)
+        for column in np.flatnonzero(point[: self.program.cells] > 1e-7).tolist():
+            self.sight.add(load, self.program.indexes[column], point[column])
+        self._count_work(WORK_OF_CELL * len(load) / 4)
+        return load
 
     def _count_work(self, besides_looks: float) -> None:
         self._limits.work += besides_looks + WORK_OF_CELL * self.sight.looked_at
@@ -227,37 +225,50 @@ class SensorConstraints:
 
         Where every cell must be watched, one row speaks for all the cells that its cell sees.
         """
-        cells = self._most_enclosed_first[shortfall[self._most_enclosed_first] > MIN_VIOLATION]
-        self._count_watchers(cells[np.isinf(self._watchers[cells])])
-        is_spoken_for = np.zeros(len(shortfall), bool)
+        watchers, cells = self._watchers, np.flatnonzero(shortfall > MIN_VIOLATION)
+        if len(uncounted := cells[np.isinf(watchers[cells])]):
+            self._count_watchers(uncounted)
+        keys = watchers[cells] / shortfall[cells]
+        if (size := len(cells) // MOST_CANDIDATES) > 1:  # the best of each stretch of cells
+            best = keys[: len(keys) // size * size].reshape(-1, size).argmin(1)
+            best += np.arange(len(best)) * size
+            cells, keys = cells[best], keys[best]
+        spoken_for = np.zeros(len(shortfall), np.float32)
         chosen, nonzeros = [], 0
-        for cell in cells[np.argsort(self._watchers[cells] / shortfall[cells], stable=True)]:
-            if is_spoken_for[cell]:
+        for cell in cells[np.argsort(keys, stable=True)].tolist():
+            if spoken_for[cell]:
                 continue
             chosen.append(cell)
-            seen = self.sight.seen_from(cell)
-            is_spoken_for[seen] = self.program.problem.goal.watches_every_cell
-            if (nonzeros := nonzeros + len(seen)) > MOST_NONZEROS:
+            if self.program.problem.goal.watches_every_cell:
+                self.sight.add(spoken_for, cell, 1)
+            if (nonzeros := nonzeros + len(self.sight.watchers_of(cell))) > MOST_NONZEROS:
                 break
         return np.array(chosen, np.int64)
 
     @cached_property
-    def _most_enclosed_first(self) -> Array:
-        board = self.program.problem.board
-        walls = board.to_arrays()[0].astype(np.int32)
-        around = ndimage.convolve(walls, np.ones((3, 3), np.int32), mode="constant", cval=1)
-        cells = np.random.default_rng(0).permutation(self.program.demanding)
-        return cells[np.argsort(-around.ravel()[cells], stable=True)]
+    def _watchers(self) -> Array:
+        """For each cell, how many sites watch it, or infinity until that is counted."""
+        counts = self.sight.watcher_counts()
+        return np.full(len(self.sight.demand), np.inf, np.float32) if counts is None else counts
+
+    @cached_property
+    def _walls_around(self) -> Array:
+        walls = self.program.problem.board.to_arrays()[0].astype(np.int8)
+        around: Array = ndimage.convolve(walls, np.ones((3, 3), np.int8), mode="constant", cval=1)
+        return around.ravel()
 
     def _count_watchers(self, cells: Array) -> None:
-        for cell in cells.tolist():
-            seen = self.sight.seen_from(cell)
-            self._watchers[cell] = np.count_nonzero(self.sight.is_site[seen])
+        """As many as a call has time for, the most enclosed first."""
+        cells = self._greedy.random.permutation(cells)
+        for cell in cells[np.argsort(-self._walls_around[cells], stable=True)].tolist():
+            self._watchers[cell] = len(self.sight.watchers_of(cell))
             if self.sight.looked_at > MOST_LOOKED_AT:
                 return
 
-    def _crowded_cliques(self, robots: Array, load: Array) -> list[Array]:
+    def _crowded_cliques(self, point: Array, load: Array) -> list[Array]:
         """Each is grown from a cell that no earlier one holds, by the heaviest cells first."""
+        robots = np.zeros(len(load))
+        robots[self.program.indexes] = point[: self.program.cells]
         seeds = np.flatnonzero((robots > 1e-7) & (load > 1 + MIN_VIOLATION))
         is_held = np.zeros(len(robots), bool)
         cliques: list[Array] = []

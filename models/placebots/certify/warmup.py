@@ -19,7 +19,7 @@ from placebots.mip.separators import SEPARATORS
 from placebots.mip.solver import build_solver
 from placebots.mip.system import System
 from placebots.mip.tree import Tree
-from placebots.model.board import Board, Cells
+from placebots.model.board import Board
 from placebots.model.rules import Rules
 from placebots.model.settings import Settings
 from placebots.problem import Problem
@@ -52,9 +52,8 @@ def _separators(board: Board, rules: Rules) -> None:
 
 def _sight() -> None:
     sensors = Problem(Board(1, sight.SMALL + 1, b"o" * (sight.SMALL + 1)), Rules("sensor"))
-    SensorProgram(sensors).sight.seen_from(0)
+    SensorProgram(sensors).sight.watcher_counts()
     sight.watched_from(sensors.board, sensors.rules, 0)
-    sight.demands_met(sensors.board, sensors.rules, Cells.at([0], sensors.board.cols))
 
 
 def _min_cut() -> None:

@@ -2,9 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import count
 
-from placebots.model.rules import Rules
 from placebots.problem import Problem, Shape, count_memberships, count_nonzeros, count_pairs
 
 MAX_CELLS = 1_000_000
@@ -101,21 +99,7 @@ FORMULATIONS = {
 
 
 def too_large(problem: Problem, name: str) -> str | None:
-    """Why the model cannot be built, if it cannot; for sensors, with the `--cell` that fits."""
-    reason = _too_large(problem, name)
-    if reason is None or not problem.rules.is_sensor:
-        return reason
-    from placebots.io.arrays import coarsened
-
-    board, rules = problem.board, problem.rules
-    bare = Rules(rules.piece, rules.reach, goal=rules.goal, budget=rules.budget)
-    side = next(
-        side for side in count(2) if not _too_large(Problem(coarsened(board, side), bare), name)
-    )
-    return f"{reason}; with --cell {side * board.reading.cell} it would fit"
-
-
-def _too_large(problem: Problem, name: str) -> str | None:
+    """Why the model cannot be built, if it cannot."""
     if (cells := len(problem.board.cells)) > MAX_CELLS:
         return f"the map has {cells:,} cells, and the limit for a model is {MAX_CELLS:,}"
     lists_cliques = name == "cliques" and problem.goal.forbids_hits and not problem.has_lines

@@ -1,4 +1,4 @@
-"""Operations on a board as a NumPy array: downsampling and connected components."""
+"""Operations on a board as a NumPy array: downsampling, morphology and connected components."""
 
 from dataclasses import replace
 from typing import Any
@@ -11,6 +11,7 @@ from placebots.model.board import GRASS, PIN, WALL, Board
 from placebots.text import counted
 
 Grid = NDArray[Any]  # an entry for each cell or pixel
+MOST_RECTANGLES = 8
 
 
 def as_grid(board: Board) -> Grid:
@@ -35,6 +36,37 @@ def coarsened(board: Board, side: int) -> Board:
     return Board.from_array(walls, grass & ~walls)
 
 
+def beside_walls(board: Board) -> Grid:
+    """The cells that share a side with a wall or with the map's edge."""
+    walls = np.pad(as_grid(board) == WALL, 1, constant_values=True)
+    found: Grid = walls[:-2, 1:-1] | walls[2:, 1:-1] | walls[1:-1, :-2] | walls[1:-1, 2:]
+    return found
+
+
+def fits(mask: Grid, width: int, is_round: bool = True) -> Grid:
+    """Erosion: for each top left corner, whether a disc or a square there lies within the mask."""
+    offsets = np.arange(width) - (width - 1) / 2
+    insets = (np.hypot(offsets[:, None], offsets) <= width / 2).argmax(1) * is_round
+    # A disc is a union of rectangles. Of a wide one, a sample of them is round enough.
+    lefts, tops = np.unique(insets, return_index=True)
+    sample = np.unique(np.linspace(0, len(tops) - 1, MOST_RECTANGLES).round()).astype(int)
+    found = np.ones(np.maximum(np.subtract(mask.shape, width - 1), 0), bool)
+    for top, left in zip(tops[sample], lefts[sample], strict=True) if found.size else ():
+        part = mask[top : mask.shape[0] - top, left : mask.shape[1] - left]
+        for length in (width - 2 * top, width - 2 * left):
+            done = 1
+            while step := min(done, length - done):
+                part, done = part[:-step] & part[step:], done + step
+            part = part.T
+        found &= part
+    return found
+
+
+def sweep(corners: Grid, width: int, is_round: bool = True) -> Grid:
+    """Dilation: what the shapes cover that lie where `fits` says."""
+    return ~fits(~np.pad(corners, width - 1), width, is_round)
+
+
 def warn_of_pockets(name: str, board: Board) -> None:
     """Warn if the open cells form more than one connected component."""
     _, sizes = _components(board)
@@ -42,8 +74,8 @@ def warn_of_pockets(name: str, board: Board) -> None:
         return
     cells = counted(int(sizes.sum() - sizes.max()), "open cell")
     advice = "--main-area keeps only the largest area"
-    if board.reading.cell > 1:
-        advice += ", and a smaller --cell may open a door that has closed"
+    if board.reading.merged > 1:
+        advice = f"a smaller --cell may open a door that has closed, and {advice}"
     warn(
         f"{name}: walls seal off {counted(int(pockets), 'pocket')}, with {cells} in all. "
         f"A pocket takes a robot of its own to watch; {advice}"

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from typing import Any
 
 from placebots.errors import InputError, warn, whole
@@ -98,14 +98,15 @@ def read_with_answers(
     >>> board.reading.cell, placebots.check(board, saved).status
     (10, 'optimal')
     """
-    given = Reading(**reading)
+    given = Reading(**{name: each for name, each in reading.items() if name != "pins"})
     text = load(answers)
     saved = _saved(text, dialect_for(given.format, given.symbols))
     try:
-        chosen = replace(recorded_reading(saved[0][1]), **reading) if saved else given
+        chosen = recorded_reading(saved[0][1]) if saved else given
     except InputError as error:
         raise InputError(f"{text.name}: {error}") from None
-    boards = read(maps, **asdict(chosen))
+    boards = read(maps, **asdict(chosen) | reading)
+    chosen = boards[0].reading
     return boards, _answers(text, saved, boards, dialect_for(chosen.format, chosen.symbols), case)
 
 

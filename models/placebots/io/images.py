@@ -12,18 +12,15 @@ from PIL import ExifTags, Image, ImageOps, ImageSequence, TiffImagePlugin, Unide
 
 from placebots.errors import InputError, warn
 from placebots.grids.reader import MAX_CELLS
-from placebots.io.arrays import Grid, block_reduce
+from placebots.io.arrays import Grid, block_reduce, main_area
 from placebots.io.files import StrPath, name_of, opened
-from placebots.model.board import OPEN, WALL, Board
+from placebots.io.walls import MIDDLE_GREY, find_walls
+from placebots.model.board import Board
 from placebots.model.frame import Frame, Original, Reading
 
 # Pillow knows many more formats, and for one of them it would start another program.
 FORMATS = ("PNG", "PPM", "JPEG", "BMP", "TIFF", "GIF", "WEBP")
 SENSOR_BITS = (8, 10, 12, 14, 16)  # the depths that cameras and scanners store in 16 bits
-DEFAULT_THRESHOLD = 128
-NEAR_BLACK, NEAR_WHITE = 64, 230
-# Warn if middle greys are this share of what is drawn. Lettering stays below both.
-GREY_PIXEL_SHARE, GREY_CELL_SHARE = 0.1, 0.4
 
 T = TypeVar("T")
 
@@ -37,8 +34,11 @@ class Page(NamedTuple):
     image: Image.Image
 
 
-def read_pages(path: StrPath, cell: int, use: Callable[[Page], T]) -> list[T]:
-    """Decode each page and apply `use` to it. An image of too many cells is refused undecoded."""
+def read_pages(path: StrPath, cell: int, use: Callable[[Page], T], raw: bool = False) -> list[T]:
+    """Decode each page and apply `use` to it. An image of too many cells is refused undecoded.
+
+    A `raw` page is neither turned upright nor brightened.
+    """
     name = name_of(path)
     with opened(path) as file, warnings.catch_warnings():
         warnings.simplefilter("ignore", Image.DecompressionBombWarning)  # we have our own limit
@@ -47,7 +47,7 @@ def read_pages(path: StrPath, cell: int, use: Callable[[Page], T]) -> list[T]:
             _check_cells([page.size for page in _pages(image)], cell)
             Image.open(file, formats=FORMATS).verify()  # decoding skips a PNG's checksums
             pages = _pages(Image.open(file, formats=FORMATS))
-            return [use(_decode(name, number, page)) for number, page in enumerate(pages)]
+            return [use(_decode(name, number, page, raw)) for number, page in enumerate(pages)]
         except InputError as error:
             raise InputError(f"{name}: {error}") from None
         except UnidentifiedImageError:
@@ -94,20 +94,21 @@ def _check_cells(sizes: list[tuple[int, int]], cell: int) -> None:
         )
 
 
-def _decode(name: str, number: int, page: Image.Image) -> Page:
-    ImageOps.exif_transpose(page, in_place=True)
+def _decode(name: str, number: int, page: Image.Image, raw: bool) -> Page:
+    if not raw:
+        ImageOps.exif_transpose(page, in_place=True)
     if page.mode.startswith("I;16") or (page.mode, page.format) == ("I", "PPM"):
-        page = _to_eight_bits(name, page)
+        page = _to_eight_bits(name, page, raw)
     elif page.mode in ("I", "F"):
         raise InputError("its pixels are numbers with no fixed white; save it with 8 or 16 bits")
     return Page(number, *page.size, page)
 
 
-def _to_eight_bits(name: str, page: Image.Image) -> Image.Image:
+def _to_eight_bits(name: str, page: Image.Image, raw: bool) -> Image.Image:
     """Scale 16-bit greys. Pillow's own conversion clips them, which turns nearly all white."""
     tags = getattr(page, "tag_v2", {})
     deep = np.asarray(page)
-    largest = int(deep.max())
+    largest = 2**16 - 1 if raw else int(deep.max())
     if tags.get(ExifTags.Base.BitsPerSample) == (12,):
         bits = 12
     elif (bits := next(bits for bits in SENSOR_BITS if largest < 1 << bits)) < 16:
@@ -122,83 +123,53 @@ def _to_eight_bits(name: str, page: Image.Image) -> Image.Image:
 
 
 def read_image(path: StrPath, reading: Reading) -> list[Board]:
-    """A board for each page. A cell is a wall if its darkest pixel is below the threshold."""
+    """A board for each page."""
     name = name_of(path)
 
-    def board_of(page: Page) -> Board:
-        grey = on_paper(page.image, "L")
-        darkest = block_reduce(np.minimum, np.asarray(grey), reading.cell)
-        board = Board.from_array(darkest < (reading.threshold or DEFAULT_THRESHOLD))
-        if warning := _threshold_warning(board, np.array(grey.histogram()), darkest, reading):
-            warn(f"{name}{f', page {page.number + 1}' if page.number else ''}: {warning}")
-        return replace(board, frame=frame_of(path, page, reading))
+    def board(page: Page) -> Board:
+        if threshold := reading.threshold or reading.legacy * MIDDLE_GREY:
+            walls = np.asarray(on_paper(page.image, "L")) < threshold
+        else:
+            is_lossy = page.image.format in ("JPEG", "MPO", "WEBP")
+            walls = find_walls(name, on_paper(page.image, "RGB"), reading, is_lossy)
+        if walls.all():
+            warn(f"{name}: no pixel is light, so the map is all walls")
+        return board_of(path, page, walls, reading)
 
-    return read_pages(path, reading.cell, board_of)
+    return read_pages(path, reading.merged, board)
 
 
-def frame_of(path: StrPath, page: Page, reading: Reading) -> Frame:
+def board_of(path: StrPath, page: Page, walls: Grid, reading: Reading) -> Board:
+    """A merged cell is a wall if any of its pixels is. The main area is chosen before that."""
     original = Original(os.path.abspath(path), page.number, os.stat(path).st_mtime_ns)
-    return Frame(page.height, page.width, reading.cell, reading.scale, original=original)
+    frame = Frame(page.height, page.width, reading.merged, reading.scale, original=original)
+    if reading.main_area and not (reading.floor or reading.legacy):
+        pixels = replace(Board.from_array(walls), frame=frame)
+        walls = main_area(name_of(path), pixels).to_arrays()[0]
+    return replace(Board.from_array(block_reduce(np.maximum, walls, frame.cell)), frame=frame)
 
 
-def _threshold_warning(board: Board, histogram: Grid, cells: Grid, reading: Reading) -> str | None:
-    """Why the threshold may be wrong for this image, if it may."""
-    threshold = reading.threshold or DEFAULT_THRESHOLD
-    advice = "--threshold GREY makes a wall of all that is darker, from 0 (black) to 255 (white)"
-    if WALL not in board.cells:
-        return f"the map has no wall, as the darkest pixel has the grey {cells.min()}. {advice}"
-    if OPEN not in board.cells:
-        return "every cell holds a dark pixel, so the map is all walls"
-    if reading.threshold is not None:
-        return None
-    middle = histogram[NEAR_BLACK:NEAR_WHITE]
-    share = middle.sum() / histogram[:NEAR_WHITE].sum()
-    share_of_cells = 1 - np.count_nonzero(cells < NEAR_BLACK) / np.count_nonzero(cells < NEAR_WHITE)
-    if share < GREY_PIXEL_SHARE and share_of_cells < GREY_CELL_SHARE:
-        return None
-    commonest = NEAR_BLACK + int(middle.argmax())
-    return (
-        f"{share:.0%} of what is drawn is neither near white nor near black. The commonest such "
-        f"grey, {commonest}, is read as {'wall' if commonest < threshold else 'open'}. {advice}"
-    )
-
-
-def read_mask(path: StrPath, board: Board, case: int = 1) -> list[list[int]]:
-    """1 for each cell whose centre is light. A mask of several pages has one for each case."""
+def read_mask(path: StrPath, board: Board, case: int = 1) -> Grid:
+    """True for each cell whose centre is light. A mask of several pages has one for each case."""
     frame = board.frame or Frame(board.rows, board.cols, cell=1)
-
-    def light_centres(page: Page) -> Grid | tuple[int, int]:
-        """Sample the mask, or return its size if that does not fit."""
-        if (page.height, page.width) == (frame.height, frame.width):
-            return _light_centres(page, frame.cell)
-        if (page.height, page.width) == (board.rows, board.cols):
-            return _light_centres(page, 1)
-        return page.width, page.height
-
-    name = name_of(path)
-    pages = read_pages(path, frame.cell, light_centres)
+    name, side = name_of(path), board.reading.cell or 1
+    pages = read_pages(path, frame.cell, lambda page: np.asarray(on_paper(page.image, "L")))
     if 1 < len(pages) < case:
         raise InputError(f"{name}: it has {len(pages)} pages, and so none for case {case}")
-    light = pages[min(case, len(pages)) - 1]
-    if isinstance(light, tuple):
-        sizes = dict.fromkeys([f"{frame.width}×{frame.height}", f"{board.cols}×{board.rows}"])
+    grey = pages[min(case, len(pages)) - 1]
+    fine, coarse = (frame.height, frame.width), (-(-frame.height // side), -(-frame.width // side))
+    if grey.shape not in (fine, coarse):
+        sizes = " or ".join(f"{cols}×{rows}" for rows, cols in dict.fromkeys([fine, coarse]))
         raise InputError(
-            f"{name}: it has {light[0]}×{light[1]} pixels, "
-            f"and a mask of this map needs {' or '.join(sizes)}"
+            f"{name}: it has {grey.shape[1]}×{grey.shape[0]} pixels, "
+            f"and a mask of this map needs {sizes}"
         )
+    # A cell that the image's edge cuts may have its centre outside, and takes the last pixel.
+    centres = (np.minimum(np.arange(0, n, frame.cell) + frame.cell // 2, n - 1) for n in fine)
+    rows, cols = (each if grey.shape == fine else each // side for each in centres)
+    light: Grid = grey[np.ix_(rows, cols)] >= MIDDLE_GREY
     walls, grass = board.to_arrays()
     if len(shades := np.unique(light[~walls & ~grass])) == 1:
         shade = "light" if shades[0] else "dark"
         warn(f"{name}: the mask is {shade} at the centre of every open cell")
-    rows: list[list[int]] = light.astype(np.uint8).tolist()
-    return rows
-
-
-def _light_centres(page: Page, cell: int) -> Grid:
-    """A cell that the image's edge cuts may have its centre outside, and takes the last pixel."""
-    rows, cols = (
-        np.minimum(np.arange(0, length, cell) + cell // 2, length - 1)
-        for length in (page.height, page.width)
-    )
-    centres: Grid = np.asarray(on_paper(page.image, "L"))[np.ix_(rows, cols)]
-    return centres >= DEFAULT_THRESHOLD
+    return light

@@ -21,8 +21,8 @@ def migrated(board: Board, record: Record) -> Record:
         return record
     record = record | {"schema": SCHEMA}
     match record.get("rules"):
-        case {"piece": "sensor"} as rules:  # whose default goal was another
-            record["rules"] = {"goal": "most"} | rules
+        case {"piece": "sensor"}:  # whose default goal was another
+            record["rules"] = {"goal": "most"} | record["rules"]
     match record.get("certificate"):
         case {"kind": "tree"} as tree:
             with suppress(Rejected, ValueError, TypeError, LookupError, RecursionError):
@@ -49,3 +49,10 @@ def _tree_as_lemmas(board: Board, rules: Rules, tree: Any) -> Record:
 
 def _times(number: object, factor: int) -> object:
     return number * factor if type(number) is int else number
+
+
+def migrated_reading(record: Record) -> Any:
+    """Under schema 1, images and ROS maps were read by other defaults."""
+    reading = record.get("reading", {})
+    is_old = record.get("schema") == 1 and isinstance(reading, dict)
+    return reading | {"legacy": True} if is_old else reading

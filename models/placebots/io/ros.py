@@ -10,22 +10,22 @@ import numpy as np
 import yaml
 from PIL import Image
 
-from placebots.errors import InputError, warn
+from placebots.errors import InputError
 from placebots.grids.reader import Line, Text
-from placebots.io.arrays import Grid, block_reduce
+from placebots.io.arrays import Grid
 from placebots.io.files import StrPath, load
-from placebots.io.images import Page, frame_of, read_pages
+from placebots.io.images import Page, board_of, read_pages
+from placebots.io.walls import UNKNOWN
 from placebots.model.board import Board
 from placebots.model.frame import Reading
 
-REQUIRED_KEYS = ("image", "negate", "free_thresh")  # the other keys change no cell
+REQUIRED_KEYS = ("image", "negate", "free_thresh")
 BOOLEANS = {
     **dict.fromkeys(["0", "false", "no", "n", "off"], False),
     **dict.fromkeys(["1", "true", "yes", "y", "on"], True),
 }
 MAX_LENGTH = 100_000  # characters; a real one has about 150
 WHITE = 3 * 255  # the sum of red, green and blue
-UNKNOWN = 205  # the grey that map savers write for space that was never seen
 
 Settings = dict[str, Any]  # of strings, and lists of them
 
@@ -34,34 +34,30 @@ def read_ros(path: StrPath, reading: Reading) -> list[Board]:
     text = load(path)
     settings = _settings(text)
     try:
-        return _boards(
-            text.name, settings, _image_path(Path(path).parent, settings["image"]), reading
-        )
+        return _boards(settings, _image_path(Path(path).parent, settings["image"]), reading)
     except InputError as error:
         raise InputError(f"{text.name}: {error}") from None
 
 
-def _boards(name: str, settings: Settings, image: Path, reading: Reading) -> list[Board]:
+def _boards(settings: Settings, image: Path, reading: Reading) -> list[Board]:
     negate = _negate(settings)
     least_free = _least_free(settings) if reading.threshold is None else 3 * reading.threshold
     if str(settings.get("mode", "trinary")).lower() not in ("trinary", "scale"):
         raise InputError(f"mode must be trinary or scale, not {settings['mode']!r}")
-    place = _scale_and_origin(name, settings, reading)
+    place = _scale_and_origin(settings, reading)
 
-    def board_of(page: Page) -> Board:
-        light = block_reduce(np.minimum, _lightness(page.image, negate), reading.cell)
-        board = Board.from_array(light < least_free)
-        unknown = np.count_nonzero(light == 3 * UNKNOWN) if least_free <= 3 * UNKNOWN else 0
-        if unknown and not negate and reading.threshold is None:
-            warn(
-                f"{name}: {unknown:,} of the {board.open_cells:,} open cells "
-                f"({unknown / board.open_cells:.0%}) have the grey {UNKNOWN}, which map savers "
-                f"write for unknown space. ROS too reads it as free under this free_thresh. To "
-                f"have it as wall, give --threshold {UNKNOWN + 1}, or write free_thresh: 0.196"
-            )
-        return replace(board, frame=replace(frame_of(image, page, reading), **place))
+    most_occupied = WHITE * (1 - _number(settings.get("occupied_thresh", 0.65)))
 
-    return read_pages(image, reading.cell, board_of)
+    def board(page: Page) -> Board:
+        light = _lightness(page.image, negate, reading.legacy)
+        walls = light < least_free
+        if not reading.legacy:
+            is_unknown = (light < 0) | (light == 3 * UNKNOWN) | (walls & (light > most_occupied))
+            walls = walls & ~is_unknown if reading.unknown == "open" else walls | is_unknown
+        board = board_of(image, page, walls, reading)
+        return replace(board, frame=board.frame and replace(board.frame, **place))
+
+    return read_pages(image, reading.merged, board, raw=not reading.legacy)
 
 
 def _settings(text: Text) -> Settings:
@@ -110,20 +106,22 @@ def _least_free(settings: Settings) -> int:
     return next(light for light in range(WHITE + 1) if (WHITE - light) / WHITE <= threshold)
 
 
-def _scale_and_origin(name: str, settings: Settings, reading: Reading) -> dict[str, Any]:
-    """The scale and the origin, as fields of `Frame`. If one is missing, warn and go on."""
+def _scale_and_origin(settings: Settings, reading: Reading) -> dict[str, Any]:
+    """The scale and the origin, as fields of `Frame`."""
     scale = _number(settings.get("resolution"))
     if not 0 < scale <= 1e6:
-        if reading.scale is None:
-            warn(f"{name}: 'resolution' is no number above 0, so positions are in pixels")
+        if reading.scale is None and reading.legacy:
             return {}
+        if reading.scale is None:
+            raise InputError("'resolution' is no number above 0; write it as 0.05, or give --scale")
         scale = reading.scale
-    elif reading.scale is not None:
-        warn(f"{name}: --scale is not used, as the file has its own resolution of {scale:g}")
+    elif reading.scale not in (None, scale) and not reading.legacy:
+        raise InputError(f"its resolution is {scale:g}, so leave out --scale {reading.scale:g}")
     given = settings.get("origin")
     origin = tuple(map(_number, given)) if isinstance(given, list) else ()
     if len(origin) != 3 or not all(map(math.isfinite, origin)):
-        warn(f"{name}: 'origin' is not [x, y, yaw], so positions count from the lower left corner")
+        if not reading.legacy:
+            raise InputError("'origin' must be [x, y, yaw], such as [0, 0, 0]")
         origin = (0.0, 0.0, 0.0)
     return {"scale": scale, "origin": origin}
 
@@ -135,8 +133,9 @@ def _number(value: Any) -> float:
         return math.nan
 
 
-def _lightness(image: Image.Image, negate: bool) -> Grid:
+def _lightness(image: Image.Image, negate: bool, by_mean: bool) -> Grid:
     """From 0, occupied, to `WHITE`, free. A pixel that is not opaque is unknown, and gets -1."""
-    pixels = np.asarray(image.convert("RGBA"))
-    light = pixels[..., 0].astype(np.int16) + pixels[..., 1] + pixels[..., 2]
+    pixels = np.asarray(image := image.convert("RGBA"))
+    luma = np.asarray(image.convert("L"), np.int16)
+    light = pixels[..., :3].sum(2, np.int16) if by_mean else 3 * luma
     return np.where(pixels[..., 3] < 255, -1, WHITE - light if negate else light)

@@ -10,6 +10,7 @@ from placebots.errors import InputError, unknown
 from placebots.grids.dialects import dialect_for
 from placebots.grids.reader import Line, Text
 from placebots.io.files import StrPath, load
+from placebots.io.migrations import migrated_reading
 from placebots.model.claim import PROVED_STATUSES, SCHEMA, Status
 from placebots.model.frame import Reading
 from placebots.model.rules import Rules
@@ -52,11 +53,11 @@ def parse_saved(text: Text) -> list[tuple[int, Saved]]:
 
 def recorded_reading(record: Saved) -> Reading:
     """How a result says that its map was read. Those of earlier releases do not say."""
-    stored = record.get("reading", {}) if isinstance(record, dict) else {}
+    stored = migrated_reading(record) if isinstance(record, dict) else {}
     try:
         reading = Reading(**stored)
         dialect_for(reading.format, reading.symbols)
-    except (TypeError, InputError) as error:
+    except (TypeError, ValueError) as error:
         cause = error if isinstance(error, InputError) else _brief(stored)
         raise InputError(f"the result's reading is malformed: {cause}") from None
     return reading

@@ -17,8 +17,9 @@ from placebots.grids.reader import Line, Text, numbers, split_fields
 from placebots.io.files import StrPath, load, name_of
 from placebots.io.maps import is_image
 from placebots.model.board import Board
+from placebots.model.frame import length_in_cells
 from placebots.model.rules import Rules, checked_rules
-from placebots.model.tables import open_mask
+from placebots.model.tables import as_table, open_mask
 from placebots.text import counted
 
 LETTER = r"[^\W\d_]"
@@ -46,6 +47,7 @@ def rules_for(
     weights: StrPath | None = None,
     demand: StrPath | None = None,
     sites: StrPath | None = None,
+    reach: str | float | None = None,
 ) -> list[Rules]:
     """Give each board its rules, with its own tables from files that have one for each board.
 
@@ -57,7 +59,10 @@ def rules_for(
         What the boards have in common.
     weights, demand, sites
         The files of these rules' tables. `demand` and `sites` may also be images of the map, in
-        which light is 1 and dark is 0.
+        which light is 1 and dark is 0. A number in `rules.demand` holds where such a mask is 1.
+        `sites` may be ``"walls"``, for the cells beside a wall.
+    reach
+        As on the command line, such as ``"4m"``. A sensor's needs its unit if the map has a scale.
 
     Examples
     --------
@@ -68,12 +73,18 @@ def rules_for(
     5
     """
     each = [rules] * (1 if boards is None else len(boards))
+    if reach is not None:
+        maps: Sequence[Board | None] = [None] if boards is None else boards
+        each = [replace(rules, reach=_in_cells(reach, rules, board)) for board in maps]
     for rule, path in {"weights": weights, "demand": demand, "sites": sites}.items():
         if path is None:
             continue
         tables = _tables_in(path, rule, boards)
         try:
             for number, table in enumerate(tables):
+                if rule == "demand" and isinstance(rules.demand, int):
+                    times = bytes([rules.demand])
+                    table = [row.replace(b"\1", times) for row in as_table("a mask", table, 1)]
                 each[number] = replace(each[number], **{rule: table})
                 if boards is not None:
                     each[number] = checked_rules(each[number], boards[number])
@@ -82,19 +93,44 @@ def rules_for(
     return each
 
 
+def _in_cells(reach: str | float, rules: Rules, board: Board | None) -> float:
+    frame = board.frame if board else None
+    if not rules.is_sensor and str(reach).endswith(("m", "px")):
+        raise InputError("a reach with a unit needs --piece sensor")
+    # With `--cell`, a bare number could count either pixels or squares.
+    is_unclear = bool(board and frame and (frame.scale or (frame.spacing and board.reading.cell)))
+    needs_unit = is_unclear and rules.is_sensor and not (board and board.reading.legacy)
+    cells = length_in_cells("reach", reach, frame, needs_unit)
+    return int(cells) if cells.is_integer() else cells
+
+
 def _tables_in(path: StrPath, rule: str, boards: Sequence[Board] | None) -> Sequence[Any]:
-    if rule != "weights" and is_image(path):
+    if (rule, path) == ("sites", "walls") or (rule != "weights" and is_image(path)):
+        from placebots.io.arrays import beside_walls
         from placebots.io.images import read_mask
 
         if boards is None:
-            raise InputError(f"{name_of(path)}: an image fits one map only; give a table")
+            raise InputError(f"{name_of(path)}: this fits one map only; give a table")
+        if path == "walls":
+            return list(map(beside_walls, boards))
         return [read_mask(path, board, case) for case, board in enumerate(boards, 1)]
     text, noun = load(path), rule.removesuffix("s")
-    if boards and boards[0].is_abstract and len(boards) == 1:
-        listing = _without_index(replace(text, content=re.sub(r"(?m)^[nv] ", "", text.content)))
-        if (width := _board_like(listing, noun).cols) < min(3, boards[0].cols):
-            return [_by_vertex(listing, boards[0], width, noun)]
-    return _parse_tables(text, [_board_like(text, noun)] if boards is None else boards, noun)
+    if not (boards and boards[0].reading.floor and (side := boards[0].reading.cell)):
+        return _parse_tables(text, [_board_like(text, noun)] if boards is None else boards, noun)
+    import numpy as np
+
+    from placebots.io.arrays import block_reduce
+
+    # On a floor of pixels, the table has an entry for each square of `--cell`.
+    closed = (np.logical_or(*board.to_arrays()) for board in boards)
+    squares = [Board.from_array(block_reduce(np.minimum, each, side)) for each in closed]
+    return [
+        [
+            [table[row // side][col // side] for col in range(board.cols)]
+            for row in range(board.rows)
+        ]
+        for board, table in zip(boards, _parse_tables(text, squares, noun), strict=True)
+    ]
 
 
 def _by_vertex(text: Text, board: Board, width: int, noun: str) -> Table:

@@ -1,7 +1,9 @@
 """How a board's file was read, and the map from its cells to world coordinates."""
 
-from dataclasses import dataclass, fields
+import re
+from dataclasses import dataclass, field, fields
 from fractions import Fraction
+from functools import partial
 from math import cos, sin
 from typing import Any, NamedTuple
 
@@ -16,29 +18,57 @@ class Reading:
 
     format: str = "zoj1654"
     symbols: str | None = None
-    cell: int = 1
+    cell: int | None = None
     threshold: int | None = None
     scale: float | None = None
     main_area: bool = False
+    floor: bool = False
+    clearance: str | float | None = None
+    unknown: str = "wall"
+    fills: str | None = None
+    pins: tuple[tuple[int, int], ...] = ()
+    legacy: bool = field(default=False, compare=False)
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "cell", whole("cell", self.cell, 1))
+        store = partial(object.__setattr__, self)
+        if self.cell is not None:
+            cell = whole("cell", self.cell, 1)
+            store("cell", cell if cell > 1 or self.floor else None)
         if self.threshold is not None:
-            object.__setattr__(self, "threshold", whole("threshold", self.threshold, 1, 255))
+            store("threshold", whole("threshold", self.threshold, 1, 255))
         if self.scale is not None:
-            object.__setattr__(self, "scale", positive("scale", self.scale))
-        if not isinstance(self.main_area, bool):
-            raise InputError(f"main_area must be true or false, not {self.main_area!r}")
+            store("scale", positive("scale", self.scale))
+        if self.clearance is not None:
+            _number_and_unit("clearance", self.clearance)
+        store("pins", tuple((whole("a pin", r, 0), whole("a pin", c, 0)) for r, c in self.pins))
+        for name in ("main_area", "floor", "legacy"):
+            if not isinstance(value := getattr(self, name), bool):
+                raise InputError(f"{name} must be true or false, not {value!r}")
+        if self.unknown not in ("wall", "open"):
+            raise InputError(f"unknown must be wall or open, not {self.unknown!r}")
+        if self.fills not in (None, "wall", "floor"):
+            raise InputError(f"fills must be wall or floor, not {self.fills!r}")
+
+    @property
+    def merged(self) -> int:
+        """How many pixels make a cell's side. On a floor, `cell` only spaces the sites."""
+        return 1 if self.floor else self.cell or 1
 
     def to_dict(self) -> dict[str, Any]:
         """What differs from the default, ready for JSON."""
-        given = ((field, getattr(self, field.name)) for field in fields(self))
-        return {field.name: value for field, value in given if value != field.default}
+        given = ((each, getattr(self, each.name)) for each in fields(self))
+        stored = {each.name: value for each, value in given if value != each.default}
+        return stored | ({"pins": list(map(list, self.pins))} if self.pins else {})
 
     def __str__(self) -> str:
-        """As options of the command line."""
+        """As options of the command line, as far as there are any."""
+        others = {
+            "floor": "--piece sensor",
+            "pins": f"--pins ({len(self.pins):,} of them)",
+            "legacy": "by the defaults of schema 1",
+        }
         options = (
-            f"--{name.replace('_', '-')}{'' if value is True else f' {value}'}"
+            others.get(name, f"--{name.replace('_', '-')}{'' if value is True else f' {value}'}")
             for name, value in self.to_dict().items()
         )
         return " ".join(options) or "no option"
@@ -62,6 +92,9 @@ class Frame:
     scale: float | None = None  # metres per pixel
     origin: tuple[float, float, float] | None = None  # of ROS: x, y and yaw of the lower left
     original: Original | None = None
+    # Once a sensor's floor is found: the pixels between sites, and those left out, by the cause.
+    spacing: int | None = None
+    left_out: tuple[tuple[str, int], ...] = ()
 
     @property
     def unit(self) -> str:
@@ -80,6 +113,40 @@ class Frame:
             up = self.height * (self.scale or 1) - y
             x, y = left + x * cos(yaw) - up * sin(yaw), bottom + x * sin(yaw) + up * cos(yaw)
         return round(x, DIGITS) + 0.0, round(y, DIGITS) + 0.0  # the sum turns -0.0 into 0.0
+
+    def locate(self, x: float, y: float) -> tuple[float, float]:
+        """The inverse of `position`: a row and a column, with their fractions."""
+        if self.origin is not None:
+            left, bottom, yaw = self.origin
+            x, y = x - left, y - bottom
+            x, up = x * cos(yaw) + y * sin(yaw), y * cos(yaw) - x * sin(yaw)
+            y = self.height * (self.scale or 1) - up
+        return y / self.cell_size - 0.5, x / self.cell_size - 0.5
+
+    def length(self, cells: float) -> str:
+        return f"{cells * self.cell_size:.6g} {self.unit}"
+
+    def area(self, cells: float) -> str:
+        area = cells * self.cell_size**2
+        return f"{area:,.0f} pixels" if self.scale is None else f"{area:,.1f} m²"
+
+
+def _number_and_unit(name: str, length: object) -> tuple[float, str | None]:
+    if not (found := re.fullmatch(r"\s*([0-9]{0,20}\.?[0-9]{1,20})\s*(m|cm|px)?\s*", str(length))):
+        raise InputError(f"{name} takes a length such as 8, 6.5m, 40cm or 80px, not {length!r}")
+    return float(found[1]), found[2]
+
+
+def length_in_cells(name: str, length: object, frame: Frame | None, needs_unit: bool) -> float:
+    """A length as a user types it. A bare number counts cells, unless that would be a guess."""
+    number, unit = _number_and_unit(name, length)
+    if unit is None and needs_unit and number:
+        raise InputError(f"{name} {length} needs its unit here: write {length}m or {length}px")
+    if unit is None or not number:
+        return number
+    if unit == "px":
+        return number / (frame.cell if frame else 1)
+    return in_cells(number if unit == "m" else number / 100, frame)
 
 
 def in_cells(metres: float, frame: Frame | None) -> float:

@@ -17,9 +17,9 @@ from placebots.arrays import Array
 from placebots.io.arrays import as_grid
 from placebots.model.board import GRASS, WALL, Board, Cell, Cells
 from placebots.model.rules import Region, Step
-from placebots.model.tables import Table, by_index
 from placebots.plot import ORANGE, RED, Legend, entry
 from placebots.problem import Problem
+from placebots.problem.sites import as_mask
 from placebots.problem.summary import brief, robot_word
 from placebots.verifier.lasers import landings, opposite
 from placebots.verifier.placement import watched_cells
@@ -211,7 +211,7 @@ def _limits(region: Region) -> str:
 def _sites_and_demands(axes: Axes, problem: Problem) -> Legend:
     """The sites or the other open cells, whichever are fewer; and the cells of no demand."""
     board, width = problem.board, cell_width(axes)
-    is_open, is_site = _mask(None, board), _mask(problem.rules.sites, board)
+    is_open, is_site = as_mask(None, board), as_mask(problem.rules.sites, board)
     sites, barred = np.argwhere(is_site), np.argwhere(is_open & ~is_site)
     legend = []
     if len(barred) > len(sites):
@@ -221,13 +221,8 @@ def _sites_and_demands(axes: Axes, problem: Problem) -> Legend:
         marks(axes, barred, 0.6 * width, c=SITE, marker=SLASH, lw=min(0.6, width / 10), zorder=3)
         legend.append(entry("no site", color=SITE, marker=SLASH, linewidth=0))
     return legend + _shaded(
-        axes, is_open & ~_mask(problem.rules.demand, board), "need not be watched"
+        axes, is_open & ~as_mask(problem.rules.demand, board), "need not be watched"
     )
-
-
-def _mask(table: Table | int | None, board: Board) -> Array:
-    """The open cells on which a rule's table is not 0."""
-    return np.frombuffer(by_index(table, board), np.uint8).reshape(board.rows, board.cols) > 0
 
 
 def _shaded(axes: Axes, mask: Array, name: str) -> Legend:
@@ -254,7 +249,7 @@ def watched(axes: Axes, problem: Problem, placement: Sequence[Cell]) -> Legend:
     is_watched = np.zeros((board.rows, board.cols), bool)
     is_watched.flat[np.asarray(cells.indexes)] = True
     legend = _shaded(axes, is_watched, "watched")
-    unwatched = np.argwhere(_mask(problem.rules.demand, board) & ~is_watched)
+    unwatched = np.argwhere(as_mask(problem.rules.demand, board) & ~is_watched)
     if len(unwatched) and side(board) <= DETAILED:
         marks(axes, unwatched, 0.28 * width, c="#555555", marker="x", lw=min(1.2, width / 14))
         legend.append(entry("not watched", color="#555555", marker="x", linewidth=0))

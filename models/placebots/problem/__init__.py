@@ -210,7 +210,7 @@ class Problem:
         from placebots.problem.shadows import ShadowCaster
 
         caster = ShadowCaster(self.board, self.rules.squared_reach)
-        return TableSight(self.indexes, caster.seen_from)
+        return TableSight(caster.is_open.nonzero()[0], caster.among(caster.is_open))
 
     @cached_property
     def indexes(self) -> list[int]:
@@ -226,7 +226,7 @@ class Problem:
             return Gains([objective.get(at, 0) for at in self.indexes], self.encoding.unit)
         sense = self.goal.sense
         if (table := self.rules.weights) is None:
-            return Gains([sense] * len(self.indexes), Fraction(sense))
+            return Gains([sense] * self.board.open_cells, Fraction(sense))
         cols = self.board.cols
         ratios = [table[at // cols][at % cols].as_integer_ratio() for at in self.indexes]
         scale = lcm(*{denominator for _, denominator in ratios})

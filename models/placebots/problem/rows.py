@@ -45,14 +45,13 @@ class Program:
         self.demanding = np.flatnonzero(self.sight.demand)  # the cell of each of the goal's rows
         self.cells = len(self.indexes)
         self.keys = self.indexes  # how a certificate names each variable
-        gains = whole_numbers(problem.gains.amounts)
-        open_cells = np.array(problem.indexes, np.int64)
+        gains = self.sight.gains()
         if problem.goal.counts_watched_cells:
             self.keys = np.concatenate([self.indexes, self.demanding + len(problem.board.cells)])
-            gains = gains[np.searchsorted(open_cells, self.demanding)]
+            gains = gains[self.demanding]
             self.gains = np.concatenate([np.zeros(self.cells, gains.dtype), gains])
         else:
-            self.gains = gains[np.searchsorted(open_cells, self.indexes)]
+            self.gains = gains[self.indexes]
         encoding = problem.encoding
         self.decisions = self.cells + len(encoding.numbers)  # which imply the other variables
         self.keys = np.insert(self.keys, self.cells, encoding.numbers)

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 MAX_CROSSINGS = 32
 SAMPLE = 500  # cells from which a table's size is estimated
+MOST_SAMPLED = 10**8  # cells that they may see together, if all see all
 
 
 @dataclass(frozen=True)
@@ -86,13 +87,13 @@ class LineSight:
 class TableSight:
     """Any symmetric relation, read one row at a time. Its blocks are an edge clique cover."""
 
-    cells: Sequence[int]
+    cells: "Sequence[int] | Array"
     seen_from: Callable[[int], "Array"]  # the cell itself and all that it sees, each once
     pairs: int | None = None  # that see each other, if that is known
 
     @cached_property
     def _cliques(self) -> list[list[int]]:
-        return _clique_cover({at: set(self.seen_from(at).tolist()) for at in self.cells})
+        return _clique_cover({int(at): set(self.seen_from(at).tolist()) for at in self.cells})
 
     def blocks(self) -> Mapping[str, Iterable[list[int]]]:
         """All in the one direction `sight`. This reads the whole table."""
@@ -102,7 +103,8 @@ class TableSight:
         """An estimate from a seeded sample of cells; exact on a small map."""
         if self.pairs is not None:
             return self.pairs
-        sample = random.Random(0).sample(self.cells, min(len(self.cells), SAMPLE))
+        size = min(len(self.cells), SAMPLE, MOST_SAMPLED // max(1, len(self.cells)) + 10)
+        sample = [self.cells[at] for at in random.Random(0).sample(range(len(self.cells)), size)]
         others = sum(len(self.seen_from(cell)) - 1 for cell in sample)
         return others * len(self.cells) // max(1, 2 * len(sample))
 

@@ -17,6 +17,7 @@ from placebots.run.methods import ALGORITHMS, MAX_OBJECT_CELLS, SEARCH, Method, 
 from placebots.run.problems import problem_of
 from placebots.verifier import Rejected, check_pins, check_understood
 
+MAX_FLOOR_CELLS = 25_000_000  # pixels of a plan, of which few are sites
 MAX_PROVER_NONZEROS = 20_000_000
 
 
@@ -48,7 +49,7 @@ def plan(
             problem = problem_of(given.board, given.rules, settings.time_limit)
             methods = tuple(choose(problem))
             admit(problem, methods)
-            admitted.append((given.board, problem.rules, methods, _with_own(settings, given)))
+            admitted.append((problem.board, problem.rules, methods, _with_own(settings, given)))
         except InputError as error:
             raise CaseError(number, str(error)) from None
     cells = sum(len(board.cells) * len(methods) for board, _, methods, _ in admitted)
@@ -100,6 +101,8 @@ def oversize(method: Method, problem: Problem) -> str | None:
     limit = MAX_OBJECT_CELLS
     if method.algorithm is not None and Shape.MATCHING in problem.structure:
         limit = method.algorithm.max_cells
+    if problem.board.reading.floor and problem.goal.watches_every_cell and method.name != "count":
+        limit = MAX_FLOOR_CELLS
     if (cells := len(problem.board.cells)) > limit:
         return f"the map has {cells:,} cells, and the limit is {limit:,}"
     is_lazy = problem.has_lazy_rows and method.name != "count"  # which lists every row

@@ -10,7 +10,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from functools import cached_property
-from itertools import combinations
+from itertools import combinations, compress
 from math import gcd, lcm
 from typing import NamedTuple
 
@@ -52,7 +52,8 @@ class Facts:
         self.rules = rules
         self.excluded = excluded
         self.demand = by_index(rules.demand, board)
-        self.robots = [at for at, is_site in enumerate(by_index(rules.sites, board)) if is_site]
+        self._is_site = bytearray(by_index(rules.sites, board))
+        self.robots = list(compress(range(len(board.cells)), self._is_site))
         self.variables = set(self.robots)
         self.fixed = dict.fromkeys(lasers.indexes(board, board.pins), 1)
         objective, self.unit = self._integer_objective()
@@ -76,6 +77,8 @@ class Facts:
     def _integer_objective(self) -> tuple[Terms, Fraction]:
         """The weights as coprime integers to maximise, and what one unit of those is worth."""
         sign = sense(self.rules)
+        if self.rules.weights is None and self.rules.goal != "cover":  # a plan has few sites
+            return dict.fromkeys(self.robots, sign), Fraction(sign)
         cells = [at for at, symbol in enumerate(self.board.cells) if symbol in lasers.OPEN_CELLS]
         if (table := self.rules.weights) is None:
             return dict.fromkeys(cells, sign), Fraction(sign)
@@ -202,7 +205,7 @@ class Facts:
         """Minus the number of robots that hold or hit the cell."""
         board, rules = self.board, self.rules
         if self._meetings is None:
-            return self._at_least(sight.watched_from(board, rules, at), 1).terms
+            return self._at_least(sight.watched_from(board, rules, at, self._is_site), 1).terms
         terms = {}
         for name, step in rules.directions.items():
             line_at = self._line_at[name]

@@ -1,29 +1,36 @@
 """Is a placement legal, and what is it worth? Each rule is written out as its meaning."""
 
+import time
 from decimal import Context, Inexact, localcontext
 from fractions import Fraction
 
 from placebots.model.board import GRASS, WALL, Board, Cells
 from placebots.model.rules import Rules
+from placebots.model.tables import by_index
 from placebots.text import counted
 from placebots.verifier import lasers, sight
 from placebots.verifier.constraints import constrained_value
 from placebots.verifier.reading import read_cells
-from placebots.verifier.refusals import Rejected, check_understood
+from placebots.verifier.refusals import Rejected, check_time, check_understood
 from placebots.verifier.walkers import mark_watched, walker_for
 
+LEAST_SECONDS = 0.25  # for the check of a placement, however late it begins
 
-def placement_value(board: Board, rules: Rules, placement: object) -> Fraction:
-    """The value of the robots, if they obey every rule."""
+
+def placement_value(
+    board: Board, rules: Rules, placement: object, deadline: float | None = None
+) -> Fraction:
+    """The value of the robots, if they obey every rule. May raise `OutOfTime`."""
     check_understood(board, rules)
+    deadline = deadline and max(deadline, time.monotonic() + LEAST_SECONDS)
     robots = read_cells(board, placement)
     standing = _mark_robots(board, robots)
     _check_sites(board, rules, robots)
-    _check_no_hits(board, rules, robots, standing)
+    _check_no_hits(board, rules, robots, standing, deadline)
     _check_numbers(board, rules, robots, standing)
     if rules.goal in ("guard", "dominate"):
-        _check_watched(board, rules, robots)
-    worthy = watched_cells(board, rules, robots) if rules.goal == "cover" else robots
+        _check_watched(board, rules, robots, deadline)
+    worthy = watched_cells(board, rules, robots, deadline) if rules.goal == "cover" else robots
     if rules.stated is None:
         if robots.assignment:
             raise Rejected("it has an assignment, but there are no constraints")
@@ -39,11 +46,18 @@ def sense(rules: Rules) -> int:
     return -1 if rules.goal in ("guard", "dominate") else 1
 
 
-def watched_cells(board: Board, rules: Rules, robots: Cells) -> Cells:
+def watched_cells(
+    board: Board, rules: Rules, robots: Cells, deadline: float | None = None
+) -> Cells:
     """The open cells that a robot holds or hits; with demands, those whose demand is met."""
     if not sight.has_lines(board, rules) or rules.demand is not None:
-        demands = sight.demands_met(board, rules, robots)
-        return Cells.at((at for at, is_met in demands.items() if is_met), board.cols)
+        lacking, demands = (
+            sight.lacking(board, rules, robots, deadline),
+            by_index(rules.demand, board),
+        )
+        return Cells.at(
+            (at for at, each in enumerate(demands) if each and not lacking[at]), board.cols
+        )
     marks = mark_watched(board, rules, robots)
     marked = (at for at, mark in enumerate(marks) if mark and board.cells[at] in lasers.OPEN_CELLS)
     return Cells.at(marked, board.cols)
@@ -53,7 +67,7 @@ def check_pins(board: Board, rules: Rules) -> None:
     if board.pins:
         pins = Cells.of(board.pins, board.cols)
         _check_sites(board, rules, pins)
-        _check_no_hits(board, rules, pins, _mark_robots(board, pins))
+        _check_no_hits(board, rules, pins, _mark_robots(board, pins), None)
 
 
 def _mark_robots(board: Board, robots: Cells) -> bytearray:
@@ -75,24 +89,26 @@ def _check_sites(board: Board, rules: Rules, robots: Cells) -> None:
                 )
 
 
-def _check_watched(board: Board, rules: Rules, robots: Cells) -> None:
+def _check_watched(board: Board, rules: Rules, robots: Cells, deadline: float | None) -> None:
     if not sight.has_lines(board, rules) or rules.demand is not None:
-        for at, is_met in sight.demands_met(board, rules, robots).items():
-            if not is_met:
-                too_few = "too few robots guard" if rules.highest_demand > 1 else "no robot guards"
-                raise Rejected(f"{too_few} {board.name(divmod(at, board.cols), 'the open cell')}")
+        if rest := sight.lacking(board, rules, robots, deadline).lstrip(b"\0"):
+            at = len(board.cells) - len(rest)
+            too_few = "too few robots guard" if rules.highest_demand > 1 else "no robot guards"
+            raise Rejected(f"{too_few} {board.name(divmod(at, board.cols), 'the open cell')}")
     elif dark := walker_for(board).first_unmarked(board, mark_watched(board, rules, robots)):
         raise Rejected(f"no robot guards the open cell {dark}")
 
 
-def _check_no_hits(board: Board, rules: Rules, robots: Cells, standing: bytearray) -> None:
+def _check_no_hits(
+    board: Board, rules: Rules, robots: Cells, standing: bytearray, deadline: float | None
+) -> None:
     if rules.goal in ("dominate", "cover", "custom"):
         return
     if rules.per_block > 1:
         _check_blocks(board, rules, robots, standing)
         return
     if not sight.has_lines(board, rules):
-        _check_unseen(board, rules, robots, standing)
+        _check_unseen(board, rules, robots, standing, deadline)
         return
     walker = walker_for(board)
     for name, step in rules.directions.items():
@@ -101,9 +117,12 @@ def _check_no_hits(board: Board, rules: Rules, robots: Cells, standing: bytearra
             raise Rejected(f"robots at {hit[0]} and {hit[1]} hit each other along their {name}")
 
 
-def _check_unseen(board: Board, rules: Rules, robots: Cells, standing: bytearray) -> None:
+def _check_unseen(
+    board: Board, rules: Rules, robots: Cells, standing: bytearray, deadline: float | None
+) -> None:
     for robot in robots.indexes:
-        for at in sight.watched_from(board, rules, robot):
+        check_time(deadline)
+        for at in sight.watched_from(board, rules, robot, standing):
             if standing[at] and at != robot:
                 pair = " and ".join(board.name(divmod(each, board.cols)) for each in (robot, at))
                 raise Rejected(f"robots at {pair} see each other")

@@ -1,51 +1,83 @@
 """What a sensor sees, and what any robot watches. A cell is its index here, as in lasers.py."""
 
-from collections import Counter
+from array import array
 from collections.abc import Callable, Collection
-from functools import cache
+from functools import cache, lru_cache, partial
+from typing import TypeVar
 
-from placebots.model.board import GRASS, OPEN, PIN, WALL, Board, Cells
+from placebots.model.board import WALL, Board, Cells
 from placebots.model.rules import Rules
 from placebots.model.tables import by_index
 from placebots.verifier import lasers
+from placebots.verifier.refusals import check_time
 
 # On a board of more cells, the views that a proof cites take longer than loading numba does.
 SMALL = 400
-NO_WALL = (-1, -1)
+
+T = TypeVar("T")
 
 
-def seen_cells(cells: bytes | bytearray, cols: int, start: int, squared_reach: int) -> list[int]:
-    """The open cells within reach whose segment to `start`, centre to centre, touches no wall.
+def count_walls(cells: bytes, cols: int, walls: "array[int]") -> None:
+    """A summed-area table: at `row * (cols + 1) + col`, the walls above and to the left of it."""
+    for row in range(len(cells) // cols):
+        in_row = 0
+        for col in range(cols):
+            in_row += cells[row * cols + col] == WALL
+            above = row * (cols + 1) + col + 1
+            walls[above + cols + 1] = walls[above] + in_row
+
+
+def seen_cells(
+    cells: bytes,
+    cols: int,
+    walls: "array[int]",
+    wanted: bytearray,
+    start: int,
+    squared_reach: int,
+    served: int,
+) -> list[int]:
+    """The `wanted` cells within reach whose segment to `start`, centre to centre, touches no wall.
+
+    `served` is taken off their entries there.
 
     Each quarter of the board is mirrored so that the cell lies `down` rows below the start and
     `right` columns to its right. The cells on its two edges are listed by one quarter only.
     """
-
-    def touches(down: int, right: int, row: int, col: int) -> bool:
-        """Does the segment touch this closed square of its bounding box?"""
-        return 2 * abs(down * col - right * row) <= down + right
-
-    def wall_on_the_way(down: int, right: int, row_step: int, col_step: int) -> tuple[int, int]:
-        """In each row the touched squares lie side by side, and begin no further left."""
-        first = 0
-        for row in range(down + 1):
-            while not touches(down, right, row, first):
-                first += 1
-            col = first
-            while col <= right and touches(down, right, row, col):
-                if cells[start + row * row_step + col * col_step] == WALL:
-                    return row, col
-                col += 1
-        return NO_WALL
-
     top, left = divmod(start, cols)
+
+    def has_wall(one_row: int, other_row: int, one_col: int, other_col: int) -> bool:
+        above = (cols + 1) * min(one_row, other_row)
+        below = (cols + 1) * (max(one_row, other_row) + 1)
+        first, after = min(one_col, other_col), max(one_col, other_col) + 1
+        to_its_left = walls[below + first] - walls[above + first]
+        return walls[below + after] - walls[above + after] > to_its_left
+
+    def is_clear(down: int, right: int, row_way: int, col_way: int) -> bool:
+        """The segment touches the closed square at (row, col) of its bounding box exactly if
+        2 · |down · col - right · row| ≤ down + right. So in each row those lie side by side.
+
+        A stretch of rows is clear if the box around its touched squares is. If not, it is halved.
+        """
+        row, rows = 0, down + 1
+        while row <= down:
+            end = min(row + rows - 1, down)
+            first = max(0, -((down + right - 2 * right * row) // (2 * down))) if row else 0
+            last = (down + right + 2 * right * end) // (2 * down) if end < down else right
+            first, last = left + col_way * first, left + col_way * min(last, right)
+            if not has_wall(top + row_way * row, top + row_way * end, first, last):
+                row, rows = end + 1, 2 * rows
+            elif end == row:
+                return False
+            else:
+                rows = (end - row + 1) // 2
+        return True
+
     seen = []
-    for row_step, height in ((cols, len(cells) // cols - top), (-cols, top + 1)):
-        for col_step, width in ((1, cols - left), (-1, left + 1)):
+    for row_way, height in ((1, len(cells) // cols - top), (-1, top + 1)):
+        for col_way, width in ((1, cols - left), (-1, left + 1)):
             # The squares that a segment touches hold a staircase from its start to its end.
             # So only the cells that a staircase without walls leads to need the test.
             led_to = [True]  # for each column, in the latest row
-            wall = NO_WALL  # the latest that hid a cell, and most likely hides the next one too
             for down in range(height):
                 from_left = False
                 for right in range(width):
@@ -53,26 +85,38 @@ def seen_cells(cells: bytes | bytearray, cols: int, start: int, squared_reach: i
                         if not from_left:
                             break
                         led_to.append(False)
-                    at = start + down * row_step + right * col_step
+                    at = start + down * row_way * cols + right * col_way
                     is_free = cells[at] != WALL and down * down + right * right <= squared_reach
                     from_left = led_to[right] = is_free and (from_left or led_to[right])
-                    is_own = (down > 0 or row_step > 0) and (right > 0 or col_step > 0)
-                    is_candidate = from_left and is_own and (cells[at] == OPEN or cells[at] == PIN)
-                    is_in_box = wall != NO_WALL and wall[1] <= right
-                    if is_candidate and not (is_in_box and touches(down, right, wall[0], wall[1])):
-                        wall = wall_on_the_way(down, right, row_step, col_step)
-                        if wall == NO_WALL:
-                            seen.append(at)
+                    is_own = (down > 0 or row_way > 0) and (right > 0 or col_way > 0)
+                    if (
+                        from_left
+                        and is_own
+                        and wanted[at]
+                        and is_clear(down, right, row_way, col_way)
+                    ):
+                        seen.append(at)
+                        wanted[at] -= served
                 if True not in led_to:
                     break
     return seen
 
 
 @cache
-def _compiled() -> Callable[[bytes | bytearray, int, int, int], list[int]]:
+def _compiled(function: Callable[..., T]) -> Callable[..., T]:
     from placebots.verifier.jit import cached_jit
 
-    return cached_jit(seen_cells)
+    return cached_jit(function)
+
+
+@lru_cache(maxsize=1)
+def _sensor_on(board: Board) -> tuple[Callable[[bytearray, int, int, int], list[int]], bytearray]:
+    """`seen_cells` for this board, and a 1 for each of its open cells."""
+    is_small = len(board.cells) <= SMALL
+    walls = array("i", [0]) * ((board.rows + 1) * (board.cols + 1))
+    (count_walls if is_small else _compiled(count_walls))(board.cells, board.cols, walls)
+    look = seen_cells if is_small else _compiled(seen_cells)
+    return partial(look, board.cells, board.cols, walls), bytearray(by_index(None, board))
 
 
 def has_lines(board: Board, rules: Rules) -> bool:
@@ -80,32 +124,34 @@ def has_lines(board: Board, rules: Rules) -> bool:
     return board.edges is None and not rules.is_sensor
 
 
-def watched_from(board: Board, rules: Rules, start: int) -> Collection[int]:
-    """The cells that a robot holds or hits, each once. Robots on these watch its cell."""
+def watched_from(
+    board: Board, rules: Rules, start: int, wanted: bytearray | None = None
+) -> Collection[int]:
+    """The cells that a robot holds or hits, each once. Robots on these watch its cell.
+
+    `wanted` is 0 off the open cells. Where it is 0, a cell may be left out to save time.
+    """
     if board.edges is not None:
         return start, *board.neighbours[start]
     if not rules.is_sensor:
         return lasers.watched_from(board, rules, start)
-    return _look(board.cells, board.cols, start, rules)
+    look, is_open = _sensor_on(board)
+    return look(wanted or is_open, start, rules.squared_reach, 0)
 
 
-def _look(cells: bytes | bytearray, cols: int, start: int, rules: Rules) -> list[int]:
-    look = seen_cells if len(cells) <= SMALL else _compiled()
-    return look(cells, cols, start, rules.squared_reach)
-
-
-def demands_met(board: Board, rules: Rules, robots: Cells) -> dict[int, bool]:
-    """For each cell with a demand, whether so many robots hold or hit it."""
-    watchers: Counter[int] = Counter()
-    demands = by_index(rules.demand, board)
-    cells = bytearray(board.cells)
+def lacking(board: Board, rules: Rules, robots: Cells, deadline: float | None = None) -> bytearray:
+    """For each cell, how many more robots would have to hold or hit it to meet its demand."""
+    counts = bytearray(by_index(rules.demand, board))
+    total = sum(counts)
     for robot in robots.indexes:
+        if not total:
+            break
+        check_time(deadline)
         if rules.is_sensor:
-            seen: Collection[int] = _look(cells, board.cols, robot, rules)
+            served = _sensor_on(board)[0](counts, robot, rules.squared_reach, 1)
         else:
-            seen = watched_from(board, rules, robot)
-        for at in seen:
-            watchers[at] += 1
-            if watchers[at] >= demands[at]:
-                cells[at] = GRASS  # which stops no sight, and is not looked at again
-    return {at: watchers[at] >= demand for at, demand in enumerate(demands) if demand}
+            served = [at for at in watched_from(board, rules, robot) if counts[at]]
+            for at in served:
+                counts[at] -= 1
+        total -= len(served)
+    return counts

@@ -14,7 +14,7 @@ from placebots.verifier.counting import check_count
 from placebots.verifier.placement import placement_value
 from placebots.verifier.reading import read_placement
 from placebots.verifier.refusals import UNDERSTOOD_RULES, OutOfTime, Rejected, brief
-from placebots.verifier.verdict import Verdict, judge, with_certificate
+from placebots.verifier.verdict import UNCHECKED, Verdict, judge, with_certificate
 
 Record = Mapping[str, Any]
 
@@ -34,6 +34,8 @@ def recheck(
         _check_statements(record, verdict)
     except Rejected as error:
         verdict = Verdict(Status.INVALID, str(error))
+    except OutOfTime:
+        verdict = UNCHECKED
     return rules, verdict
 
 
@@ -57,27 +59,30 @@ def _recorded_rules(board: Board, record: Record, wanted: Rules | None) -> Rules
 
 
 def _verdict(board: Board, rules: Rules, record: Record, deadline: float | None) -> Verdict:
-    verdict = _placed(board, rules, record.get("placement"), record.get("assignment"))
+    verdict = _placed(board, rules, record.get("placement"), record.get("assignment"), deadline)
     if (certificate := record.get("certificate")) is not None:
         verdict = with_certificate(board, rules, verdict, certificate, deadline)
     elif verdict.reason is None:
         verdict = replace(verdict, reason="the result holds no certificate")
     if record.get("better") is None:
         return verdict
-    better = _placed(board, rules, record["better"], record.get("better_assignment"))
+    better = _placed(board, rules, record["better"], record.get("better_assignment"), deadline)
     verdict = judge(rules, _claim(record), verdict, better)
     if verdict.better is None:
         raise Rejected("the placement that the result calls better does not beat its own")
     return verdict
 
 
-def _placed(board: Board, rules: Rules, placement: object, assignment: object) -> Verdict:
+def _placed(
+    board: Board, rules: Rules, placement: object, assignment: object, deadline: float | None
+) -> Verdict:
     if placement is None:
         if assignment:
             raise Rejected("the result holds an assignment, but no placement")
         return Verdict(Status.UNKNOWN, "the result holds no placement")
     robots = read_placement(board, placement, assignment)
-    return Verdict(Status.FEASIBLE, placement=robots, value=placement_value(board, rules, robots))
+    value = placement_value(board, rules, robots, deadline)
+    return Verdict(Status.FEASIBLE, placement=robots, value=value)
 
 
 def _verdict_on_count(

@@ -39,11 +39,15 @@ class Verdict:
 
 
 NOTHING = Verdict(Status.UNKNOWN)
+UNCHECKED = Verdict(Status.UNKNOWN, "the time limit ended the check of the placement")
 
 
 def verify(board: Board, rules: Rules, claim: Claim, deadline: float | None = None) -> Verdict:
     """Check the claim's placement and its certificate, as far as it has them."""
-    verdict = _verdict_on_placement(board, rules, claim)
+    try:
+        verdict = _verdict_on_placement(board, rules, claim, deadline)
+    except OutOfTime:
+        return UNCHECKED
     if verdict.failed or claim.certificate is None:
         return verdict
     try:
@@ -52,7 +56,9 @@ def verify(board: Board, rules: Rules, claim: Claim, deadline: float | None = No
         return _our_fault(verdict, str(error))
 
 
-def _verdict_on_placement(board: Board, rules: Rules, claim: Claim) -> Verdict:
+def _verdict_on_placement(
+    board: Board, rules: Rules, claim: Claim, deadline: float | None
+) -> Verdict:
     if claim.claimed == Status.ERROR:
         return Verdict(Status.ERROR, claim.reason)
     if claim.placement is None and claim.claimed == Status.INFEASIBLE:
@@ -65,7 +71,7 @@ def _verdict_on_placement(board: Board, rules: Rules, claim: Claim) -> Verdict:
         if claim.placement is None:
             raise Rejected(claim.reason or "it gave no placement")
         robots = read_cells(board, claim.placement)
-        value = placement_value(board, rules, robots)
+        value = placement_value(board, rules, robots, deadline)
     except Rejected as error:
         if claim.timed_out:  # solvers hand over whatever point they were stopped at
             return Verdict(Status.UNKNOWN, f"stopped at a point that is illegal: {error}")
