@@ -8,6 +8,7 @@ from functools import partial
 from typing import Protocol
 
 from placebots.certify.certificate import TOO_LARGE, certificate_of, is_too_large, system_of
+from placebots.certify.general_heuristic import has_general_rows, with_cpsat
 from placebots.certify.updates import claim_of, read_parameters
 from placebots.certify.warm_start import restore
 from placebots.limits import Limits, now
@@ -73,6 +74,8 @@ def search_from(
             workers = stack.enter_context(start_workers(settings.threads, settings.scheduler))
             setup = WorkerSetup(parameters, partial(lazy.of, fresh(problem)) if lazy else None)
             steps = ParallelSolver(solver, workers, setup).steps()
+        if parameters.heuristics is None and not parameters.bare and has_general_rows(program):
+            steps = with_cpsat(steps, solver, program, seed)
         if start.certificate is not None:
             began = now()
             restore(solver, program, start.certificate)
