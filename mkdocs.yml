@@ -43,7 +43,7 @@ plugins:
             docstring_style: numpy
             docstring_section_style: list
             extensions: ["docs/theme/reference.py:Reference"]
-            filters: ["!^_", "!graph$"] # a problem's graphs are for our own methods
+            filters: ["!^_", "!^(free_)?graph$"] # a problem's graphs are for our own methods
             heading_level: 3
             members_order: source
             separate_signature: true

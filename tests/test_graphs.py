@@ -1,20 +1,27 @@
 """Graphs as boards, against exhaustive search that uses nothing of placebots."""
 
+import math
 import random
+import re
+import runpy
 from fractions import Fraction
-from itertools import combinations, product
+from itertools import combinations, cycle, product
+from pathlib import Path
 
 import igraph
 import networkx as nx
+import pulp
 import pytest
 
 import placebots
 from placebots import Board, InputError, Problem, Rules
 from placebots.io.answers import stored
 from placebots.model.board import PIN, repaint
+from placebots.plot.graphs import layout
 from placebots.verifier import Rejected, placement_value, proved_bound, read_certificate
-from support import cli, write
+from support import ROOT, cli, write
 from verifier.steps import leaf, proof, row
+from vipr_reader import Proof
 
 PATH = "p ds 4 3\n1 2\n2 3\n3 4\n"
 
@@ -252,3 +259,126 @@ def test_a_vertex_without_a_weight_is_refused():
         placebots.rules_for([Board.parse(PATH)], Rules(), write("weights", "1 5\n2 1\n2 2\n4 4"))
     with pytest.raises(InputError, match="no value for the vertex 4"):
         Board.parse(PATH).table({1: 5, 2: 1, 3: 2})
+
+
+@pytest.mark.parametrize(
+    "text", ["2\n2\n3\n", "c objective 2\n2\nc the first\n3\n2", "\ufeffMine\r\n2;\r\n\r\n2 3\r\n"]
+)
+def test_a_solution_file_is_checked(text):
+    files = write("path.gr", PATH), write("path.sol", text)
+    ran = cli("check", *files, "--goal", "dominate")
+    assert (ran.exit_code, ran.stdout) == (0, "case 1: 2 is proved optimal under goal dominate\n")
+    assert "robots at vertex 2 and vertex 3 see each other" in cli("check", *files).stdout
+
+
+@pytest.mark.parametrize(
+    ("text", "code", "said"),
+    [
+        ("1\n2", 1, "no robot guards vertex 4"),
+        ("3\n1\n2\n3", 1, "3 is not optimal"),
+        ("3\n2\n3", 2, "line 1: the first number must say how many vertices follow, which is 2"),
+        ("2\n0\n3", 2, "line 2: expected a vertex from 1 to 4"),
+        ("2\n3\nx", 2, "line 3: expected a vertex from 1 to 4"),
+        ("2\n3\n3", 2, "line 3: the vertex 3 is listed twice"),
+    ],
+)
+def test_a_wrong_solution_file(text, code, said):
+    ran = cli("check", write("path.gr", PATH), write("path.sol", text), "--goal", "dominate")
+    assert (ran.exit_code, said in ran.output) == (code, True), ran.output
+
+
+def test_what_solve_writes_is_read_back():
+    problem = write("star.gr", "p ds 4 3\n1 3\n2 3\n3 4\n"), "--goal", "dominate"
+    ran = cli("solve", *problem, "--show", "--out", "a.sol", "--out", "a.csv")
+    assert Path("a.sol").read_text() == "1\n3\n"
+    assert "on the vertices 3" in ran.stderr
+    for answer in ("a.sol", "a.csv", write("shown", ran.stdout)):
+        assert cli("check", *problem, answer).exit_code == 0
+        assert cli("solve", *problem, "--resume", answer).stdout == "Case :1\n1\n"
+    assert cli("solve", write("map", "oo"), "--out", "map.sol").exit_code == 2
+
+
+def test_every_formulation_count_and_export_agree_with_exhaustive_search():
+    solvers = cycle(["cbc", "highs", "scip", "cpsat"])
+    for seed in range(24):
+        board, graph, rules = any_graph(seed)
+        values = legal(board, graph, **rules)
+        optimum, rules = best(values.values(), rules["goal"]), Rules(**rules)
+        for name in ("blocks", "pairwise", "big-m", "cliques", "compact"):
+            result = placebots.solve(board, f"{name}:{next(solvers)}", rules=rules)
+            assert (result.proved, result.value) == (True, optimum), (seed, name)
+        counted = placebots.count(board, rules=rules)
+        assert counted.proved
+        assert {*map(frozenset, counted.placements)} == {p for p in values if values[p] == optimum}
+        placebots.export(board, "proof.vipr", rules=rules)
+        assert Proof(Path("proof.vipr").read_text()).optimum == optimum
+
+
+def test_no_tool_speaks_of_sensors_lasers_or_pieces():
+    file = write("petersen.gr", stored(Board.from_graph(nx.petersen_graph())))
+    commands = [
+        "solve --out a.svg",
+        "solve --goal dominate --demand 5 --out b.svg",
+        "solve -m kuhn",
+        "explain --goal guard --out c.svg",
+        "explain --goal cover --budget 2",
+        "relax --missing --out d.svg",
+        "compare -m flow:cbc",
+        "verify",
+        "export --out a.max",
+    ]
+    said = "".join(cli(*command.split(), file).output for command in commands)
+    said += cli("audit", "pairwise", "--on", file).output
+    pictures = "".join(Path(f"{name}.svg").read_text() for name in "abcd")
+    assert not re.findall("(?i)sensor|laser|piece|rook|beam", said + pictures)
+    assert "10 vertices and 15 edges" in said
+    assert "LP bound 5" in said
+    assert "2 robots watching 7 of 10 vertices" in said
+    assert "<!-- 10 -->" in pictures  # a vertex's label
+
+
+def test_a_picture_keeps_the_vertices_apart_and_the_edges_short():
+    graph = nx.disjoint_union_all([nx.cycle_graph(12), nx.star_graph(5), nx.empty_graph(2)])
+    spots = layout(Board.from_graph(graph))
+    for one, other in combinations(graph, 2):
+        assert 0.5 < math.dist(spots[one], spots[other]) < (2 if other in graph[one] else 99)
+
+
+def example(name):
+    return runpy.run_path(str(ROOT / "examples" / f"{name}.py"))["board"]
+
+
+def test_the_examples_give_the_published_values():
+    for side in range(2, 9):  # Nivasch and Lev, "Nonattacking queens on a triangle"
+        assert placebots.solve(example("hexagons")(side)).value == (2 * side + 1) // 3
+    for side, queens in {2: 1, 3: 4, 4: 7}.items():  # OEIS A068940
+        assert placebots.solve(example("cube")(side)).value == queens
+    corridor = Board.parse("ooooo\n####o\nooooo\no####\nooooo")  # a path of 17 cells
+    for steps in (1, 2, 4, 8):
+        posts = placebots.solve(example("walking")(corridor, steps), rules=Rules(goal="dominate"))
+        assert posts.value == math.ceil(17 / (2 * steps + 1))
+
+
+def test_constraints_on_a_graph():
+    def total(lp, x, problem):
+        for cell in problem.cells:
+            lp += sum(x[other] for other in problem.sight[cell]) >= 1
+
+    def cut(lp, x, problem):
+        crosses = [lp.add_variable(f"crosses_{n}", cat="Binary") for n in range(len(problem.pairs))]
+        for y, (one, other) in zip(crosses, problem.pairs, strict=True):
+            lp += y <= x[one] + x[other]
+            lp += y <= 2 - x[one] - x[other]
+        lp.sense = pulp.LpMaximize
+        lp += pulp.lpSum(crosses)
+
+    for seed in range(6):
+        graph = nx.connected_watts_strogatz_graph(8, 4 if seed % 2 else 2, 0.5, seed=seed)
+        board = Board.from_graph(graph)
+        subsets = [set(each) for size in range(9) for each in combinations(graph, size)]
+        fewest = min(len(each) for each in subsets if all(each & set(graph[v]) for v in graph))
+        largest = max(nx.cut_size(graph, each) for each in subsets)
+        for goal, constrain, optimum in (("dominate", total, fewest), ("custom", cut, largest)):
+            result = placebots.solve(board, rules=Rules(goal=goal, constraints=constrain))
+            checked = placebots.check(board, result.to_dict())
+            assert (checked.status, checked.value) == ("optimal", optimum)

@@ -59,7 +59,7 @@ def compare(
             else:
                 if progress.done:
                     say("")
-                size = f"{chosen.board.rows}×{chosen.board.cols}"
+                size = chosen.board.size
                 settings = [
                     f"profile {profile}",
                     *(run.param or ()),

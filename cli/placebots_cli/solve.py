@@ -33,7 +33,8 @@ def solve(
         list[str] | None,
         Option(
             metavar="FILE",
-            help="Draw a picture (.svg, .png, .pdf), or list the positions (.csv). Repeatable.",
+            help="Draw a picture (.svg, .png, .pdf), or list the positions (.csv) or a graph's "
+            "vertices (.sol). Repeatable.",
         ),
     ] = None,
     beams: options.Beams = True,
@@ -59,21 +60,28 @@ def solve(
     Example: placebots solve instances/zoj1654-sample.txt --show
     """
     for name in out or ():
-        options.check_picture_name(name, ".csv")
+        options.check_picture_name(name, ".csv", ".sol")
     if budgets := _budget_range(source.budget):
         source = replace(source, budget=str(budgets[-1]))
     every, time_limit = source.cases_within(file, time_limit)
     cases = [options.pick_case(every, case)] if budgets else options.selected(every, case)
+    if cases[0].board.edges is not None and not (source.goal or source.rules or source.constraints):
+        note("note: this is the largest independent set; --goal dominate asks for domination")
+    if any(name.lower().endswith(".sol") for name in out or ()) and (
+        budgets or cases[0].board.edges is None
+    ):
+        raise InputError("a .sol file lists the vertices of one placement on a graph; write .csv")
     if out and len(cases) > 1:
         note(f"--out has case 1 of {len(cases)}; --case picks another")
 
     def report(solved: Case, result: Result) -> None:
         _print(solved, result, source.writer, json, show)
         for name in out if out and solved is cases[0] else ():
-            if not name.lower().endswith(".csv"):
+            lists = {".csv": result.save_positions, ".sol": result.save_vertices}
+            if (save := lists.get(name[-4:].lower())) is None:
                 output.save(partial(result.save_picture, beams=beams), name)
             elif result.status in (Status.OPTIMAL, Status.FEASIBLE):
-                output.save(result.save_positions, name)
+                output.save(save, name)
             else:
                 note(f"{name} is not written, as there is no legal placement")
 
@@ -108,7 +116,7 @@ def solve(
 
 
 def _unmet_in_words(result: Result) -> str:
-    named = ", ".join(map(str, result.unmet[:MAX_NAMED]))
+    named = ", ".join(map(result.board.name, result.unmet[:MAX_NAMED]))
     if len(result.unmet) > MAX_NAMED:
         named += " and more, which --json lists and --out draws"
     return f"too few sites see {counted(len(result.unmet), 'cell')}: {named}"
@@ -119,6 +127,9 @@ def _print(case: Case, result: Result, writer: Writer, json: bool, show: bool) -
         say_json(result.to_dict(case.number))
     else:
         say(writer.output(result, case.number, show=show))
+    if show and result.board.is_abstract and result.placement:
+        vertices = " ".join(str(result.board.vertices[cell]) for cell in result.placement)
+        note(f"case {case.number}: the robots are on the vertices {vertices}")
     for text in output.own_rows(result):
         note(f"case {case.number}: {text}")
     if result.proved and result.rules.constraints is not None:

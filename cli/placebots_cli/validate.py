@@ -91,7 +91,7 @@ def verify(
                 say_json(record)
             else:
                 row = {"file": case.file} if len(files) > 1 else {}
-                row |= {"case": str(case.number), "size": f"{case.board.rows}×{case.board.cols}"}
+                row |= {"case": str(case.number), "size": case.board.size}
                 rows.append(row | _entries(agreement))
             progress.done += 1
     if json:

@@ -8,6 +8,7 @@ from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 from placebots.errors import InputError
+from placebots.io.files import save
 from placebots.limits import now
 from placebots.model.board import Board, Cell, Cells
 from placebots.model.certificate import Certificate, Lemmas, Part
@@ -274,6 +275,18 @@ class Result:
         if self.status not in (Status.OPTIMAL, Status.FEASIBLE):
             raise InputError(f"{path} is not written, as there is no legal placement")
         save_positions(self, path)
+
+    def save_vertices(self, path: str | PathLike[str]) -> None:
+        """Write a solution in PACE's format: the number of robots, then a vertex on each line.
+
+        Vertices count from 1, in the order of `Board.vertices`. With no legal placement, it raises
+        `InputError` and leaves the file alone.
+        """
+        if self.status not in (Status.OPTIMAL, Status.FEASIBLE):
+            raise InputError(f"{path} is not written, as there is no legal placement")
+        robots = set(self.placement or ())
+        taken = [number for number, cell in enumerate(self.board.vertices, 1) if cell in robots]
+        save(path, "".join(f"{number}\n" for number in [len(taken), *taken]).encode())
 
     def _repr_png_(self) -> bytes:
         from placebots.plot.figure import thumbnail

@@ -147,7 +147,7 @@ class Relaxation(Described):
             yield from describe(self.missing, self.window, self.board, self.x, self.others)
 
     def _summary(self) -> list[str]:
-        subject = f"{self.formulation} on {self.board.rows}×{self.board.cols}, {self.rules}"
+        subject = f"{self.formulation} on {self.board.size}, {self.rules}"
         if self.lp_bound is None:
             return [f"{subject}: {self.reason}"]
         lines = [f"{subject}: LP bound {shown(self.lp_bound)}"]

@@ -235,6 +235,13 @@ class Board:
         """It is a graph in one row, so the places of its cells mean nothing."""
         return self.edges is not None and self.rows == 1
 
+    @property
+    def size(self) -> str:
+        """In words, such as `8×8` or `10 vertices`."""
+        if self.is_abstract:
+            return f"{self.open_cells:,} {'vertex' if self.open_cells == 1 else 'vertices'}"
+        return f"{self.rows}×{self.cols}"
+
     def name(self, cell: Cell, noun: str = "") -> str:
         """A cell for a message, after `noun`; in a graph of one row, its vertex."""
         if self.is_abstract and cell in self.vertices:
