@@ -5,7 +5,6 @@ Each takes the map as a uint8 array and returns the optimum alone, with no place
 
 import igraph
 import numpy as np
-import pulp
 from ortools.graph.python import max_flow
 from scipy.sparse import csgraph, csr_array
 
@@ -79,19 +78,3 @@ PEERS = {
     "SciPy max-flow": scipy_flow,
     "igraph": igraph_matching,
 }
-
-
-def textbook_pulp(grid):
-    """The block model as a tutorial writes it, on CBC with its default settings."""
-    left, right, lefts, rights = edges(grid)
-    lp = pulp.LpProblem("robots", pulp.LpMaximize)
-    x = [lp.add_variable(f"x{cell}", cat=pulp.LpBinary) for cell in range(len(left))]
-    lp += pulp.lpSum(x)
-    blocks = [[] for _ in range(lefts + rights)]
-    for variable, row, col in zip(x, left.tolist(), right.tolist(), strict=True):
-        blocks[row].append(variable)
-        blocks[lefts + col].append(variable)
-    for block in blocks:
-        lp += pulp.lpSum(block) <= 1
-    lp.solve(pulp.COIN_CMD(path=pulp.apis.coin_api.pulp_cbc_path, msg=False))
-    return round(lp.objective.value())
