@@ -19,7 +19,7 @@ from placebots.io.answers import stored
 from placebots.model.board import PIN, repaint
 from placebots.plot.graphs import layout
 from placebots.verifier import Rejected, placement_value, proved_bound, read_certificate
-from support import ROOT, cli, write
+from support import ROOT, cli, searched, write
 from verifier.steps import leaf, proof, row
 from vipr_reader import Proof
 
@@ -382,3 +382,35 @@ def test_constraints_on_a_graph():
             result = placebots.solve(board, rules=Rules(goal=goal, constraints=constrain))
             checked = placebots.check(board, result.to_dict())
             assert (checked.status, checked.value) == ("optimal", optimum)
+
+
+def test_the_lines_of_a_graph_are_found_and_give_their_cuts():
+    """Without sums of lines, thousands of nodes leave this open."""
+    rooks = Board.from_graph(nx.cartesian_product(nx.complete_graph(9), nx.complete_graph(9)))
+    assert list(map(len, Problem(rooks, Rules()).blocks)) == [9] * 18
+    verdict, *_ = searched(Problem(rooks, Rules(goal="dominate")), nodes=20)
+    assert verdict.value == verdict.bound == 9
+
+
+def test_rows_through_cliques_that_overlap():
+    used = 0
+    for seed in range(12):
+        rng = random.Random(seed)
+        cells = [(0, vertex) for vertex in range(11)]
+        graph = nx.compose_all(nx.complete_graph(rng.sample(cells, 5)) for _ in range(3))
+        graph.add_nodes_from(cells)
+        board = Board.from_graph(graph)
+        rules = {"goal": ["dominate", "cover"][seed % 2], "budget": 6 - 3 * (seed % 2)}
+        rules["demand"] = [[rng.randint(1, min(2, 1 + len(graph[cell]))) for cell in cells]]
+        used += Problem(board, Rules(**rules)).visibility.has_long_blocks
+        optimum = best(legal(board, graph, **rules).values(), rules["goal"])
+        for method in ("branch-and-cut", "compact:highs"):
+            result = placebots.solve(board, method, rules=Rules(**rules))
+            assert (result.proved, result.value) == (True, optimum), seed
+    assert used > 3
+
+
+def test_only_dense_graphs_have_too_many_cliques():
+    assert placebots.solve(Board.from_graph(nx.cycle_graph(201)), "cliques:highs").value == 100
+    with pytest.raises(InputError, match="dense graphs have exponentially many"):
+        placebots.solve(Board.from_graph(nx.gnp_random_graph(160, 0.6, 0)), "cliques:highs")

@@ -9,6 +9,7 @@ MAX_CELLS = 1_000_000
 MAX_NONZEROS = 4_000_000
 ALWAYS_FITS = 400  # cells
 MAX_CELLS_FOR_CLIQUES = 150
+DENSE_DEGREE = 60
 
 
 class Stopped(BaseException):
@@ -102,12 +103,16 @@ def too_large(problem: Problem, name: str) -> str | None:
     """Why the model cannot be built, if it cannot."""
     if (cells := len(problem.board.cells)) > MAX_CELLS:
         return f"the map has {cells:,} cells, and the limit for a model is {MAX_CELLS:,}"
-    lists_cliques = name == "cliques" and problem.goal.forbids_hits and not problem.has_lines
-    if lists_cliques and problem.board.open_cells > MAX_CELLS_FOR_CLIQUES:
-        return (
-            "sensors have exponentially many maximal cliques, "
-            f"so the limit for listing them is {MAX_CELLS_FOR_CLIQUES} open cells"
-        )
+    if name == "cliques" and problem.goal.forbids_hits and not problem.has_lines:
+        who, what, count = "sensors", "open cells", problem.board.open_cells
+        if problem.board.edges is not None:
+            who, what = "dense graphs", f"vertices with more than {DENSE_DEGREE} neighbours"
+            count = sum(len(others) > DENSE_DEGREE for others in problem.board.neighbours)
+        if count > MAX_CELLS_FOR_CLIQUES:
+            return (
+                f"{who} have exponentially many maximal cliques, "
+                f"so the limit for listing them is {MAX_CELLS_FOR_CLIQUES} {what}"
+            )
     if cells <= ALWAYS_FITS:  # counting would be a tenth of the work on such a map
         return None
     formulation = FORMULATIONS[name]

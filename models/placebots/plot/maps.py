@@ -111,8 +111,15 @@ def background(axes: Axes, board: Board) -> Legend:
         font = {"color": "white", "size": 0.55 * width, "weight": "bold"}
         for (row, col), number in board.clues:
             axes.text(col, row, str(number), font, ha="center", va="center_baseline", zorder=6)
+    if board.edges is not None and len(board.edges) <= min(MAX_VECTORS, 5 * board.open_cells):
+        _edges(axes, board, board.edges, color="#999999", lw=min(1, width / 12))
     present = {"open": board.open_cells, "grass": GRASS in board.cells, "wall": WALL in board.cells}
     return [shade(name) for name in present if present[name]]
+
+
+def _edges(axes: Axes, board: Board, edges: Sequence[tuple[int, int]], **look: Any) -> None:
+    rows, cols = np.divmod(np.reshape(edges, (-1, 2)), board.cols)
+    axes.add_collection(LineCollection(list(np.stack([cols, rows], axis=2)), **look))
 
 
 def shade(name: str) -> Patch:
@@ -261,8 +268,14 @@ def watched(axes: Axes, problem: Problem, placement: Sequence[Cell]) -> Legend:
 def beams(axes: Axes, problem: Problem, placement: Sequence[Cell]) -> Legend:
     """A line for each laser. One that jumps is dotted, with a ring wherever it lands."""
     board, rules = problem.board, problem.rules
-    if side(board) > BEAMED or not problem.has_lines:
+    if side(board) > BEAMED or rules.is_sensor:
         return []
+    if board.edges is not None:
+        robots = Cells.of(placement, board.cols).indexes
+        edges = [(robot, other) for robot in robots for other in board.neighbours[robot]]
+        thickness = min(2, 0.4 * cell_width(axes) * (1 + len(robots)) / (1 + len(edges)))
+        _edges(axes, board, edges, color=RED, lw=thickness)
+        return [entry("edge at a robot", color=RED, linewidth=2)] if edges else []
     lines: list[Stroke] = []
     jumps: list[Stroke] = []
     landed: set[Cell] = set()

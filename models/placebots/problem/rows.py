@@ -153,12 +153,15 @@ class Program:
     def watchers(self, cells: Array) -> tuple[Matrix, Matrix | None]:
         """For each of the cells, the robots that hold or hit it: directly, and through blocks."""
         sight = self.sight
-        if not self.problem.has_lines:
+        if not sight.is_by_blocks:
             views = [np.sort(self._column_at[sight.watchers_of(cell)]) for cell in cells]
             return self.incidence(views), None
         blocks_of_cell = sight.blocks_at[cells]
         if (offsets := self.problem.visibility.crossings()) is None:
-            return (blocks_of_cell @ self.blocks).sign(), None
+            times = blocks_of_cell @ self.blocks
+            if self.problem.has_lines:
+                return times.sign(), None
+            return times.sign() - times, blocks_of_cell
         board = self.problem.board
         rows, cols = np.divmod(cells, board.cols)
         surplus = sparse.csr_array((len(cells), self.variables), dtype=np.int64)

@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     from placebots.arrays import Array
 
 MAX_CROSSINGS = 32
+CLIQUE_SAMPLE = 16  # candidates by which the others are ranked
+MAX_PAIRS_FOR_LINES = 300_000
 SAMPLE = 500  # cells from which a table's size is estimated
 MOST_SAMPLED = 10**8  # cells that they may see together, if all see all
 
@@ -98,6 +100,15 @@ class TableSight:
     def blocks(self) -> Mapping[str, Iterable[list[int]]]:
         """All in the one direction `sight`. This reads the whole table."""
         return {"sight": self._cliques}
+
+    @cached_property
+    def has_long_blocks(self) -> bool:
+        """A graph's cliques are like lines: its rows are shorter through their sums."""
+        if self.pairs is None or not len(self.cells) < self.pairs <= MAX_PAIRS_FOR_LINES:
+            return False
+        sizes = list(map(len, self._cliques))
+        repeated = sum(size * (size - 1) // 2 for size in sizes) - self.pairs
+        return sum(sizes) + repeated < self.pairs
 
     def count_pairs(self) -> int:
         """An estimate from a seeded sample of cells; exact on a small map."""
@@ -275,19 +286,27 @@ def _pivot(seen_by: Mapping[Cell, set[Cell]], candidates: set[Cell], done: set[C
 
 
 def _clique_cover(seen_by: Mapping[int, set[int]]) -> list[list[int]]:
-    """Greedy cliques that cover every cell, and every pair that sees each other."""
+    """Greedy cliques that cover every cell, and every pair that sees each other.
+
+    A clique grows from an uncovered pair, first by the cells that see most of the other candidates.
+    So it finds the lines of a graph that has some.
+    """
     uncovered = {cell: set(seen) for cell, seen in seen_by.items()}
     found = []
     for cell, partners in uncovered.items():
-        while partners:
-            clique = [cell]
-            candidates = seen_by[cell] - {cell}
-            for member in [*sorted(partners, reverse=True), *sorted(candidates)]:
-                if member in candidates:
-                    clique.append(member)
+        for partner in sorted(partners, reverse=True):
+            if partner not in partners:
+                continue
+            clique = {cell, partner}
+            candidates = (seen_by[cell] & seen_by[partner]) - clique
+            ranked = sorted(candidates, reverse=True)
+            sample = set(ranked[:: 1 + len(ranked) // CLIQUE_SAMPLE])
+            ranked.sort(key=lambda each: (-len(sample & seen_by[each]), each not in partners))
+            for member in ranked:
+                if member in candidates and not uncovered[member].isdisjoint(clique):
+                    clique.add(member)
                     candidates &= seen_by[member]
-                    candidates.remove(member)
             for member in clique:
-                uncovered[member].difference_update(clique)
+                uncovered[member] -= clique
             found.append(sorted(clique))
     return found

@@ -41,11 +41,19 @@ class SightIndex:
         gains[is_open] = amounts
         return gains
 
+    @property
+    def is_by_blocks(self) -> bool:
+        """Whether a cell's watchers are best counted through its blocks."""
+        problem = self.problem
+        if problem.board.edges is None or not isinstance(sight := problem.visibility, TableSight):
+            return problem.has_lines
+        return problem.rules.sites is None and sight.has_long_blocks
+
     @cached_property
     def blocks(self) -> dict[str, Matrix]:
         """For each direction, a row for each block that the problem's rows need: its cells."""
         problem, width = self.problem, len(self.demand)
-        if not (problem.has_lines or problem.goal.forbids_hits):
+        if not (self.is_by_blocks or problem.goal.forbids_hits):
             return {"sight": incidence([], width)}
         if (
             isinstance(sight := problem.visibility, TableSight)
