@@ -58,7 +58,8 @@ def real_maps():
             mine = mine if result.proved else math.inf
             theirs = said.seconds["solve"] if said.claimed == "optimal" else math.inf
             figures = result.value, result.bound, shown(mine), value, shown(theirs)
-            row(f"`{path.stem.partition('-')[0]}`", title, *figures, lead(mine, theirs, LIMIT))
+            had = said.seconds["solve"] if result.proved else LIMIT  # of the side that is late
+            row(f"`{path.stem.partition('-')[0]}`", title, *figures, lead(mine, theirs, had))
 
 
 def puzzles():
