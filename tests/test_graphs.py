@@ -392,7 +392,8 @@ def test_the_lines_of_a_graph_are_found_and_give_their_cuts():
     assert verdict.value == verdict.bound == 9
 
 
-def test_rows_through_cliques_that_overlap():
+def test_rows_through_cliques_that_overlap(monkeypatch):
+    monkeypatch.setattr("placebots.problem.sight.OVERLAP_COST", 1)
     used = 0
     for seed in range(12):
         rng = random.Random(seed)

@@ -112,9 +112,15 @@ def _tables_in(path: StrPath, rule: str, boards: Sequence[Board] | None) -> Sequ
         if boards is None:
             raise InputError(f"{name_of(path)}: this fits one map only; give a table")
         if path == "walls":
+            if boards[0].edges is not None:
+                raise InputError("a graph has no walls; give its sites as a table")
             return list(map(beside_walls, boards))
         return [read_mask(path, board, case) for case, board in enumerate(boards, 1)]
     text, noun = load(path), rule.removesuffix("s")
+    if boards and boards[0].is_abstract and len(boards) == 1:
+        listing = _without_index(replace(text, content=re.sub(r"(?m)^[nv] ", "", text.content)))
+        if (width := _board_like(listing, noun).cols) < min(3, boards[0].cols):
+            return [_by_vertex(listing, boards[0], width, noun)]
     if not (boards and boards[0].reading.floor and (side := boards[0].reading.cell)):
         return _parse_tables(text, [_board_like(text, noun)] if boards is None else boards, noun)
     import numpy as np
