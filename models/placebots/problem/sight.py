@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 MAX_CROSSINGS = 32
 CLIQUE_SAMPLE = 16  # candidates by which the others are ranked
 MAX_PAIRS_FOR_LINES = 300_000
-OVERLAP_COST = 20  # of a pair in two cliques, in nonzeros: it also weakens branching on them
+OVERLAP_COST = 3  # cliques that share pairs are weak to branch on, and must save so much more
 SAMPLE = 500  # cells from which a table's size is estimated
 MOST_SAMPLED = 10**8  # cells that they may see together, if all see all
 
@@ -109,7 +109,7 @@ class TableSight:
             return False
         sizes = list(map(len, self._cliques))
         repeated = sum(size * (size - 1) // 2 for size in sizes) - self.pairs
-        return sum(sizes) + OVERLAP_COST * repeated < self.pairs
+        return (sum(sizes) + repeated) * (OVERLAP_COST if repeated else 1) < self.pairs
 
     def count_pairs(self) -> int:
         """An estimate from a seeded sample of cells; exact on a small map."""
