@@ -257,6 +257,8 @@ def test_weights_in_a_row_or_by_vertex(text):
 def test_a_vertex_without_a_weight_is_refused():
     with pytest.raises(InputError, match="must number the vertices 1 to 4"):
         placebots.rules_for([Board.parse(PATH)], Rules(), write("weights", "1 5\n2 1\n2 2\n4 4"))
+    with pytest.raises(InputError, match="their weights are missing"):
+        placebots.rules_for([Board.parse(PATH)], Rules(), write("w", "node,w\n1,\n2,\n3,\n4,"))
     with pytest.raises(InputError, match="no value for the vertex 4"):
         Board.parse(PATH).table({1: 5, 2: 1, 3: 2})
 

@@ -143,11 +143,13 @@ def _by_vertex(text: Text, board: Board, width: int, noun: str) -> Table:
     """A line for each vertex of a graph: its entry, alone or after its number."""
     size = board.cols
     (table,) = _parse_tables(text, [Board(size, width, b"o" * size * width)], noun)
-    if width == 2:
-        table.sort(key=lambda row: float(row[0]))
-        if [float(row[0]) for row in table] not in ([*range(1, size + 1)], [*range(size)]):
-            raise InputError(f"{text.name}: the first column must number the vertices 1 to {size}")
-    return [[row[-1] for row in table]]
+    in_order = sorted(table, key=lambda row: float(row[0]))
+    is_numbered = [float(row[0]) for row in in_order] in ([*range(1, size + 1)], [*range(size)])
+    if width == 2 and not is_numbered:
+        raise InputError(f"{text.name}: the first column must number the vertices 1 to {size}")
+    if width == 1 and is_numbered and re.match(r'(?i)"?(vertex|node|id)\b(?! )', text.content):
+        raise InputError(f"{text.name}: the vertices are listed, but their {noun}s are missing")
+    return [[row[-1] for row in (in_order if width == 2 else table)]]
 
 
 def _board_like(text: Text, noun: str) -> Board:
