@@ -116,6 +116,9 @@ def solve(
 
 
 def _unmet_in_words(result: Result) -> str:
+    if result.board.reading.floor and (frame := result.board.frame):
+        first = result.board.position(result.unmet[0])
+        return f"too few sites see {frame.area(len(result.unmet))}, from {first}; --out draws them"
     named = ", ".join(map(result.board.name, result.unmet[:MAX_NAMED]))
     if len(result.unmet) > MAX_NAMED:
         named += " and more, which --json lists and --out draws"
@@ -134,6 +137,8 @@ def _print(case: Case, result: Result, writer: Writer, json: bool, show: bool) -
         note(f"case {case.number}: {text}")
     if result.proved and result.rules.constraints is not None:
         note(f"case {case.number}: proved under {result.rules}")
+    if result.board.reading.floor and result.floor_summary:
+        note(f"case {case.number}: {result.floor_summary}")
     if result.unmet:
         note(f"case {case.number}: {_unmet_in_words(result)}")
     if not result.proved:
@@ -169,7 +174,16 @@ def _report_budgets(
         if json:
             say_json(result.to_dict(case.number))
         else:
-            say(BUDGET_ROW.format(result.rules.budget, plain(result.value), share, result.status))
+            watched, frame = plain(result.value), result.board.frame
+            if (
+                frame
+                and frame.spacing
+                and frame.scale
+                and result.share
+                and not result.rules.weights
+            ):
+                watched = frame.area(float(result.value or 0))
+            say(BUDGET_ROW.format(result.rules.budget, watched, share, result.status))
         if show and not json and result.placement is not None:
             say(writer.drawing(result.board, result.placement))
         if not result.proved:

@@ -211,6 +211,8 @@ def check(
         else:
             subject = _subject(result) if is_saved else "the placement"
             say(f"case {number}: {_in_words(result, subject, source.writer)}")
+            if result.board.reading.floor and result.floor_summary:
+                say(f"case {number}: {result.floor_summary}")
     return output.exit_code(statuses)
 
 

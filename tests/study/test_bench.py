@@ -203,6 +203,19 @@ def test_images_are_read_with_the_size_of_a_cell():
     assert checks_again(run)
 
 
+def test_sensors_on_a_plan_get_its_floor():
+    plans = ROOT / "tests" / "data" / "plans"
+    rules = 'piece = "sensor", reach = "9.5m", sites = "walls"'
+    more = f'scale = 0.05\npins = "pins.csv"\nrules = {{{rules}}}'
+    write("pins.csv", "x,y\n2,2")
+    study = f'methods = "branch-and-cut"\nfiles = "{plans / "margin.png"}"\n{more}'
+    placebots.bench(write("s.toml", study), "out")
+    (run,) = lines()
+    assert (run["status"], run["value"], run["rules"]["reach"]) == ("optimal", 2, 190)
+    assert placebots.check_study("out") and placebots.load_runs("out")["value"].tolist() == [2]
+    placebots.report("out")
+
+
 def test_the_wider_rules():
     optima = {
         '{piece = "king", goal = "dominate"}': 1,  # in the centre

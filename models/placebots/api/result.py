@@ -168,6 +168,13 @@ class Result:
         return tuple(divmod(at, self.board.cols) for at in cells)
 
     @cached_property
+    def floor_summary(self) -> str | None:
+        """For sensors on a plan, a line on what is proved and on what was not taken as floor."""
+        from placebots.problem.summary import floor_in_words
+
+        return floor_in_words(self)
+
+    @cached_property
     def better(self) -> tuple[Cell, ...] | None:
         """A legal placement that beats this one, if one turned up."""
         return None if self._better is None else tuple(sorted(self._better.placement or ()))
@@ -265,9 +272,9 @@ class Result:
         save_result(self, path, beams)
 
     def save_positions(self, path: str | PathLike[str]) -> None:
-        """Write the robots as CSV, with the columns `row`, `col`, `x` and `y`.
+        """Write the robots as CSV, with the columns `row`, `col`, `x`, `y` and `number`.
 
-        They are in the order of `placement`, by which a picture numbers them. With no legal
+        They are in the order of `placement`, by which a picture numbers them too. With no legal
         placement, it raises `InputError` and leaves the file alone.
         """
         from placebots.io.positions import save_positions

@@ -48,7 +48,7 @@ def with_floor(board: Board) -> Board:
     spacing = max(SPACING / frame.scale, sqrt(area / MOST_SITES)) if frame.scale else 0
     spacing = reading.cell or max(1, round(spacing or sqrt(area / USUAL_SITES)))
     cells = np.where(floor | (grid != OPEN), grid, np.uint8(GRASS))
-    frame = replace(frame, spacing=spacing, left_out=tuple(left_out.items()))
+    frame = replace(frame, unknown=b"", spacing=spacing, left_out=tuple(left_out.items()))
     return replace(board, cells=cells.tobytes(), frame=frame, reading=replace(reading, floor=True))
 
 
@@ -69,13 +69,20 @@ def _floor(free: Grid, width: int, frame: Frame, main_only: bool) -> tuple[Grid,
     inside = free & ~outdoors
     regions, count = ndimage.label(fits(inside, width), ALL_AROUND)
     areas = np.zeros(count + 1, np.int64)
+    is_leak = np.zeros(count + 1, bool)  # a scanner saw it through a window
+    bits = np.frombuffer(frame.unknown.ljust(free.size // 8 + 1, b"\0"), np.uint8)
+    unknown = np.pad(np.unpackbits(bits, count=free.size).reshape(free.shape), 1)
+    walls = np.pad(~free, 1)
     for number, (rows, cols) in enumerate(ndimage.find_objects(regions), 1):
         swept = sweep(regions[rows, cols] == number, width)
-        areas[number] = np.count_nonzero(
-            swept & is_enclosed[rows.start :, cols.start :][: len(swept), : swept.shape[1]]
-        )
+        box = np.s_[rows.start : rows.stop + width - 1, cols.start : cols.stop + width - 1]
+        areas[number] = np.count_nonzero(swept & is_enclosed[box])
+        box = np.s_[rows.start : rows.stop + width + 1, cols.start : cols.stop + width + 1]
+        if frame.unknown and (rim := sweep(swept, 3, False) & walls[box]).any():
+            is_leak[number] = unknown[box][rim].mean() > 0.5
     is_largest = (np.arange(count + 1) == areas.argmax()) & (areas > 0)
-    is_room = (areas >= least) | is_largest
+    is_leak &= (areas >= least) & ~is_largest
+    is_room = ((areas >= least) & ~is_leak) | is_largest
     places = (is_largest if main_only else is_room)[regions]
     # A square of the same width adds the corners of rooms.
     floor = sweep(places, width) | sweep(places & fits(inside, width, False), width, False)
@@ -83,8 +90,9 @@ def _floor(free: Grid, width: int, frame: Frame, main_only: bool) -> tuple[Grid,
     small = f"in gaps under {frame.length(width)} and hollows under {frame.area(least)}"
     return floor, {
         "outdoors": int(outdoors.sum()),
+        "cut off and open to unknown space": (leaks := int(areas[is_leak].sum())),
         "outside the main area": others,
-        small: max(0, int((inside & ~floor).sum()) - others),
+        small: max(0, int((inside & ~floor).sum()) - others - leaks),
     }
 
 

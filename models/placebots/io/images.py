@@ -14,7 +14,7 @@ from placebots.errors import InputError, warn
 from placebots.grids.reader import MAX_CELLS
 from placebots.io.arrays import Grid, block_reduce, main_area
 from placebots.io.files import StrPath, name_of, opened
-from placebots.io.walls import MIDDLE_GREY, find_walls
+from placebots.io.walls import MIDDLE_GREY, UNKNOWN, find_walls
 from placebots.model.board import Board
 from placebots.model.frame import Frame, Original, Reading
 
@@ -127,22 +127,25 @@ def read_image(path: StrPath, reading: Reading) -> list[Board]:
     name = name_of(path)
 
     def board(page: Page) -> Board:
+        grey = np.asarray(on_paper(page.image, "L"))
         if threshold := reading.threshold or reading.legacy * MIDDLE_GREY:
-            walls = np.asarray(on_paper(page.image, "L")) < threshold
+            walls = grey < threshold
         else:
             is_lossy = page.image.format in ("JPEG", "MPO", "WEBP")
             walls = find_walls(name, on_paper(page.image, "RGB"), reading, is_lossy)
         if walls.all():
             warn(f"{name}: no pixel is light, so the map is all walls")
-        return board_of(path, page, walls, reading)
+        return board_of(path, page, walls, grey == UNKNOWN, reading)
 
     return read_pages(path, reading.merged, board)
 
 
-def board_of(path: StrPath, page: Page, walls: Grid, reading: Reading) -> Board:
+def board_of(path: StrPath, page: Page, walls: Grid, unknown: Grid, reading: Reading) -> Board:
     """A merged cell is a wall if any of its pixels is. The main area is chosen before that."""
     original = Original(os.path.abspath(path), page.number, os.stat(path).st_mtime_ns)
     frame = Frame(page.height, page.width, reading.merged, reading.scale, original=original)
+    if frame.cell == 1 and unknown.any():
+        frame = replace(frame, unknown=np.packbits(unknown).tobytes())
     if reading.main_area and not (reading.floor or reading.legacy):
         pixels = replace(Board.from_array(walls), frame=frame)
         walls = main_area(name_of(path), pixels).to_arrays()[0]

@@ -51,10 +51,10 @@ def _boards(settings: Settings, image: Path, reading: Reading) -> list[Board]:
     def board(page: Page) -> Board:
         light = _lightness(page.image, negate, reading.legacy)
         walls = light < least_free
+        is_unknown = (light < 0) | (light == 3 * UNKNOWN) | (walls & (light > most_occupied))
         if not reading.legacy:
-            is_unknown = (light < 0) | (light == 3 * UNKNOWN) | (walls & (light > most_occupied))
             walls = walls & ~is_unknown if reading.unknown == "open" else walls | is_unknown
-        board = board_of(image, page, walls, reading)
+        board = board_of(image, page, walls, is_unknown, reading)
         return replace(board, frame=board.frame and replace(board.frame, **place))
 
     return read_pages(image, reading.merged, board, raw=not reading.legacy)

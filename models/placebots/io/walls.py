@@ -13,10 +13,10 @@ from placebots.model.frame import Reading
 MIDDLE_GREY = 128
 UNKNOWN = 205  # the grey that map savers write for space that was never seen
 # How much darker than the paper a wall is. A long line may be fainter, and a JPEG's speck not.
-CLEAR, FAINT, NOISE = 32, 20, 80
-LONG = 32  # pixels
-THIN, CONTRAST = 11, 12  # a faint line is narrower, and so much darker than its two sides
-FILL = 0.8  # metres: a coloured area so wide is no line
+CLEAR, FAINT, NOISE = 40, 20, 80
+CONTRAST = 12  # of a faint line with its two sides
+FILL = 0.8  # metres: what is so wide is an area. A line is narrower, and twice as long at least
+FILL_IN_PIXELS, FILL_SHARE = 16, 1 / 40  # the same without a scale; the share is of the page
 DARK = 96  # a fill with no channel above it is a wall
 SAME_COLOUR = 24
 MOST_COLOURS = 32
@@ -26,19 +26,25 @@ GREY_SHARE = 0.04  # of the paper; grey areas that add up to less are furniture 
 def find_walls(name: str, image: Image.Image, reading: Reading, is_lossy: bool) -> Grid:
     """`image` has the mode RGB."""
     colours, grey = np.asarray(image), np.asarray(image.convert("L"))
+    unscaled = max(FILL_IN_PIXELS, FILL_SHARE * max(grey.shape))
+    width = round(np.clip(FILL / reading.scale if reading.scale else unscaled, 8, 1000))
     darker = ImageChops.subtract(Image.new("RGB", image.size, _paper(colours, grey)), image)
     ink = np.asarray(reduce(ImageChops.lighter, darker.split()))
     walls: Grid = (grey < MIDDLE_GREY) | (ink > (NOISE if is_lossy else CLEAR))
+    if is_lossy:
+        walls |= ndimage.binary_opening(ink > CLEAR, np.ones((3, 3)))
     if ((ink > FAINT) & ~walls).any():  # hysteresis: a faint mark counts as part of a larger one
-        is_line = (ink > FAINT) & (ndimage.white_tophat(ink, THIN) > CONTRAST)
+        is_line = (ink > FAINT) & (ndimage.white_tophat(ink, width) > CONTRAST)
         marks, _ = ndimage.label(walls | is_line | (ink > CLEAR), np.ones((3, 3)))
         lengths = [
             max(each.stop - each.start for each in box) for box in ndimage.find_objects(marks)
         ]
-        counts = np.array([0, *lengths]) >= LONG
+        counts = np.array([0, *lengths]) >= 2 * width
         counts[marks[walls]] = True
         walls = counts[marks]
-    return walls if reading.fills == "wall" else _without_fills(name, walls, colours, reading)
+    return (
+        walls if reading.fills == "wall" else _without_fills(name, walls, colours, width, reading)
+    )
 
 
 def _paper(colours: Grid, grey: Grid) -> tuple[int, ...]:
@@ -50,10 +56,8 @@ def _paper(colours: Grid, grey: Grid) -> tuple[int, ...]:
     return tuple(np.median(colours[grey >= lightest - CONTRAST], axis=0).astype(int).tolist())
 
 
-def _without_fills(name: str, walls: Grid, colours: Grid, reading: Reading) -> Grid:
+def _without_fills(name: str, walls: Grid, colours: Grid, width: int, reading: Reading) -> Grid:
     """A wide area of one colour may be a solid block or a tinted room. Only the user knows."""
-    width = round(FILL / reading.scale) if reading.scale else max(12, max(walls.shape) // 60)
-    width = min(max(width, 4), max(walls.shape) + 1)
     channels = list(colours.transpose(2, 0, 1))
     corners = fits(walls & (reduce(np.maximum, channels) > DARK), width, False)
     centres = colours[width // 2 :, width // 2 :][: len(corners), : corners.shape[1]]

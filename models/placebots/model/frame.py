@@ -92,6 +92,7 @@ class Frame:
     scale: float | None = None  # metres per pixel
     origin: tuple[float, float, float] | None = None  # of ROS: x, y and yaw of the lower left
     original: Original | None = None
+    unknown: bytes = field(default=b"", repr=False)  # a bit for each pixel that a scan never saw
     # Once a sensor's floor is found: the pixels between sites, and those left out, by the cause.
     spacing: int | None = None
     left_out: tuple[tuple[str, int], ...] = ()
@@ -124,11 +125,15 @@ class Frame:
         return y / self.cell_size - 0.5, x / self.cell_size - 0.5
 
     def length(self, cells: float) -> str:
-        return f"{cells * self.cell_size:.6g} {self.unit}"
+        return f"{cells * self.cell_size:.4g} {self.unit}"
 
     def area(self, cells: float) -> str:
         area = cells * self.cell_size**2
-        return f"{area:,.0f} pixels" if self.scale is None else f"{area:,.1f} m²"
+        return (
+            f"{area:,.0f} pixels"
+            if self.scale is None
+            else f"{area:,.{1 if area >= 0.1 else 3}f} m²"
+        )
 
 
 def _number_and_unit(name: str, length: object) -> tuple[float, str | None]:

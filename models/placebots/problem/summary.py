@@ -111,6 +111,8 @@ def placement_in_words(result: Solved) -> str:
     if result.value is None:
         return robots
     is_weighted = result.rules.weights is not None
+    if result.board.reading.floor and GOALS[result.rules.goal].needs_watchers:
+        return _on_floor(result, robots)
     if not GOALS[result.rules.goal].counts_watched_cells:
         return f"{robots} of weight {_grouped(result.value)}" if is_weighted else robots
     if is_weighted:
@@ -119,6 +121,52 @@ def placement_in_words(result: Solved) -> str:
         wanted = len(result.board.cells) - by_index(result.rules.demand, result.board).count(0)
         return f"{robots} meeting the demand of {result.value:,} of {counted(wanted, 'cell')}"
     return f"{robots} watching {result.value:,} of {counted(result.board.open_cells, 'open cell')}"
+
+
+def _on_floor(result: Solved, sensors: str) -> str:
+    """Such as `18 sensors seeing all 311.4 m² of floor`."""
+    board, rules, value = result.board, result.rules, result.value or 0
+    assert board.frame is not None
+    wanted = len(board.cells) - by_index(rules.demand, board).count(0)
+    area = f"{board.frame.area(wanted)} of floor"
+    if wanted < board.open_cells:
+        area += " with a demand"
+    if GOALS[rules.goal].watches_every_cell:
+        weight = "" if rules.weights is None else f" of weight {_grouped(value)}"
+        return f"{sensors}{weight} seeing all {area}"
+    if rules.weights is not None or rules.objective is not None:
+        return f"{sensors} with the value {_grouped(value)} on {area}"
+    return f"{sensors} seeing {board.frame.area(int(value))} of the {area}"
+
+
+def rules_in_words(board: Board, rules: Rules) -> str:
+    """With a sensor's reach in the map's own unit, and on a floor with its sites."""
+    words, frame = str(rules), board.frame
+    if frame is not None and rules.is_sensor and rules.reach and (frame.scale or frame.spacing):
+        words = words.replace(f"reach {rules.reach}", f"reach {frame.length(rules.reach)}", 1)
+    if frame is None or frame.spacing is None or rules.sites is None:
+        return words
+    from placebots.problem.sites import as_mask, one_in_each_square
+
+    is_site = as_mask(rules.sites, board)
+    sites = counted(int(is_site.sum()), "site")
+    if is_site[one_in_each_square(as_mask(None, board), frame.spacing)].all():
+        sites += f" on a grid of {frame.length(frame.spacing)}"
+    return words.replace(", sites", f", {sites}", 1)
+
+
+def floor_in_words(result: Solved) -> str | None:
+    """What is proved of a plan's floor, and what was not taken as floor."""
+    frame = result.board.frame
+    if frame is None or frame.spacing is None or (result.value is None and not result.proved):
+        return None
+    if result.status in (Status.INVALID, Status.ERROR):
+        return None
+    verdict = f"proved {result.status}" if result.proved else "not proved optimal"
+    rules = rules_in_words(result.board, result.rules)
+    parts = [f"{frame.area(cells)} {where}" for where, cells in frame.left_out if cells]
+    left_out = f"Left out: {', '.join(parts)}" if parts else "Nothing is left out"
+    return f"{placement_in_words(result)}: {verdict} under {rules}. {left_out}"
 
 
 def gap_in_words(result: Solved) -> str | None:

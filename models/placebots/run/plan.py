@@ -12,6 +12,7 @@ from placebots.formulations import FORMULATIONS, too_large
 from placebots.model.board import Board
 from placebots.model.rules import Rules
 from placebots.model.settings import Default, Settings
+from placebots.model.tables import by_index
 from placebots.problem import Problem, Shape, count_memberships, count_nonzeros
 from placebots.run.methods import ALGORITHMS, MAX_OBJECT_CELLS, SEARCH, Method, resolve
 from placebots.run.problems import problem_of
@@ -101,11 +102,15 @@ def oversize(method: Method, problem: Problem) -> str | None:
     limit = MAX_OBJECT_CELLS
     if method.algorithm is not None and Shape.MATCHING in problem.structure:
         limit = method.algorithm.max_cells
-    if problem.board.reading.floor and problem.goal.watches_every_cell and method.name != "count":
-        limit = MAX_FLOOR_CELLS
+    is_lazy = problem.has_lazy_rows and method.name != "count"  # which lists every row
+    if is_lazy and problem.rules.goal == "dominate" and problem.rules.sites is not None:
+        limit = (
+            MAX_FLOOR_CELLS
+            if by_index(problem.rules.sites, problem.board).count(1) <= limit
+            else limit
+        )
     if (cells := len(problem.board.cells)) > limit:
         return f"the map has {cells:,} cells, and the limit is {limit:,}"
-    is_lazy = problem.has_lazy_rows and method.name != "count"  # which lists every row
     if Shape.FLOW in problem.structure or is_lazy:
         return None
     nonzeros = count_memberships(problem) + count_nonzeros(problem, through_blocks=True)

@@ -5,6 +5,7 @@ import os
 import tomllib
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field, fields, replace
+from functools import cache, partial
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
@@ -19,7 +20,7 @@ from placebots.lab.generate import SEEDED, generate
 from placebots.model.board import Board
 from placebots.model.defaults import COMPARE_LIMIT
 from placebots.model.frame import Reading
-from placebots.model.rules import TABLES, Rules, checked_rules
+from placebots.model.rules import TABLES, Rules
 from placebots.model.settings import Settings
 from placebots.model.workload import LARGE
 from placebots.problem import Problem
@@ -27,6 +28,7 @@ from placebots.run import methods as catalog
 from placebots.run.methods import Method
 from placebots.run.plan import settings_for
 from placebots.run.plugins import is_file
+from placebots.run.problems import problem_of
 from placebots.study.publishing import anonymous, matches, public_name
 from placebots.study.store import Record, Timing, validated
 
@@ -99,9 +101,14 @@ class StudyFile(TomlTable):
     files: AnyNumberOf[str] = []
     format: str = DEFAULT
     symbols: str | None = None
-    cell: int = 1
+    cell: int | None = None
     threshold: int | None = None
+    scale: float | None = None
     main_area: bool = False
+    clearance: str | float | None = None
+    unknown: str = "wall"
+    fills: str | None = None
+    pins: str | None = None
     rules: OneOrMore[RulesTable] = [{}]
     generate: AnyNumberOf[GenerateTable] = []
 
@@ -117,6 +124,7 @@ class StudyFile(TomlTable):
         values = [(key, each) for table in tables for key in table for each in _listed(table[key])]
         texts = [(key, value) for key, value in values if isinstance(value, str)]
         named = [value for key, value in texts if key in TABLES or "." in value]
+        named += [self.pins] if self.pins else []
         return [*filter(is_file, map(without_solver, self.methods)), *self.files, *named]
 
 
@@ -242,12 +250,13 @@ def _from_files(keys: StudyFile, folder: Path) -> Iterator[Instance]:
         if not (names := matches(pattern, folder)):
             raise InputError(f"no file matches {pattern!r}, relative to the study's folder")
         for name in names:
-            reading = keys.model_dump(include={"cell", "threshold", "main_area"})
-            read_boards = read(folder / name, keys.format, keys.symbols, **reading)
-            # Results refer to the study's own copies of the boards, and not to these files.
-            boards = [replace(board, reading=Reading(), frame=None) for board in read_boards]
+            reading = keys.model_dump(include={each.name for each in fields(Reading)})
+            reading["pins"] = folder / keys.pins if keys.pins else ()
+            boards = cache(partial(read, folder / name, **reading))
             stem = public_name(pattern, name)
-            yield from _instances(stem, os.path.basename(name), boards, rules, folder)
+            for table in rules:
+                read_so = boards(floor=str(table.get("piece")).lower() == "sensor")
+                yield from _instances(stem, os.path.basename(name), read_so, [table], folder)
 
 
 def _generated(keys: StudyFile, folder: Path) -> Iterator[Instance]:
@@ -269,16 +278,22 @@ def _instances(
     for table in tables:
         files = {name: table[name] for name in TABLES if isinstance(table.get(name), str)}
         given = {name: value for name, value in table.items() if name not in files}
+        match table.get("demand"):
+            case [int(number), str(mask)]:
+                given["demand"], files["demand"] = number, mask
         given["regions"] = _listed(table.get("regions", []))
-        each_rules = rules_for(
-            boards, Rules(**given), **{key: folder / files[key] for key in files}
-        )
+        paths = {key: file if file == "walls" else folder / file for key, file in files.items()}
+        reach = given.pop("reach", None)
+        each_rules = rules_for(boards, Rules(**given), **paths, reach=reach)
         named = {"weights_file": None} | {
             f"{key}_file": anonymous(file) for key, file in files.items()
         }
         for number, (board, rules) in enumerate(zip(boards, each_rules, strict=True), 1):
             name = f"{stem} #{number}" if len(boards) > 1 else stem
             try:
-                yield Instance(name, family, board, checked_rules(rules, board), named)
+                problem = problem_of(board, rules)
             except InputError as error:
                 raise InputError(f"{name}: {error}") from None
+            # Results refer to the study's own copies of the boards, and not to the files.
+            bare = replace(problem.board, reading=Reading(), frame=None)
+            yield Instance(name, family, bare, problem.rules, named)

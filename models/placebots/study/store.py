@@ -140,7 +140,8 @@ class Run(BaseModel):
 
 def without_tables(stored: Record) -> Rules:
     """Stored rules with their tables emptied, since those differ from board to board."""
-    emptied: Record = {name: [] for name in TABLES if isinstance(stored.get(name), list)}
+    emptied: Record = {name: [] for name in TABLES if isinstance(stored.get(name), list | dict)}
+    emptied["goal"] = stored.get("goal", "most")  # as a sensor's was under schema 1
     return Rules(**stored | emptied)
 
 
