@@ -25,6 +25,7 @@ from placebots.problem.summary import (
     in_its_words,
     placement_in_words,
     robot_word,
+    rules_in_words,
 )
 from placebots.text import counted
 from placebots.verifier.placement import watched_cells
@@ -146,7 +147,7 @@ def curve(results: Sequence[Solved], kind: str) -> bytes:
             below = {"xytext": (4, -12), "textcoords": "offset points"}
             axes.annotate(f"{share:.1%}", (budget, share), size=8, **below)  # type: ignore[arg-type]
     board, rules = results[0].board, results[0].rules
-    whole = "cells" if rules.weights is None else "weight"
+    whole = "weight" if rules.weights else "floor" if board.reading.floor else "cells"
     axes.set(xlabel=f"{robot_word(board, rules)}s", ylabel=f"share of the {whole} that is watched")
     axes.set_ylim(0, 1.02)
     axes.xaxis.set_major_locator(MaxNLocator(MAX_LABELLED, integer=True, min_n_ticks=1))
@@ -242,7 +243,7 @@ def _headline(result: Solved) -> str:
     if unproved := gap_in_words(result):
         lines.append(shorten(unproved, MAX_REASON))
     if result.rules != PLAIN:
-        lines.append(str(result.rules))
+        lines.append(rules_in_words(result.board, result.rules))
     return in_its_words(result.board, "\n".join(lines))
 
 

@@ -14,9 +14,8 @@ from matplotlib.transforms import offset_copy
 
 from placebots.arrays import Array
 from placebots.errors import InputError, warn
-from placebots.io.arrays import as_grid
 from placebots.io.images import on_paper, read_pages
-from placebots.model.board import WALL, Cell
+from placebots.model.board import Cell
 from placebots.model.claim import Status
 from placebots.model.frame import Frame
 from placebots.plot import BLUE, GREEN, ORANGE, PINK, SKY, Legend, entry, maps
@@ -26,7 +25,7 @@ from placebots.problem.summary import Solved, robot_word
 
 MARGIN = 0.03  # of the building's longer side, so that its outer walls show
 MAX_PIXELS = 2000  # along a side
-GREY, WALL_TINT = "#555555", "#00000040"
+GREY, WALL_TINT, LEFT_OUT = "#555555", "#00000040", "#8c510a90"
 COLOURS = (BLUE, ORANGE, GREEN, PINK, SKY, "#E3D423", "#7B5CC4")
 CLEAR = "59"  # the opacity of a tint, in hexadecimal
 UNWATCHED = "#B2182B"
@@ -62,7 +61,7 @@ class Plan:
     def __init__(self, result: Solved) -> None:
         self.result = result
         self.problem = Problem(result.board, result.rules)
-        self._is_wall = as_grid(result.board) == WALL
+        self._is_wall, self._is_left_out = result.board.to_arrays()
         # It is cropped to the rows and columns that hold floor.
         is_inside = ~self._is_wall | self._is_wall.all()
         lines = [np.flatnonzero(is_inside.any(axis)) for axis in (1, 0)]
@@ -79,10 +78,10 @@ class Plan:
         self.has_views = is_placed and not shows_beams
 
     def draw(self, axes: Axes, beams: bool) -> Legend:
-        problem, rules = self.problem, self.result.rules
+        problem = self.problem
         legend = self._backdrop(axes)
         if (frame := problem.board.frame) is not None:
-            _scale(axes, frame, None if problem.has_lines else rules.reach)
+            _scale(axes, frame)
         if self.has_views:
             legend += self._views(axes)
         legend += maps.rules(axes, problem) + maps.unmet(axes, self.result.unmet)
@@ -112,8 +111,12 @@ class Plan:
         else:
             axes.imshow(self._pixels, extent=extent)
             # This shows a door that coarse cells have closed, and a pocket that was left out.
-            self._tint(axes, self._is_wall, [WALL_TINT])
+            self._tint(
+                axes, self._is_wall + 2 * self._is_left_out.view(np.uint8), [WALL_TINT, LEFT_OUT]
+            )
             legend = [Patch(color=WALL_TINT, linewidth=0, label="read as wall")]
+            if self._is_left_out.any():
+                legend.append(Patch(color=LEFT_OUT, linewidth=0, label="not taken as floor"))
         axes.set(xlim=extent[:2], ylim=extent[2:])
         return [each for each in legend if each.get_label() != "open"]
 
@@ -169,7 +172,7 @@ class Plan:
                 crosses = np.argwhere(is_unwatched)
                 maps.marks(axes, crosses, min(8, 0.4 * width), c="white", marker="x", lw=0.7)
             what = "watched by too few" if demand.max() > 1 else "not watched"
-            label = f"{what} ({np.count_nonzero(is_unwatched):,})"
+            label = f"{what} ({is_unwatched.sum():,})"
             legend.append(Patch(color=UNWATCHED + "90", label=label))
         return legend
 
@@ -191,7 +194,7 @@ class Plan:
         return legend
 
 
-def _scale(axes: Axes, frame: Frame, reach: float | None) -> None:
+def _scale(axes: Axes, frame: Frame) -> None:
     """The sides numbered as positions are, and a scale bar below them."""
     axes.tick_params(length=2, labelsize=8, colors=GREY)
     if frame.origin is not None and frame.origin[2] != 0:  # x and y do not run along the sides
@@ -211,10 +214,8 @@ def _scale(axes: Axes, frame: Frame, reach: float | None) -> None:
     length = max(step * power for step in (1, 2, 5) if step * power <= room * 1.001)
     end = left + length / frame.cell_size
     words = f"{length:g} {frame.unit}"
-    if frame.scale is not None or frame.cell > 1:
+    if frame.spacing is None and (frame.scale is not None or frame.cell > 1):
         words += f"     a cell is {frame.cell_size:g} {frame.unit}"
-    if reach is not None and frame.scale is not None:
-        words += f", and the reach {reach * frame.cell_size:.4g} m"
     below = offset_copy(axes.get_xaxis_transform(), axes.get_figure(root=True), 0, -24, "points")
     axes.plot([left, end], [0, 0], "k|-", linewidth=1.5, transform=below, clip_on=False)
     axes.text(end, 0, f"  {words}", size=8, va="center", transform=below)
