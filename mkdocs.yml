@@ -57,12 +57,13 @@ nav:
   - Tutorials:
       - First steps: index.md
       - A better model for queens: tutorial.md
-      - A new inequality, from LP to proof: tutorial-rooms.md
+      - A problem of your own: tutorial-connected.md
       - A tour in a notebook: tour.md
   - How to:
       - Check your own solution: check-your-solution.md
       - Explain, count and draw: explain.md
       - Change the rules: variants.md
+      - State your own problem: constraints.md
       - Place sensors on a floor plan: real-maps.md
       - Run a long search: long-searches.md
       - Write your own method: own-methods.md

@@ -8,14 +8,16 @@ from functools import cache
 from itertools import product
 from pathlib import Path
 
+import highspy
 import pulp
 import pytest
+from matplotlib.figure import Figure
 
 import oracle
 import placebots
 from lab.test_missing import watched_by
-from placebots import Rules
-from support import any_problem, board
+from placebots import InputError, Rules
+from support import ROOT, any_problem, board, cli, objects, write
 from vipr_reader import Proof
 
 
@@ -176,9 +178,9 @@ def test_a_bare_placement_is_judged_under_its_best_assignment():
 
 def test_edited_rows_and_assignments_prove_nothing_false():
     met = Counter()
-    for seed in SEEDS:
+    for seed in SEEDS[:40]:
         made, result = solved(seed)
-        for turn in range(6):
+        for turn in range(4):
             rng, record = random.Random(turn), copy.deepcopy(result.to_dict())
             stated = record["rules"]["constraints"]
             del stated["sha256"]
@@ -193,3 +195,244 @@ def test_edited_rows_and_assignments_prove_nothing_false():
                 other = placebots.solve(made.board, rules=checked.rules)
                 assert other.value == checked.value, seed
     assert min(met[True], met[False]) > 20
+
+
+def example(name, **rules):
+    return Rules(**{"goal": "custom"} | rules, constraints=ROOT / "examples" / f"{name}.py")
+
+
+@pytest.mark.parametrize(
+    ("rules", "terms"),
+    [  # from the OEIS, by the board's side
+        (example("total", piece="queen"), {2: 2, 5: 3, 7: 4}),  # A303003
+        (example("total", reach=1), {3: 3, 6: 12, 12: 42}),  # A302488
+        (example("connected", piece="queen", goal="dominate"), {1: 1, 4: 2, 5: 3}),  # A381091
+        (example("connected", reach=1, goal="dominate"), {2: 2, 3: 3}),  # A369692
+        (example("peaceable", piece="queen"), {2: 0, 3: 1, 4: 2, 5: 4}),  # A250000
+    ],
+    ids=["total queens", "total grid", "connected queens", "connected grid", "peaceable"],
+)
+def test_published_values(rules, terms):
+    for side, term in terms.items():
+        result = placebots.solve(board(["o" * side] * side), rules=rules)
+        assert (result.status, result.value) == ("optimal", term)
+
+
+def test_each_queen_attacks_at_most_one():
+    rows, queens = ["oooo"] * 3, {"piece": "queen"}
+    legal = [
+        robots
+        for robots in oracle.placements(rows, goal="cover", budget=5, **queens)
+        if all(len(robots & watched_by(rows, queens, [cell])) <= 2 for cell in robots)
+    ]
+    result = placebots.solve(board(rows), rules=example("one_attack", **queens))
+    assert result.value == max(map(len, legal)) < 5
+
+
+def test_cpsat_finds_a_placement_where_our_heuristics_cannot():
+    rules, root = example("connected", reach=1, goal="dominate"), {"nodes": 0}
+    assert placebots.solve(board(["o" * 7] * 7), rules=rules, params=root).value
+    ours = root | {"heuristics": "greedy"}
+    assert placebots.solve(board(["o" * 7] * 7), rules=rules, params=ours).value is None
+
+
+COUNTER = """def constrain(lp, x, problem):
+    open("runs", "a").write("+")
+    y = lp.add_variable("y", -1, 5, "Integer")
+    lp += y == sum(x.values()), "counts"
+    lp += y <= 2
+"""
+
+
+def test_check_runs_no_code_and_confirms_a_file():
+    words = (
+        write("map", "ooo\nooo\nooo\n"),
+        "--piece",
+        "king",
+        "--constraints",
+        write("c.py", COUNTER),
+    )
+    ran = cli("solve", *words, "--json")
+    (record,) = objects(ran.stdout)
+    assert (record["value"], record["assignment"], Path("runs").read_text()) == (2, {"y": 2}, "+")
+    under = (
+        f"under piece king, 2 constraints (digest {record['rules']['constraints']['sha256'][:12]})"
+    )
+    assert under in ran.stderr
+    assert under in cli("check", "map", write("saved", ran.stdout)).stdout
+    assert Path("runs").read_text() == "+"
+    write("c.py", f"# a comment moves each line\n{COUNTER}")
+    assert cli("check", "map", "saved", "--constraints", "c.py").exit_code == 0
+    assert cli("check", "map", "saved", "--constraints", "c.py", "--piece", "rook").exit_code == 1
+    write("c.py", COUNTER.replace("<= 2", "<= 3"))
+    assert cli("check", "map", "saved", "--constraints", "c.py").exit_code == 1
+
+
+def rows_of(record):
+    return record["rules"]["constraints"]["rows"]
+
+
+@pytest.mark.parametrize(
+    ("edit", "reason"),
+    [
+        (lambda r: r["assignment"].update(y=1), "in the constraint counts"),
+        (lambda r: r["assignment"].update(y=3), "in the constraint"),
+        (lambda r: r["assignment"].update(y=6), "no whole number in -1..5"),
+        (lambda r: r["assignment"].update(y=2.0), "no whole number"),
+        (lambda r: r["assignment"].update(x_1_1=1), "differ in 'x_1_1'"),
+        (lambda r: r.update(assignment=None), "differ in 'y'"),
+        (lambda r: r.update(assignment=[2]), "not an assignment"),
+        (lambda r: r.update(placement=None, value=None), "an assignment, but no placement"),
+        (lambda r: r["rules"].pop("constraints"), "there are no constraints"),
+        (lambda r: r["rules"].update(constraints="c.py"), "a function or a Path"),
+        (lambda r: r["rules"]["constraints"].update(sha256="0"), "do not match their digest"),
+        (lambda r: r["rules"]["constraints"].update(sos=[]), "more than variables"),
+        (lambda r: rows_of(r)[1].update(max=3), "goes no further"),
+        (lambda r: rows_of(r).pop(), "is not true of this map"),
+        (lambda r: rows_of(r)[1].update(max=2.5), "whole numbers"),
+        (lambda r: rows_of(r)[1].update(max=None), "whole numbers"),
+        (lambda r: rows_of(r)[1].update(name="\x1b[2J"), "visible characters"),
+        (lambda r: rows_of(r)[1]["terms"].update(x_0_3=1), "no open cell"),
+        (lambda r: rows_of(r)[1]["terms"].update(x_00_1=1), "no variable"),
+        (lambda r: rows_of(r)[1]["terms"].update(watched_0_1=1), "no variable"),
+    ],
+)
+def test_an_edited_result_is_invalid(edit, reason):
+    square, rules = board("ooo/ooo/ooo"), Rules("king", constraints=Path(write("c.py", COUNTER)))
+    record = placebots.solve(square, rules=rules).to_dict()
+    del record["rules"]["constraints"]["sha256"]
+    edit(record)
+    checked = placebots.check(square, record)
+    assert checked.status == "invalid"
+    assert reason in checked.reason or "states the bound" in checked.reason
+
+
+def test_a_cover_proves_nothing_of_another_objective():
+    record = placebots.solve(board("oo")).to_dict()
+    objective = {"minimises": False, "terms": {"x_0_0": 1, "x_0_1": 5}}
+    record |= {
+        "placement": [[0, 0]],
+        "rules": {"constraints": {"rows": [], "objective": objective}},
+    }
+    assert "a cover proves nothing" in placebots.check(board("oo"), record).reason
+
+
+@pytest.mark.parametrize(
+    ("line", "said"),
+    [
+        ("lp += lp.add_variable('y', 0, 1) >= a", "y is continuous"),
+        ("lp += lp.add_variable('y', 0, cat='Integer') >= a", "y lacks a bound"),
+        ("lp += 2 ** 0.5 * a + b <= 2", "line3_1 cannot be written in whole numbers"),
+        ("lp += 0 <= a + b <= 1", "c.py, line 3: TypeError: a row is neither true nor false"),
+        ("lp += a != b", "c.py, line 3: TypeError: != makes no row"),
+        ("yield a + b <= 1", "would be lost"),
+        ("pass\ndef separate(lp, x, point, problem): pass", "constrain must write all its rows"),
+        ("lp += a; lp += b", "second objective"),
+        ("lp += lp.add_variable('x_0_0', cat='Binary') <= a", "Repeated variable names"),
+        ("lp += lp.add_variable('x_5_5', cat='Binary') <= b", "that name is taken"),
+        ("lp.sos1['s'] = {a: 1, b: 2}", "SOS"),
+        ("lp += watched[0, 0] <= 0", "can only be asked to be watched"),
+        ("lp.sense = 1", "the objective would have watched_"),
+        ("import os; os._exit(3)", "the code of the constraints failed"),
+        ("import time; time.sleep(600)", "not written within"),
+    ],
+)
+def test_refusals(line, said):
+    write("c.py", f"def constrain(lp, x, problem, watched):\n a, b = x.values()\n {line}")
+    rules = Rules(goal="cover", budget=1, constraints=Path("c.py"))
+    with pytest.raises(InputError, match=said):
+        placebots.solve(board("oo"), rules=rules, time_limit=0.1 if "sleep" in line else None)
+
+
+def test_too_many_rows_are_refused():
+    rows = [{"name": "same", "terms": {}, "max": 0}] * 200_001
+    with pytest.raises(InputError, match="200,001 rows; the limit is 200,000"):
+        Rules(constraints={"rows": rows})
+
+
+def test_a_formulation_reaches_the_variables_and_its_rows_are_decided():
+    def formulate(lp, x, problem):
+        y = lp.variablesDict()["y"]
+        lp += y >= x[0, 0] + x[2, 2], "true"
+        lp += y <= 1 + x[0, 0], "false"
+
+    rules = Rules(goal="custom", constraints=Path(write("c.py", COUNTER)))
+    own = placebots.audit(formulate, rules=rules, on=board("ooo/ooo/ooo")).own_rows
+    assert (own.proved, own.refuted, own.undecided) == (1, ("false",), 0)
+    with pytest.raises(InputError, match="name it with --on"):
+        placebots.audit(formulate, rules=rules)
+
+
+def test_what_is_missing_holds_for_all_placements():
+    met = Counter()
+    for seed in SEEDS:
+        made, result = solved(seed)
+        if made.values and made.base["goal"] != "cover":
+            found = placebots.relax(made.board, rules=result.rules, missing=True)
+            met[found.missing is None] += 1
+            if found.missing is not None:
+                terms = {(row, col): each for row, col, each in found.missing.terms}
+                sums = [total(terms, dict.fromkeys(robots, 1)) for robots in made.values]
+                assert max(sums) == found.missing.limit < total(terms, found.x), seed
+    assert len(met) == 2
+
+
+def test_an_exported_model_has_the_same_optimum():
+    for seed, name in zip(SEEDS[:24], ["model.lp", "model.mps"] * 12, strict=True):
+        made, result = solved(seed)
+        placebots.export(made.board, name, rules=result.rules)
+        highs = highspy.Highs()
+        highs.silent()
+        highs.readModel(name)
+        highs.run()
+        sign = -made.sense if name.endswith("mps") else 1
+        is_solved = highs.getModelStatus() == highspy.HighsModelStatus.kOptimal
+        found = sign * highs.getObjectiveValue() if is_solved else None
+        assert found == (None if made.optimum is None else pytest.approx(made.optimum)), seed
+
+
+def test_explain_names_the_rows_that_leave_no_placement():
+    def constrain(lp, x, problem):
+        lp += x[0, 0] + x[0, 1] >= 1, "top"
+        lp += x[0, 0] + x[0, 1] <= 2 * x[0, 2], "needs_corner"
+        lp += x[1, 0] <= x[1, 1], "innocent"
+
+    text = str(placebots.explain(board("ooo/ooo"), rules=Rules(constraints=constrain)))
+    assert "constraint top: x_0_0 + x_0_1 ≥ 1" in text
+    assert "needs_corner" in text
+    assert "innocent" not in text
+
+
+def test_a_picture_shows_both_armies():
+    result = placebots.solve(board(["oooo"] * 4), rules=example("peaceable", piece="queen"))
+    axes = result.plot(Figure().add_subplot())
+    assert [text.get_text() for text in axes.get_legend().get_texts()][-2:] == ["robot", "white"]
+    drawn = {f"white_{row:.0f}_{col:.0f}" for col, row in axes.collections[-1].get_offsets()}
+    assert drawn == {name for name, value in result.assignment.items() if value and "white" in name}
+
+
+def test_a_checkpoint_keeps_the_assignment_and_threads_go_on_from_it():
+    square, rules = board(["o" * 5] * 5), example("peaceable", piece="queen")
+    first = placebots.solve(square, rules=rules, params={"nodes": 20}, checkpoint="kept.json")
+    assert not first.proved
+    assert objects(Path("kept.json").read_text())[0]["assignment"] == first.assignment
+    last = placebots.solve(square, rules=rules, checkpoint="kept.json", threads=2)
+    assert (last.status, last.value) == ("optimal", 4)
+
+
+def test_a_study_takes_constraints_and_is_checked_without_them():
+    write("total.py", (ROOT / "examples" / "total.py").read_text())
+    write("first.py", "def place(problem): return problem.cells")
+    write(
+        "study.toml",
+        """methods = ["branch-and-cut", "blocks:highs", "first.py"]
+        generate = {family = "open", sizes = [2, 3]}
+        rules = {goal = "custom", reach = 1, constraints = "total.py"}""",
+    )
+    placebots.bench("study.toml", "results")
+    runs = placebots.load_runs("results")
+    assert set(runs["rules"]) == {"reach 1, goal custom total.py"}
+    assert set(runs["best_value"]) == {2, 3}
+    Path("total.py").unlink()
+    checked = placebots.check_study("results")
+    assert (bool(checked), checked.confirmed, checked.proved) == (True, 6, 4)

@@ -153,7 +153,7 @@ def test_the_rows_are_offered_after_another_solver():
 
 def test_other_variables_are_substituted_or_named():
     def formulate(lp, x, problem):
-        total, free = lp.add_variable("total", 4), lp.add_variable("free", cat="Binary")
+        total, free = lp.add_variable("total", 4), lp.add_variable("free", 0, 1)
         lp += total == sum(x.values())
         lp += x[0, 0] <= free
 
@@ -325,3 +325,52 @@ def test_a_row_that_is_added_twice_is_one():
 
     formulate.separate = twice
     assert solved(ROOM, formulate, rules=DOMINATE, profile="bare").own_rows.proved == 1
+
+
+def tied(ties, row):
+    """A binary for each line, with these rows for it and its robots, and one for each cell."""
+
+    def formulate(lp, x, problem):
+        through = {cell: [] for cell in x}
+        for line in problem.lines:
+            z = lp.add_variable(f"z_{line.name}", cat="Binary")
+            for tie in ties(z, [x[cell] for cell in line]):
+                lp += tie
+            for cell in line:
+                through[cell].append(z)
+        for cell in x:
+            lp += row(sum(through[cell]), x[cell])
+
+    return placebots.audit(formulate, rules=DOMINATE, on=board("ooo/ooo")).own_rows
+
+
+@pytest.mark.parametrize(
+    ("ties", "row"),
+    [
+        (lambda z, xs: [z <= sum(xs), *(x <= z for x in xs)], lambda zs, x: zs >= 1 + x),
+        (lambda z, xs: [z <= sum(xs), sum(xs) <= 9 * z], lambda zs, x: zs >= 1 + x),
+        (lambda z, xs: [z <= sum(xs)], lambda zs, x: zs >= 1 + x),
+        (lambda z, xs: [z + sum(xs) >= 1, *(x + z <= 1 for x in xs)], lambda zs, x: zs <= 1 - x),
+    ],
+)
+def test_a_binary_that_inequalities_tie_is_tried_as_an_indicator(ties, row):
+    own = tied(ties, row)
+    assert (own.proved > 6, own.refuted, own.undecided) == (True, (), 0)
+
+
+def test_a_guessed_indicator_refutes_a_row_only_if_it_is_forced():
+    both = tied(lambda z, xs: [z <= sum(xs), *(x <= z for x in xs)], lambda zs, x: zs >= 2)
+    free_to_rise = tied(lambda z, xs: [x <= z for x in xs], lambda zs, x: zs >= 2)
+    assert (len(both.refuted), both.undecided) == (6, 0)
+    assert (len(free_to_rise.refuted), free_to_rise.undecided) == (0, 6)
+
+
+@pytest.mark.parametrize("solver", [SEARCH, "highs"])
+@pytest.mark.parametrize(("least", "breaks"), [(5, True), (4, False)])
+def test_an_answer_that_breaks_a_formulation_points_to_constraints(solver, least, breaks):
+    def formulate(lp, x, problem):
+        lp += least <= (share := lp.add_variable("share"))
+        lp += share <= sum(x.values())
+
+    result = placebots.solve(ROOM, (formulate, solver), rules=DOMINATE)
+    assert ("--constraints" in f"{result.reason} {result.own_rows}") == breaks

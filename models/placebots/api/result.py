@@ -12,7 +12,7 @@ from placebots.io.files import save
 from placebots.limits import now
 from placebots.model.board import Board, Cell, Cells
 from placebots.model.certificate import Certificate, Lemmas, Part
-from placebots.model.claim import PROVED_STATUSES, SCHEMA, Claim, OwnRows, Status
+from placebots.model.claim import CHANGES, PROVED_STATUSES, SCHEMA, Claim, OwnRows, Status
 from placebots.model.count import Count
 from placebots.model.rules import GOALS, Rules
 from placebots.model.tables import Number, by_index, exact, to_json
@@ -327,6 +327,9 @@ def result_of(run: Run, method: Method, claim: Claim, known: Best | None = None)
     verdict = run.decide(method, claim, known)
     claim = replace(claim, seconds={**claim.seconds, "verify": now() - began})
     result = as_result(run.problem, method.name, claim, verdict)
+    if method.is_model and method.plugin and verdict.better is not None and verdict.failed:
+        hint = f"That placement breaks the formulation, if its solver is right. {CHANGES}"
+        result = replace(result, reason=f"{result.reason}. {hint}")
     own_rows = run.latest.statistics.get("own_rows")
     if own_rows is not None or run.settings.params:
         result = replace(result, own_rows=own_rows, params=dict(run.settings.params))

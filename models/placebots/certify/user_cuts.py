@@ -54,6 +54,7 @@ class RowStatus(IntEnum):
     PROVED = 1
     REFUTED = 2
     UNDECIDED = 3  # tried in vain
+    MISGUESSED = 4  # false of a guessed indicator, though other values of that binary may fit
 
 
 class UserRows:
@@ -71,6 +72,7 @@ class UserRows:
         self._pool = CutPool(system)
         self._column_of = {key: column for column, key in enumerate(program.keys.tolist())}
         self._names: list[list[str]] = []
+        self._guesses: list[int] = []
         self._number_of: dict[tuple[frozenset[tuple[int, int]], int], int] = {}
         self._foreign: Counter[str] = Counter()  # the rows that each unknown variable is in
         self._refutations: list[Refutation] = []
@@ -90,6 +92,7 @@ class UserRows:
                 continue
             if meaning not in self._number_of:
                 self._number_of[meaning] = len(self._names)
+                self._guesses += [len(self._names)] * candidate.is_guess
                 self._names.append([])
                 new.append(candidate)
             self._names[self._number_of[meaning]].append(candidate.name)
@@ -120,7 +123,8 @@ class UserRows:
         rows = np.flatnonzero(
             (self.matrix @ point > self.rhs) & (self.statuses != RowStatus.REFUTED)
         )
-        if len(rows):
+        self.statuses[np.intersect1d(rows, self._guesses).astype(int)] = RowStatus.MISGUESSED
+        if len(rows := rows[~np.isin(rows, self._guesses)]):
             placement = self.program.placement(self._thinned(point, rows))
             placement_value(self.program.problem.board, self.program.problem.rules, placement)
             self.statuses[rows] = RowStatus.REFUTED
@@ -204,11 +208,19 @@ class UserRows:
             notes.append(
                 f"{_rows_are(count[RowStatus.UNDECIDED])} too hard to decide, such as {first}"
             )
+        if count[RowStatus.MISGUESSED]:
+            first = self._names[int((self.statuses == RowStatus.MISGUESSED).argmax())][0]
+            notes.append(
+                f"{_rows_are(count[RowStatus.MISGUESSED])} about a binary that the robots do not "
+                f"settle, such as {first}; use placebots.indicator"
+            )
         if count[RowStatus.UNTRIED]:
             notes.append(
                 f"{_rows_are(count[RowStatus.UNTRIED])} left untried, for lack of need or time"
             )
-        undecided = foreign + count[RowStatus.UNDECIDED] + count[RowStatus.UNTRIED]
+        undecided = (
+            foreign + sum(count.values()) - count[RowStatus.PROVED] - count[RowStatus.REFUTED]
+        )
         lemmas = certificate.lemmas if isinstance(certificate, Lemmas) else ()
         used = sum(isinstance(lemma, Part) and lemma.family == USER_CUT for lemma in lemmas)
         simplest_first = sorted(self._refutations, key=lambda each: len(each.placement))
@@ -459,7 +471,8 @@ class _ComponentCuts:
 
     def _prove(self, row: int, limits: Limits) -> SubMipProof | None:
         """The row's proof, in the component's numbering of rows and variables."""
-        if self.user_rows.statuses[row] == RowStatus.REFUTED or self._has_wasted_enough(limits):
+        is_false = self.user_rows.statuses[row] in (RowStatus.REFUTED, RowStatus.MISGUESSED)
+        if is_false or self._has_wasted_enough(limits):
             return None
         before = limits.work
         with limits.call("proofs of own rows") as tally:

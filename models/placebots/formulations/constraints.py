@@ -63,10 +63,11 @@ def written_by(constrain: Formulate, problem: Problem) -> Constraints:
     usual = lp.sense, dict(lp.objective), 0
     takes_watched = "watched" in inspect.signature(constrain).parameters
     watched = {"watched": wanted_watchers(problem, counted)} if takes_watched else {}
-    constrain(lp, dict(x), problem, **watched)
+    if (returned := constrain(lp, dict(x), problem, **watched)) is not None and returned is not lp:
+        raise InputError("what constrain returns or yields would be lost; add each row to its lp")
     check_linear(lp)
 
-    rows = [_row(row) for row in lp.constraints()]
+    rows = [_row(row, row.name or f"unnamed_{at}") for at, row in enumerate(lp.constraints(), 1)]
     for variable in given:
         if (bounds := _bounds(variable)) != (0, 1):
             rows.append(Constraint(f"bounds_of_{variable.name}", {variable.name: 1}, *bounds))
@@ -97,12 +98,12 @@ def _in_integers(numbers: Mapping[str, Any]) -> tuple[dict[str, int], int]:
     return {name: int(numbers[name] * scale) for name in sorted(numbers) if numbers[name]}, scale
 
 
-def _row(row: pulp.LpConstraint) -> Constraint:
+def _row(row: pulp.LpConstraint, name: str) -> Constraint:
     terms, scale = _in_integers({variable.name: meant(a) for variable, a in row.items()})
     limit = -meant(row.constant) * scale
     least = None if row.sense == pulp.LpConstraintLE else math.ceil(limit)
     most = None if row.sense == pulp.LpConstraintGE else math.floor(limit)
-    return Constraint(row.name, terms, least, most)
+    return Constraint(name, terms, least, most)
 
 
 def _objective(lp: Lp) -> Objective:

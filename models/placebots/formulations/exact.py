@@ -5,6 +5,7 @@ substituted out. Indicators stay, since a certificate can define them.
 """
 
 import math
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
@@ -223,6 +224,7 @@ class CandidateCut(NamedTuple):
     terms: dict[int, int]
     limit: int
     stranger: str | None = None  # a variable that no certificate knows; then there are no terms
+    is_guess: bool = False  # it is about a guessed indicator, so no placement refutes it
     is_separated: bool = False  # so it counts only if it is new
 
 
@@ -245,6 +247,8 @@ class Translator:
         self.lp = lp
         self.numbers = dict(numbers)
         self.definitions: list[Definition] = []
+        self.guessed: set[int] = set()  # indicators to which the model leaves a choice
+        self._unforced: set[pulp.LpVariable] = set()
         self._first_free = first_free
         self._substitution = Substitution(self.numbers.__contains__)
         self._substitution.defined |= integers or {}
@@ -261,7 +265,7 @@ class Translator:
         self._rows_read += len(rows)
         self._define_indicators()  # first, or an equality would be taken to define one
         rows = self._substitution.learn(rows)
-        while self._define_indicators():
+        while self._define_indicators() or self._guess_indicators(rows):
             rows = self._substitution.learn(rows)
         for row in rows:
             for sign in SIGNS[row.sense]:
@@ -291,7 +295,43 @@ class Translator:
                     numbered = [(self.numbers[other], each) for other, each in terms.items()]
                     self.definitions.append(Definition(number, numbered, threshold))
                     self.numbers[variable] = number
+                    if variable in self._unforced or self.guessed & dict(numbered).keys():
+                        self.guessed.add(number)
         return len(self.definitions) > before
+
+    def _guess_indicators(self, rows: list[pulp.LpConstraint]) -> bool:
+        """Take a binary that rows tie to a set of robots for "one of them is there", or "none is".
+
+        A wrong guess proves nothing false. True if there is a new one.
+        """
+        # For a binary and a value: the robots that each force it, and sets of which it needs one.
+        forcing: dict[tuple[pulp.LpVariable, int], set[pulp.LpVariable]] = defaultdict(set)
+        needed: dict[tuple[pulp.LpVariable, int], list[set[pulp.LpVariable]]] = defaultdict(list)
+        known = _indicators_of(self.lp).forms
+        for row in rows:
+            if all(variable in self.numbers for variable in row):
+                continue
+            for sign in SIGNS[row.sense]:
+                form = self._substitution.applied(_form_of(row, sign))
+                others = self._substitution.others(form)
+                if len(others) != 1 or not others[0].isBinary() or others[0] in known:
+                    continue
+                terms, limit = _integer_row(form)
+                own = terms.pop(others[0])
+                value, room = int(own > 0), limit - max(own, 0)  # under which the row binds
+                if terms and 0 <= room < min(terms.values()):
+                    forcing[others[0], 1 - value] |= terms.keys()
+                elif terms and max(terms.values()) < 0 and room < 0:
+                    needed[others[0], value].append(set(terms))
+        before = len(known)
+        for variable, value in [*forcing, *needed]:
+            if variable not in known:
+                cells = forcing[variable, value] or needed[variable, value][0]
+                ordered = sorted(cells, key=self.numbers.__getitem__)
+                known[variable] = {None: -value, **dict.fromkeys(ordered, 1 if value else -1)}
+                if not any(each <= forcing[variable, value] for each in needed[variable, value]):
+                    self._unforced.add(variable)
+        return len(known) > before
 
     def _new_bounds(self) -> Iterator[CandidateCut]:
         """A variable's bound is a row too, unless it says no more than that robots are 0 or 1."""
@@ -319,7 +359,8 @@ class Translator:
             return CandidateCut(name, {}, 0, others[0].name)
         terms, limit = _integer_row(form)
         numbered = {self.numbers[variable]: each for variable, each in terms.items()}
-        return CandidateCut(name, *_tightened(numbered, limit))
+        is_guess = not self.guessed.isdisjoint(numbered)
+        return CandidateCut(name, *_tightened(numbered, limit), is_guess=is_guess)
 
 
 def _excess(terms: dict[int, int], limit: int) -> int:

@@ -104,6 +104,9 @@ def _model_text(problem: Problem, method: Method, kind: str) -> Iterator[str]:
     lp = model.lp
     if not lp.constraints() or not model.x:  # GLPK reads no model that lacks a row or a column
         lp += lp.add_variable("nothing", 0, 0, "Integer") >= 0, "no_conflicts"
+    if constant := lp.objective.constant:  # readers disagree on how to write one
+        one = lp.add_variable("constant#", 1, 1, "Integer")
+        lp.setObjective(lp.objective + constant * one - constant)
     robots = {variable.name for variable in model.x.values()}
     columns = len(lp.variables())
 

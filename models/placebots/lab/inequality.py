@@ -6,8 +6,7 @@ from typing import Any, NamedTuple
 from placebots.errors import InputError, whole
 from placebots.lab.display import Grid, Paragraph, grid, shown
 from placebots.model.board import Board, Cell
-
-MAX_SPELLED_OUT = 12  # terms
+from placebots.model.constraints import sum_text
 
 Terms = tuple[tuple[int, int, int], ...]
 
@@ -110,20 +109,10 @@ def describe(
     terms += [(f"x_{row}_{col}", sign * each) for row, col, each in missing.terms]
     verdict = "a facet" if missing.facet else "no facet"
     yield [
-        f"Missing: {_sum(terms)} {relation(missing)}",
+        f"Missing: {sum_text(dict(terms))} {relation(missing)}",
         f"The point has {shown(total)} there. It is {verdict} of the placements of {place}.",
     ]
     for heading, coefficients in panels(missing).items():
         if lines := grid(board, coefficients, coefficients):
             top, left = map(min, zip(*coefficients, strict=True))
             yield [f"{heading}, from ({top},{left}):", Grid(lines)]
-
-
-def _sum(terms: list[tuple[str, int]]) -> str:
-    words = [
-        f"{'+' if each > 0 else '-'} {'' if abs(each) == 1 else f'{abs(each)} '}{name}"
-        for name, each in terms
-    ]
-    if len(words) > MAX_SPELLED_OUT:
-        words[3:-1] = ["+ ..."]
-    return " ".join(words).removeprefix("+ ") or "0"

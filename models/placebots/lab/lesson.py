@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from placebots.api.result import Result
 from placebots.model.board import PIN, Board, Cell, Cells, repaint
+from placebots.model.claim import Status
 from placebots.model.tables import exact
 from placebots.problem import Problem, Shape
 from placebots.problem.summary import (
@@ -49,6 +50,7 @@ KINDS = {
     "region-max": ("region maximum", "a region holds no more robots than it allows"),
     "clue-min": ("clue minimum", "a clue has no fewer lamps beside it than it says"),
     "clue-max": ("clue maximum", "a clue has no more lamps beside it than it says"),
+    "constraint": ("constraint", "a row that you have added to the problem"),
     "rectangle": ("rectangle", "all of its rows hold a robot, or all of its columns do"),
     "line": ("line", "robots outside a line watch only a few of its cells"),
     "tile": ("tile", "a search of one piece of the map has bounded that piece's share"),
@@ -127,6 +129,9 @@ def _task(problem: Problem) -> str:
     else:
         aim = "least weight of" if goal.minimises else "most weight of"
     sentences = [f"Wanted: the {aim} {things}."]
+    if rules.objective is not None:
+        end = "least" if goal.minimises else "greatest"
+        sentences = [f"Wanted: the {end} value of the constraints' objective."]
     if goal.needs_watchers:
         sentences.append("A cell is watched if a robot holds it or hits it.")
     if rules.demand is not None:
@@ -143,7 +148,8 @@ def _task(problem: Problem) -> str:
     if rules.sites is not None:
         sentences.append(f"Robots may stand only on {counted(len(problem.sites), 'site')}.")
     if not goal.forbids_hits:
-        sentences.append("Robots may hit each other.")
+        proviso = "" if rules.stated is None else ", if the constraints allow it"
+        sentences.append(f"Robots may hit each other{proviso}.")
     elif rules.per_block == 1:
         sentences.append("No robot may hit another.")
     if problem.board.clues:
@@ -304,8 +310,11 @@ def _lemmas(problem: Problem, result: Result, summary: ProofSummary) -> Passage:
     if summary.facts and not summary.splits:
         names = block_names(problem) if summary.of_kind("block") else []
         facts = sorted(summary.facts, key=lambda fact: (-fact.dual, fact.kind, fact.cells))
-        lines = (f"{brief(fact.dual)} × {_name(fact, names)}" for fact in facts)
+        lines = (f"{brief(fact.dual)} × {_name(problem, fact, names)}" for fact in facts)
         shown += f"\n\n{_first_lines(lines, len(facts))}"
+    elif (cited := summary.of_kind("constraint")) and result.status == Status.INFEASIBLE:
+        rows = dict.fromkeys(_name(problem, fact, []) for fact in cited)
+        shown += f"\n\n{_first_lines(rows, len(rows))}"
     return Passage("The proof", " ".join(_reasoning(result, summary)), shown)
 
 
@@ -352,8 +361,10 @@ def _tally(problem: Problem, summary: ProofSummary) -> list[str]:
     return lines
 
 
-def _name(fact: Fact, names: list[str]) -> str:
+def _name(problem: Problem, fact: Fact, names: list[str]) -> str:
     word, _ = KINDS[fact.kind]
+    if fact.kind == "constraint" and problem.rules.stated is not None:
+        return f"constraint {problem.rules.stated.rows[fact.number]}"
     if fact.kind == "block":
         return f"block {names[fact.number]}"
     if fact.kind.startswith("region"):

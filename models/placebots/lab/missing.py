@@ -95,24 +95,31 @@ class Windows:
             row, col = np.divmod(keys % len(board.cells), board.cols)
             return (top <= row) & (row <= bottom) & (left <= col) & (col <= right)
 
-        inside = np.flatnonzero(is_inside(program.keys))
+        inside = np.flatnonzero(is_inside(program.keys) & (program.keys < 2 * len(board.cells)))
         robots, watched = inside[inside < program.cells], inside[inside >= program.cells]
-        if len(robots) > MAX_VARIABLES:
+        # On the whole map, the digits of a user's variables are enumerated too, and projected out.
+        is_whole = len(robots) == program.cells
+        free = np.arange(program.decisions) if is_whole else robots
+        asks_watched = any(each.direct[:, watched].nnz for each in program.constraint_rows)
+        if len(free) > MAX_VARIABLES or (is_whole and asks_watched):
             raise TooLarge
         goal = _stacked([matrix[is_inside(rows.where)] for rows, matrix in self._goal], program)
         rhs = [rows.rhs[is_inside(rows.where)] for rows, _ in self._goal]
         outside = _identical_columns(goal, np.setdiff1d(goal.indices, inside))
-        coordinates = [*outside, *robots[:, None], *watched[:, None]]
+        coordinates = [*outside, *free[:, None], *watched[:, None]]
         columns = [(goal @ program.incidence(coordinates).T).toarray()]
         for rows in self._limiting:
-            own = rows.direct[:, robots].toarray()
+            own = rows.direct[:, free].toarray()
             at_best_outside = rows.direct.minimum(0).sum(axis=1) - own.clip(None, 0).sum(axis=1)
             kept = own.any(axis=1)
             columns.append(np.pad(own[kept], [(0, 0), (len(outside), len(watched))]))
             rhs.append((rows.rhs - at_best_outside)[kept])
 
-        lower_bounds = [0] * len(outside) + program.pinned[robots].tolist()
+        lower_bounds = [0] * len(outside) + program.pinned[free].tolist()
         points = _enumerated(np.vstack(columns), np.concatenate([[], *rhs]), lower_bounds)
+        if digits := range(len(outside) + len(robots), len(lower_bounds)):
+            points = np.unique(np.delete(points, digits, axis=1), axis=0)
+            del coordinates[digits.start : digits.stop]
         signs = np.repeat([1, 0, -1], [len(outside), len(robots), len(watched)])
         return Hull(coordinates, points, np.diag(signs)[signs != 0])
 
@@ -134,8 +141,10 @@ def _enumerated(matrix: Array, rhs: Array, lower_bounds: list[int]) -> Array:
     points = np.zeros((1, matrix.shape[1]), np.int8)
     # Each row's slack at its minimum activity over the unfixed variables.
     slack = rhs - matrix.clip(None, 0).sum(axis=1)
-    slack = slack.clip(-1, np.abs(matrix).sum(axis=1)).astype(np.int16)[None]
-    for variable, column in enumerate(matrix.T.astype(np.int16)):
+    sizes = np.abs(matrix).sum(axis=1)
+    integer = np.int16 if sizes.max(initial=0) < 2**14 else np.int64
+    slack = slack.clip(-1, sizes).astype(integer)[None]
+    for variable, column in enumerate(matrix.T.astype(integer)):
         rows = np.flatnonzero(column)
         costs = (-column).clip(0), column.clip(0)
         at_zero, at_one = ((slack[:, rows] >= cost[rows]).all(axis=1) for cost in costs)
@@ -154,9 +163,9 @@ def _enumerated(matrix: Array, rhs: Array, lower_bounds: list[int]) -> Array:
 def _most_fractional(program: Program, point: Array, side: int) -> Iterator[Window]:
     """The squares in which the point is most fractional, with centres apart from each other."""
     board = program.problem.board
-    parts = np.bincount(
-        program.keys % len(board.cells), np.minimum(point, 1 - point), len(board.cells)
-    ).reshape(board.rows, board.cols)
+    shares = np.minimum(point, 1 - point) * (program.keys < 2 * len(board.cells))
+    parts = np.bincount(program.keys % len(board.cells), shares, len(board.cells))
+    parts = parts.reshape(board.rows, board.cols)
     totals = ndimage.uniform_filter(parts, side, mode="constant")
     for _ in range(WINDOWS_OF_A_SIDE):
         if totals.max() < MIN_VIOLATION:

@@ -31,6 +31,7 @@ class Status(StrEnum):
 PROVED_STATUSES = frozenset({Status.OPTIMAL, Status.INFEASIBLE})
 
 
+CHANGES = "Rows that are meant to change the problem go with --constraints"
 MAX_NAMED = 3  # rows in one line of text
 MAX_REFUTATIONS = 3  # in the text
 MAX_ROBOTS = 20  # that the text lists

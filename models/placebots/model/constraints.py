@@ -24,7 +24,7 @@ MAX_VARIABLES = 200_000
 MAX_NONZEROS = 4_000_000
 MAX_NUMBER = 10**9  # of a bound, a row's limit, and a term at its variable's bound
 OBJECTIVE_DIGITS = 40
-MAX_SPELLED_OUT = 8  # terms of a row in a message
+MAX_SPELLED_OUT = 12  # terms of a row in a message
 AT_CELL = re.compile("(x|watched)_(0|[1-9][0-9]{0,8})_(0|[1-9][0-9]{0,8})")
 
 Terms = Mapping[str, int]

@@ -166,10 +166,11 @@ def _result_panel(result: Solved, beams: bool, most_inches: float) -> _Panel:
         size = _size(plan.shape[0], plan.shape[1], most_inches)
         return _Panel(_headline(result), size, partial(plan.draw, beams=beams), plan)
     board, problem = result.board, Problem(result.board, result.rules)
+    draw = partial(_placement_panel, problem=problem, placement=result.placement)
     return _Panel(
         _headline(result),
         _board_size(board, most_inches),
-        lambda axes: _placement_panel(axes, problem, result.placement, beams, result.unmet),
+        partial(draw, beams=beams, unmet=result.unmet, layers=maps.layers(result)),
     )
 
 
@@ -199,9 +200,12 @@ def _placement_panel(
     beams: bool = True,
     unmet: Sequence[Cell] = (),
     marked: Sequence[Cell] = (),
+    layers: Sequence[tuple[str, Sequence[Cell]]] = (),
 ) -> Legend:
     if problem.board.is_abstract:
         ring = "too few sites see it" if unmet else "at fault"
+        if layers:
+            ring, marked = layers[0]
         return graphs.draw(axes, problem.board, _kinds(problem, placement), unmet or marked, ring)
     legend = maps.background(axes, problem.board)
     if placement is not None and problem.goal.needs_watchers:
@@ -209,7 +213,8 @@ def _placement_panel(
         legend += maps.watched(axes, problem, placement)
     maps.highlight(axes, marked)
     legend += maps.rules(axes, problem) + maps.unmet(axes, unmet)
-    return legend + maps.robots(axes, problem, placement or problem.board.pins, beams)
+    legend += maps.robots(axes, problem, placement or problem.board.pins, beams)
+    return legend + maps.own_marks(axes, layers, placement or ())
 
 
 def _kinds(problem: Problem, placement: Sequence[Cell] | None) -> dict[Cell, str]:

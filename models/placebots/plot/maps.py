@@ -1,6 +1,7 @@
 """The map, and the layers that show its rules and a placement. A cell's centre is (col, row)."""
 
-from collections import defaultdict
+import re
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from math import ceil, hypot, sqrt
@@ -17,10 +18,10 @@ from placebots.arrays import Array
 from placebots.io.arrays import as_grid
 from placebots.model.board import GRASS, WALL, Board, Cell, Cells
 from placebots.model.rules import Region, Step
-from placebots.plot import ORANGE, RED, Legend, entry
+from placebots.plot import GREEN, ORANGE, PINK, RED, SKY, Legend, entry
 from placebots.problem import Problem
 from placebots.problem.sites import as_mask
-from placebots.problem.summary import brief, robot_word
+from placebots.problem.summary import Solved, brief, robot_word
 from placebots.verifier.lasers import landings, opposite
 from placebots.verifier.placement import watched_cells
 
@@ -49,6 +50,8 @@ MARKED = 150  # clues, and blocks as vectors rather than pixels
 SAMPLED = 2000  # every cell
 
 FINEST = 0.45  # points of the narrowest cell that is still sure of a pixel
+NAMED_BY_CELL = re.compile(r"([^\W_]\w*?)[_(]+([0-9]+)[,_]+([0-9]+)\)?")  # white_2_3, white_(2,_3)
+OWN_LOOKS = (("D", "white"), ("^", SKY), ("P", PINK), ("v", GREEN))
 MAX_ROBOTS = 100_000
 MAX_VECTORS = 5000  # more marks are drawn as pixels
 
@@ -322,6 +325,34 @@ def robots(
             rim = min(1.5, width / 9)
             marks(axes, cells, width, c=face, marker=marker, ec=edge, linewidths=rim, zorder=5)
             legend.append(entry(label, marker=marker, mfc=face, mec=edge, ms=8, linewidth=0))
+    return legend
+
+
+def layers(result: Solved) -> list[tuple[str, list[Cell]]]:
+    """The families of a user's binaries with one for each site, and the cells where they are 1."""
+    if result.rules.stated is None or not result.assignment:
+        return []
+    families: dict[str, dict[Cell, int]] = defaultdict(dict)
+    for name, bounds in result.rules.stated.variables.items():
+        if bounds == (0, 1) and (found := NAMED_BY_CELL.fullmatch(name)):
+            families[found[1]][int(found[2]), int(found[3])] = result.assignment[name]
+    sites = set(Problem(result.board, result.rules).sites)
+    whole = {name: each for name, each in families.items() if sites <= each.keys()}
+    return [(name, [cell for cell in sorted(sites) if each[cell]]) for name, each in whole.items()]
+
+
+def own_marks(
+    axes: Axes, families: Sequence[tuple[str, Sequence[Cell]]], placement: Sequence[Cell]
+) -> Legend:
+    """As large as robots, and smaller on a cell that is marked already."""
+    legend, marked = [], Counter(placement)
+    for (name, cells), (marker, face) in zip(families, OWN_LOOKS, strict=False):
+        for below in {marked[cell] for cell in cells}:
+            width = 0.45 * 0.5**below * cell_width(axes)
+            alike = [cell for cell in cells if marked[cell] == below]
+            marks(axes, alike, width, c=face, marker=marker, ec="black", lw=width / 15, zorder=6)
+        marked.update(cells)
+        legend.append(entry(name, marker=marker, mfc=face, mec="black", ms=7, linewidth=0))
     return legend
 
 

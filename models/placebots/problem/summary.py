@@ -5,7 +5,7 @@ Nothing is checked here. It loads no Matplotlib, so that an explanation in words
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
@@ -62,6 +62,8 @@ class Solved(Protocol):
     @property
     def placement(self) -> tuple[Cell, ...] | None: ...
     @property
+    def assignment(self) -> Mapping[str, int] | None: ...
+    @property
     def unmet(self) -> tuple[Cell, ...]: ...
 
 
@@ -110,6 +112,8 @@ def placement_in_words(result: Solved) -> str:
     robots = counted(len(result.placement), robot_word(result.board, result.rules))
     if result.value is None:
         return robots
+    if result.rules.objective is not None:
+        return f"{robots} with the objective {_grouped(result.value)}"
     is_weighted = result.rules.weights is not None
     if result.board.reading.floor and GOALS[result.rules.goal].needs_watchers:
         return _on_floor(result, robots)
@@ -218,7 +222,7 @@ class Fact:
     kind: str  # `block`, `clique`, or the kind of a row or of a local lemma
     dual: Fraction  # with its share in cuts; 0 in a proof that has a tree
     cells: tuple[Cell, ...] = ()
-    number: int = 0  # of its block, region or clue
+    number: int = 0  # of its block, region, clue or constraint
 
 
 @dataclass(frozen=True)
@@ -319,8 +323,10 @@ def _fact(problem: Problem, blocks: dict[Row, int], lemma: Row | Clique, dual: F
         return Fact("block", dual, problem.blocks[blocks[lemma]], blocks[lemma])
     if isinstance(lemma.where, tuple):
         return Fact(lemma.kind, dual, (lemma.where,))
-    if lemma.kind == "upper":
+    if lemma.kind == "upper" and lemma.where < 2 * len(board.cells):
         return Fact(lemma.kind, dual, (divmod(lemma.where % len(board.cells), board.cols),))
+    if lemma.kind.startswith("constraint"):
+        return Fact("constraint", dual, number=lemma.where)
     if lemma.kind.startswith("clue"):
         return Fact(lemma.kind, dual, (board.clues[lemma.where][0],), lemma.where)
     return Fact(lemma.kind, dual, number=lemma.where)

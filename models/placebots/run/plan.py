@@ -9,6 +9,7 @@ from typing import NamedTuple
 from placebots import solvers
 from placebots.errors import CaseError, InputError, warn
 from placebots.formulations import FORMULATIONS, too_large
+from placebots.limits import LOADING, now
 from placebots.model.board import Board
 from placebots.model.rules import Rules
 from placebots.model.settings import Default, Settings
@@ -47,10 +48,14 @@ def plan(
     admitted = []
     for number, given in enumerate(problems, first):
         try:
-            problem = problem_of(given.board, given.rules, settings.time_limit)
+            own, began = _with_own(settings, given), now()
+            problem = problem_of(given.board, given.rules, own.time_limit)
+            spent = now() - began
+            if problem.rules.stated and own.time_limit and spent > LOADING and not own.timed:
+                own = replace(own, time_limit=max(round(own.time_limit - spent, 1), 0.1))
             methods = tuple(choose(problem))
             admit(problem, methods)
-            admitted.append((problem.board, problem.rules, methods, _with_own(settings, given)))
+            admitted.append((problem.board, problem.rules, methods, own))
         except InputError as error:
             raise CaseError(number, str(error)) from None
     cells = sum(len(board.cells) * len(methods) for board, _, methods, _ in admitted)

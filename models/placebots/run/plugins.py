@@ -207,6 +207,8 @@ def from_file(path: str, function: str) -> Plugin:
     if function not in names and "import *" not in text:
         if function == "constrain":
             raise InputError(f"{path} defines no constrain(lp, x, problem)")
+        if "constrain" in names:
+            raise InputError(f"{path} defines no {function}(); give it with --constraints")
         raise InputError(
             f"{path} defines no {function}(). A formulation is formulate(lp, x, problem) and is "
             f"named with a solver, as in {path}:cbc; an algorithm is place(problem) and has none"

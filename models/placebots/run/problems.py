@@ -74,5 +74,7 @@ def _written(problem: Problem, plugin: Plugin) -> Iterator[Constraints]:
 
     constrain = unpack(plugin, seed=0)  # so that `check` can get the same rows again
     with blamed(plugin):
+        if hasattr(constrain, "separate") and "def formulate" not in str(plugin.payload):
+            raise InputError("separate is for a formulation; constrain must write all its rows")
         stated = written_by(constrain, problem)
     yield stated

@@ -3,7 +3,7 @@
 import functools
 import signal
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import Any
 
@@ -14,19 +14,22 @@ from placebots.formulations.exact import CandidateCut, Form, Translator
 from placebots.formulations.library import Variables
 from placebots.formulations.model import Lp, Model, build
 from placebots.io.models import row_text
-from placebots.limits import DEFAULT_SECONDS, Limits, now
+from placebots.limits import DEFAULT_SECONDS, LOADING, Limits, now
+from placebots.model.board import Cells
 from placebots.model.certificate import Definition
-from placebots.model.claim import Claim, OwnRows
+from placebots.model.claim import CHANGES, Claim, OwnRows, Status
 from placebots.model.settings import Settings
 from placebots.problem import Problem
 from placebots.problem.rows import Program
 from placebots.run.methods import Method
-from placebots.run.models import formulation_of, separated, solve_lp
+from placebots.run.models import formulation_of, separated, solve_lp, solved
 from placebots.run.plugins import UserCodeError, blamed
+from placebots.solvers import SolverError
 from placebots.verifier import Verdict
 
 LEAST_SECONDS = 0.5  # for one call
 OWN_LP_SHARE = 0.8  # of the time for one call, after which no further LP is solved
+MAX_CHECK_SECONDS = 2.0  # to see whether the answer satisfies the model
 MAX_TEXT = 200  # characters of a row
 
 
@@ -86,6 +89,19 @@ class Offer:
         with self._guard():
             separated(self.model, lambda model: solve_lp(model, stop))
         return [each._replace(is_separated=True) for each in self._new_candidates()]
+
+    def rejects(self, placement: object) -> bool:
+        """Whether the model has no solution with these robots. It cannot be used afterwards."""
+        seconds = min(self._deadline - now() + LOADING / 2, MAX_CHECK_SECONDS)
+        if self.model is None or not isinstance(placement, Cells) or seconds <= 0:
+            return False
+        robots, self.model.lp.counts_rows = set(placement), False
+        for cell, variable in self.model.x.items():
+            self.model.lp.addConstraint(variable == int(cell in robots))
+        with suppress(SolverError):
+            outcome = solved(self.model, "highs", Settings(), now() + seconds)
+            return outcome.claimed == Status.INFEASIBLE
+        return False
 
     def text_of(self, name: str) -> str | None:
         """A row as its author wrote it. None for a variable's bound."""
@@ -154,7 +170,12 @@ def prove_with_rows(
     user_cuts = UserCuts(problem, offer)
     for each in user_cuts.claims(claim, settings, limits, start, decides_all=is_the_method):
         statistics = {**each.statistics, **offer.size}
-        yield replace(each, seconds={"build": offer.build_seconds}, statistics=statistics)
+        claim = replace(each, seconds={"build": offer.build_seconds}, statistics=statistics)
+        yield claim
+    own = claim.statistics["own_rows"]
+    if is_the_method and (own.refuted or own.undecided) and offer.rejects(claim.placement):
+        own = replace(own, notes=(*own.notes, f"This answer breaks the formulation. {CHANGES}"))
+        yield replace(claim, statistics={**claim.statistics, "own_rows": own})
 
 
 @contextmanager

@@ -11,7 +11,7 @@ from placebots.errors import InputError, unknown
 from placebots.io.files import StrPath
 from placebots.lab.compare import gap_closed, is_beaten, lp_gap
 from placebots.model.claim import Status
-from placebots.model.rules import GOALS, Goal
+from placebots.model.rules import Goal
 from placebots.study.store import Record, read_manifest, read_runs, rules_name, without_tables
 
 OWN_ROWS = ("own_rows_proved", "own_rows_used", "own_rows_refuted", "own_rows_undecided")
@@ -79,7 +79,7 @@ def load_runs(
         if is_current or superseded:
             row = _flat(run | {"superseded": not is_current})
             rows.append(row)
-            by_instance[row["instance"], without_tables(run["rules"]).goal].append(row)
+            by_instance[row["instance"], without_tables(run["rules"]).aim].append(row)
     if not rows:
         raise InputError(f"{folder} holds no finished run yet")
     if baseline is not None and baseline not in (methods := {row["method"] for row in rows}):
@@ -92,7 +92,7 @@ def load_runs(
             if is_chosen or row["rules"] not in baselines:
                 baselines[row["rules"]] = row["method"]
     for (_, goal), own in by_instance.items():
-        _add_gaps(own, GOALS[goal], baselines.get(own[0]["rules"]))
+        _add_gaps(own, goal, baselines.get(own[0]["rules"]))
     return pd.DataFrame(rows).astype(dict.fromkeys(NUMBERS, float))
 
 

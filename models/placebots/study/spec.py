@@ -284,10 +284,14 @@ def _instances(
         given["regions"] = _listed(table.get("regions", []))
         paths = {key: file if file == "walls" else folder / file for key, file in files.items()}
         reach = given.pop("reach", None)
+        if isinstance(code := table.get("constraints"), str):
+            given["constraints"] = folder / code
         each_rules = rules_for(boards, Rules(**given), **paths, reach=reach)
         named = {"weights_file": None} | {
             f"{key}_file": anonymous(file) for key, file in files.items()
         }
+        if isinstance(code, str):
+            named["constraints_file"] = anonymous(code)
         for number, (board, rules) in enumerate(zip(boards, each_rules, strict=True), 1):
             name = f"{stem} #{number}" if len(boards) > 1 else stem
             try:

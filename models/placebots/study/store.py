@@ -9,6 +9,7 @@ import os
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from io import FileIO
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
@@ -106,6 +107,7 @@ class Run(BaseModel):
     weights_file: str | None
     demand_file: str | None = None
     sites_file: str | None = None
+    constraints_file: str | None = None
 
     status: str
     claimed: str
@@ -139,17 +141,19 @@ class Run(BaseModel):
 
 
 def without_tables(stored: Record) -> Rules:
-    """Stored rules with their tables emptied, since those differ from board to board."""
+    """Stored rules with tables and constraints emptied, as they differ from board to board."""
     emptied: Record = {name: [] for name in TABLES if isinstance(stored.get(name), list | dict)}
     emptied["goal"] = stored.get("goal", "most")  # as a sensor's was under schema 1
+    if isinstance(stated := stored.get("constraints"), dict):
+        emptied["constraints"] = {"rows": [], "objective": stated.get("objective")}
     return Rules(**stored | emptied)
 
 
 def rules_name(run: Record) -> str:
     """Runs whose rules have the same name are compared with each other."""
     stored = run["rules"]
-    files = filter(None, (run.get(f"{table}_file") for table in ("demand", "sites", "weights")))
-    name = " ".join([str(without_tables(stored)), *files])
+    files = (run.get(f"{rule}_file") for rule in ("demand", "sites", "weights", "constraints"))
+    name = " ".join([str(replace(without_tables(stored), constraints=None)), *filter(None, files)])
     if "regions" in stored:  # the words only count them
         name += f" [{hashlib.sha256(json.dumps(stored['regions']).encode()).hexdigest()[:6]}]"
     return name

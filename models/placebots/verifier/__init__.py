@@ -3,7 +3,7 @@
 It checks placements and certificates against the raw map. It shares no code with the reduction,
 the methods or the prover, believes no number that it is handed, and computes in integers.
 
-Read it in this order: lasers, placement, facts, lemmas, bounds, verdict.
+Read it in this order: lasers, placement, constraints, facts, lemmas, bounds, verdict.
 """
 
 from placebots.verifier.bounds import proved_bound
