@@ -24,7 +24,7 @@ def formulate(lp, x, problem):
         (FORMULATE.format(1), "mine.py:cbc", 0, "2 cases proved"),
         (FORMULATE.format(1), "mine.py:highs", 0, "2 cases proved"),
         (FORMULATE.format(2), "mine.py:cbc", 1, "hit each other"),
-        (FORMULATE.format(0), "mine.py:cbc", 1, "a better placement has 5\n#R"),
+        (FORMULATE.format(0), "mine.py:cbc", 1, "go with --constraints\n#R"),
         (FORMULATE.format(-1), "mine.py:cbc", 1, "no placement exists"),
         (FORMULATE.format("1 / 0"), "mine.py:cbc", 3, "mine.py, line 5: ZeroDivisionError"),
         (FORMULATE.format("("), "mine.py:cbc", 2, "mine.py, line 5: SyntaxError"),
