@@ -1,6 +1,7 @@
 """A user's constraints, against exhaustive search and published values."""
 
 import copy
+import json
 import random
 from collections import Counter
 from fractions import Fraction
@@ -122,7 +123,10 @@ def test_the_proved_optimum_is_that_of_exhaustive_search():
     for seed in SEEDS:
         made, result = solved(seed)
         assert (result.proved, result.value) == (True, made.optimum), seed
-        checked = placebots.check(made.board, result.to_dict())
+        reordered = json.loads(
+            json.dumps(result.to_dict()), object_pairs_hook=lambda p: dict(p[::-1])
+        )
+        checked = placebots.check(made.board, reordered)
         assert (checked.status, checked.value) == (result.status, result.value), seed
         assert checked.assignment == result.assignment
         met[result.status, made.objective is None, bool(made.bounds)] += 1

@@ -56,6 +56,8 @@ def fault(answer: StatedAnswer, result: Result) -> str | None:
     if answer.robots is None:
         return None
     claim = completed(Problem(result.board, result.rules), Claim(Status.FEASIBLE, answer.robots))
+    if claim.claimed == Status.UNKNOWN:
+        return f"its placement could not be checked: {claim.reason}"
     try:
         if claim.placement is None:
             raise Rejected(claim.reason)

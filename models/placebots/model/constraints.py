@@ -166,8 +166,9 @@ def as_constraints(stored: Mapping[str, Any]) -> Constraints:
     """From the form that `to_dict` gives. The digest may be left out."""
     try:
         objective = stored.get("objective")
+        variables = sorted(stored.get("variables", {}).items())  # a JSON tool may reorder keys
         constraints = Constraints(
-            {name: (low, high) for name, (low, high) in stored.get("variables", {}).items()},
+            {name: (low, high) for name, (low, high) in variables},
             tuple(Constraint(**row | {"terms": _terms(row)}) for row in stored["rows"]),
             None if objective is None else Objective(**objective | {"terms": _terms(objective)}),
         )
