@@ -176,6 +176,31 @@ def any_watching_problem(seed, cells=12):
     return rows, rules
 
 
+def any_symmetric_problem(seed):
+    """A board of 12 to 16 cells, whose walls, pins and tables a mirror or a half turn keeps."""
+    rng = random.Random(seed)
+    height, width = rng.choice([(4, 4), (3, 4), (3, 5), (2, 7)])
+    down = rng.choice([1, -1])
+
+    def table(*pool):
+        cells = [rng.choices(pool, k=width) for _ in range(height)]
+        image = [row[::-1] for row in cells[::down]]
+        return [list(map(min, *pair)) for pair in zip(cells, image, strict=True)]
+
+    rules = {"goal": rng.choice(["most", "most", "guard", "guard", "dominate", "cover"])}
+    rules |= {"piece": rng.choice([*oracle.MOVES, "queen"]), "wrap": rng.random() < 0.5}
+    if rules["piece"] in ("rook", "bishop"):
+        rules["reach"] = 1
+    if rules["goal"] in ("dominate", "cover") or rng.random() < 0.1:
+        rules["budget"] = rng.randint(2, 4)
+    if rng.random() < 0.2:
+        rules["weights"] = table(1, 2, 2, 3)
+    if rules["goal"] == "dominate" and rng.random() < 0.3:
+        rules["demand"] = table(1, 2, 2)
+    symbols = "o" if rng.random() < 0.6 else "o" * 20 + "*#" + "R" * (rules["goal"] == "dominate")
+    return ["".join(row) for row in table(*symbols)], rules
+
+
 def searched(problem, start=NOTHING, watch=lambda claim: None, scheduler=None, **params):
     """The verdict on a search in this process, its last claim, and its limits.
 

@@ -58,6 +58,10 @@ Methods = Annotated[
 TimeLimit = Annotated[
     float | None, Option(metavar="SECONDS", help="Stop each method on each case after this long.")
 ]
+Param = Annotated[
+    list[str] | None,
+    Option(metavar="NAME=VALUE", help="A parameter of a solver or of the search. Repeatable."),
+]
 Threads = Annotated[int, Option(metavar="N", help="How many cores a solver or the search may use.")]
 Profile = Annotated[
     str | None,
@@ -79,10 +83,7 @@ Formulation = Annotated[str, Option(metavar="F", help=FORMULATION_HELP)]
 class SolverOptions:
     """Options that go to a solver or to the search."""
 
-    param: Annotated[
-        list[str] | None,
-        Option(metavar="NAME=VALUE", help="A parameter of a solver or of the search. Repeatable."),
-    ] = None
+    param: Param = None
     log: Annotated[
         bool, Option("--log", help="Stream the log of a solver or of the search to standard error.")
     ] = False
@@ -91,11 +92,8 @@ class SolverOptions:
     def arguments(self) -> dict[str, Any]:
         """The options as keyword arguments of the API."""
         arguments = asdict(self)
-        params: dict[str, str] = {}
-        for name, value in map(_name_and_value, arguments.pop("param") or ()):
-            if params.setdefault(name, value) != value:
-                raise InputError(f"--param {name} is given twice")
-        return arguments | {"params": params or None}
+        params = params_of(arguments.pop("param"))
+        return arguments | {"params": params}
 
 
 @dataclass(frozen=True)
@@ -347,6 +345,14 @@ def _number(option: str, text: str) -> float:
             return kind(text)
     example = "5 or, for solve, 1..10" if option == "--budget" else "2"
     raise InputError(f"{option} takes a number such as {example}")
+
+
+def params_of(words: list[str] | None) -> dict[str, str] | None:
+    params: dict[str, str] = {}
+    for name, value in map(_name_and_value, words or ()):
+        if params.setdefault(name, value) != value:
+            raise InputError(f"--param {name} is given twice")
+    return params or None
 
 
 def _name_and_value(word: str) -> tuple[str, str]:

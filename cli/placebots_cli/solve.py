@@ -214,6 +214,7 @@ def count(
     ] = False,
     json: options.Json = False,
     time_limit: options.TimeLimit = None,
+    param: options.Param = None,
     threads: options.Threads = 1,
     scheduler: options.Scheduler = None,
 ) -> int:
@@ -236,6 +237,7 @@ def count(
                     time_limit=time_limit,
                     limit=limit,
                     puzzle=source.is_puzzle,
+                    params=options.params_of(param),
                     threads=threads,
                     scheduler=scheduler,
                     progress=progress.update,

@@ -76,7 +76,7 @@ def test_a_formulation_with_indicators_goes_on_from_its_own_tree():
             placebots.indicator(lp, sum(x[row, col] for col in range(7)))
 
     method = (formulate, "branch-and-cut")
-    result, params = None, {"cuts": "off", "nodes": 12}
+    result, params = None, {"cuts": "off", "nodes": 12, "symmetry": "off"}
     for slices in range(20):  # noqa: B007
         result = placebots.solve(OPEN_7, method, rules=DOMINATE, params=params, resume=result)
         if result.proved:
@@ -131,7 +131,7 @@ def shared(monkeypatch, at_once):
 @ROOMS
 def test_the_subtrees_of_workers_make_one_proof(shared, on, optimum):
     tasks = shared()
-    verdict, *_ = searched_with_workers(Problem(on, DOMINATE))
+    verdict, *_ = searched_with_workers(Problem(on, DOMINATE), backtracking="off")
     assert (verdict.status, verdict.value) == ("optimal", optimum)
     paths = [path for task, _ in tasks for path, _ in task.leaves]
     assert any(paths)
@@ -192,10 +192,11 @@ def test_workers_share_a_count(shared, side, rules, is_optimal, expected):
     problem = Problem(board(["o" * side] * side), rules)
     best = searched_with_workers(problem)[0].placement if is_optimal else None
     tasks.clear()
-    reports = list(enumerate_placements(problem, Settings(threads=4), Limits(), best, 100))
+    settings = Settings(threads=4, params={"backtracking": "off"})
+    reports = list(enumerate_placements(problem, settings, Limits(), best, 100))
     listed = [placement for found in reports for placement in found.placements]
     assert len(listed) == expected
-    assert any(report.solution_leaves if is_optimal else report.cuts.origins for _, report in tasks)
+    assert any(report.cuts.origins for _, report in tasks)
     if is_optimal:
         assert check_count(problem.board, rules, listed, reports[-1].certificate).proved
 

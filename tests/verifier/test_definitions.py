@@ -52,8 +52,8 @@ def test_a_proof_that_splits_on_a_defined_variable():
         ([row("defined", 0)], "not true of this map"),
         ([define(8, TOP, 0.5)], "not a whole number"),
         ([define(True, TOP)], "not a whole number"),
-        ([define(8, TOP) | {"at_most": 1}], "or a definition"),
-        ([{"part": TOP, "nodes": [split([0, 1]), define(8, TOP), leaf()]}], "not a split"),
+        ([define(8, TOP) | {"at_most": 1}], "no kind of lemma"),
+        ([{"part": TOP, "nodes": [split([0, 1]), define(8, TOP), leaf()]}], "no kind of node"),
     ],
 )
 def test_definitions_that_are_refused(steps, why):
@@ -62,7 +62,7 @@ def test_definitions_that_are_refused(steps, why):
 
 
 def test_no_definition_stands_in_a_branch():
-    with pytest.raises(Rejected, match="not a split"):
+    with pytest.raises(Rejected, match="no kind of node"):
         bound(SQUARE, proof([], split([0, 1]), define(8, TOP), leaf(), leaf()))
 
 

@@ -11,7 +11,7 @@ from placebots.errors import InputError
 from placebots.io.files import save
 from placebots.limits import now
 from placebots.model.board import Board, Cell, Cells
-from placebots.model.certificate import Certificate, Lemmas, Part
+from placebots.model.certificate import Certificate, Lemmas
 from placebots.model.claim import CHANGES, PROVED_STATUSES, SCHEMA, Claim, OwnRows, Status
 from placebots.model.count import Count
 from placebots.model.rules import GOALS, Rules
@@ -189,8 +189,7 @@ class Result:
         """The lemmas and the nodes of all trees in a certificate of the kind `lemmas`."""
         if not isinstance(proof := self._certificate, Lemmas):
             return None
-        in_parts = sum(len(lemma.nodes) for lemma in proof.lemmas if isinstance(lemma, Part))
-        return len(proof.lemmas) + in_parts + len(proof.nodes)
+        return len(proof.lemmas) + len(proof.all_nodes)
 
     def to_dict(self, case: int = 1, *, model: bool = False) -> dict[str, Any]:
         """The stored form, which `placebots.check` reads. `model` adds compare's fields."""

@@ -1,12 +1,17 @@
 """From a problem's rows to a MIP, and from the solver's proof back to a certificate."""
 
-from collections.abc import Callable, Sequence
+import zlib
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from placebots.arrays import Array, Matrix
-from placebots.certify.warm_start import Earlier, cited_by, renumbered
+from placebots.certify.warm_start import Earlier, EarlierLeaf
+from placebots.mip import cutpool
 from placebots.mip.cutpool import (
     CONTRADICTION,
     Branch,
@@ -20,21 +25,25 @@ from placebots.mip.cutpool import (
     SubMipProof,
     ZeroHalfCut,
 )
+from placebots.mip.propagation import ASSUME, MAP, ROW
 from placebots.mip.system import NO_PLACEMENT, System
 from placebots.mip.tree import Tree
 from placebots.model.certificate import (
     Clique,
     Contradiction,
+    Decisions,
     Definition,
     Leaf,
     Lemma,
     Lemmas,
+    Mirror,
     Node,
     Pairs,
     Part,
     Rounding,
     Row,
     Split,
+    Symmetry,
     Zipped,
 )
 from placebots.problem.rows import DefiningProgram, Program
@@ -90,20 +99,25 @@ def is_too_large(trees: Sequence[Tree]) -> bool:
     return sum(tree.size + tree.pool.terms_of_cuts for tree in trees) > MAX_SIZE
 
 
-def certificate_of(program: Program, proof: SearchProof) -> Lemmas:
-    """Write the proof's tree, and as lemmas the cuts and components that it cites."""
-    lemmas = _LemmaList(program.problem.board.cols)
+def certificate_of(
+    program: Program, proof: SearchProof, listed: Mapping[bytes, int] | None = None
+) -> Lemmas:
+    """Write the proof's tree, and as lemmas the cuts and components that it cites.
+
+    `listed` has the number of each placement that an enumeration leaves out.
+    """
+    lemmas = _LemmaList(program, listed or {})
     for definition in program.definitions if isinstance(program, DefiningProgram) else ():
         lemmas.add(definition)
     writer = _Writer(
         lemmas, proof.pool, program.keys, lambda row: lemmas.add(row_name(program, row))
     )
     components = proof.components
-    decisive = [part for part in components if part.proof.bound == NO_PLACEMENT]
     if len(components) == 1 and len(components[0].sub.columns) == program.variables:
-        decisive = list(components)
-    if decisive:
-        return Lemmas(lemmas.items, writer.inside(decisive[0]).nodes(decisive[0].proof.steps))
+        return Lemmas(lemmas.items, writer.inside(components[0]).nodes(components[0].proof.steps))
+    for part in components:
+        if part.proof.bound == NO_PLACEMENT:
+            return Lemmas(lemmas.items, [Contradiction([(lemmas.add(writer.part(part)), 1)], [])])
     nodes = writer.nodes(proof.steps)
     if components:
         (rest,) = nodes
@@ -116,34 +130,80 @@ def certificate_of(program: Program, proof: SearchProof) -> Lemmas:
 class _LemmaList:
     """The certificate's lemmas so far."""
 
-    def __init__(self, cols: int) -> None:
-        self.cols = cols
+    def __init__(self, program: Program, listed: Mapping[bytes, int]) -> None:
+        self.program = program
+        self.listed = listed
         self.items: list[Lemma] = []
-        self._number_of_row: dict[Row, int] = {}
+        self._number_of: dict[Lemma, int] = {}
         self._number_of_earlier: dict[int, int] = {}
+        self._runs: dict[tuple[int, ...], int] = {}
 
     def add(self, lemma: Lemma) -> int:
         number = len(self.items)
-        if isinstance(lemma, Row):
-            number = self._number_of_row.setdefault(lemma, number)
-        elif isinstance(lemma, Definition):  # it is the first of its variable's two rows
-            number = self._number_of_row.setdefault(Row("define", lemma.variable), number)
-        if number == len(self.items):
+        name: Lemma | None = None
+        match lemma:
+            case Row():
+                name = lemma
+            case Clique(cells):
+                name = Clique(tuple(cells))
+            case Symmetry(images):
+                name = Symmetry(tuple(images))
+            case Definition(variable):  # it is the first of its variable's two rows
+                name = Row("define", variable)
+        if name is None or (number := self._number_of.setdefault(name, number)) == len(self.items):
             self.items.append(lemma)
         return number
 
-    def copy(self, earlier: Earlier) -> int:
-        """Take a lemma over from an earlier certificate, after those that it rests on."""
+    def run_of(self, numbers: tuple[int, ...]) -> int:
+        """Where these lemmas stand in a row. They are repeated if need be."""
+        if numbers not in self._runs:
+            self._runs[numbers] = first = numbers[0] if numbers else 0
+            if numbers != tuple(range(first, first + len(numbers))):
+                self._runs[numbers] = len(self.items)
+                for number in numbers:
+                    is_named = isinstance(lemma := self.items[number], Row | Symmetry)
+                    self.items.append(lemma if is_named else Rounding([(number, 1)], 1))
+        return self._runs[numbers]
+
+    def copy(self, lemmas: Sequence[Lemma], numbers: Sequence[int]) -> list[int]:
+        """Take lemmas over from an earlier certificate, after those that they rest on."""
         known = self._number_of_earlier
         missing: set[int] = set()
-        unread = [earlier.number]
+        unread = list(numbers)
         while unread:
             if (number := unread.pop()) not in known and number not in missing:
                 missing.add(number)
-                unread += cited_by(earlier.lemmas[number])
+                lemma = lemmas[number]
+                steps = lemma.nodes if isinstance(lemma, Part) else [lemma]
+                unread += {cited for step in steps for cited in _cited_by(step)}
+                if isinstance(lemma, Symmetry):  # it keeps all of these, and perhaps no fewer
+                    unread += [n for n, each in enumerate(lemmas) if isinstance(each, Row | Clique)]
         for number in sorted(missing):
-            known[number] = self.add(renumbered(earlier.lemmas[number], known))
-        return known[earlier.number]
+            if isinstance(lemma := lemmas[number], Part):
+                lemma = replace(lemma, nodes=list(map(self.renumbered, lemma.nodes)))
+            known[number] = self.add(self.renumbered(lemma))
+        return [known[number] for number in numbers]
+
+    def renumbered(self, step: Any) -> Any:
+        """A step of the earlier certificate, whose lemmas are copied."""
+        numbers = [self._number_of_earlier[number] for number in _cited_by(step)]
+        match step:
+            case Mirror():
+                return replace(step, symmetries=numbers)
+            case Decisions(groups=groups):
+                shift = self.run_of(tuple(numbers)) - groups[0]
+                return replace(step, groups=tuple(each + shift for each in groups))
+            case Leaf() | Contradiction() | Rounding():
+                return replace(step, prices=Zipped(numbers, [price for _, price in step.prices]))
+        return step
+
+
+def _cited_by(step: Lemma | Node) -> Sequence[int]:
+    if isinstance(step, Decisions):
+        return range(step.groups[0], step.groups[-1])
+    if isinstance(step, Mirror):
+        return step.symmetries
+    return [number for number, _ in getattr(step, "prices", ())]
 
 
 class _Writer:
@@ -157,6 +217,7 @@ class _Writer:
         self._keys = keys  # how the certificate names each variable
         self._write_own = own
         self._number_of_row: dict[int, int] = {}
+        self._table: tuple[int, ...] | None = None  # the groups that its decisions cite
 
     def inside(self, lemma: SubMipProof) -> "_Writer":
         rows, keys = lemma.sub.rows, self._keys[lemma.sub.columns]
@@ -170,9 +231,59 @@ class _Writer:
         return Part(form, self.inside(lemma).nodes(lemma.proof.steps), lemma.separator)
 
     def nodes(self, steps: Sequence[Step]) -> list[Node]:
-        return [
-            self._split(step) if isinstance(step, Branch) else self._leaf(step) for step in steps
-        ]
+        for step in steps:  # first, so that the rows of decisions need no repeating
+            if isinstance(step, cutpool.Decisions) and self._table is None:
+                self._table = self._groups(step.layout)
+        return list(map(self._node, steps))
+
+    def _node(self, step: Step) -> Node:
+        match step:
+            case Branch():
+                return self._split(step)
+            case DualBound():
+                return self._leaf(step)
+            case cutpool.Mirror(word, depth):
+                return Mirror(list(map(self._symmetry, word)), depth)
+            case cutpool.Decisions():
+                return self._decisions(step)
+        assert isinstance(step.name, EarlierLeaf)
+        self._lemmas.copy(step.name.lemmas, _cited_by(step.name.node))
+        node: Node = self._lemmas.renumbered(step.name.node)
+        return node
+
+    @cached_property
+    def _others(self) -> list[int]:
+        """The rows against the listed placements. A symmetry needs them, and all of the model's."""
+        self._numbers(list(range(self._pool.model_rows)))
+        return [self._lemmas.add(Row("other", number)) for number in self._lemmas.listed.values()]
+
+    def _symmetry(self, images: Array) -> int:
+        moved = np.flatnonzero(images != np.arange(len(images)))
+        assert self._others is not None
+        return self._lemmas.add(Symmetry(self._form(moved, self._keys[images[moved]])))
+
+    def _groups(self, layout: cutpool.Layout) -> tuple[int, ...]:
+        numbers = [self._numbers([row])[0] for row in layout.rows.tolist()]
+        numbers += [*self._others, *map(self._symmetry, layout.generators)]
+        first = self._lemmas.run_of(tuple(numbers))
+        return (*(first + each for each in layout.groups[:-1]), first + len(numbers))
+
+    def _decisions(self, leaf: cutpool.Decisions) -> Decisions:
+        """The verifier numbers variables by their keys, and solutions as they are listed."""
+        assert self._table is not None
+        steps, lemmas = leaf.steps, self._lemmas
+        if lemmas.listed or (np.diff(self._keys) < 0).any():
+            numbers, kinds = np.divmod(np.frombuffer(zlib.decompress(steps), "<u4"), 8)
+            numbers[kinds == ASSUME] = np.argsort(np.argsort(self._keys))[numbers[kinds == ASSUME]]
+            first = len(leaf.layout.rows) + 1
+            placements = map(lemmas.program.placement, leaf.solutions)
+            listed = [first + lemmas.listed[each.packed] for each in placements]
+            numbers[(kinds == ROW) & (numbers >= first)] = listed
+            numbers[kinds == MAP] += len(lemmas.listed)
+            steps = zlib.compress((8 * numbers + kinds).astype("<u4").tobytes(), 1)
+        return Decisions(
+            steps, self._table, None if leaf.bound == NO_PLACEMENT else int(leaf.bound)
+        )
 
     def _form(self, variables: Array, coefficients: Array) -> Pairs:
         return Zipped(self._keys[variables].tolist(), coefficients.tolist())
@@ -206,7 +317,7 @@ class _Writer:
             case None:
                 return self._write_own(row)
             case KnownRow(Earlier() as earlier):
-                return self._lemmas.copy(earlier)
+                return self._lemmas.copy(earlier.lemmas, [earlier.number])[0]
         return self._lemmas.add(self._cut(row))
 
     def _cut(self, row: int) -> Lemma:
@@ -215,7 +326,9 @@ class _Writer:
                 return name
             case CliqueCut(variables):
                 keys = sorted(self._keys[variables].tolist())
-                return Clique([divmod(key, self._lemmas.cols) for key in keys])
+                return Clique(
+                    [divmod(key, self._lemmas.program.problem.board.cols) for key in keys]
+                )
             case ZeroHalfCut(rows, uppers):
                 cited = self._numbers(rows.tolist())
                 cited += [

@@ -1,119 +1,54 @@
 """Enumerate all optimal (or all legal) placements, with a proof that there is no other.
 
 The certificate may cite a no-good row against each listed placement, so every leaf is pruned. That
-row enters the LP as a lazy constraint, or serves only in a leaf that fixes the placement's robots.
+row enters the LP as a lazy constraint, or backtracking cites it once all robots are fixed.
 """
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, NamedTuple
 
 import numpy as np
 
 from placebots.arrays import Array
 from placebots.certify.certificate import (
+    MAX_SIZE,
     TOO_LARGE,
     certificate_of,
     is_too_large,
     row_name,
     system_of,
 )
+from placebots.certify.updates import read_parameters
 from placebots.jit import is_interpreting
 from placebots.limits import Limits, now
+from placebots.mip import backtracking
 from placebots.mip.cutpool import (
-    EMPTY_CONTRADICTION,
     NO_CUTS,
-    Branch,
     Cuts,
     KnownRow,
     cuts_from,
 )
+from placebots.mip.hybrid import HybridTree
 from placebots.mip.incumbent import Incumbent
-from placebots.mip.lp.safe_bounds import Duals
-from placebots.mip.nodes import proof_steps
 from placebots.mip.parameters import Parameters
 from placebots.mip.separation import Query, Separator, When
 from placebots.mip.separators import SEPARATORS
-from placebots.mip.system import NO_PLACEMENT, Bound, System
-from placebots.mip.tree import SolutionLeaf, Tree
+from placebots.mip.system import NO_PLACEMENT, Bound
+from placebots.mip.tree import Tree
 from placebots.model.board import Cells
-from placebots.model.certificate import Contradiction, Leaf, Lemma, Lemmas, Node, Part, Row, Split
+from placebots.model.certificate import (
+    Contradiction,
+    Lemmas,
+    Row,
+)
 from placebots.model.settings import Settings
 from placebots.problem import Problem
 from placebots.problem.rows import Program
 
-
-class Quota(NamedTuple):
-    """Each robot takes at least 1, and no listed placement takes more than `limit` in all."""
-
-    takes: Array
-    limit: int
-    budget_row: int | None = None  # that says so; without one, the robots take their objective
-
-
-def quota_of(system: System, optimum: int) -> Quota | None:
-    objective = system.objective
-    if system.variables == system.cells and ((objective > 0).all() or (objective < 0).all()):
-        return Quota(np.abs(objective), abs(optimum))
-    for row in system.budget_rows.tolist():
-        return Quota(np.ones(system.cells, np.int64), int(system.rhs[row]), row)
-    return None
-
-
-class _EnumerationTree(Tree):
-    """A tree whose LP does not grow with the number of solutions.
-
-    A no-good cut for each solution would slow every later node. So it branches on a solution's
-    robots until all are fixed. If they use up the quota, that leaf holds no other solution. Its
-    separators must cut off any other solution above the objective limit.
-    """
-
-    def __init__(self, *arguments: Any, quota: Quota) -> None:
-        super().__init__(*arguments)
-        self.optimum = self.objective_limit + 1
-        self.quota = quota
-        self._uses = np.zeros(self.system.cells)
-        self._solutions_seen = 0
-
-    def _handle_integral(self, point: Array, duals: Duals, has_bound: bool) -> None:
-        robots = point[: self.system.cells]
-        self._solutions_seen += 1
-        self._uses += robots
-        # Each robot costs an LP to fix, so a few solutions of many robots are sooner cut off.
-        if has_bound and self._solutions_seen > robots.sum() and self._is_alone(robots):
-            self._fix(robots)
-        else:
-            super()._handle_integral(point, duals, has_bound)
-
-    def _is_alone(self, robots: Array) -> bool:
-        """It is optimal, and no solution with further robots is."""
-        point = self.system.complete(robots)
-        return (
-            point is not None
-            and self.system.value(point) == self.node.leaf.bound == self.optimum
-            and self.quota.takes[robots > 0].sum() == self.quota.limit
-        )
-
-    def _fix(self, robots: Array) -> None:
-        free = np.flatnonzero(robots > self.lp.domain.lower[: len(robots)])
-        node, without = self.node, []
-        # Robots that most solutions have go first, which keeps the other subtrees small.
-        for robot in free[np.argsort(-self._uses[free], kind="stable")].tolist():
-            lower, node = node.split(Branch(np.array([robot]), 0, robot), 1.0)
-            without.append(lower)
-        self.limits.nodes += 2 * len(free)
-        placeholder = EMPTY_CONTRADICTION._replace()  # a copy, known by its identity
-        self.solution_leaves.append(SolutionLeaf(robots > 0, placeholder, node.leaf))
-        node.leaf = placeholder
-        for lower in without[:-1]:
-            self.queue.push(lower)
-        if without:
-            self.move_to(without[-1])
-
-
 WALK_PATIENCE = 20  # samples that find nothing new
+WALK_DELAY = 0.15  # work, in which backtracking may take over
 REPORT_SECONDS = 0.25
 # No cut closes a node that holds a placement of the list, so below the root they seldom pay.
 AT_THE_ROOT = {
@@ -140,25 +75,30 @@ class _SolutionPool:
         self.program = program
         self.numbers: dict[bytes, int] = {}
         self._unreported: list[Cells] = []
-        self._rows_read = self._leaves_read = 0
+        self._unmirrored: list[Array] = []
+        self._rows_read = 0
 
     def add(self, robots: Array) -> int:
         placement = self.program.placement(robots)
         if placement.packed not in self.numbers:  # whatever its assignment
             self.numbers[placement.packed] = len(self.numbers)
             self._unreported.append(placement)
+            self._unmirrored.append(robots[: self.program.decisions] > 0)
         return self.numbers[placement.packed]
 
-    def read(self, tree: Tree) -> None:
-        """Add the placements of the tree's new solution leaves and no-good rows."""
-        for each in tree.solution_leaves[self._leaves_read :]:
-            self.add(each.robots)
-        self._leaves_read, pool = len(tree.solution_leaves), tree.pool
+    def read(self, tree: HybridTree, most: int) -> None:
+        """Add the placements that the tree has met, and their images under its symmetries."""
+        while tree.solutions:
+            self.add(tree.solutions.pop())
+        pool = tree.pool
         for row in range(max(self._rows_read, pool.model_rows), len(pool.rhs)):
             if isinstance(origin := pool.origins[row], KnownRow) and isinstance(origin.name, bytes):
                 number = self.add(np.frombuffer(origin.name, bool))
                 pool.origins[row] = KnownRow(Row("other", number))
         self._rows_read = len(pool.rhs)
+        while tree.group is not None and self._unmirrored and len(self.numbers) <= most:
+            for image in self._unmirrored.pop()[tree.group.generators[:, : tree.system.cells]]:
+                self.add(image)
 
     def report(self, certificate: Lemmas | None = None, tree: Tree | None = None) -> Found:
         found = Found(self._unreported, certificate)
@@ -193,16 +133,17 @@ def enumerate_placements(
         solutions.add(np.zeros(0))
         yield solutions.report(Lemmas([Row("other", 0)], [Contradiction([(0, 1)], [])]))
         return
-    objective_limit, quota = NO_PLACEMENT, None
+    objective_limit = NO_PLACEMENT
+    walks: list[Callable[[], None]] = []
     if best is not None:
         known = Incumbent(system, Parameters(), limits, 0)
         known.submit(program.robots_of(best))
         objective_limit = known.value - 1
-        if program.decisions == program.cells:
-            quota = quota_of(system, int(known.value))
         solutions.add(program.robots_of(best))
         if not is_interpreting():
-            _add_by_random_walk(solutions, known, most, limits)
+            walks.append(partial(_add_by_random_walk, solutions, known, most, limits))
+        if walks and not backtracking.fits(system):  # or else that gets its chance first
+            walks.pop()()
         yield solutions.report()
     no_good = partial(_no_good_cuts, objective_limit, program.cells)
     others = Separator(no_good, When.ALWAYS, is_removable=True)
@@ -210,9 +151,10 @@ def enumerate_placements(
     if best is None:  # tiles bound the objective, which plays no part then
         del separators["tiles"]
     bare = Parameters(bare=True)
-    new_tree: Callable[..., Tree] = (
-        Tree if quota is None else partial(_EnumerationTree, quota=quota)
-    )
+    parameters = read_parameters(settings)
+    if most * program.cells > MAX_SIZE / 2:  # the verifier maps the row against each placement
+        parameters = replace(parameters, symmetry=False)
+    new_tree = partial(HybridTree, parameters=parameters, robots=program.cells)
     tree = new_tree(Incumbent(system, bare, limits, 0), separators, limits, 0, objective_limit)
     with ExitStack() as stack:
         step: Callable[[], None] = tree.step
@@ -221,11 +163,17 @@ def enumerate_placements(
 
             workers = stack.enter_context(start_workers(settings.threads, settings.scheduler))
             step = ParallelTree(tree, workers, WorkerSetup(bare, None, separators, new_tree)).step
-        yield from _search(tree, step, solutions, most)
+        walks_at = limits.work + WALK_DELAY
+
+        def step_or_walk() -> None:
+            is_due = walks and limits.work > walks_at and not tree.backtracks
+            (walks.pop() if is_due else step)()
+
+        yield from _search(tree, step_or_walk, solutions, most)
 
 
 def _search(
-    tree: Tree, step: Callable[[], None], solutions: _SolutionPool, most: int
+    tree: HybridTree, step: Callable[[], None], solutions: _SolutionPool, most: int
 ) -> Iterator[Found]:
     due = 0.0
     while tree.can_continue and len(solutions.numbers) <= most:
@@ -236,51 +184,11 @@ def _search(
             yield solutions.report(tree=tree)
             due = now() + REPORT_SECONDS
         step()
-        solutions.read(tree)
-    if not tree.finished:
+        solutions.read(tree, most)
+    if not tree.finished or len(solutions.numbers) > most:
         yield solutions.report()
-    elif isinstance(tree, _EnumerationTree) and tree.solution_leaves:
-        yield solutions.report(_certificate_of_list(solutions, tree))
     else:
-        yield solutions.report(certificate_of(solutions.program, tree.proof()))
-
-
-def _certificate_of_list(solutions: _SolutionPool, tree: _EnumerationTree) -> Lemmas:
-    """First branch on whether the robots keep to the quota.
-
-    If they do, a leaf that fixes one placement's robots holds no other placement. If they do not,
-    they break the budget, or cost too much, or exceed the bound that the top of the tree proves.
-    """
-    program, quota, proof = solutions.program, tree.quota, tree.proof()
-    leaves = {id(each.leaf): each for each in tree.solution_leaves}
-    top = []
-    if quota.budget_row is None and tree.system.objective[0] > 0:
-        top = proof_steps(tree.root, tree.optimum)
-        top = [leaves[id(step)].bound if id(step) in leaves else step for step in top]
-    written = certificate_of(program, replace(proof, steps=[*proof.steps, *top]))
-    lemmas = list(written.lemmas)
-
-    def contradiction(lemma: Lemma) -> Contradiction:
-        """Between this lemma and the first split."""
-        lemmas.append(lemma)
-        return Contradiction([(len(lemmas) - 1, 1)], [(0, 1)])
-
-    taken = list(zip(program.keys.tolist(), quota.takes.tolist(), strict=False))
-    nodes: list[Node] = [Split(taken, quota.limit)]
-    for step, node in zip(proof.steps, written.nodes, strict=False):
-        if id(step) in leaves:
-            nodes.append(contradiction(Row("other", solutions.add(leaves[id(step)].robots))))
-        elif isinstance(node, Split):
-            nodes.append(node)
-        else:
-            nodes.append(replace(node, assumed=[(at + 1, price) for at, price in node.assumed]))
-    if quota.budget_row is not None:
-        nodes.append(contradiction(row_name(program, quota.budget_row)))
-    elif top:
-        nodes.append(contradiction(Part(taken, written.nodes[len(proof.steps) :])))
-    else:
-        nodes.append(Leaf([], [(0, 1)], 1))
-    return Lemmas(lemmas, nodes)
+        yield solutions.report(certificate_of(solutions.program, tree.proof(), solutions.numbers))
 
 
 def _add_by_random_walk(

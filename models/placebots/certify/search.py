@@ -1,6 +1,7 @@
 """Branch-and-cut on a problem's rows, with ever better certificates."""
 
 import math
+import secrets
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack
@@ -14,7 +15,7 @@ from placebots.certify.warm_start import restore
 from placebots.limits import Limits, now
 from placebots.mip.cutpool import Subproblem
 from placebots.mip.separation import Separator
-from placebots.mip.solver import Solver, build_solver
+from placebots.mip.solver import Solver, build_solver, tree_for
 from placebots.mip.system import Bound
 from placebots.model.certificate import Certificate
 from placebots.model.claim import Claim
@@ -58,6 +59,8 @@ def search_from(
     else:
         program = Program(problem)
     parameters, seed = read_parameters(settings), settings.seed or 0
+    if start.certificate is not None and parameters.nodes is None:
+        seed = secrets.randbits(31)  # or else each slice would begin the same local search again
     separators = user_cuts.separators if user_cuts else None
     solver = build_solver(system_of(program), parameters, limits, seed, lazy, separators)
     solver.known_bound = bound
@@ -72,7 +75,8 @@ def search_from(
             from placebots.mip.parallel import ParallelSolver, WorkerSetup, start_workers
 
             workers = stack.enter_context(start_workers(settings.threads, settings.scheduler))
-            setup = WorkerSetup(parameters, partial(lazy.of, fresh(problem)) if lazy else None)
+            constraints = partial(lazy.of, fresh(problem)) if lazy else None
+            setup = WorkerSetup(parameters, constraints, None, tree_for(parameters, bool(lazy)))
             steps = ParallelSolver(solver, workers, setup).steps()
         if parameters.heuristics is None and not parameters.bare and has_general_rows(program):
             steps = with_cpsat(steps, solver, program, seed)

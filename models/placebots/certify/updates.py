@@ -15,7 +15,9 @@ from placebots.model.settings import Settings
 from placebots.model.tables import Number, exact
 from placebots.problem import Problem
 
-PARAMETERS = ("cuts", "heuristics", "nodes")
+SWITCHES = ("symmetry", "backtracking")
+PARAMETERS = ("cuts", "heuristics", "nodes", *SWITCHES)
+POSITIONS = {"on": True, "true": True, "off": False, "false": False}
 
 
 def read_parameters(settings: Settings) -> Parameters:
@@ -26,7 +28,13 @@ def read_parameters(settings: Settings) -> Parameters:
             raise InputError(
                 f"branch-and-cut has no parameter {name!r}; it has {', '.join(PARAMETERS)}"
             )
-    parameters = Parameters(bare=settings.profile == "bare")
+    bare = settings.profile == "bare"
+    switches = []
+    for name in SWITCHES:
+        if (word := params.get(name, "off" if bare else "on").strip().lower()) not in POSITIONS:
+            raise InputError(f"the parameter {name} is on or off, not {params[name]!r}")
+        switches.append(POSITIONS[word])
+    parameters = Parameters(symmetry=switches[0], backtracking=switches[1], bare=bare)
     if (nodes := params.get("nodes")) is not None:
         number = int(nodes) if re.fullmatch("[0-9]{1,20}", nodes) else nodes
         parameters = replace(parameters, nodes=whole("nodes", number, 0))

@@ -4,29 +4,34 @@ The verifier's own code says what each lemma and each leaf proves. What does not
 such as a tree with other kinds of branching, is left out, and that only costs time.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
 from placebots.arrays import Array, entries, whole_numbers
+from placebots.mip import cutpool
 from placebots.mip.cutpool import CONTRADICTION, Branch, CutPool, DualBound, KnownRow, cuts_from
 from placebots.mip.nodes import NodeRecord
 from placebots.mip.solver import Solver
 from placebots.mip.system import NO_PLACEMENT
 from placebots.mip.tree import Tree
 from placebots.model.certificate import (
+    NO_PRICES,
     Certificate,
     Contradiction,
     Cover,
+    Decisions,
     Definition,
     Leaf,
     Lemma,
+    Mirror,
     Node,
     Part,
     Row,
     Split,
+    Symmetry,
 )
 from placebots.problem.rows import DefiningProgram, Program
 from placebots.verifier.bounds import as_lemmas
@@ -44,23 +49,11 @@ class Earlier:
     lemmas: Sequence[Lemma] = field(compare=False, repr=False)
 
 
-def cited_by(lemma: Lemma) -> set[int]:
-    steps = lemma.nodes if isinstance(lemma, Part) else [lemma]
-    return {number for step in steps for number, _ in getattr(step, "prices", ())}
+class EarlierLeaf(NamedTuple):
+    """The name of a mirror or of decisions in an earlier certificate."""
 
-
-def renumbered(lemma: Lemma, numbers: Mapping[int, int]) -> Lemma:
-    def step(old: Any) -> Any:
-        if not hasattr(old, "prices"):
-            return old
-        return replace(old, prices=[(numbers[number], price) for number, price in old.prices])
-
-    new: Lemma = (
-        replace(lemma, nodes=list(map(step, lemma.nodes)))
-        if isinstance(lemma, Part)
-        else step(lemma)
-    )
-    return new
+    node: Mirror | Decisions
+    lemmas: Sequence[Lemma]
 
 
 def restore(solver: Solver, program: Program, certificate: Certificate) -> None:
@@ -71,10 +64,15 @@ def restore(solver: Solver, program: Program, certificate: Certificate) -> None:
     proof = as_lemmas(facts, certificate)
     defined = program.definitions if isinstance(program, DefiningProgram) else ()
     earlier = [_meaning(each) for each in proof.lemmas if isinstance(each, Definition)]
-    if not set(earlier) <= set(map(_meaning, defined)):
+    is_symmetric = any(isinstance(each, Symmetry) for each in proof.lemmas)
+    if set(earlier) - set(map(_meaning, defined)) or (is_symmetric and len(earlier) < len(defined)):
         return
     reader = _Reader(facts, proof.lemmas, program.keys)
-    trees = {frozenset(each.form): each.nodes for each in proof.lemmas if isinstance(each, Part)}
+    trees = {
+        frozenset(each.form): each.nodes
+        for each in proof.lemmas
+        if isinstance(each, Part) and not each.family
+    }
     gains, components = program.gains, solver.components
     for label in filter(solver.gets_tree, range(components.count)):
         columns = components.variables(label)
@@ -108,15 +106,29 @@ class _Reader:
     def rebuild_tree(self, tree: Tree, columns: Array, form: Terms, nodes: Sequence[Node]) -> None:
         column_of = {key: place for place, key in enumerate(self._keys[columns].tolist())}
         leaves = [node for node in nodes if not isinstance(node, Split)]
-        cited = sorted({number for leaf in leaves for number, _ in leaf.prices})
+        cited = sorted({number for leaf in leaves for number, _ in getattr(leaf, "prices", ())})
         row_of = np.zeros(len(self._lemmas), np.int64)
         row_of[cited] = self._add(tree.pool, column_of, cited)
-        bounds = leaf_bounds(self._facts, self._known, form, nodes, None)
+        # Decisions were checked before, and state their bound.
+        quick = [NO_PRICES.nodes[0] if isinstance(each, Decisions) else each for each in nodes]
+        bounds = leaf_bounds(self._facts, self._known, form, quick, None)
         duals = [
-            _dual_bound(leaf, row_of, bound) for leaf, bound in zip(leaves, bounds, strict=True)
+            _dual_bound(leaf, row_of, bound)
+            if isinstance(leaf, Leaf | Contradiction)
+            else self._known_leaf(leaf, tree)
+            for leaf, bound in zip(leaves, bounds, strict=True)
         ]
         if records := _node_records(tree, column_of, nodes, iter(duals)):
             tree.warm_start(records)
+
+    def _known_leaf(self, node: Mirror | Decisions, tree: Tree) -> cutpool.Leaf:
+        """No child could inherit it, so one that is open gives way to the root's."""
+        bound, size = NO_PLACEMENT, 0
+        if isinstance(node, Decisions):
+            bound = NO_PLACEMENT if node.bound is None else node.bound
+            size = len(node.steps) // cutpool.BYTES_PER_TERM
+        leaf = cutpool.KnownLeaf(EarlierLeaf(node, self._lemmas), bound, size)
+        return leaf if bound <= tree.cutoff else tree.root.leaf
 
     def add_cuts(self, solver: Solver, numbers: list[int]) -> None:
         """Add these lemmas to the system's pool, but none that spans two components."""
@@ -159,7 +171,7 @@ def _dual_bound(leaf: Leaf | Contradiction, row_of: Array, bound: int | None) ->
 
 
 def _node_records(
-    tree: Tree, column_of: dict[int, int], nodes: Sequence[Node], leaves: Iterator[DualBound]
+    tree: Tree, column_of: dict[int, int], nodes: Sequence[Node], leaves: Iterator[cutpool.Leaf]
 ) -> list[NodeRecord]:
     """The tree, or nothing unless the solver can continue from every open leaf."""
     system = tree.system

@@ -9,6 +9,7 @@ from placebots.certify import prove
 from placebots.certify.certificate import system_of
 from placebots.certify.sensor_rows import SensorProgram
 from placebots.limits import Limits
+from placebots.mip.backtracking import Backtracker
 from placebots.mip.cutpool import CutPool
 from placebots.mip.incumbent import Incumbent
 from placebots.mip.lp.pdhg import Pdhg
@@ -17,6 +18,7 @@ from placebots.mip.parameters import Parameters
 from placebots.mip.separation import Query
 from placebots.mip.separators import SEPARATORS
 from placebots.mip.solver import build_solver
+from placebots.mip.symmetry import group_of
 from placebots.mip.system import System
 from placebots.mip.tree import Tree
 from placebots.model.board import Board
@@ -24,7 +26,9 @@ from placebots.model.rules import Rules
 from placebots.model.settings import Settings
 from placebots.problem import Problem
 from placebots.problem.rows import Program
-from placebots.verifier import sight
+from placebots.verifier import fast_decisions, sight
+from placebots.verifier.decisions import ROW, Replay, Table
+from placebots.verifier.facts import Facts
 
 SMALL = Board(3, 3, b"*ooo*oooo")
 QUEENS = SMALL, Rules("queen")
@@ -71,12 +75,24 @@ def _lp() -> None:
     list(prove(Problem(*QUEENS), Settings(profile="bare"), Limits()))
 
 
+def _backtracking() -> None:
+    system = _system(*QUEENS)
+    Backtracker(system, group_of(system, system.cells), Limits(), None).probe([], 0)
+
+
+def _replay() -> None:
+    table = Table(Facts(*QUEENS), [], {}, (0, 0, 0), None)
+    fast_decisions.run(Replay(table, 0, {}), ROW.to_bytes(4, "little"), None)
+
+
 # Two processes share the compiling by starting at opposite ends.
 STEPS: list[Callable[[], None]] = [
     _lp,
     _min_cut,
+    _backtracking,
     *(partial(_separators, *problem) for problem in (QUEENS, GUARD)),
     *(partial(_heuristics, *problem) for problem in (COVER, GUARD, QUEENS)),
+    _replay,
     _sight,  # first in the background: the verifier needs it even after an interpreted search
 ]
 

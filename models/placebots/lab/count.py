@@ -1,11 +1,12 @@
 """`count`: enumerate the optimal placements, and prove that the list is complete."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from placebots.api.result import result_of
-from placebots.errors import Crashed, Overdue, whole
+from placebots.certify.updates import SWITCHES, read_parameters
+from placebots.errors import Crashed, InputError, Overdue, whole
 from placebots.limits import END_CHECK
 from placebots.model.board import Board, Cells
 from placebots.model.claim import Claim, Progress, Status
@@ -35,6 +36,7 @@ def count(
     time_limit: float | None = None,
     limit: int = COUNT_LIMIT,
     puzzle: bool | None = None,
+    params: Mapping[str, object] | None = None,
     threads: int = 1,
     scheduler: str | None = None,
     progress: Callable[[Progress], object] | None = None,
@@ -53,6 +55,8 @@ def count(
         The most placements to list. If there are more, the count is not proved.
     puzzle
         Whether to decide `unique` too. By default it is decided for a board with clues.
+    params
+        `symmetry` and `backtracking`, each `on` or `off`.
     threads, scheduler, progress
         As for `solve`. They serve both the search for the optimum and the listing.
 
@@ -76,7 +80,10 @@ def count(
     board = problem.board
     limit = whole("the limit", limit, 1, MAX_LIMIT)
     admit(problem, [replace(resolve("branch-and-cut"), name="count")])
-    settings = Settings(time_limit, threads=threads, scheduler=scheduler)
+    settings = Settings(time_limit, threads=threads, params=params or {}, scheduler=scheduler)
+    for name in settings.params.keys() - SWITCHES:
+        raise InputError(f"count has no parameter {name!r}; it has {', '.join(SWITCHES)}")
+    read_parameters(settings)
 
     def on_update(claim: Claim, _: object) -> None:
         if progress is not None and claim.progress is not None:

@@ -339,6 +339,8 @@ def _reasoning(result: Result, summary: ProofSummary) -> list[str]:
         )
     else:
         sentences.append(outcome)
+    if summary.symmetries:
+        sentences.append("A case that mirrors an earlier one needs no proof of its own.")
     if summary.cuts and not summary.splits:
         sentences.append("The multiplier of a fact includes its share in the cuts.")
     return [*sentences, "It rests on:"]

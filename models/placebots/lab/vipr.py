@@ -19,6 +19,8 @@ from placebots.api.check import check
 from placebots.api.result import Result
 from placebots.api.solve import solve
 from placebots.errors import InputError, warn
+from placebots.lab.count import count
+from placebots.lab.unfolding import unfolded, unfolded_size
 from placebots.model import certificate as proofs
 from placebots.model.board import Board, Cell, Cells
 from placebots.model.certificate import Certificate, Definition, Lemma, Lemmas, Node, Pairs, Row
@@ -57,10 +59,50 @@ def proof_text(board: Board, rules: Rules | None, given: Any, time_limit: float 
             f"only a proved result or bound can be written as .vipr, and this one is "
             f"{result.status}: {result.reason}"
         )
-    text = _text(result, result._certificate)
+    text = _text(result, _expressible(result, result._certificate, time_limit))
     if not result.proved:
         warn(f"the optimum is not proved, so the file proves only the bound {plain(result.bound)}")
     return text
+
+
+def _expressible(result: Result, certificate: Certificate, time_limit: float | None) -> Certificate:
+    """VIPR has no step for symmetry or for decisions, so it may take a plainer proof of the same.
+
+    Decisions are written out. Mirrored cases are searched again, which gives a far shorter file
+    than copying each with the cases that it mirrors in turn.
+    """
+    board, rules = result.board, result.rules
+    plainer = [{"symmetry": "off"}, {"symmetry": "off", "backtracking": "off"}]
+    while isinstance(certificate, Lemmas):
+        if unfolded_size(certificate, board.open_cells) <= MAX_NONZEROS:
+            listed = result._placements if isinstance(result, Count) else ()
+            return unfolded(Facts(board, rules, listed), certificate)
+        if not plainer:
+            raise InputError(
+                "VIPR has no step for the symmetry or the backtracking that this proof uses, and "
+                f"no proof without them was found within the time limit and {MAX_NONZEROS:,} nonzeros"
+            )
+        options: Any = {"rules": rules, "time_limit": time_limit, "params": plainer.pop(0)}
+        if isinstance(result, Count):
+            again = count(board, limit=max(result.count, 1), puzzle=False, **options)
+            if again.proved and again._certificate is not None:
+                certificate = _for_list(again._certificate, again._placements, result._placements)
+            continue
+        found = solve(board, "branch-and-cut", **options)
+        if found._certificate is not None and found.bound == result.bound:
+            certificate = found._certificate
+    return certificate
+
+
+def _for_list(proof: Certificate, listed: Sequence[Cells], wanted: Sequence[Cells]) -> Certificate:
+    """The proof of a count, for the same placements in another order."""
+    if not isinstance(proof, Lemmas):
+        return proof
+    number = {frozenset(each): number for number, each in enumerate(wanted)}
+    other = {
+        Row("other", at): Row("other", number[frozenset(each)]) for at, each in enumerate(listed)
+    }
+    return Lemmas([other.get(n, n) if isinstance(n, Row) else n for n in proof.lemmas], proof.nodes)
 
 
 def _check_size(problem: Problem, excluded: int = 0) -> None:
@@ -368,6 +410,7 @@ class Derivation:
                 return self.statement.named[Row("define", lemma.variable)]
             case proofs.Part():
                 return self._tree(self._form(lemma.form), lemma.nodes)
+        raise AssertionError("VIPR has no symmetry")
 
     def _form(self, form: Pairs) -> Side:
         variable_of = self.statement.variable_of
@@ -450,6 +493,7 @@ class Derivation:
                 path.append(self.writer.assume(split, node.at))
                 opposites.append((split.negated(), -node.at - 1))
                 continue
+            assert isinstance(node, proofs.Leaf | proofs.Contradiction)
             multiples = [*_cited(self.lemmas, node.prices), *_cited(path, node.assumed)]
             if isinstance(node, proofs.Contradiction):
                 concluded = self._bound(self.nothing, multiples, 1, path)

@@ -27,6 +27,11 @@ class DualBound(NamedTuple):
     denominator: int
     bound: Bound
 
+    @property
+    def size(self) -> int:
+        """In a certificate, in terms."""
+        return len(self.rows) + len(self.assumed)
+
 
 class Branch(NamedTuple):
     """A branching: the sum of these variables is at most `at`, or else it is more."""
@@ -36,8 +41,55 @@ class Branch(NamedTuple):
     column: int = -1  # of the matrix, if that is this sum
 
 
-Step = Branch | DualBound
 _NO_ROWS = np.zeros(0, np.int64)
+BYTES_PER_TERM = 20  # of decisions, which take that much less memory and time
+
+
+@dataclass(frozen=True)
+class Mirror:
+    """A leaf that this word of symmetries maps to the upper side of the branching at a depth."""
+
+    word: Sequence[Array]
+    depth: int
+    rows, bound, size = _NO_ROWS, NO_PLACEMENT, 5
+
+
+class Layout(NamedTuple):
+    """What the steps of backtracking cite: the model's rows in groups, then the symmetries."""
+
+    rows: Array
+    groups: list[int]  # where each begins, and where the last ends
+    generators: Array
+
+
+@dataclass(frozen=True)
+class Decisions:
+    """A leaf whose subtree was searched by backtracking."""
+
+    steps: bytes  # compressed
+    layout: Layout
+    bound: Bound
+    solutions: Array  # in an enumeration; its steps cite a row against each, after the model's
+    work: float
+    rows = _NO_ROWS
+
+    @property
+    def size(self) -> int:
+        return len(self.steps) // BYTES_PER_TERM
+
+
+@dataclass(frozen=True)
+class KnownLeaf:
+    """A closed leaf that the caller can justify by name, such as one of an earlier search."""
+
+    name: object
+    bound: Bound
+    size: int
+    rows = _NO_ROWS
+
+
+Leaf = DualBound | Mirror | Decisions | KnownLeaf
+Step = Branch | Leaf
 EMPTY_CONTRADICTION = DualBound(_NO_ROWS, _NO_ROWS, [], CONTRADICTION, NO_PLACEMENT)
 
 

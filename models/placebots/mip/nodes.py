@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import count
 from typing import NamedTuple
 
-from placebots.mip.cutpool import Branch, DualBound, Step
+from placebots.mip.cutpool import Branch, Leaf, Step
 from placebots.mip.lp.safe_bounds import Domain
 from placebots.mip.system import NO_PLACEMENT, Bound
 
@@ -16,7 +16,7 @@ from placebots.mip.system import NO_PLACEMENT, Bound
 class Node:
     """Until its LP is solved, a node has its parent's dual bound."""
 
-    leaf: DualBound
+    leaf: Leaf
     parent: "Node | None" = None
     side: int = 0  # 0 if the parent's sum is at most `at` here, and 1 if it is more
     objective: float = math.inf
@@ -29,6 +29,22 @@ class Node:
         self.value = value
         self.children = Node(self.leaf, self, 0), Node(self.leaf, self, 1)
         return self.children
+
+
+Path = list[tuple[Branch, int]]  # from the root: each branching, and the side taken
+
+
+def ancestry(node: Node) -> list[Node]:
+    """From the root's child down to the node."""
+    nodes = []
+    while node.parent is not None:
+        nodes.append(node)
+        node = node.parent
+    return nodes[::-1]
+
+
+def path_to(node: Node) -> Path:
+    return [(n.parent.branch, n.side) for n in ancestry(node) if n.parent and n.parent.branch]
 
 
 def domain_of(node: Node, above: Node, domain: Domain) -> Domain | None:
@@ -72,7 +88,7 @@ def proof_steps(root: Node, bound: Bound) -> list[Step]:
 class NodeRecord(NamedTuple):
     """A node without its links. In a list, a branching is followed by its two subtrees."""
 
-    leaf: DualBound
+    leaf: Leaf
     branch: Branch | None = None
     value: float = 0.0
     objective: float = math.inf

@@ -28,23 +28,31 @@ import numpy as np
 from placebots.arrays import Array, Matrix
 from placebots.limits import Limits, Tally, now
 from placebots.mip.cutpool import (
-    Branch,
     CutPool,
     Cuts,
     DualBound,
     ExplicitProof,
     KnownRow,
+    Leaf,
     Origin,
     SubMipProof,
     ZeroHalfCut,
 )
 from placebots.mip.incumbent import Incumbent
-from placebots.mip.nodes import Node, NodeQueue, NodeRecord, attach_subtree, subtree_records
+from placebots.mip.nodes import (
+    Node,
+    NodeQueue,
+    NodeRecord,
+    Path,
+    attach_subtree,
+    path_to,
+    subtree_records,
+)
 from placebots.mip.parameters import PARALLEL, Parameters
 from placebots.mip.separation import LazyConstraints, LazyPool, Separator
 from placebots.mip.solver import ComponentSearch, Solver, separators_for
 from placebots.mip.system import Bound, System
-from placebots.mip.tree import SolutionLeaf, Tree
+from placebots.mip.tree import Tree
 from placebots.process import connect
 
 ALONE = "note: the search goes on alone, as its workers fail"
@@ -53,7 +61,6 @@ NO_WORKERS = "note: the cluster has no workers yet, so the search begins alone"
 
 # Called in the search's own thread with a task's result, or with None if the task was lost.
 Receiver = Callable[[Any], None]
-Path = list[tuple[Branch, int]]  # from the root: each branching, and the side taken
 
 
 class Workers:
@@ -237,7 +244,8 @@ class Task(NamedTuple):
     cutoff: Bound
     point: Array | None
     cuts: PackedCuts
-    leaves: Sequence[tuple[Path, DualBound]]
+    leaves: Sequence[tuple[Path, Leaf]]
+    backtracks: bool
     pseudocosts: Array
 
 
@@ -245,7 +253,7 @@ class TaskResult(NamedTuple):
     subtrees: list[list[NodeRecord]]  # one for each of the task's nodes
     cuts: PackedCuts
     point: Array | None
-    solution_leaves: list[SolutionLeaf]
+    solutions: list[Array]
     pseudocosts: Array  # what the task has added to them
     terms: int
     limits: Limits
@@ -378,7 +386,8 @@ class ParallelTree:
             tree.cutoff,
             tree.incumbent.point,
             PackedCuts(rows, pool.matrix[rows], pool.rhs[rows], [KnownRow(None)] * len(rows)),
-            [(_path_to(node), node.leaf) for node in nodes],
+            [(path_to(node), node.leaf) for node in nodes],
+            tree.backtracks,
             tree.branching.pseudocosts.copy(),
         )
         known = np.concatenate([np.arange(pool.model_rows), rows])
@@ -386,8 +395,8 @@ class ParallelTree:
 
     def _merge(self, number: int, known: Array, result: TaskResult | None) -> None:
         tree = self._tree
-        nodes = tree.delegated.pop(number)
-        if result is None:
+        nodes = tree.delegated.pop(number, [])  # none if their tree is set aside
+        if result is None or not nodes:
             tree.enqueue(nodes)
             return
         numbers = _unpack_cuts(result.cuts, tree.pool, known)
@@ -396,9 +405,8 @@ class ParallelTree:
         for node, records in zip(nodes, result.subtrees, strict=True):
             own = [record._replace(leaf=_renumbered(record.leaf, numbers)) for record in records]
             tree.enqueue(attach_subtree(node, own))
-        for each in result.solution_leaves:
-            tree.solution_leaves.append(each._replace(bound=_renumbered(each.bound, numbers)))
         tree.branching.pseudocosts += result.pseudocosts
+        tree.solutions += result.solutions
         tree.terms += result.terms
         tree.limits.include(result.limits)
         tree.is_out_of_nodes |= tree.limits.nodes + 2 * len(nodes) > tree.limits.max_nodes
@@ -416,6 +424,7 @@ def run_task(task: Task) -> TaskResult:
     for top, (_, leaf) in zip(tops, task.leaves, strict=True):
         top.leaf = _renumbered(leaf, numbers)
     tree.continue_at(tops)
+    tree.backtracks = task.backtracks
     tree.branching.pseudocosts[:] = task.pseudocosts
     incumbent.start()
     improved_at = limits.work
@@ -426,20 +435,9 @@ def run_task(task: Task) -> TaskResult:
             improved_at = limits.work
     subtrees = [list(subtree_records(top)) for top in tops]
     leaves = [record.leaf for records in subtrees for record in records]
-    leaves += [each.bound for each in tree.solution_leaves]
     cuts = _pack_cuts(pool, leaves, first_new_row)
     learnt = tree.branching.pseudocosts - task.pseudocosts
-    return TaskResult(
-        subtrees, cuts, incumbent.point, tree.solution_leaves, learnt, tree.terms, limits
-    )
-
-
-def _path_to(node: Node) -> Path:
-    path = []
-    while node.parent is not None and node.parent.branch is not None:
-        path.append((node.parent.branch, node.side))
-        node = node.parent
-    return path[::-1]
+    return TaskResult(subtrees, cuts, incumbent.point, tree.solutions, learnt, tree.terms, limits)
 
 
 def _node_at(root: Node, path: Path) -> Node:
@@ -450,7 +448,7 @@ def _node_at(root: Node, path: Path) -> Node:
     return node
 
 
-def _pack_cuts(pool: CutPool, leaves: Iterable[DualBound], first: int) -> PackedCuts:
+def _pack_cuts(pool: CutPool, leaves: Iterable[Leaf], first: int) -> PackedCuts:
     """The cuts from row `first` on that the leaves cite, directly or through other cuts."""
     cited = np.concatenate([np.zeros(0, np.int64), *(leaf.rows for leaf in leaves)])
     unread = np.unique(cited[cited >= first]).tolist()
@@ -492,6 +490,5 @@ def _unpack_cuts(cuts: PackedCuts, pool: CutPool, known: Array) -> Array:
     return numbers
 
 
-def _renumbered(leaf: DualBound, numbers: Array) -> DualBound:
-    # A leaf without rows keeps its identity, by which enumeration knows a solution leaf.
-    return leaf._replace(rows=numbers[leaf.rows]) if len(leaf.rows) else leaf
+def _renumbered(leaf: Leaf, numbers: Array) -> Leaf:
+    return leaf._replace(rows=numbers[leaf.rows]) if isinstance(leaf, DualBound) else leaf

@@ -15,6 +15,8 @@ class Parameters:
     cuts: frozenset[str] | None = None  # the names of the separators to use; None for all
     heuristics: frozenset[str] | None = None
     nodes: int | None = None  # beyond the roots
+    symmetry: bool = True
+    backtracking: bool = True
     bare: bool = False  # no initial bound, and no separator or heuristic that is not named
 
     def uses_separator(self, name: str) -> bool:
@@ -38,6 +40,7 @@ class Scheduling(NamedTuple):
     minor_share: float = 0.2
     first_heuristic_work: float = 2e-5  # in a small component, per cell
     heuristic_share: float = 0.25  # of a small component's work
+    work_per_stored_node: float = 1e-3  # what a tree is taken to have cost, if it is continued
     seconds_per_term: float = 1.2e-6  # to write, send and check a certificate
     terms_per_row: int = 30  # what citing a row costs
 
@@ -52,6 +55,44 @@ class TreeSearch(NamedTuple):
     strong_branching_batches: int = 16
     max_idle_terms: int = 500_000  # in the cut pool, before cuts age out
     terms_per_step: int = 3  # in a certificate, besides duals and variables
+
+
+class Symmetry(NamedTuple):
+    """Finding the symmetries, and listing the elements of their group."""
+
+    max_variables: int = 2_000
+    max_nonzeros: int = 1_000_000  # about, with sums expanded
+    max_work: float = 0.06  # of the search for generators
+    elements_per_orbit: int = 200  # for each variable of the largest; enough for queens on a torus
+    max_entries: int = 60_000_000  # of all elements together
+    max_word: int = 100  # generators in one element
+
+
+class Backtracking(NamedTuple):
+    """The search with no LP, and the choice between the two."""
+
+    max_variables: int = 1_000  # and ten times as many rows
+    max_packings: int = 8
+    max_steps: int = 4_000_000  # twice those of one leaf
+    max_solutions: int = 4_096  # of one leaf
+    leaf_work: float = 0.2  # a larger subtree is split
+    check_share: float = 0.8  # the verifier's time, beside the search's
+    interpreted_slowdown: int = 500
+    first_review: float = 0.004  # of the LP's work, and so much more for each pair of variables:
+    first_review_per_pair: float = 3e-7
+    review_growth: float = 1.25
+    probes: int = 48  # for an estimate, at the least
+    probing_share: float = 0.02
+    hopeless: float = 1e6  # work
+    min_allowance: float = (
+        2  # it takes over if it should need less than so many times the LP's work
+    )
+    max_allowance: float = 10  # the same, if the LP is far from done
+    overrun: float = 8  # it hands back once it needs so many times its allowance
+    dive_nodes: int = 3  # an attempt at an LP's node may take the work of so many
+    dive_share: float = 0.02  # of the LP's work, for attempts that fail
+    dive_min_nodes_left: int = 10**6
+    heuristic_share: float = 0.05
 
 
 class LpSolving(NamedTuple):
@@ -213,6 +254,8 @@ class Parallelism(NamedTuple):
 
 SCHEDULE = Scheduling()
 TREE = TreeSearch()
+SYMMETRY = Symmetry()
+BACKTRACKING = Backtracking()
 LP = LpSolving()
 PDHG = FirstOrder()
 SEPARATION = Separation()

@@ -229,10 +229,18 @@ class NodeSchedule:
         self._branch_degradation.add(degradation)
         self._work_of_node.add(work)
 
+    @property
+    def node_work(self) -> float:
+        return self._work_of_node.value
+
+    def work_below(self, gap: float, max_levels: float) -> float:
+        degradation = max(self._branch_degradation.value, 1e-3 * gap, 1e-9)
+        return float(self.node_work * 2 ** min(gap / degradation, max_levels))
+
     def when(self, objective: float, gap: float, work: float) -> When:
         if self._cut_degradation.count >= SEPARATION.trial_rounds and gap > SEPARATION.tiny_gap:
             degradation = max(self._branch_degradation.value, 1e-3 * gap, 1e-9)
-            below = self._work_of_node.value * 2 ** min(gap / degradation, SEPARATION.max_levels)
+            below = self.work_below(gap, SEPARATION.max_levels)
             saved = below * (1 - 2 ** (-self._cut_degradation.value / degradation))
             if saved < self._work_of_cuts.value:
                 return When.ALWAYS

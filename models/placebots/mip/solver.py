@@ -3,6 +3,7 @@
 import math
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -18,11 +19,12 @@ from placebots.mip.cutpool import (
     SubMipProof,
     Subproblem,
 )
+from placebots.mip.hybrid import HybridTree
 from placebots.mip.incumbent import Incumbent
 from placebots.mip.lp import safe_bounds
 from placebots.mip.lp.pdhg import Pdhg
 from placebots.mip.lp.safe_bounds import NO_DUALS, Duals
-from placebots.mip.parameters import PDHG, SCHEDULE, SEPARATION, Parameters
+from placebots.mip.parameters import BACKTRACKING, PDHG, SCHEDULE, SEPARATION, Parameters
 from placebots.mip.presolve import Components
 from placebots.mip.separation import LazyConstraints, LazyPool, SeparationLoop, Separator, When
 from placebots.mip.separators import SEPARATORS
@@ -49,11 +51,18 @@ def build_solver(
     def new_tree(component: Subproblem) -> Tree:
         incumbent = Incumbent(component.system, parameters, limits, seed, lazy)
         own = user_cuts(component) if user_cuts else {}
-        return Tree(incumbent, {**own, **separators}, limits, seed)
+        return tree_for(parameters, lazy is not None)(
+            incumbent, {**own, **separators}, limits, seed
+        )
 
     incumbent = Incumbent(system, parameters, limits, seed, lazy)
     is_default = lazy is None and not parameters.bare
     return Solver(components, incumbent, separators, new_tree, limits, seed, is_default)
+
+
+def tree_for(parameters: Parameters, is_lazy: bool) -> Callable[..., Tree]:
+    """Symmetry and backtracking need all rows."""
+    return Tree if is_lazy else partial(HybridTree, parameters=parameters)
 
 
 def separators_for(parameters: Parameters, lazy: LazyPool | None) -> dict[str, Separator]:
@@ -79,7 +88,8 @@ class ComponentSearch:
         while tree.can_continue and limits.work < until:
             before = limits.work
             self.step()
-            self._credit += SCHEDULE.heuristic_share * (limits.work - before)
+            share = (BACKTRACKING if tree.backtracks else SCHEDULE).heuristic_share
+            self._credit += share * (limits.work - before)
             if self._credit >= self._next_heuristics > 0 and tree.can_continue:
                 tree.incumbent.improve(self._credit, tree.bound, tree.relaxed)
                 self._credit = 0

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
-from typing import NamedTuple
 
 import numpy as np
 
@@ -44,14 +43,6 @@ from placebots.mip.separation import (
 from placebots.mip.system import NO_PLACEMENT, Bound
 
 
-class SolutionLeaf(NamedTuple):
-    """In an enumeration, a leaf that holds exactly one solution."""
-
-    robots: Array
-    leaf: DualBound  # a placeholder in the tree
-    bound: DualBound  # what bounded the objective there
-
-
 class Tree:
     """Searches for solutions that beat both the incumbent and `objective_limit`."""
 
@@ -77,7 +68,8 @@ class Tree:
         )
         self.root = Node(safe_bounds.safe_bound(self.pool, self.lp.domain, NO_DUALS, 1).leaf)
         self.relaxed: Array | None = None  # the latest LP solution
-        self.solution_leaves: list[SolutionLeaf] = []
+        self.solutions: list[Array] = []  # that backtracking has listed
+        self.backtracks = False  # in place of solving LPs
         self.is_warm_started = False
         self.terms = 0  # about how many the verifier adds up for the leaves
         self._root_domain = self.lp.domain
@@ -123,7 +115,7 @@ class Tree:
         """About how many terms the tree has in a certificate. It is recounted after 5% growth."""
         if self.limits.nodes >= self._size_expires_at:
             sizes = [
-                len(branch.variables) if branch else len(leaf.rows) + len(leaf.assumed)
+                len(branch.variables) if branch else leaf.size
                 for leaf, branch, *_ in subtree_records(self.root)
             ]
             self._size = sum(sizes) + TREE.terms_per_step * len(sizes)
@@ -180,7 +172,7 @@ class Tree:
         self._ages_cuts_at = pool.terms_of_cuts + TREE.max_idle_terms // 2
 
     def process_node(self) -> None:
-        """Solve one LP, and then prune its node, add cuts or branch."""
+        """Work on the current node, or else on the next open one."""
         node, cutoff = self.node, self.cutoff
         while node.leaf.bound <= cutoff:
             if not self.queue:
@@ -188,6 +180,10 @@ class Tree:
             node = self.queue.pop()
         if node is not self.node:
             self.move_to(node)
+        self._process()
+
+    def _process(self) -> None:
+        """Solve one LP, and then prune its node, add cuts or branch."""
         self.limits.work += TREE.node_work
         if (solved := self._solve_lp()) is None:
             return

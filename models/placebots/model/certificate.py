@@ -5,6 +5,7 @@ cells for the cell's being watched. A certificate may define further ones, with 
 """
 
 from array import array
+from base64 import b64encode
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -121,7 +122,31 @@ class Contradiction:
         return {"contradiction": _lists(self.prices), "assumed": _lists(self.assumed)}
 
 
-Node = Split | Leaf | Contradiction
+@dataclass(frozen=True, slots=True)
+class Mirror:
+    """A leaf that is an image of the upper side of the split at this depth."""
+
+    symmetries: Sequence[int]  # lemmas, which are applied in this order
+    depth: int
+
+    def to_json(self) -> Json:
+        return {"mirror": list(self.symmetries), "depth": self.depth}
+
+
+@dataclass(frozen=True, slots=True)
+class Decisions:
+    """A leaf that stands for a subtree, in which no point passes the bound."""
+
+    steps: bytes  # compressed
+    groups: tuple[int, ...]  # the lemmas at which its groups begin, and where the last ends
+    bound: int | None  # None if the subtree holds no point
+
+    def to_json(self) -> Json:
+        steps = b64encode(self.steps).decode()
+        return {"decisions": steps, "groups": list(self.groups), "bound": self.bound}
+
+
+Node = Split | Leaf | Contradiction | Mirror | Decisions
 
 
 @dataclass(frozen=True, slots=True)
@@ -149,7 +174,17 @@ class Definition:
         return {"define": self.variable, "form": _lists(self.form), "at_least": self.at_least}
 
 
-Lemma = Row | Clique | Rounding | Part | Definition
+@dataclass(frozen=True, slots=True)
+class Symmetry:
+    """A permutation of the variables that keeps all rows, cliques and definitions of the proof."""
+
+    images: Pairs  # each variable that it moves, and where to
+
+    def to_json(self) -> Json:
+        return {"symmetry": _lists(self.images)}
+
+
+Lemma = Row | Clique | Rounding | Part | Definition | Symmetry
 
 
 @dataclass(frozen=True)
@@ -158,6 +193,12 @@ class Lemmas:
 
     lemmas: Sequence[Lemma]
     nodes: Sequence[Node]
+
+    @property
+    def all_nodes(self) -> list[Node]:
+        """With those of its parts."""
+        parts = (lemma for lemma in self.lemmas if isinstance(lemma, Part))
+        return [*self.nodes, *(node for part in parts for node in part.nodes)]
 
     def to_json(self) -> Json:
         return {

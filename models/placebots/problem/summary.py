@@ -17,12 +17,15 @@ from placebots.model.certificate import (
     Clique,
     Contradiction,
     Cover,
+    Decisions,
+    Leaf,
     Lemmas,
     Node,
     Part,
     Rounding,
     Row,
     Split,
+    Symmetry,
 )
 from placebots.model.claim import Status
 from placebots.model.rules import DIRECTION_NAMES, GOALS, PLAIN, Rules
@@ -30,6 +33,7 @@ from placebots.model.tables import Number, by_index, exact
 from placebots.problem import Problem
 from placebots.text import counted, plain
 from placebots.verifier.bounds import as_lemmas
+from placebots.verifier.decisions import ASSUME, inflated
 from placebots.verifier.facts import Facts
 
 GRAPH_WORDS = {"cell": "vertex", "cells": "vertices", "map": "graph", "board": "graph"}
@@ -233,6 +237,7 @@ class ProofSummary:
     cuts: int = 0
     parts: int = 0
     splits: int = 0  # outside the local lemmas
+    symmetries: int = 0
     is_cover: bool = False
 
     def of_kind(self, *kinds: str) -> list[Fact]:
@@ -256,7 +261,7 @@ def summarise(problem: Problem, certificate: Certificate | None) -> ProofSummary
     proof = as_lemmas(Facts(problem.board, problem.rules), certificate)
     parts = [lemma for lemma in proof.lemmas if isinstance(lemma, Part) and not lemma.family]
     nodes = [*proof.nodes, *(node for part in parts for node in part.nodes)]
-    splits = sum(isinstance(node, Split) for node in nodes)
+    splits = sum(map(_splits_in, nodes))
     unit = abs(problem.gains.unit)
     duals = [Fraction(0)] * len(proof.lemmas) if splits else _duals(proof, unit)
     facts = [
@@ -270,7 +275,14 @@ def summarise(problem: Problem, certificate: Certificate | None) -> ProofSummary
         if isinstance(lemma, Part) and lemma.family
     ]
     cuts = sum(isinstance(lemma, Rounding) for lemma in proof.lemmas)
-    return ProofSummary(facts, cuts, len(parts), splits)
+    symmetries = sum(isinstance(lemma, Symmetry) for lemma in proof.lemmas)
+    return ProofSummary(facts, cuts, len(parts), splits, symmetries)
+
+
+def _splits_in(node: Node) -> int:
+    if isinstance(node, Decisions):  # a step's kind is in its first byte
+        return max(sum(first % 8 == ASSUME for first in inflated(node.steps)[::4]), 1)
+    return isinstance(node, Split)
 
 
 def _duals(proof: Lemmas, unit: Fraction) -> list[Fraction]:
@@ -278,7 +290,7 @@ def _duals(proof: Lemmas, unit: Fraction) -> list[Fraction]:
     duals = [Fraction(0)] * len(proof.lemmas)
 
     def pass_on(dual: Fraction, step: Node | Rounding) -> None:
-        assert not isinstance(step, Split)
+        assert isinstance(step, Leaf | Contradiction | Rounding)
         if isinstance(step, Contradiction):  # any scale would do
             dual = Fraction(1, max((multiplier for _, multiplier in step.prices), default=0) or 1)
         else:
@@ -298,7 +310,7 @@ def _duals(proof: Lemmas, unit: Fraction) -> list[Fraction]:
 def _local_fact(problem: Problem, proof: Lemmas, lemma: Part, dual: Fraction) -> Fact:
     """Its cells are those whose watching it cites, or else those of its variables."""
     board = problem.board
-    leaves = [node for node in lemma.nodes if not isinstance(node, Split)]
+    leaves = [node for node in lemma.nodes if isinstance(node, Leaf | Contradiction)]
     cited = [proof.lemmas[number] for number in {n for leaf in leaves for n, _ in leaf.prices}]
     rows = [row for row in cited if isinstance(row, Row) and row.kind in ("guard", "watched")]
     cells = {row.where for row in rows if isinstance(row.where, tuple)}

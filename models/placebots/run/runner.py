@@ -26,7 +26,7 @@ from placebots.limits import (
     now,
 )
 from placebots.model.board import Board
-from placebots.model.certificate import NO_PRICES, Leaf, Lemmas, Part
+from placebots.model.certificate import NO_PRICES, Decisions, Leaf, Lemmas
 from placebots.model.claim import Claim, Progress, Status
 from placebots.model.rules import Rules
 from placebots.model.settings import Settings
@@ -43,6 +43,8 @@ TIME_TO_STOP = 2.0  # for a search that is interrupted, to write out its tree
 SECONDS_PER_TERM = 1e-4  # several times what it takes to write, send and check a proof
 
 LATE = 0.75  # of its time, after which a search may stop to write its certificate
+
+BYTES_PER_TERM = 20  # of decisions
 
 SLOW_TO_CHECK = 10_000  # open cells
 LONG = 5.0  # seconds, after which certificates are verified on the way
@@ -406,11 +408,12 @@ def _with_reason(verdict: Verdict, why: str) -> Verdict:
 
 
 def _size_of(start: Verdict) -> int:
-    """The number of multipliers in the leaves of its certificate's trees."""
+    """The terms in the leaves of its certificate's trees."""
     if not isinstance(proof := start.certificate, Lemmas):
         return 0
-    trees = [proof.nodes, *(each.nodes for each in proof.lemmas if isinstance(each, Part))]
-    return sum(len(node.prices) for tree in trees for node in tree if isinstance(node, Leaf))
+    decided = sum(len(node.steps) for node in proof.all_nodes if isinstance(node, Decisions))
+    priced = sum(len(node.prices) for node in proof.all_nodes if isinstance(node, Leaf))
+    return priced + decided // BYTES_PER_TERM
 
 
 def _within(cells: int, task: Callable[..., Iterator[T]], *args: Any) -> Iterator[T]:

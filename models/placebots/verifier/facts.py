@@ -7,7 +7,7 @@ are written in binary digits.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 from functools import cached_property
 from itertools import combinations, compress
@@ -73,6 +73,7 @@ class Facts:
         self._line_at: dict[str, dict[int, int]] = defaultdict(dict)
         self._sight: dict[int, set[int]] = {}
         self._terms_held = 0
+        self.symmetries: dict[int, dict[int, int]] = {}  # by their numbers as lemmas
 
     def _integer_objective(self) -> tuple[Terms, Fraction]:
         """The weights as coprime integers to maximise, and what one unit of those is worth."""
@@ -110,6 +111,21 @@ class Facts:
                 for variable in self._shared[shared]:
                     terms[variable] += coefficient
         return Inequality(terms, limit)
+
+    def spelled_out(
+        self, rows: Iterable[Inequality], deadline: float | None
+    ) -> Iterator[Inequality]:
+        """Each in variables alone, and with no coefficient 0."""
+        for row in rows:
+            check_time(deadline)
+            terms, limit = self.total([(row, 1)])
+            yield Inequality({variable: each for variable, each in terms.items() if each}, limit)
+
+    def touching(self, rows: Iterable[Inequality], variables: set[int]) -> Iterator[Inequality]:
+        """Those that may have one of these variables."""
+        shared = {term for term, cells in self._shared.items() if not variables.isdisjoint(cells)}
+        shared |= variables
+        return (row for row in rows if not shared.isdisjoint(row.terms))
 
     def abridged(self, terms: Terms) -> Terms:
         """The number of all robots as its shared term, so that it cancels at no cost."""

@@ -1,26 +1,32 @@
 """Replaying a proof: each lemma follows from the map or from earlier lemmas, in integers."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, compress
 
 from placebots.model.certificate import (
     Clique,
+    Decisions,
     Definition,
     Leaf,
     Lemma,
+    Mirror,
     Node,
     Pairs,
     Part,
     Rounding,
     Row,
     Split,
+    Symmetry,
 )
+from placebots.verifier.decisions import Replay, Table, inflated
 from placebots.verifier.facts import Facts, Inequality, Terms
 from placebots.verifier.reading import check_digits
 from placebots.verifier.refusals import Rejected, check_time
+from placebots.verifier.symmetry import check_axioms, check_form, mapped
 
 ABSURD = Inequality({}, -1)
+FEW_DECISIONS = 12_000  # bytes in one tree; more take longer than loading numba does
 
 
 def derive(facts: Facts, lemmas: Sequence[Lemma], deadline: float | None) -> list[Inequality]:
@@ -45,8 +51,17 @@ def derive(facts: Facts, lemmas: Sequence[Lemma], deadline: float | None) -> lis
                 form = _terms(facts, lemma.form)
                 bound = tree_bound(facts, known, form, lemma.nodes, deadline)
                 derived = ABSURD if bound is None else Inequality(form, bound)
+            case Symmetry():
+                images = facts.symmetries[len(known)] = _terms(facts, lemma.images)
+                if set(images.values()) != images.keys():
+                    raise Rejected("a symmetry is no permutation")
+                facts.hold(len(images))
+                derived = Inequality({}, 0)
         facts.hold(len(derived.terms))
         known.append(derived)
+    if facts.symmetries:
+        is_axiom = (not isinstance(lemma, Rounding | Part) for lemma in lemmas)
+        check_axioms(facts, compress(known, is_axiom), deadline)
     return known
 
 
@@ -101,6 +116,8 @@ def _terms(facts: Facts, form: Pairs) -> Terms:
 class _Split:
     """A split above the present node."""
 
+    terms: Terms
+    at: int
     upper_side: Inequality
     fixes: int | None  # the variable, if the split is between its 0 and its 1
     on_upper_side: bool = False
@@ -130,10 +147,10 @@ class _Domain:
             (fixes,) = terms
             if fixes in self.fixed:
                 raise Rejected(f"the tree splits on the variable {fixes}, which is not free")
-        terms = self.facts.abridged(terms)
-        negated = {variable: -coefficient for variable, coefficient in terms.items()}
-        self.splits.append(_Split(Inequality(negated, -at - 1), fixes))
-        self.assumed.append(Inequality(terms, at))
+        abridged = self.facts.abridged(terms)
+        negated = {variable: -coefficient for variable, coefficient in abridged.items()}
+        self.splits.append(_Split(terms, at, Inequality(negated, -at - 1), fixes))
+        self.assumed.append(Inequality(abridged, at))
         self._fix(fixes, 0)
 
     def advance(self) -> None:
@@ -158,6 +175,37 @@ class _Domain:
             self.fixed[variable] = value
         self.most += self.best(variable, coefficient)
 
+    def check_mirror(self, mirror: Mirror, deadline: float | None) -> None:
+        """Each point here has an image that leaves our path for the upper side of a split.
+
+        Of all best points, take one that goes to upper sides soonest. It does not lie here.
+        """
+        splits, symmetries = self.splits, self.facts.symmetries
+        if not 0 <= mirror.depth < len(splits) or splits[mirror.depth].on_upper_side:
+            raise Rejected("a mirror names no split on whose lower side it lies")
+        uppers = [split for split in splits if split.on_upper_side]
+        earlier = [split for split in splits[: mirror.depth] if split.on_upper_side]
+        for split in [*earlier, splits[mirror.depth]]:
+            terms = split.terms
+            for number in mirror.symmetries:
+                check_time(deadline)
+                if number not in symmetries:
+                    raise Rejected(f"a mirror cites number {number}, which is no symmetry")
+                terms = mapped(terms, symmetries[number])
+            if not any(each.terms == terms and each.at >= split.at for each in uppers):
+                raise Rejected("a mirror does not assume all that its original does")
+        for number in set(mirror.symmetries):
+            check_form(self.form, symmetries[number])
+
+    def replay(self, table: Table, bound: int | None) -> Replay:
+        """For decisions at the present node."""
+        by_splits = {split.fixes for split in self.splits}
+        pins = {variable: at for variable, at in self.fixed.items() if variable not in by_splits}
+        replay = Replay(table, bound, pins)
+        for split in self.splits:
+            replay.follow(split.terms, split.at, split.on_upper_side)
+        return replay
+
 
 def tree_bound(
     facts: Facts,
@@ -178,8 +226,12 @@ def leaf_bounds(
     nodes: Sequence[Node],
     deadline: float | None,
 ) -> list[int | None]:
-    """The most that the form can be in each leaf. None for a leaf that holds no placement."""
+    """The most that the form can be in each leaf. None for one that need not be counted."""
     domain = _Domain(facts, form)
+    tables: dict[tuple[int, ...], Table] = {}
+    run: Callable[[Replay, bytes, float | None], None] = Replay.run
+    if sum(len(node.steps) for node in nodes if isinstance(node, Decisions)) > FEW_DECISIONS:
+        from placebots.verifier.fast_decisions import run
     bounds: list[int | None] = []
     finished = False
     for node in nodes:
@@ -189,15 +241,22 @@ def leaf_bounds(
         if isinstance(node, Split):
             domain.enter(_terms(facts, node.form), node.at)
             continue
-        lemmas = _cited(known, node.prices, deadline)
-        assumptions = _cited(domain.assumed, node.assumed, deadline)
-        total = facts.total(chain(lemmas, assumptions))
         bound = None
-        if isinstance(node, Leaf):
-            bound = _most(domain, total, node.denominator) // node.denominator
-            check_digits(bound)
-        elif _most(domain, total, 0) >= 0:
-            raise Rejected("a leaf's prices give no contradiction")
+        if isinstance(node, Mirror):
+            domain.check_mirror(node, deadline)
+        elif isinstance(node, Decisions):
+            if node.groups not in tables:
+                tables[node.groups] = Table(facts, known, form, node.groups, deadline)
+            bound = node.bound
+            run(domain.replay(tables[node.groups], bound), inflated(node.steps), deadline)
+        else:
+            lemmas = _cited(known, node.prices, deadline)
+            total = facts.total(chain(lemmas, _cited(domain.assumed, node.assumed, deadline)))
+            if isinstance(node, Leaf):
+                bound = _most(domain, total, node.denominator) // node.denominator
+                check_digits(bound)
+            elif _most(domain, total, 0) >= 0:
+                raise Rejected("a leaf's prices give no contradiction")
         bounds.append(bound)
         domain.advance()
         finished = not domain.splits

@@ -1,6 +1,8 @@
 """Untrusted data as cells and certificates. Only shapes are checked here, and no truth."""
 
+from base64 import b64decode
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
 from typing import Any, TypeVar
@@ -11,10 +13,12 @@ from placebots.model.certificate import (
     Clique,
     Contradiction,
     Cover,
+    Decisions,
     Definition,
     Leaf,
     Lemma,
     Lemmas,
+    Mirror,
     Node,
     Pairs,
     Part,
@@ -22,6 +26,7 @@ from placebots.model.certificate import (
     Rounding,
     Row,
     Split,
+    Symmetry,
     Zipped,
 )
 from placebots.verifier.refusals import Rejected, brief, check_time
@@ -102,7 +107,9 @@ def read_certificate(board: Board, data: object, deadline: float | None = None) 
                 return Part(_pairs(form), each(_node, nodes), family)
             case {"define": variable, "form": form, "at_least": least, **rest} if not rest:
                 return Definition(_integer(variable), _pairs(form), _integer(least))
-        raise Rejected(f"{brief(step)} is not a row, a clique, a rounding, a part or a definition")
+            case {"symmetry": images, **rest} if not rest:
+                return Symmetry(_pairs(images))
+        raise Rejected(f"{brief(step)} is no kind of lemma that the verifier knows")
 
     match data:
         case Lemmas(lemmas, nodes):  # step by step, since a large one is far larger as JSON
@@ -127,7 +134,13 @@ def _node(step: object) -> Node:
             return Leaf(_pairs(prices), _pairs(assumed), _denominator(under))
         case {"contradiction": prices, "assumed": assumed, **rest} if not rest:
             return Contradiction(_pairs(prices), _pairs(assumed))
-    raise Rejected(f"{brief(step)} is not a split, a leaf or a contradiction")
+        case {"mirror": list(symmetries), "depth": depth, **rest} if not rest:
+            return Mirror(list(map(_integer, symmetries)), _integer(depth))
+        case {"decisions": str(text), "groups": list(groups), "bound": most, **rest} if not rest:
+            bound = None if most is None else _integer(most)
+            with suppress(ValueError):
+                return Decisions(b64decode(text, validate=True), (*map(_integer, groups),), bound)
+    raise Rejected(f"{brief(step)} is no kind of node that the verifier knows")
 
 
 def check_digits(number: int) -> None:
