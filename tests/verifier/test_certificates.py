@@ -33,7 +33,7 @@ ON_THE_SUM = [split(*ALL, at=1), leaf(assumed=[[0, 1]]), contradiction(*HALVES, 
 
 def migrated_tree(**change):
     """The first release stored these."""
-    record = {"rules": {"piece": "queen"}, "certificate": TREE | change}
+    record = {"schema": 1, "rules": {"piece": "queen"}, "certificate": TREE | change}
     return migrated(board(THREE), record)["certificate"]
 
 

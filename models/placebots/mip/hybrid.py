@@ -30,6 +30,7 @@ from placebots.mip.cutpool import (
 from placebots.mip.lp.safe_bounds import Duals, SafeBound
 from placebots.mip.nodes import Node, NodeQueue, NodeRecord, Path, ancestry, path_to
 from placebots.mip.parameters import BACKTRACKING, SCHEDULE, SYMMETRY, Parameters
+from placebots.mip.separation import When
 from placebots.mip.symmetry import Group, group_of, mirrored_branchings, trivial_group
 from placebots.mip.system import Bound, System
 from placebots.mip.tree import Tree
@@ -59,6 +60,8 @@ class HybridTree(Tree):
         self._everywhere: DualBound | None = None  # a leaf that any node may take
         self._tried_bound: Bound | None = None
         self._allowance = self._dive_credit = 0.0
+        always = [each for each in self.separation.separators.values() if each.when == When.ALWAYS]
+        self._has_user_cuts = bool(always) and robots is None
         self.group: Group | None = None  # once it is needed
 
     def _group(self) -> Group:
@@ -109,7 +112,9 @@ class HybridTree(Tree):
             self._reviews_at = math.inf
 
     def step(self) -> None:
-        if sum(self._spent) >= self._reviews_at:
+        # A user's cuts get their chance at the root first.
+        waits = self.node is self.root and not self.backtracks and self._has_user_cuts
+        if sum(self._spent) >= self._reviews_at and not waits:
             self._reviews_at = BACKTRACKING.review_growth * sum(self._spent)
             if self._backtracker is not None:
                 self._review()
