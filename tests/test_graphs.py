@@ -270,7 +270,10 @@ def test_a_solution_file_is_checked(text):
     files = write("path.gr", PATH), write("path.sol", text)
     ran = cli("check", *files, "--goal", "dominate")
     assert (ran.exit_code, ran.stdout) == (0, "case 1: 2 is proved optimal under goal dominate\n")
-    assert "robots at vertex 2 and vertex 3 see each other" in cli("check", *files).stdout
+    plain = cli("check", *files)
+    assert "robots at vertex 2 and vertex 3 see each other" in plain.stdout
+    assert "--goal dominate asks for" in plain.stderr
+    assert cli("check", *files, "--piece", "rook").exit_code == 2
 
 
 @pytest.mark.parametrize(
@@ -390,7 +393,7 @@ def test_the_lines_of_a_graph_are_found_and_give_their_cuts():
     """Without sums of lines, thousands of nodes leave this open."""
     rooks = Board.from_graph(nx.cartesian_product(nx.complete_graph(9), nx.complete_graph(9)))
     assert list(map(len, Problem(rooks, Rules()).blocks)) == [9] * 18
-    verdict, *_ = searched(Problem(rooks, Rules(goal="dominate")), nodes=20)
+    verdict, *_ = searched(Problem(rooks, Rules(goal="dominate")), nodes=20, backtracking="off")
     assert verdict.value == verdict.bound == 9
 
 

@@ -295,8 +295,17 @@ class Source(Format):
         return self.cases_of(file, placebots.read(file, **self.reading))
 
     def cases_of(self, file: str, boards: Sequence[Board]) -> list[Case]:
+        if boards[0].edges is not None and (self.piece or self.reach):  # even the default, a rook
+            option = "--piece" if self.piece else "--reach"
+            raise InputError(f"the edges of a graph say who sees whom, so it takes no {option}")
         each = self.rules_for(boards)
         return [Case(file, at + 1, board, each[at]) for at, board in enumerate(boards)]
+
+    def note_the_goal(self, case: Case) -> None:
+        """Most files of graphs are meant for another goal than the default."""
+        is_chosen = self.goal or self.rules or self.constraints or self.writer.goal
+        if case.board.edges is not None and not is_chosen:
+            note("note: the goal is an independent set; --goal dominate asks for a dominating one")
 
     def with_answers(
         self, file: str, answer: str, case: int | None

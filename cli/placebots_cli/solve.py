@@ -65,8 +65,7 @@ def solve(
         source = replace(source, budget=str(budgets[-1]))
     every, time_limit = source.cases_within(file, time_limit)
     cases = [options.pick_case(every, case)] if budgets else options.selected(every, case)
-    if cases[0].board.edges is not None and not (source.goal or source.rules or source.constraints):
-        note("note: this is the largest independent set; --goal dominate asks for domination")
+    source.note_the_goal(cases[0])
     if any(name.lower().endswith(".sol") for name in out or ()) and (
         budgets or cases[0].board.edges is None
     ):

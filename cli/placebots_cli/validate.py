@@ -195,6 +195,8 @@ def check(
             continue
         chosen = cases[number - 1]
         is_saved = isinstance(given, dict | placebots.FalseSummary)
+        if not is_saved:
+            source.note_the_goal(chosen)
         rules = source.rules_of(chosen, given) if is_saved else chosen.rules
         with chosen.naming_errors():
             result = placebots.check(

@@ -3,6 +3,7 @@
 import random
 
 import oracle
+import placebots
 from placebots import Problem, Rules
 from placebots.model.rules import checked_rules
 from support import board, searched
@@ -42,3 +43,11 @@ def test_any_such_weights():
         if rules["goal"] == "cover":
             rules |= {"budget": rng.randint(2, 4), "demand": rng.randint(1, 2)}
         assert proved_in_few_nodes(rows, **rules), seed
+
+
+def test_the_tie_breaks_of_many_robots_keep_no_root_open():
+    rng = random.Random(1)
+    (large,) = placebots.generate("random", 60, seed=1)
+    rules = Rules("king", weights=[[rng.random() + 0.5 for _ in range(60)] for _ in range(60)])
+    verdict, *_ = searched(Problem(large, checked_rules(rules, large)), nodes=4)
+    assert verdict.value == verdict.bound

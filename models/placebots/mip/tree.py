@@ -259,7 +259,8 @@ class Tree:
     def _refined(self) -> tuple[Array, SafeBound] | None:
         """A finer optimum and bound, if only rounding errors may keep the node open."""
         lp = self.lp
-        is_near = lp.objective - self.cutoff < 0.5 + LP.refined_gap * lp.scale
+        error = (LP.refined_gap + LP.tie_break * self.system.variables) * lp.scale
+        is_near = lp.objective - self.cutoff < 0.5 + error
         if not isinstance(lp, Highs) or not is_near or self.node.leaf.bound <= self.cutoff:
             return None
         if (found := lp.refine()) is None or self.separation.unproved(found[1]):
