@@ -15,6 +15,7 @@ import pytest
 
 import placebots
 from placebots import Board, InputError, Problem, Rules
+from placebots.certify.initial import initial_heuristic
 from placebots.io.answers import stored
 from placebots.model.board import PIN, repaint
 from placebots.plot.graphs import layout
@@ -420,3 +421,9 @@ def test_only_dense_graphs_have_too_many_cliques():
     assert placebots.solve(Board.from_graph(nx.cycle_graph(201)), "cliques:highs").value == 100
     with pytest.raises(InputError, match="dense graphs have exponentially many"):
         placebots.solve(Board.from_graph(nx.gnp_random_graph(160, 0.6, 0)), "cliques:highs")
+
+
+def test_a_first_bound_comes_from_disjoint_cliques():
+    triangles = Board.from_graph(nx.ring_of_cliques(50, 3))
+    bound, certificate = initial_heuristic(Problem(triangles, Rules())).bound()
+    assert proved_bound(triangles, Rules(), certificate) == bound <= 75

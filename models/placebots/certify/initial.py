@@ -126,7 +126,7 @@ class GreedyPacking:
         if goal.watches_every_cell:
             bounds = map(self._bound_by_shares, self._independent_cells())
             return min(bounds, key=lambda found: found[0])
-        if rules.laser_reach == 1:
+        if rules.laser_reach == 1 or self.problem.board.edges is not None:
             return self._dual_ascent(self._greedy_cliques())
         covers = [_smallest_cover(graph) for graph in self._graphs()]
         if not covers:
@@ -167,6 +167,8 @@ class GreedyPacking:
         return cover
 
     def _seen_from(self, cell: int) -> set[int]:
+        if self.problem.board.edges is not None:  # its blocks take long to find
+            return {cell, *self.problem.board.neighbours[cell]}
         return set(chain.from_iterable(self.blocks[block] for block in self.blocks_at[cell]))
 
     def _greedy_cliques(self) -> Iterator[tuple[Lemma, list[int]]]:
@@ -362,11 +364,13 @@ class GreedyCover:
             self.sight.add(lacking, robot, -1)
         return int(self.gain[lacking <= 0].sum())
 
-    def bound(self) -> tuple[int | float, Lemmas]:
+    def bound(self) -> tuple[int | float, Certificate]:
         """Dual ascent on the witnesses' guard rows, shortest first. -inf means infeasible."""
         goal, sight = self.problem.goal, self.sight
         if goal.counts_watched_cells:
             return int(self.gain.sum()), NO_PRICES
+        if self.problem.board.edges is not None and not goal.needs_watchers:
+            return GreedyPacking(self.problem).bound()
         reduced = self.gain * sight.is_site
         if not goal.watches_every_cell:
             return self._box_bound(reduced), NO_PRICES

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from placebots.arrays import Array
 
 MAX_CROSSINGS = 32
+MAX_RANKED = 100  # candidates for a clique
 CLIQUE_SAMPLE = 16  # candidates by which the others are ranked
 MAX_PAIRS_FOR_LINES = 300_000
 OVERLAP_COST = 3  # cliques that share pairs are weak to branch on, and must save so much more
@@ -300,9 +301,11 @@ def _clique_cover(seen_by: Mapping[int, set[int]]) -> list[list[int]]:
                 continue
             clique = {cell, partner}
             candidates = (seen_by[cell] & seen_by[partner]) - clique
-            ranked = sorted(candidates, reverse=True)
-            sample = set(ranked[:: 1 + len(ranked) // CLIQUE_SAMPLE])
-            ranked.sort(key=lambda each: (-len(sample & seen_by[each]), each not in partners))
+            ranked = [*(candidates & partners), *(candidates - partners)]
+            if len(ranked) <= MAX_RANKED:
+                ranked.sort(reverse=True)
+                sample = set(ranked[:: 1 + len(ranked) // CLIQUE_SAMPLE])
+                ranked.sort(key=lambda each: (-len(sample & seen_by[each]), each not in partners))
             for member in ranked:
                 if member in candidates and not uncovered[member].isdisjoint(clique):
                     clique.add(member)
