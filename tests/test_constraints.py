@@ -440,3 +440,13 @@ def test_a_study_takes_constraints_and_is_checked_without_them():
     Path("total.py").unlink()
     checked = placebots.check_study("results")
     assert (bool(checked), checked.confirmed, checked.proved) == (True, 6, 4)
+
+
+def test_restated_guard_rows_get_the_cuts_of_our_own():
+    def dominate(lp, x, problem):
+        lp.sense = pulp.LpMinimize
+        for cell, seen in problem.sight.items():
+            lp += x[cell] + pulp.lpSum(x[other] for other in seen) >= 1
+
+    rules, root = Rules(goal="custom", constraints=dominate), {"nodes": 0, "cuts": "rectangles"}
+    assert placebots.solve(board(["o" * 9] * 7), rules=rules, params=root).bound == 7

@@ -30,13 +30,14 @@ def most(lp, x, problem):
 STATED = [
     ("total domination, queens", 10, example("total", piece="queen")),
     ("total domination, reach 1", 12, example("total", reach=1)),
-    ("peaceable queens", 6, example("peaceable", piece="queen")),
+    ("peaceable queens", 7, example("peaceable", piece="queen")),
     ("connected domination, queens", 6, example("connected", "dominate", piece="queen")),
-    ("connected domination, queens", 7, example("connected", "dominate", piece="queen")),
+    ("connected domination, queens", 8, example("connected", "dominate", piece="queen")),
     ("total domination, reach 1, with 100,489 rows", 317, example("total", reach=1)),
 ]
 RESTATED = [
-    ("domination, queens", 8, dominate, {"piece": "queen"}),
+    ("domination, queens", 11, dominate, {"piece": "queen"}),
+    ("domination, rooks", 20, dominate, {}),
     ("domination, reach 1", 12, dominate, {"reach": 1}),
     ("most queens on a torus", 8, most, {"piece": "queen", "wrap": True}),
 ]

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from placebots.errors import InputError
 from placebots.io.files import save
-from placebots.limits import now
+from placebots.limits import LOADING, now
 from placebots.model.board import Board, Cell, Cells
 from placebots.model.certificate import Certificate, Lemmas
 from placebots.model.claim import CHANGES, PROVED_STATUSES, SCHEMA, Claim, OwnRows, Status
@@ -322,7 +322,8 @@ def as_result(problem: Problem, method: str, claim: Claim, verdict: Verdict) -> 
 def result_of(run: Run, method: Method, claim: Claim, known: Best | None = None) -> Result:
     """Let the verifier decide on the method's claim. See `Run.decide`."""
     began = now()
-    claim = completed(run.problem, claim, run.settings.time_limit)
+    left = run.settings.time_limit and max(run.limits.seconds_left, LOADING)
+    claim = completed(run.problem, claim, left)
     verdict = run.decide(method, claim, known)
     claim = replace(claim, seconds={**claim.seconds, "verify": now() - began})
     result = as_result(run.problem, method.name, claim, verdict)

@@ -46,12 +46,12 @@ from placebots.model.certificate import (
     Symmetry,
     Zipped,
 )
-from placebots.problem.rows import DefiningProgram, Program
+from placebots.problem.rows import DefiningProgram, Program, Rows
 
 
 def system_of(program: Program) -> System:
     """The rows come in the program's order: blocks, the goal's rows, then side constraints."""
-    families = program.families
+    families = [_through_blocks(program, rows) for rows in program.families]
     matrix = _stacked([rows.direct for rows in families], program.variables)
     rhs = np.concatenate([np.zeros(0, np.int64), *(rows.rhs for rows in families)])
     variables = program.gains, program.pinned, program.decisions
@@ -71,6 +71,27 @@ def system_of(program: Program) -> System:
         crowded = np.diff(blocks.indptr) > program.problem.rules.per_block
         block_row[crowded] = np.arange(crowded.sum())
     return System(*variables, matrix, rhs, blocks, block_row)
+
+
+def _through_blocks(program: Program, rows: Rows) -> Rows:
+    """A user's rows on a cell's watchers, written with sums like ours, as our cuts need that.
+
+    Random hashes find them. The verifier would reject a proof that rests on a false match.
+    """
+    problem = program.problem
+    if rows.kind != "constraint-min" or not problem.has_lines or not problem.visibility.crossings():
+        return rows
+    direct, through = program.watchers(program.demanding)
+    assert through is not None
+    labels = np.random.default_rng(0).integers(2**62, size=program.variables)
+    hashes = direct @ labels + through @ (program.blocks @ labels)
+    cell_with = {each: cell for cell, each in enumerate((-hashes).tolist())}
+    cells = np.array([cell_with.get(each, -1) for each in (rows.direct @ labels).tolist()])
+    if not len(found := np.flatnonzero(cells >= 0)):
+        return rows
+    picks = sparse.csr_array(([-1] * len(found), (found, cells[found])), (len(cells), len(hashes)))
+    others = sparse.diags_array(cells < 0, dtype=np.int64) @ rows.direct
+    return replace(rows, direct=(others + picks @ direct).tocsr(), through=picks @ through)
 
 
 def row_name(program: Program, number: int) -> Row | Clique:

@@ -80,7 +80,7 @@ def _expressible(result: Result, certificate: Certificate, time_limit: float | N
         if not plainer:
             raise InputError(
                 "VIPR has no step for the symmetry or the backtracking that this proof uses, and "
-                f"no proof without them was found within the time limit and {MAX_NONZEROS:,} nonzeros"
+                f"no proof without them was found in the time limit and {MAX_NONZEROS:,} nonzeros"
             )
         options: Any = {"rules": rules, "time_limit": time_limit, "params": plainer.pop(0)}
         if isinstance(result, Count):
