@@ -29,7 +29,7 @@ def is_benchmark(entry):
 def test_the_table_names_every_file_and_the_library_is_small():
     named = {entry.get(key) for entry in TABLE.values() for key in ("file", "best")} - {None}
     named |= {entry["rules"] for entry in TABLE.values() if isinstance(entry.get("rules"), str)}
-    named |= {mask.name for mask in LIBRARY.glob("floor-plan-*.png")}
+    named |= {mask.name for mask in LIBRARY.glob("floor-plan-*")}
     files = [file for file in LIBRARY.rglob("*.*") if file.suffix not in (".toml", ".py", ".pyc")]
     assert named == {file.relative_to(LIBRARY).as_posix() for file in files}
     assert sum(file.stat().st_size for file in LIBRARY.rglob("*")) < 10**6

@@ -30,7 +30,7 @@ FORMAT_HELP = (
 )
 FORMULATION_HELP = f"{', '.join(choices('formulation'))} or FILE.py."
 PIECE_HELP = "rook (the default), bishop, queen, king, knight, or sensor, which sees all around."
-DEMAND_HELP = "How many robots must watch each cell: a number, a table, a mask, or number and mask."
+DEMAND_HELP = "How many robots must watch each cell: a number, a table, a mask, or grid."
 SITES_HELP = "Where robots may stand: walls, a table of 0 and 1, or a mask that is light there."
 REACH_HELP = "A laser makes at most R steps. A sensor sees R cells far, or as in 4m or 80px."
 CELL_HELP = "Make one cell of N×N pixels. For a sensor on an image, put the sites N pixels apart."
@@ -316,15 +316,19 @@ class Source(Format):
         return source, source.cases_of(file, boards), answers
 
     def cases_within(self, file: str, limit: float | None) -> tuple[list[Case], float | None]:
-        """The cases, and the time that each has left if a large table of weights took some."""
+        """The cases, and the time that each has left if a large table or plan took some."""
         began = time.monotonic()
         cases = self.cases(file)
         spent = (time.monotonic() - began) / len(cases)
-        if limit is None or not limit > 0 or not self.tables or spent < SLOW_READING:
+        is_plan = cases[0].board.reading.floor
+        if limit is None or not limit > 0 or not (self.tables or is_plan) or spent < SLOW_READING:
             return cases, limit
         left = max(round(limit - spent, 1), min(limit, 0.1))
-        what = " and ".join(self.tables)
-        note(f"note: reading the {what} took {spent:.1f} s, which leaves {left:g} s of the limit")
+        what = "plan" if is_plan else " and ".join(self.tables)
+        if spent > 1 or not is_plan:
+            note(
+                f"note: reading the {what} took {spent:.1f} s, which leaves {left:g} s of the limit"
+            )
         return cases, left
 
     def one_case(self, file: str, number: int | None) -> Case:

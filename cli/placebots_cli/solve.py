@@ -173,16 +173,7 @@ def _report_budgets(
         if json:
             say_json(result.to_dict(case.number))
         else:
-            watched, frame = plain(result.value), result.board.frame
-            if (
-                frame
-                and frame.spacing
-                and frame.scale
-                and result.share
-                and not result.rules.weights
-            ):
-                watched = frame.area(float(result.value or 0))
-            say(BUDGET_ROW.format(result.rules.budget, watched, share, result.status))
+            say(BUDGET_ROW.format(result.rules.budget, plain(result.value), share, result.status))
         if show and not json and result.placement is not None:
             say(writer.drawing(result.board, result.placement))
         if not result.proved:

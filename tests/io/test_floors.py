@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from matplotlib.figure import Figure
 from PIL import Image, ImageDraw
 from scipy import ndimage
 
@@ -262,3 +263,18 @@ def test_a_result_of_schema_1_keeps_its_reading():
     assert "by the defaults of schema 1" in done.stdout
     assert placebots.check(old, saved, rules=Rules("sensor", goal="most")).proved
     assert cli("check", "plan.png", "-", input=json.dumps(saved | {"schema": 2})).exit_code == 1
+
+
+def test_a_budget_counts_pixels_or_the_points_of_the_grid():
+    options = ROOMS, *SENSOR, "--scale", 0.05, "--cell", 20, "--goal", "cover", "--budget", 2
+    assert "2 sensors seeing 23.3 m² of the 23.3 m²" in cli("solve", *options).stderr
+    done = cli("solve", *options, "--demand", "grid", "--out", "plan.svg")
+    assert "seeing 25 of the 25 grid points of the floor: proved optimal" in done.stderr
+    assert "need not be watched" not in Path("plan.svg").read_text()
+
+
+def test_the_picture_shades_what_is_no_floor_and_has_its_title_in_metres():
+    result = solved(PLANS / "margin.png", 80, scale=0.05)
+    axes = result.plot(Figure().add_subplot())
+    assert np.count_nonzero(axes.images[1].get_array() == 2) == 200 * 140 - 140 * 80
+    assert "23.3 m²" in axes.get_title() and "reach 4 m" in axes.get_title()

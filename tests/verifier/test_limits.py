@@ -5,8 +5,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from placebots import Rules
+import placebots
+from placebots import Rules, Status
 from placebots.model.certificate import Clique, Leaf, Rounding, Row
+from placebots.model.claim import Claim
 from placebots.verifier import (
     OutOfTime,
     Rejected,
@@ -14,7 +16,9 @@ from placebots.verifier import (
     lemmas,
     read_certificate,
     reading,
+    recheck,
     refusals,
+    verify,
 )
 from support import board
 from verifier.steps import bound, leaf, proof, row, split
@@ -63,3 +67,15 @@ def test_the_clock_is_read_within_a_long_lemma(monkeypatch, lemma):
     monkeypatch.setattr(refusals, "time", SimpleNamespace(monotonic=lambda: next(ticks)))
     with pytest.raises(OutOfTime):
         lemmas.derive(facts.Facts(board("o" * 50), Rules()), [Row("row", (0, 0)), lemma], 20)
+
+
+def test_the_check_of_a_placement_ends_at_its_deadline(monkeypatch):
+    monkeypatch.setattr("placebots.verifier.placement.LEAST_SECONDS", -1)
+    on, claim = board("oo#o"), Claim(Status.FEASIBLE, [(0, 0), (0, 3)])
+    for goal in ("dominate", "most"):
+        rules = Rules("sensor", goal=goal)
+        assert verify(on, rules, claim).value == 2
+        late = verify(on, rules, claim, deadline=1e-9)
+        assert (late.status, late.value) == ("unknown", None)
+        saved = placebots.solve(on, rules=rules).to_dict()
+        assert recheck(on, saved, None, 1e-9)[1] == late

@@ -24,6 +24,7 @@ from placebots.problem.rows import Program, Rows
 
 PER_VIEW = (1, 3, 9)  # neighbourhoods on an area as large as the mean view, from coarse to fine
 MOST_OF_A_KIND = 400
+MANY_SITES = 500  # in the mean view
 LEAST_SITES = 4  # in the mean
 SEEN_IN_SAMPLE = 30  # cells that a site should see
 LEAST_SAMPLE, MOST_SAMPLE = 256, 1000
@@ -92,8 +93,11 @@ class _SensorMoves(GreedyCover):
         """Climb from the site, in ever shorter strides."""
         share = np.where(self.lacking > 0, self.gain.astype(float) / self.lacking.clip(1), 0)
         gains = {site: share[self.sight.seen_from(site)].sum()}
+        apart = (self.problem.board.frame and self.problem.board.frame.spacing) or 1
         for stride in STRIDES:
-            while untried := [near for near in self._around(site, stride) if near not in gains]:
+            while untried := [
+                near for near in self._around(site, apart * stride) if near not in gains
+            ]:
                 gains |= {near: share[self.sight.seen_from(near)].sum() for near in untried}
                 site = max(gains, key=gains.__getitem__)
         self._place(site)
@@ -116,6 +120,7 @@ MIN_VIOLATION = 1e-4
 MOST_LOOKED_AT = 20_000_000
 MOST_NONZEROS = 500_000
 MOST_CANDIDATES = 20_000
+FREE_NODES, SHARE = 10, 0.15  # past so many nodes, fractional points get this share of the work
 WORK_OF_CALL, WORK_OF_CELL = 3e-4, 8e-9
 
 
@@ -125,9 +130,10 @@ class SensorProgram(Program):
     def __init__(self, problem: Problem) -> None:
         super().__init__(problem)
         goal, pairs = problem.goal, count_pairs(problem)
+        share = self.cells * len(self.demanding) / max(1, problem.board.open_cells) ** 2
         self.lacks_hit_rows = goal.forbids_hits and pairs > MOST_PAIRS_FOR_CLIQUES
         self.lacks_goal_rows = goal.watches_every_cell or (
-            goal.counts_watched_cells and pairs > MOST_PAIRS_FOR_COVER
+            goal.counts_watched_cells and pairs * share > MOST_PAIRS_FOR_COVER
         )
         self.lacks_rows = self.lacks_hit_rows or self.lacks_goal_rows
         self._mean_view = 1 + 2 * pairs / max(1, problem.board.open_cells)
@@ -136,6 +142,10 @@ class SensorProgram(Program):
     def neighbourhoods(self) -> Matrix | None:
         """The sums to branch on, where cells must be watched and the solver grows a tree."""
         if not self.problem.goal.needs_watchers or self.variables > SCHEDULE.max_tree_variables:
+            return None
+        share = self.cells / self.problem.board.open_cells if self.cells else 1
+        is_sparse = share < 0.5 and share * self._mean_view < MANY_SITES  # so each site matters
+        if is_sparse and self.problem.goal.watches_every_cell:
             return None
         return neighbourhoods(self, self._mean_view)
 
@@ -157,6 +167,7 @@ class SensorConstraints:
         self.program = program
         self.sight = program.sight
         self._limits = limits
+        self._work = 0.0
         self._greedy = _SensorMoves(program.problem, program.sight)
 
     @classmethod
@@ -164,7 +175,10 @@ class SensorConstraints:
         return cls(SensorProgram(problem), limits)
 
     def violated_by(self, point: Array) -> Cuts:
-        program = self.program
+        program, limits = self.program, self._limits
+        is_integral = np.abs(point - np.rint(point)).max(initial=0) < 1e-6
+        if limits.nodes > FREE_NODES and self._work > SHARE * limits.work and not is_integral:
+            return NO_CUTS
         load = self._load(point)
         found = []
         if program.lacks_hit_rows and (cliques := self._crowded_cliques(point, load)):
@@ -217,7 +231,8 @@ class SensorConstraints:
         return load
 
     def _count_work(self, besides_looks: float) -> None:
-        self._limits.work += besides_looks + WORK_OF_CELL * self.sight.looked_at
+        self._work += (work := besides_looks + WORK_OF_CELL * self.sight.looked_at)
+        self._limits.work += work
         self.sight.looked_at = 0
 
     def _neglected_cells(self, shortfall: Array) -> Array:

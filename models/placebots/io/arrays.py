@@ -43,6 +43,15 @@ def beside_walls(board: Board) -> Grid:
     return found
 
 
+def grid_points(board: Board) -> Grid:
+    """The centres of the squares that space a floor's sites."""
+    if board.frame is None or (side := board.frame.spacing) is None:
+        raise InputError("--demand grid is for a sensor on an image or a ROS map")
+    found = np.zeros((board.rows, board.cols), bool)
+    found[side // 2 :: side, side // 2 :: side] = True
+    return found
+
+
 def fits(mask: Grid, width: int, is_round: bool = True) -> Grid:
     """Erosion: for each top left corner, whether a disc or a square there lies within the mask."""
     offsets = np.arange(width) - (width - 1) / 2

@@ -22,6 +22,7 @@ from placebots.model.rules import Rules, checked_rules
 from placebots.model.tables import as_table, open_mask
 from placebots.text import counted
 
+KEYWORDS = {"sites": "walls", "demand": "grid"}  # which stand in place of a file
 LETTER = r"[^\W\d_]"
 NO_VALUE = re.compile(r"\b(nan|na|inf|none|null)\b", re.IGNORECASE)  # as programs write it
 NUMBER = r"[-+−]?(?:[0-9]+(?:[.,][0-9]*)?|[.,][0-9]+)(?:[eE][-+−]?[0-9]{1,6})?"
@@ -60,7 +61,8 @@ def rules_for(
     weights, demand, sites
         The files of these rules' tables. `demand` and `sites` may also be images of the map, in
         which light is 1 and dark is 0. A number in `rules.demand` holds where such a mask is 1.
-        `sites` may be ``"walls"``, for the cells beside a wall.
+        `sites` may be ``"walls"``, for the cells beside a wall, and on a board that was read
+        with `floor`, `demand` may be ``"grid"``, for the points of its grid of sites.
     reach
         As on the command line, such as ``"4m"``. A sensor's needs its unit if the map has a scale.
 
@@ -105,13 +107,15 @@ def _in_cells(reach: str | float, rules: Rules, board: Board | None) -> float:
 
 
 def _tables_in(path: StrPath, rule: str, boards: Sequence[Board] | None) -> Sequence[Any]:
-    if (rule, path) == ("sites", "walls") or (rule != "weights" and is_image(path)):
-        from placebots.io.arrays import beside_walls
+    if KEYWORDS.get(rule) == path or (rule != "weights" and is_image(path)):
+        from placebots.io.arrays import beside_walls, grid_points
         from placebots.io.images import read_mask
 
         if boards is None:
             raise InputError(f"{name_of(path)}: this fits one map only; give a table")
-        if path == "walls":
+        if path == KEYWORDS["demand"]:
+            return list(map(grid_points, boards))
+        if path == KEYWORDS["sites"]:
             if boards[0].edges is not None:
                 raise InputError("a graph has no walls; give its sites as a table")
             return list(map(beside_walls, boards))

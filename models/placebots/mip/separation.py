@@ -293,8 +293,10 @@ class LazyPool:
         return cuts
 
     def _find(self, query: Query) -> Cuts:
-        pooled = {each for each in query.pool.origins.values() if isinstance(each, KnownRow)}
-        return _without(self.violated_by(query.point), pooled)
+        if not len((cuts := self.violated_by(query.point)).rhs):
+            return cuts
+        origins = query.pool.origins.values()
+        return _without(cuts, {each for each in origins if isinstance(each, KnownRow)})
 
     @property
     def system(self) -> System:

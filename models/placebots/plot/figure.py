@@ -212,7 +212,7 @@ def _placement_panel(
         legend = [entry for entry in legend if entry.get_label() != "open"]  # now watched, or not
         legend += maps.watched(axes, problem, placement)
     maps.highlight(axes, marked)
-    legend += maps.rules(axes, problem) + maps.unmet(axes, unmet)
+    legend += maps.rules(axes, problem) + maps.unmet(axes, problem.board, unmet)
     legend += maps.robots(axes, problem, placement or problem.board.pins, beams)
     return legend + maps.own_marks(axes, layers, placement or ())
 

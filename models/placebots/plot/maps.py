@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Sized
 from itertools import pairwise
 from math import ceil, hypot, sqrt
 from typing import Any
@@ -225,7 +225,8 @@ def _sites_and_demands(axes: Axes, problem: Problem) -> Legend:
     sites, barred = np.argwhere(is_site), np.argwhere(is_open & ~is_site)
     legend = []
     if len(barred) > len(sites):
-        marks(axes, sites, max(2, 0.2 * width), c=SITE, linewidths=0, zorder=3)
+        dot = np.clip(spacing(axes, board, sites) / 8, 0.8, max(2, 0.2 * width))
+        marks(axes, sites, dot, c=SITE, linewidths=0, zorder=3)
         legend.append(entry("site", color=SITE, marker=".", linewidth=0))
     elif len(barred):
         marks(axes, barred, 0.6 * width, c=SITE, marker=SLASH, lw=min(0.6, width / 10), zorder=3)
@@ -242,13 +243,22 @@ def _shaded(axes: Axes, mask: Array, name: str) -> Legend:
     return [shade(name)]
 
 
-def unmet(axes: Axes, cells: Sequence[Cell]) -> Legend:
+def amount(board: Board, cells: int) -> str:
+    """A number of cells, or on a floor their area."""
+    return board.frame.area(cells) if board.frame and board.frame.spacing else f"{cells:,}"
+
+
+def unmet(axes: Axes, board: Board, cells: Sequence[Cell]) -> Legend:
     """The cells whose demand cannot be met, large enough to be found on any map."""
     if not cells:
         return []
     width = max(5, 0.8 * cell_width(axes))
-    marks(axes, cells, width, c=RED, marker="X", ec="white", lw=width / 16, zorder=8)
-    label = f"too few sites see it ({len(cells):,})"
+    apart = np.array(cells) // ceil(
+        0.8 * width / cell_width(axes)
+    )  # so that crosses do not pile up
+    shown = np.array(cells)[np.unique(apart, axis=0, return_index=True)[1]]
+    marks(axes, shown, width, c=RED, marker="X", ec="white", lw=width / 16, zorder=8)
+    label = f"too few sites see it ({amount(board, len(cells))})"
     return [entry(label, color=RED, marker="X", ms=8, linewidth=0)]
 
 
@@ -356,6 +366,6 @@ def own_marks(
     return legend
 
 
-def spacing(axes: Axes, board: Board, placement: Sequence[Cell]) -> float:
+def spacing(axes: Axes, board: Board, placement: Sized) -> float:
     """The usual distance between robots, in points."""
     return cell_width(axes) * sqrt(board.open_cells / max(len(placement), 1))

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 from math import floor, log10
 
@@ -21,11 +22,11 @@ from placebots.model.frame import Frame
 from placebots.plot import BLUE, GREEN, ORANGE, PINK, SKY, Legend, entry, maps
 from placebots.problem import Problem
 from placebots.problem.sight_index import SightIndex
-from placebots.problem.summary import Solved, robot_word
+from placebots.problem.summary import Solved, is_sampled, robot_word
 
 MARGIN = 0.03  # of the building's longer side, so that its outer walls show
 MAX_PIXELS = 2000  # along a side
-GREY, WALL_TINT, LEFT_OUT = "#555555", "#00000040", "#8c510a90"
+GREY, WALL_TINT, LEFT_OUT = "#555555", "#00000040", "#543005a0"
 COLOURS = (BLUE, ORANGE, GREEN, PINK, SKY, "#E3D423", "#7B5CC4")
 CLEAR = "59"  # the opacity of a tint, in hexadecimal
 UNWATCHED = "#B2182B"
@@ -60,7 +61,10 @@ class Plan:
 
     def __init__(self, result: Solved) -> None:
         self.result = result
-        self.problem = Problem(result.board, result.rules)
+        rules = result.rules
+        if is_sampled(result.board, rules):  # show the floor between the points too
+            rules = replace(rules, demand=rules.highest_demand)
+        self.problem = Problem(result.board, rules)
         self._is_wall, self._is_left_out = result.board.to_arrays()
         # It is cropped to the rows and columns that hold floor.
         is_inside = ~self._is_wall | self._is_wall.all()
@@ -84,7 +88,7 @@ class Plan:
             _scale(axes, frame)
         if self.has_views:
             legend += self._views(axes)
-        legend += maps.rules(axes, problem) + maps.unmet(axes, self.result.unmet)
+        legend += maps.rules(axes, problem) + maps.unmet(axes, problem.board, self.result.unmet)
         if not self.has_views or len(self.robots) > MAX_NUMBERED:
             return legend + maps.robots(axes, problem, self.robots, beams)
         if beams:
@@ -172,7 +176,7 @@ class Plan:
                 crosses = np.argwhere(is_unwatched)
                 maps.marks(axes, crosses, min(8, 0.4 * width), c="white", marker="x", lw=0.7)
             what = "watched by too few" if demand.max() > 1 else "not watched"
-            label = f"{what} ({is_unwatched.sum():,})"
+            label = f"{what} ({maps.amount(board, int(is_unwatched.sum()))})"
             legend.append(Patch(color=UNWATCHED + "90", label=label))
         return legend
 

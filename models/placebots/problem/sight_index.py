@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 QUERY_COST, SPAN_COST = 700, 6  # of one query of a table and of a span in it, as so many cells
 MOST_COUNTED = 25_000  # sites whose views are all added up
+MOST_KEPT = 10_000_000  # spans
 CHUNK = 4096
 
 
@@ -29,6 +30,8 @@ class SightIndex:
         self.demand = np.frombuffer(by_index(rules.demand, board), np.uint8).astype(np.int16)
         self.is_site = np.frombuffer(by_index(rules.sites, board), bool)
         self.looked_at = 0  # the work spent on queries of a table, in cells
+        self._views: dict[int, Array] = {}  # the spans of some sites
+        self._room = MOST_KEPT
 
     def gains(self) -> Array:
         """Each open cell's integer objective coefficient, and 0 for the others."""
@@ -114,7 +117,11 @@ class SightIndex:
             return int(np.count_nonzero(values[seen] > 0))
         from placebots.problem.shadows import add_within
 
-        spans = self.caster.spans(cell)
+        if (spans := self._views.get(cell)) is None:
+            spans = self.caster.spans(cell)
+            if self.is_site[cell] and self._room > 0:
+                self._views[cell] = spans.copy()
+                self._room -= len(spans) + 20
         self.looked_at += QUERY_COST + SPAN_COST * len(spans)
         return add_within(spans, values, float(amount))
 

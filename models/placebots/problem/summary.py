@@ -131,20 +131,40 @@ def placement_in_words(result: Solved) -> str:
     return f"{robots} watching {result.value:,} of {counted(result.board.open_cells, 'open cell')}"
 
 
+def is_sampled(board: Board, rules: Rules) -> bool:
+    """Whether only the points of a floor's grid have a demand. Their number is then no area."""
+    side = (board.frame and board.frame.spacing) or 1
+    if side == 1 or not isinstance(table := rules.demand, tuple):
+        return False
+    on_grid = sum(sum(row[side // 2 :: side]) for row in table[side // 2 :: side])
+    return bool(0 < on_grid == sum(map(sum, table)))
+
+
+def _watched(result: Solved, value: Number) -> str:
+    """A value in its unit: an area, if it counts a floor's pixels."""
+    frame, rules = result.board.frame, result.rules
+    is_count = GOALS[rules.goal].counts_watched_cells and not (rules.weights or rules.objective)
+    if is_count and frame and frame.spacing and not is_sampled(result.board, rules):
+        return frame.area(float(value))
+    return _grouped(value)
+
+
 def _on_floor(result: Solved, sensors: str) -> str:
     """Such as `18 sensors seeing all 311.4 m² of floor`."""
     board, rules, value = result.board, result.rules, result.value or 0
     assert board.frame is not None
     wanted = len(board.cells) - by_index(rules.demand, board).count(0)
     area = f"{board.frame.area(wanted)} of floor"
-    if wanted < board.open_cells:
+    if is_sampled(board, rules):
+        area = f"{counted(wanted, 'grid point')} of the floor"
+    elif wanted < board.open_cells:
         area += " with a demand"
     if GOALS[rules.goal].watches_every_cell:
         weight = "" if rules.weights is None else f" of weight {_grouped(value)}"
         return f"{sensors}{weight} seeing all {area}"
     if rules.weights is not None or rules.objective is not None:
         return f"{sensors} with the value {_grouped(value)} on {area}"
-    return f"{sensors} seeing {board.frame.area(int(value))} of the {area}"
+    return f"{sensors} seeing {_watched(result, value)} of the {area}"
 
 
 def rules_in_words(board: Board, rules: Rules) -> str:
@@ -154,11 +174,11 @@ def rules_in_words(board: Board, rules: Rules) -> str:
         words = words.replace(f"reach {rules.reach}", f"reach {frame.length(rules.reach)}", 1)
     if frame is None or frame.spacing is None or rules.sites is None:
         return words
-    from placebots.problem.sites import as_mask, one_in_each_square
+    from placebots.problem.sites import as_mask, grid_of
 
     is_site = as_mask(rules.sites, board)
     sites = counted(int(is_site.sum()), "site")
-    if is_site[one_in_each_square(as_mask(None, board), frame.spacing)].all():
+    if is_site[grid_of(as_mask(None, board), frame.spacing)].all():
         sites += f" on a grid of {frame.length(frame.spacing)}"
     return words.replace(", sites", f", {sites}", 1)
 
@@ -171,6 +191,8 @@ def floor_in_words(result: Solved) -> str | None:
     if result.status in (Status.INVALID, Status.ERROR):
         return None
     verdict = f"proved {result.status}" if result.proved else "not proved optimal"
+    if not result.proved and result.bound is not None:
+        verdict += f" ({gap_in_words(result)})"
     rules = rules_in_words(result.board, result.rules)
     parts = [f"{frame.area(cells)} {where}" for where, cells in frame.left_out if cells]
     left_out = f"Left out: {', '.join(parts)}" if parts else "Nothing is left out"
@@ -186,7 +208,7 @@ def gap_in_words(result: Solved) -> str | None:
     if result.value is None:
         return f"no placement beats {_grouped(result.bound)}"
     low, high = sorted([result.value, result.bound])
-    return f"the optimum is between {_grouped(low)} and {_grouped(high)}"
+    return f"the optimum is between {_watched(result, low)} and {_watched(result, high)}"
 
 
 def shows_blocks(problem: Problem) -> bool:

@@ -35,6 +35,7 @@ from placebots.problem import Problem, Shape, fresh
 from placebots.run.attempt import attempt, certify
 from placebots.run.methods import Method
 from placebots.verifier import NOTHING, Verdict, best_of, judge, verify
+from placebots.verifier.verdict import UNCHECKED
 
 if TYPE_CHECKING:
     from placebots.process import Worker
@@ -261,8 +262,8 @@ class Run(ExitStack):
         if claim.has_proof:  # a method that proves its own answer is judged on its own proof
             verdict = self._last_check(replace(claim, certificate=self.latest.certificate))
         else:
-            verdict = verify(self.problem.board, self.problem.rules, claim)
-            if not verdict.failed:
+            verdict = verify(self.problem.board, self.problem.rules, claim, self._check_deadline)
+            if not verdict.failed and verdict is not UNCHECKED:
                 other = self._certified(method, claim, verdict, known)
                 verdict = judge(self.problem.rules, claim, verdict, other)
                 if verdict.reason is None and not verdict.proved:
@@ -323,8 +324,12 @@ class Run(ExitStack):
             for update in self.stream(certify, method, self.settings, limits, own, kill=kill):
                 self._update(update)
 
+    @property
+    def _check_deadline(self) -> float:
+        return math.inf if self.settings.isolated else self.after(END_CHECK)
+
     def _last_check(self, claim: Claim) -> Verdict:
-        deadline = math.inf if self.settings.isolated else self.after(END_CHECK)
+        deadline = self._check_deadline
         try:
             return self.best.check(claim, deadline)
         except KeyboardInterrupt:  # a first one must not lose the search

@@ -15,7 +15,7 @@ from placebots.errors import InputError, whole
 from placebots.grids.dialects import DEFAULT, dialect_for
 from placebots.io.files import StrPath, load
 from placebots.io.maps import read
-from placebots.io.weights import rules_for
+from placebots.io.weights import KEYWORDS, rules_for
 from placebots.lab.generate import SEEDED, generate
 from placebots.model.board import Board
 from placebots.model.defaults import COMPARE_LIMIT
@@ -282,7 +282,9 @@ def _instances(
             case [int(number), str(mask)]:
                 given["demand"], files["demand"] = number, mask
         given["regions"] = _listed(table.get("regions", []))
-        paths = {key: file if file == "walls" else folder / file for key, file in files.items()}
+        paths = {
+            key: file if file == KEYWORDS.get(key) else folder / file for key, file in files.items()
+        }
         reach = given.pop("reach", None)
         if isinstance(code := table.get("constraints"), str):
             given["constraints"] = folder / code
