@@ -173,7 +173,7 @@ def test_the_main_area_is_chosen_before_cells_merge():
 def test_floor_that_no_site_of_the_grid_sees_gets_its_own():
     plan = drawn((40, 23, 42, 100, "black"), (23, 100, 30, 102, "black"))
     result = solved(plan, scale=0.05, cell=100, floor=True)
-    assert result.proved and sum(map(sum, result.rules.sites)) > 4
+    assert result.proved and 1 < result.value <= sum(map(sum, result.rules.sites)) < 8
     again = placebots.solve(result.board, rules=result.rules)
     assert (again.board, again.rules) == (result.board, result.rules)
 

@@ -141,10 +141,13 @@ class SightIndex:
             self.add(counts, site, 1)
         return counts
 
-    def unmeetable(self) -> Iterator[int]:
-        """The cells whose demand is more than the sites that watch them."""
+    def unmeetable(self, lacking: Array | None = None) -> Iterator[int]:
+        """The cells whose demand is more than the sites that watch them.
+
+        `lacking` is at first each cell's demand, less its own site. At 0 the cell is skipped.
+        """
         # The sites of one cell serve many others, which then need no query of their own.
-        lacking = self.demand.astype(np.float32) - self.is_site
+        lacking = self.demand.astype(np.float32) - self.is_site if lacking is None else lacking
         is_counted = np.zeros(len(lacking), bool)
         random = np.random.default_rng(0)
         for cell in positive(lacking):

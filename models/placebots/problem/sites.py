@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import islice
 from typing import cast
 
 import numpy as np
@@ -16,6 +17,7 @@ from placebots.problem.sight_index import SightIndex
 
 # A table with a few hundred sites, or with a few in a square, is a choice of sites already.
 FEW, SPARSE = 200, 3
+MOST_TRIES = 50_000  # cells, which are so many only if no allowed cell sees them
 
 
 def as_mask(table: Table | int | None, board: Board) -> Array:
@@ -34,17 +36,24 @@ def with_sites(board: Board, rules: Rules, own: Iterable[Cell] = ()) -> Rules:
         is_site[pin] = True
     problem = Problem(board, replace(rules, sites=cast(Table, is_site)))
     if problem.goal.needs_watchers and (is_allowed & ~is_site).any():
-        sight, cols = SightIndex(problem), board.cols
-        sight.is_site = is_site.ravel()
-        for cell in sight.unmeetable():
-            seen = sight.seen_from(cell)
-            lacking = sight.demand[cell] - sight.is_site[seen].sum()
-            spare = seen[is_allowed.ravel()[seen] & ~sight.is_site[seen]]
-            distance = np.hypot(spare // cols - cell // cols, spare % cols - cell % cols)
-            sight.is_site[spare[np.argsort(distance, stable=True)[:lacking]]] = True
+        _complete(SightIndex(problem), is_site.ravel(), is_allowed.ravel())
     for place in own:
         is_site[place] |= is_allowed[place]
     return replace(rules, sites=cast(Table, is_site))
+
+
+def _complete(sight: SightIndex, is_site: Array, is_allowed: Array) -> None:
+    """Give each cell that too few sites see the nearest allowed cells that do."""
+    cols, lacking = sight.problem.board.cols, sight.demand.astype(np.float32) - is_site
+    allowed_seen_from = sight.caster.among(is_allowed)
+    for cell in islice(sight.unmeetable(lacking), MOST_TRIES):
+        seen = allowed_seen_from(cell)
+        spare = seen[~is_site[seen]]
+        distance = np.hypot(spare // cols - cell // cols, spare % cols - cell % cols)
+        missing = max(0, sight.demand[cell] - len(seen) + len(spare))
+        for site in spare[np.argsort(distance, stable=True)[:missing]]:
+            is_site[site] = True
+            sight.add(lacking, site, -1)
 
 
 def grid_of(is_allowed: Array, side: int) -> Array:
