@@ -42,7 +42,9 @@ GOAL_HELP = (
 
 File = Annotated[
     str,
-    Argument(metavar="FILE", help="Maps as text, an image or a ROS .yaml; - is standard input."),
+    Argument(
+        metavar="FILE", help="Maps as text, an image, a ROS .yaml or a graph; - is standard input."
+    ),
 ]
 Json = Annotated[bool, Option("--json", help="Print one JSON object per line.")]
 CaseNumber = Annotated[
