@@ -134,7 +134,7 @@ def _print(case: Case, result: Result, writer: Writer, json: bool, show: bool) -
         note(f"case {case.number}: the robots are on the vertices {vertices}")
     for text in output.own_rows(result):
         note(f"case {case.number}: {text}")
-    if result.proved and result.rules.constraints is not None:
+    if result.proved and result.rules.stated and not result.board.reading.floor:
         note(f"case {case.number}: proved under {result.rules}")
     if result.board.reading.floor and result.floor_summary:
         note(f"case {case.number}: {result.floor_summary}")
