@@ -1,94 +1,79 @@
-"""The fewest sensors that watch a floor: sections of run.py."""
+"""The fewest sensors on real plans: a section of run.py."""
 
+import json
+import re
+import subprocess
+import sys
+import tempfile
 import time
-from functools import cache
 from pathlib import Path
 
 import numpy as np
+import psutil
 from outside import outside_file
-from proofs import FIRST_SEED, claim
+from PIL import Image
 from real_maps import peak_memory
 from tables import heading, row, shown
 
-import placebots
-from placebots import Board, Problem, Rules
-from placebots.formulations import too_large
 from placebots.process import close_all
 
-LIMIT = 30
+sys.path.append(str(Path(__file__).parents[1]))
+from rays import building, times_seen
+
+COMMAND = Path(sys.executable).with_name("placebots")
 OFFICE = Path(__file__).parents[2] / "instances" / "floor-plan.png"
-SENSORS = Rules("sensor", goal="dominate")
-SMALL = ("room-32-32-4.map", "den312d.map", "room-64-64-8.map", "warehouse-10-20-10-2-1.map")
-LARGE = {"tb3_sandbox.yaml": 1, "depot.yaml": 5, "Berlin_1_256.map": 1}  # and the size of a cell
+# Each with its time limit. The two that stay open are full of chairs and table legs.
+OUTSIDE = {
+    **dict.fromkeys(["Freiburg52_scan.png", "Freiburg79_scan.png", "lab_c_scan.png"], 30),
+    **{"lab_ipa.png": 30, "depot.yaml": 30, "map.yaml": 15, "office_a_furnitures.png": 15},
+}
 
 
-@cache
-def warm_up():
-    (office,) = placebots.read(OFFICE, cell=20, main_area=True)
-    for method in ("branch-and-cut", "blocks:highs", "blocks:cpsat"):
-        placebots.solve(office, method, rules=SENSORS, time_limit=LIMIT)
+def as_an_export(folder):
+    """The office on a page of 4000×3000 pixels, with smoothed edges and a margin."""
+    walls = Image.open(OFFICE).convert("L").point(lambda grey: 255 * (grey >= 128))
+    page = Image.new("L", (4000, 3000), 255)
+    page.paste(walls.resize((3600, 2400), Image.Resampling.BILINEAR), (200, 300))
+    page.save(path := Path(folder) / "export.png")
+    return path
 
 
-def floors():
-    (office,) = placebots.read(OFFICE, cell=10)
-    yield "office", office, SENSORS
-    yield "office, reach 8", office, Rules("sensor", 8, goal="dominate")
-    yield "office, reach 8, demand 2", office, Rules("sensor", 8, goal="dominate", demand=2)
-    yield "office, `--cell 4`", placebots.read(OFFICE, cell=4)[0], SENSORS
-    for path in filter(None, map(outside_file, SMALL)):
-        yield f"`{path.stem}`", placebots.read(path)[0], SENSORS
-    for side in (60, 100):
-        (rooms,) = placebots.generate("rooms", side, seed=FIRST_SEED + 1)
-        yield f"`rooms` {side}×{side}", rooms, SENSORS
-    yield "office, `cover` by 5", office, Rules("sensor", goal="cover", budget=5)
+def unseen(path, placement):
+    """The share of the building that no ray reaches. A pixel below the grey 215 is a wall."""
+    image = path.with_suffix(".pgm") if path.suffix == ".yaml" else path
+    walls = np.asarray(Image.open(image).convert("L")) < 215
+    assert not any(walls[row, col] for row, col in placement)
+    return np.mean(times_seen(walls, placement, 120)[building(walls)] == 0)
 
 
-def on_the_whole_model(board, rules, solver, ours, optimum):
-    """The solver's own time until it claims the optimum, without the building of the model."""
-    if too_large(Problem(board, rules), "blocks"):
-        return "too large"
-    said = claim(board, rules, f"blocks:{solver}", LIMIT)
-    if said.claimed != "optimal":
-        return f"late, over {LIMIT / ours:.0f}×"
-    assert rules.budget or len(said.placement) == optimum
-    return f"{shown(said.seconds['solve'])}, {said.seconds['solve'] / ours:.1f}×"
+def measure(name, path, limit, scale=0.05):
+    options = f"--piece sensor --reach 6m --scale {scale} --time-limit {limit} --json".split()
+    began, held = time.perf_counter(), psutil.Process().memory_info().rss
+    with peak_memory() as peak:
+        done = subprocess.run([COMMAND, "solve", path, *options], capture_output=True, text=True)
+    seconds, result = time.perf_counter() - began, json.loads(done.stdout)
+    row(
+        name,
+        re.search(r"all (\S+ m²)", done.stderr)[1],
+        result["value"] if done.returncode == 0 else f"{result['bound']}..{result['value']}",
+        shown(seconds),
+        f"{unseen(path, result['placement']):.2%}" if scale == 0.05 else "",
+        f"{(peak[0] - held) / 1e6:.0f} MB",
+    )
 
 
 def sensors():
-    warm_up()
-    heading("sensors", "open cells", "optimum", "rows cited", "proved in", "HiGHS", "CP-SAT")
-    for name, board, rules in floors():
-        began = time.perf_counter()
-        result = placebots.solve(board, rules=rules, time_limit=LIMIT)
-        ours = time.perf_counter() - began
-        cited = sum("row" in lemma for lemma in result.certificate["lemmas"])
-        optimum = result.value if result.proved else f"{result.bound}..{result.value}"
-        peers = [
-            on_the_whole_model(board, rules, solver, ours, result.value)
-            for solver in ("highs", "cpsat")
-        ]
-        row(name, f"{board.open_cells:,}", optimum, cited, shown(ours), *peers)
+    """`solve PLAN --piece sensor --reach 6m --scale 0.05`, as a whole command on one thread.
 
-
-def large_floors():
-    for name, cell in LARGE.items():
+    A range is what the time limit leaves open. *Unseen* is the share of the building that a ray
+    caster of the tests leaves dark. It has its own idea of the floor: the largest area that a disc
+    of 4 pixels' radius sweeps.
+    """
+    close_all()
+    heading("plan", "floor", "sensors", "time", "unseen", "peak")
+    measure("the office", OFFICE, 30)
+    for name, limit in OUTSIDE.items():
         if path := outside_file(name):
-            (board,) = placebots.read(path, cell=cell, main_area=True)
-            yield f"`{path.stem}`", board
-    yield "ten Berlins", Board.from_array(np.tile(board.to_arrays()[0], (2, 5)))
-
-
-def large_sensors():
-    """Each in a new worker, as a command has."""
-    warm_up()
-    heading("sensors", "open cells", "first answer", "then", "in 30 s", "bound", "peak")
-    for name, board in large_floors():
-        close_all()
-        reports = []
-        with peak_memory() as peak:
-            result = placebots.solve(
-                board, rules=SENSORS, time_limit=LIMIT, progress=reports.append
-            )
-        first = next(report for report in reports if report.value is not None)
-        figures = shown(first.seconds), first.value, result.value, result.bound
-        row(name, f"{board.open_cells:,}", *figures, f"{peak[0] / 1e6:.0f} MB")
+            measure(f"`{path.stem}`", path, limit)
+    with tempfile.TemporaryDirectory() as folder:
+        measure("the office at 4000×3000", as_an_export(folder), 60, 0.05 / 7.5)
