@@ -9,7 +9,6 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
-from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -125,14 +124,12 @@ class HybridTree(Tree):
         if self._estimated_for != self.cutoff:
             self._estimates, self._estimated_for = [], self.cutoff
         budget = BACKTRACKING.probing_share * (self._reviews_at - sum(self._spent))
-        self._estimates += self._probes([], self.cutoff, BACKTRACKING.hopeless, budget)
+        least = BACKTRACKING.probes - len(self._estimates)
+        self._estimates += self._probes([], self.cutoff, BACKTRACKING.hopeless, least, budget)
         work, nodes = np.mean(self._estimates, axis=0)
-        needed, by_lp = max(work, self._spent[1]), self._spent[0]
+        needed, by_lp = BACKTRACKING.caution * max(work, self._spent[1]), self._spent[0]
         if not self.backtracks:
-            gap = self.root.objective - self._lp_cutoff
-            remaining = self._node_schedule.work_below(gap, 50) if math.isfinite(gap) else 0
-            least, most = BACKTRACKING.min_allowance * by_lp, BACKTRACKING.max_allowance * by_lp
-            self._allowance = min(max(remaining, least), most)
+            self._allowance = min(max(self._lp_work_left(), 3 * by_lp), BACKTRACKING.trust * by_lp)
             if needed < self._allowance and self.limits.nodes + nodes < self.limits.max_nodes:
                 self._change_over()
         elif needed > BACKTRACKING.overrun * self._allowance:
@@ -140,14 +137,20 @@ class HybridTree(Tree):
         if sum(self._spent) > 2 * BACKTRACKING.leaf_work and self._robots is None:
             self._tighten_bound()
 
+    def _lp_work_left(self) -> float:
+        """From the gaps of the open nodes, and what a branching has closed of a gap so far."""
+        parents = (node.parent for node in self._open_nodes() if node.parent is not None)
+        gaps = (parent.objective - self._lp_cutoff for parent in parents)
+        return sum(self._node_schedule.work_below(gap, 50) / 2 for gap in gaps if gap < math.inf)
+
     def _probes(
-        self, path: Path, cutoff: Bound, enough: float, work: float = 0
+        self, path: Path, cutoff: Bound, enough: float, least: int, work: float = 0
     ) -> list[tuple[float, float]]:
         """Estimates of work and nodes. It stops early once their mean is sure to pass `enough`."""
         assert self._backtracker is not None
         found: list[tuple[float, float]] = []
         until = self.limits.work + work
-        while len(found) < BACKTRACKING.probes or self.limits.work < until:
+        while len(found) < least or self.limits.work < until:
             found.append(self._backtracker.probe(path, cutoff))
             if self._take_solutions() or found[-1][0] > BACKTRACKING.probes * enough:
                 break
@@ -165,7 +168,7 @@ class HybridTree(Tree):
     def _change_over(self) -> None:
         if super().bound < min(self.root.leaf.bound, self.bound + 1):
             self._keep_bound(Tree.proof(self), self.terms)
-        nodes = [*self.queue, *chain(*self.delegated.values()), self.node]
+        nodes = self._open_nodes()
         root = Node(self.root.leaf)
         before, self._aside = self._aside or (root, [root], 0), (self.root, nodes, self.terms)
         self.root, nodes, self.terms = before
@@ -201,7 +204,8 @@ class HybridTree(Tree):
 
     def _refute(self, path: Path, cutoff: Bound, work: float, is_probed: bool = True) -> Any:
         assert self._backtracker is not None
-        if is_probed and np.mean(self._probes(path, cutoff, work), axis=0)[0] > work:
+        probes = self._probes(path, cutoff, work, BACKTRACKING.probes // 2 * is_probed)
+        if probes and np.mean(probes, axis=0)[0] > work:
             return None
         leaf = self._backtracker.refute(path, cutoff, work)
         self._take_solutions()

@@ -84,11 +84,9 @@ class Backtracking(NamedTuple):
     probes: int = 48  # for an estimate, at the least
     probing_share: float = 0.02
     hopeless: float = 1e6  # work
-    min_allowance: float = (
-        2  # it takes over if it should need less than so many times the LP's work
-    )
-    max_allowance: float = 10  # the same, if the LP is far from done
-    overrun: float = 8  # it hands back once it needs so many times its allowance
+    caution: float = 2  # an estimate counts so many times, for the check and since most are low
+    trust: float = 20  # the LP is taken to need at most so many times what it has taken
+    overrun: float = 8  # backtracking hands back once it needs so many times that
     dive_nodes: int = 3  # an attempt at an LP's node may take the work of so many
     dive_share: float = 0.02  # of the LP's work, for attempts that fail
     dive_min_nodes_left: int = 10**6

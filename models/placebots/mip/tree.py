@@ -107,8 +107,11 @@ class Tree:
 
     @property
     def open_leaves(self) -> int:
-        nodes = chain([self.node], self.queue, *self.delegated.values())
-        return sum(node.leaf.bound > self.cutoff for node in nodes)
+        return len(self._open_nodes())
+
+    def _open_nodes(self) -> list[Node]:
+        nodes = chain(self.queue, *self.delegated.values(), [self.node])
+        return [node for node in nodes if node.leaf.bound > self.cutoff]
 
     @property
     def size(self) -> int:
