@@ -30,6 +30,8 @@ from placebots.verifier.facts import Facts
 from support import any_problem, any_symmetric_problem, any_watching_problem, board, searched
 from test_constraints import Made
 from vipr_reader import Proof
+from placebots import jit
+from placebots.mip.backtracking import Backtracker
 
 BACKTRACKING = hybrid.BACKTRACKING
 QUEENS_GUARD = Rules("queen", goal="guard", wrap=True)
@@ -190,6 +192,27 @@ def test_the_lp_keeps_a_problem_on_which_backtracking_is_hopeless():
     (on,) = placebots.generate("random", 20)
     verdict, _, limits = searched(Problem(on, Rules("queen")))
     assert verdict.proved and limits.nodes < 1000 and limits.work < 1
+
+
+def test_interpreted_backtracking_takes_the_same_steps():
+    for rules, cutoff in ((QUEENS_GUARD, -5), (Rules("queen", wrap=True), 7)):
+        system = system_of(Program(Problem(square(9), rules)))
+        backtracker = Backtracker(system, group_of(system, system.cells), Limits(), None)
+        compiled = backtracker.refute([], cutoff, 1).steps
+        with jit.interpreting():
+            assert backtracker.refute([], cutoff, 100).steps == compiled
+
+
+def test_backtracking_hands_back_what_it_has_misjudged(monkeypatch):
+    monkeypatch.setattr(Backtracker, "probe", lambda *_: (1e-6, 1))
+    monkeypatch.setattr(hybrid, "BACKTRACKING", BACKTRACKING._replace(leaf_work=0.01, overrun=1))
+    change_over, changes = hybrid.HybridTree._change_over, []
+    monkeypatch.setattr(
+        hybrid.HybridTree, "_change_over", lambda t: changes.append(t.backtracks) or change_over(t)
+    )
+    verdict = searched(Problem(square(13), Rules("knight", goal="dominate")))[0]
+    assert (verdict.status, verdict.value) == ("optimal", 28)  # OEIS A006075
+    assert changes[:2] == [False, True]
 
 
 def test_a_search_is_continued_from_its_decisions(force):

@@ -17,7 +17,7 @@ class PseudocostBranching:
 
     def __init__(self, lp: Relaxation, expects_degradation: bool = True) -> None:
         self.lp = lp
-        self._batches = TREE.strong_branching_batches if expects_degradation else 1
+        self.batches = TREE.strong_branching_batches if expects_degradation else 1
         system = lp.pool.system
         self.pseudocosts = np.zeros((2, 2, len(lp.domain.lower)))
         self._total, self._times = self.pseudocosts
@@ -37,7 +37,7 @@ class PseudocostBranching:
             return None
         ranking = np.argsort(-degradations[0] * degradations[1], kind="stable")
         # A branching that degrades neither child only doubles the tree, so look further.
-        for end in range(most, most * self._batches + 1, most):
+        for end in range(most, most * self.batches + 1, most):
             batch = ranking[end - most : end]
             is_new = self._times[:, columns[batch]].min(axis=0) < reliable
             unsure = batch[is_new | (degradations[:, batch].min(axis=0) <= MIN_DEGRADATION)]

@@ -80,6 +80,8 @@ class HybridTree(Tree):
                 known[robots] = group_of(system, robots)
                 self.limits.work += known[robots].work
             self.group = known[robots]
+            if len(self.group.first) >= system.variables:
+                self.branching.batches = min(self.branching.batches, SYMMETRY.strong_branching_batches)
         return self.group
 
     @cached_property

@@ -40,6 +40,8 @@ class Scheduling(NamedTuple):
     minor_share: float = 0.2
     first_heuristic_work: float = 2e-5  # in a small component, per cell
     heuristic_share: float = 0.25  # of a small component's work
+    heuristic_patience: float = 1e-8  # their work there, times the cube of its cells, until:
+    late_heuristic_share: float = 0.05
     work_per_stored_node: float = 1e-3  # what a tree is taken to have cost, if it is continued
     seconds_per_term: float = 1.2e-6  # to write, send and check a certificate
     terms_per_row: int = 30  # what citing a row costs
@@ -65,6 +67,7 @@ class Symmetry(NamedTuple):
     max_work: float = 0.06  # of the search for generators
     elements_per_orbit: int = 200  # for each variable of the largest; enough for queens on a torus
     max_entries: int = 60_000_000  # of all elements together
+    strong_branching_batches: int = 2  # in a large group, where most candidates are alike
     max_word: int = 100  # generators in one element
 
 
@@ -90,7 +93,6 @@ class Backtracking(NamedTuple):
     dive_nodes: int = 3  # an attempt at an LP's node may take the work of so many
     dive_share: float = 0.02  # of the LP's work, for attempts that fail
     dive_min_nodes_left: int = 10**6
-    heuristic_share: float = 0.05
 
 
 class LpSolving(NamedTuple):

@@ -81,6 +81,7 @@ class ComponentSearch:
         is_small = len(sub.columns) <= SCHEDULE.small
         self._credit = SCHEDULE.first_heuristic_work * sub.system.cells if is_small else -math.inf
         self._next_heuristics = self._credit
+        self._patience = SCHEDULE.heuristic_patience * sub.system.cells**3
 
     def advance(self, work: float) -> None:
         tree, limits = self.tree, self.tree.limits
@@ -88,10 +89,12 @@ class ComponentSearch:
         while tree.can_continue and limits.work < until:
             before = limits.work
             self.step()
-            share = (BACKTRACKING if tree.backtracks else SCHEDULE).heuristic_share
+            is_late = tree.backtracks or self._patience < 0
+            share = SCHEDULE.late_heuristic_share if is_late else SCHEDULE.heuristic_share
             self._credit += share * (limits.work - before)
             if self._credit >= self._next_heuristics > 0 and tree.can_continue:
                 tree.incumbent.improve(self._credit, tree.bound, tree.relaxed)
+                self._patience -= self._credit
                 self._credit = 0
                 self._next_heuristics = min(1.25 * self._next_heuristics, SCHEDULE.time_slice)
 
