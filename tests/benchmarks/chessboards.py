@@ -67,7 +67,10 @@ def measured(limit):
             board = open_board(side)
             result, seconds = ours(board, rules, limit)
             assert not result.proved or result.value == optimum
-            times = seconds if result.proved else math.inf, cp_sat_seconds(board, rules, optimum, limit)
+            times = (
+                seconds if result.proved else math.inf,
+                cp_sat_seconds(board, rules, optimum, limit),
+            )
             yield group, f"{rules}, {board.rows}×{board.cols}", *times
 
 

@@ -13,13 +13,14 @@ import pytest
 import oracle
 import placebots
 import test_graphs
-from placebots import Board, InputError, Problem, Rules
+from placebots import Board, InputError, Problem, Rules, jit
 from placebots.certify.certificate import system_of
 from placebots.certify.enumeration import enumerate_placements
 from placebots.lab import vipr
 from placebots.lab.unfolding import unfolded
 from placebots.limits import Limits
 from placebots.mip import hybrid
+from placebots.mip.backtracking import Backtracker
 from placebots.mip.symmetry import group_of
 from placebots.model.certificate import Decisions, Lemmas, Mirror, Part
 from placebots.model.settings import Settings
@@ -30,8 +31,6 @@ from placebots.verifier.facts import Facts
 from support import any_problem, any_symmetric_problem, any_watching_problem, board, searched
 from test_constraints import Made
 from vipr_reader import Proof
-from placebots import jit
-from placebots.mip.backtracking import Backtracker
 
 BACKTRACKING = hybrid.BACKTRACKING
 QUEENS_GUARD = Rules("queen", goal="guard", wrap=True)
@@ -204,7 +203,8 @@ def test_interpreted_backtracking_takes_the_same_steps():
 
 
 def test_backtracking_hands_back_what_it_has_misjudged(monkeypatch):
-    monkeypatch.setattr(Backtracker, "probe", lambda *_: (1e-6, 1))
+    probe = Backtracker.probe
+    monkeypatch.setattr(Backtracker, "probe", lambda *arguments: probe(*arguments) and (1e-6, 1))
     monkeypatch.setattr(hybrid, "BACKTRACKING", BACKTRACKING._replace(leaf_work=0.01, overrun=1))
     change_over, changes = hybrid.HybridTree._change_over, []
     monkeypatch.setattr(

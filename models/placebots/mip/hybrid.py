@@ -81,7 +81,9 @@ class HybridTree(Tree):
                 self.limits.work += known[robots].work
             self.group = known[robots]
             if len(self.group.first) >= system.variables:
-                self.branching.batches = min(self.branching.batches, SYMMETRY.strong_branching_batches)
+                self.branching.batches = min(
+                    self.branching.batches, SYMMETRY.strong_branching_batches
+                )
         return self.group
 
     @cached_property

@@ -24,7 +24,7 @@ from placebots.mip.incumbent import Incumbent
 from placebots.mip.lp import safe_bounds
 from placebots.mip.lp.pdhg import Pdhg
 from placebots.mip.lp.safe_bounds import NO_DUALS, Duals
-from placebots.mip.parameters import BACKTRACKING, PDHG, SCHEDULE, SEPARATION, Parameters
+from placebots.mip.parameters import PDHG, SCHEDULE, SEPARATION, Parameters
 from placebots.mip.presolve import Components
 from placebots.mip.separation import LazyConstraints, LazyPool, SeparationLoop, Separator, When
 from placebots.mip.separators import SEPARATORS
