@@ -278,3 +278,12 @@ def test_the_picture_shades_what_is_no_floor_and_has_its_title_in_metres():
     axes = result.plot(Figure().add_subplot())
     assert np.count_nonzero(axes.images[1].get_array() == 2) == 200 * 140 - 140 * 80
     assert "23.3 m²" in axes.get_title() and "reach 4 m" in axes.get_title()
+
+
+def test_another_solver_agrees_on_the_points_of_the_grid(monkeypatch):
+    options = PLANS / "scan.yaml", *SENSOR, "--cell", 5, "--reach", "10px", "--demand", "grid"
+    assert cli("verify", *options, "-m", "compact:highs", "-m", "branch-and-cut").exit_code == 0
+    assert cli("export", *options, "--out", "model.lp").exit_code == 0
+    monkeypatch.setattr("placebots.problem.MAX_PAIRS", 1000)
+    with pytest.raises(InputError, match="too many to list"):
+        placebots.Problem(placebots.read(ROOMS)[0], Rules("sensor")).sight  # noqa: B018

@@ -58,7 +58,8 @@ def compact(lp: pulp.LpProblem, x: Variables, problem: Problem, watched: Watched
     """y counts the robots in a block, and the goal's rows go through those sums."""
     sites = set(problem.sites)
     sums = []
-    for block in problem.lines:
+    # A sensor's watchers are listed one by one, so its blocks serve only to forbid hits.
+    for block in problem.blocks if problem.rules.is_sensor else problem.lines:
         y = x[block[0]]
         if len(block) > 1:
             room = problem.rules.per_block if problem.goal.forbids_hits else len(block)

@@ -9,12 +9,15 @@ from itertools import combinations
 from math import gcd, lcm
 from typing import NamedTuple
 
+from placebots.errors import InputError
 from placebots.model.board import GRASS, WALL, Board, Cell
 from placebots.model.constraints import Encoding
 from placebots.model.rules import Goal, Rules
 from placebots.model.tables import by_index
 from placebots.problem.bipartite import Graph, bipartite, without_settled_cells
 from placebots.problem.sight import LineSight, TableSight, graph_sight, maximal_cliques
+
+MAX_PAIRS = 20_000_000
 
 
 class Shape(Enum):
@@ -108,6 +111,8 @@ class Problem:
     def lines(self) -> tuple[Block, ...]:
         """The blocks, even where `formulate` is given none since robots may hit each other."""
         cols, has_lines = self.board.cols, self.has_lines
+        if self.rules.is_sensor and (pairs := count_pairs(self)) > MAX_PAIRS:
+            raise InputError(f"about {pairs:,} pairs see each other, too many to list")
         return tuple(
             _block(direction, [divmod(at, cols) for at in cells], None if has_lines else number)
             for direction, blocks in self.visibility.blocks().items()
@@ -171,6 +176,10 @@ class Problem:
         return frozenset(shape for shape in Shape if not self.obstacle(shape))
 
     # The rest is for this package's own methods. A cell is `row * cols + col` here.
+
+    def __getstate__(self) -> dict[str, object]:
+        """A worker works the cached parts out again."""
+        return {each.name: getattr(self, each.name) for each in fields(self)}
 
     def obstacle(self, shape: Shape) -> str | None:
         """Why the problem does not have the shape, if it does not."""
@@ -255,6 +264,8 @@ def count_pairs(problem: Problem) -> int:
 
 
 def count_memberships(problem: Problem) -> int:
+    if problem.rules.is_sensor and not problem.goal.forbids_hits:
+        return 0  # no row needs its cliques
     return problem.visibility.count_memberships()
 
 
@@ -264,7 +275,14 @@ def count_nonzeros(problem: Problem, through_blocks: bool) -> int:
         return 0
     if through_blocks and (offsets := problem.visibility.crossings()) is not None:
         return count_memberships(problem) + (len(offsets) - 1) * problem.board.open_cells
-    return 2 * count_pairs(problem)
+    nonzeros, board, rules = 2 * count_pairs(problem), problem.board, problem.rules
+    for table in (rules.sites, rules.demand) if rules.is_sensor else ():  # few on a plan
+        nonzeros = (
+            nonzeros
+            * (len(board.cells) - by_index(table, board).count(0))
+            // max(1, board.open_cells)
+        )
+    return nonzeros
 
 
 def fresh(problem: Problem) -> Problem:
