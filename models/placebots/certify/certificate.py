@@ -46,7 +46,7 @@ from placebots.model.certificate import (
     Symmetry,
     Zipped,
 )
-from placebots.problem.rows import DefiningProgram, Program, Rows
+from placebots.problem.rows import Program, Rows
 
 
 def system_of(program: Program) -> System:
@@ -128,7 +128,7 @@ def certificate_of(
     `listed` has the number of each placement that an enumeration leaves out.
     """
     lemmas = _LemmaList(program, listed or {})
-    for definition in program.definitions if isinstance(program, DefiningProgram) else ():
+    for definition in program.definitions:
         lemmas.add(definition)
     writer = _Writer(
         lemmas, proof.pool, program.keys, lambda row: lemmas.add(row_name(program, row))

@@ -36,7 +36,7 @@ from placebots.model.certificate import NO_PRICES, Certificate, Definition, Leaf
 from placebots.model.claim import MAX_REFUTATIONS, Claim, OwnRows, Refutation
 from placebots.model.settings import Settings
 from placebots.problem import Problem
-from placebots.problem.rows import DefiningProgram, Program
+from placebots.problem.rows import Program
 from placebots.text import counted
 from placebots.verifier import Verdict, placement_value
 from placebots.verifier.facts import Facts
@@ -70,7 +70,6 @@ class UserRows:
         self.legal: Array | None = None  # the latest feasible point
         self.nodes = 0  # of all sub-MIPs
         self._pool = CutPool(system)
-        self._column_of = {key: column for column, key in enumerate(program.keys.tolist())}
         self._names: list[list[str]] = []
         self._guesses: list[int] = []
         self._number_of: dict[tuple[frozenset[tuple[int, int]], int], int] = {}
@@ -81,10 +80,7 @@ class UserRows:
     def add(self, candidates: Iterable["CandidateCut"]) -> None:
         new = []
         for candidate in candidates:
-            if (
-                candidate.stranger is not None
-                or not candidate.terms.keys() <= self._column_of.keys()
-            ):
+            if candidate.stranger or not candidate.terms.keys() <= self.program.column_of.keys():
                 self._foreign[candidate.stranger or "an indicator that came late"] += 1
                 continue
             meaning = frozenset(candidate.terms.items()), candidate.limit
@@ -100,11 +96,7 @@ class UserRows:
             self._append(new)
 
     def _append(self, new: Sequence["CandidateCut"]) -> None:
-        columns = [self._column_of[key] for each in new for key in each.terms]
-        data = np.array([value for each in new for value in each.terms.values()], np.int64)
-        ends = np.cumsum([0, *(len(each.terms) for each in new)])
-        matrix = sparse.csr_array((data, columns, ends), (len(new), self.system.variables))
-        matrix.sort_indices()
+        matrix = self.program.matrix_of([each.terms for each in new])
         rhs = np.array([each.limit for each in new], np.int64)
         is_proved = _is_trivial(self.system, matrix, rhs) | _is_given(self.system, matrix, rhs)
         self.matrix = sparse.vstack([self.matrix, matrix], format="csr")
@@ -311,7 +303,7 @@ class UserCuts:
         self._start()
 
     def _start(self) -> None:
-        self.program = DefiningProgram(self.problem, tuple(self.formulation.definitions))
+        self.program = Program(self.problem, tuple(self.formulation.definitions))
         self.user_rows = UserRows(self.program)
         self.user_rows.add(self._candidates)
 

@@ -33,7 +33,7 @@ from placebots.model.certificate import (
     Split,
     Symmetry,
 )
-from placebots.problem.rows import DefiningProgram, Program
+from placebots.problem.rows import Program
 from placebots.verifier.bounds import as_lemmas
 from placebots.verifier.facts import Facts, Terms
 from placebots.verifier.lemmas import derive, leaf_bounds
@@ -62,7 +62,7 @@ def restore(solver: Solver, program: Program, certificate: Certificate) -> None:
         return
     facts = Facts(program.problem.board, program.problem.rules)
     proof = as_lemmas(facts, certificate)
-    defined = program.definitions if isinstance(program, DefiningProgram) else ()
+    defined = program.definitions
     earlier = [_meaning(each) for each in proof.lemmas if isinstance(each, Definition)]
     is_symmetric = any(isinstance(each, Symmetry) for each in proof.lemmas)
     if set(earlier) - set(map(_meaning, defined)) or (is_symmetric and len(earlier) < len(defined)):
@@ -85,7 +85,7 @@ def restore(solver: Solver, program: Program, certificate: Certificate) -> None:
             reader.rebuild_tree(solver.search_of(label).tree, columns, form, nodes)
     if isinstance(top := proof.nodes[0], Leaf):  # it bounds the components that have no tree
         cuts = [number for number, _ in top.prices if not _is_tree_of_part(proof.lemmas[number])]
-        reader.add_cuts(solver, cuts)
+        reader.add_cuts(solver, program.column_of, cuts)
 
 
 def _meaning(definition: Definition) -> object:
@@ -130,9 +130,8 @@ class _Reader:
         leaf = cutpool.KnownLeaf(EarlierLeaf(node, self._lemmas), bound, size)
         return leaf if bound <= tree.cutoff else tree.root.leaf
 
-    def add_cuts(self, solver: Solver, numbers: list[int]) -> None:
+    def add_cuts(self, solver: Solver, column_of: dict[int, int], numbers: list[int]) -> None:
         """Add these lemmas to the system's pool, but none that spans two components."""
-        column_of = {key: place for place, key in enumerate(self._keys.tolist())}
         labels = solver.components.of_variable
 
         def fits(number: int) -> bool:

@@ -28,7 +28,7 @@ from placebots.model.claim import Status
 from placebots.model.count import Count
 from placebots.model.rules import Rules, Step
 from placebots.problem import Problem, count_memberships, count_nonzeros
-from placebots.problem.rows import Program, Rows, linking_rows, with_defined
+from placebots.problem.rows import Program, Rows, with_defined
 from placebots.run.problems import problem_of
 from placebots.text import plain
 from placebots.verifier import lasers
@@ -300,10 +300,8 @@ class Statement:
         self, problem: Problem, listed: Sequence[Sequence[Cell]], definitions: Sequence[Definition]
     ) -> None:
         self.problem = problem
-        self.definitions = definitions
-        self.program = program = Program(problem)
-        self.keys = [*program.keys.tolist(), *(each.variable for each in definitions)]
-        self.variable_of = {key: number for number, key in enumerate(self.keys)}
+        self.program = program = Program(problem, definitions)
+        self.variable_of = program.column_of
         self.objective = {
             number: gain for number, gain in enumerate(program.gains.tolist()) if gain
         }
@@ -311,7 +309,6 @@ class Statement:
         factor = unit.numerator if unit.denominator == 1 else unit  # integers are faster
         objective = {variable: gain * factor for variable, gain in self.objective.items()}
         names = [program.variable_name(variable) for variable in range(program.variables)]
-        names += [f"indicator_{number}" for number in range(len(definitions))]
         self.writer = Writer(names, objective, problem.goal.minimises)
 
         self.pins = {self.robot(cell): self._state_pin(cell) for cell in problem.board.pins}
@@ -323,13 +320,11 @@ class Statement:
                 for robot in block.terms:
                     self.blocks_at[robot].append(block)
         self.named: dict[Row | proofs.Clique, Constraint] = {}
-        for rows in [*program.goal_rows, *program.side_rows]:
+        for rows in program.families[len(program.hit_rows) :]:
             for number, row in enumerate(self._state(rows)):
                 self.named[program.name(rows, number)] = row
         for number, placement in enumerate(listed):
             self.named[Row("other", number)] = self._state_other(number, placement)
-        for number, definition in enumerate(definitions):
-            self._state_definition(number, definition)
         if not self.writer.constraints:  # the checker reads no file without one
             self.writer.state("no_open_cell", self.writer.side({}), 0)
 
@@ -348,15 +343,8 @@ class Statement:
         if self.problem.goal.counts_watched_cells:
             watched = watched_cells(board, self.problem.rules, placement)
             ones.update(self.variable_of[len(board.cells) + at] for at in watched.indexes)
-        keys = with_defined({self.keys[variable] for variable in ones}, self.definitions)
+        keys = with_defined(set(self.program.keys[list(ones)].tolist()), self.program.definitions)
         return {self.variable_of[key] for key in keys}
-
-    def _state_definition(self, number: int, definition: Definition) -> None:
-        halves = zip(("define", "defined"), ("off", "on"), linking_rows(definition), strict=True)
-        for kind, word, (terms, rhs) in halves:
-            side = self.writer.side({self.variable_of[key]: a for key, a in terms.items() if a})
-            row = self.writer.state(f"def_{number}_{word}", side, rhs)
-            self.named[Row(kind, definition.variable)] = row
 
     def _state_pin(self, cell: Cell) -> Constraint:
         side = self.writer.side({self.robot(cell): -1})

@@ -21,6 +21,7 @@ from placebots.problem import Problem
 from placebots.problem.sight_index import SightIndex
 
 SIDES = ((-1, 0), (1, 0), (0, -1), (0, 1))
+DEFINING = {"define": "off", "defined": "on"}  # an indicator's two kinds of row, and their labels
 
 
 @dataclass(frozen=True)
@@ -36,10 +37,14 @@ class Rows:
 
 
 class Program:
-    """The variables, the objective and the rows of a problem. Rows are built when first used."""
+    """The variables, the objective and the rows of a problem. Rows are built when first used.
 
-    def __init__(self, problem: Problem) -> None:
+    The `definitions` are of indicator variables, which come last and cost nothing.
+    """
+
+    def __init__(self, problem: Problem, definitions: Sequence[Definition] = ()) -> None:
         self.problem = problem
+        self.definitions = definitions
         self.sight = SightIndex(problem)
         self.indexes = np.flatnonzero(self.sight.is_site)  # the cell of each robot
         self.demanding = np.flatnonzero(self.sight.demand)  # the cell of each of the goal's rows
@@ -56,11 +61,19 @@ class Program:
         self.decisions = self.cells + len(encoding.numbers)  # which imply the other variables
         self.keys = np.insert(self.keys, self.cells, encoding.numbers)
         self.gains = np.insert(self.gains, self.cells, [0] * len(encoding.numbers))
+        if definitions:
+            self.keys = np.append(self.keys, [each.variable for each in definitions])
+            self.gains = np.append(self.gains, [0] * len(definitions))
         if (objective := encoding.objective) is not None:
             self.gains = whole_numbers([objective.get(key, 0) for key in self.keys.tolist()])
         self.variables = len(self.keys)
         self.pinned = np.isin(self.keys, list(encoding.fixed))
         self.pinned[self.columns_of(problem.board.pins)] = True
+
+    @cached_property
+    def column_of(self) -> dict[int, int]:
+        """The inverse of `keys`."""
+        return {key: column for column, key in enumerate(self.keys.tolist())}
 
     @cached_property
     def _column_at(self) -> Array:
@@ -88,8 +101,7 @@ class Program:
 
     def matrix_of(self, rows: Sequence[Mapping[int, int]]) -> Matrix:
         """Terms by a certificate's numbers. A cell without a variable counts as 0."""
-        column_of = {key: column for column, key in enumerate(self.keys.tolist())}
-        columns = np.array([column_of.get(key, -1) for row in rows for key in row], np.int64)
+        columns = np.array([self.column_of.get(key, -1) for row in rows for key in row], np.int64)
         data = np.array([each for row in rows for each in row.values()], np.int64) * (columns >= 0)
         is_kept = data != 0
         ends = np.append(0, np.cumsum(is_kept))[np.cumsum([0, *map(len, rows)])]
@@ -220,9 +232,17 @@ class Program:
             if self.problem.rules.wrap or (0 <= row < board.rows and 0 <= col < board.cols):
                 yield row % board.rows, col % board.cols
 
-    @property
+    @cached_property
     def families(self) -> list[Rows]:
-        return [*self.hit_rows, *self.goal_rows, *self.side_rows]
+        """All rows. The last are the two of each indicator."""
+        families = [*self.hit_rows, *self.goal_rows, *self.side_rows]
+        defined = np.array([each.variable for each in self.definitions], np.int64)
+        halves = zip(*map(_linking_rows, self.definitions), strict=True)
+        for kind, rows in zip(DEFINING, halves, strict=False):
+            matrix = self.matrix_of([terms for terms, _ in rows])
+            rhs = np.array([limit for _, limit in rows], np.int64)
+            families.append(Rows(kind, defined, False, matrix, rhs))
+        return families
 
     def spelled_out(self, rows: Rows) -> Matrix:
         """The rows' coefficients with each block's sum replaced by its cells."""
@@ -242,6 +262,8 @@ class Program:
     def label(self, rows: Rows, number: int) -> str:
         """How a model file names it, such as `guard_2_0` or `region_min_0`."""
         where = int(rows.where[number])
+        if rows.kind in DEFINING:
+            return f"def_{number}_{DEFINING[rows.kind]}"
         if rows.kind.startswith("constraint") and (stated := self.problem.rules.stated):
             return f"{rows.kind.replace('-', '_')}_{stated.rows[where].name}"
         parts = divmod(where, self.problem.board.cols) if rows.at_cells else (where,)
@@ -260,6 +282,8 @@ class Program:
     def variable_name(self, column: int) -> str:
         if self.cells <= column < self.decisions:
             return self._digit_names[column - self.cells]
+        if (number := column - self.variables + len(self.definitions)) >= 0:
+            return f"indicator_{number}"
         board = self.problem.board
         row, col = divmod(int(self.keys[column]) % len(board.cells), board.cols)
         return f"{'x' if column < self.cells else 'watched'}_{row}_{col}"
@@ -268,7 +292,7 @@ class Program:
 Inequality = tuple[dict[int, int], int]  # terms, by a certificate's numbers, and the rhs
 
 
-def linking_rows(definition: Definition) -> tuple[Inequality, Inequality]:
+def _linking_rows(definition: Definition) -> tuple[Inequality, Inequality]:
     """The row that binds if the variable is 0, and the one that binds if it is 1."""
     form, at_least = dict(definition.form), definition.at_least
     lowest = sum(each for each in form.values() if each < 0)
@@ -285,26 +309,3 @@ def with_defined(ones: set[int], definitions: Iterable[Definition]) -> set[int]:
         if sum(each for key, each in definition.form if key in ones) >= definition.at_least:
             ones.add(definition.variable)
     return ones
-
-
-class DefiningProgram(Program):
-    """A program with indicator variables. They come last, cost nothing, and have two rows each."""
-
-    def __init__(self, problem: Problem, definitions: Sequence[Definition]) -> None:
-        super().__init__(problem)
-        self.definitions = definitions
-        defined = np.array([each.variable for each in definitions], np.int64)
-        self.keys = np.concatenate([self.keys, defined])
-        self.gains = np.concatenate([self.gains, 0 * defined])
-        self.pinned = np.concatenate([self.pinned, np.zeros(len(defined), bool)])
-        self.variables = len(self.keys)
-        self._linking = []
-        halves = zip(*map(linking_rows, definitions), strict=True)
-        for kind, rows in zip(("define", "defined"), halves, strict=False):
-            matrix = self.matrix_of([terms for terms, _ in rows])
-            rhs = np.array([limit for _, limit in rows], np.int64)
-            self._linking.append(Rows(kind, defined, False, matrix, rhs))
-
-    @property
-    def families(self) -> list[Rows]:
-        return [*super().families, *self._linking]
