@@ -13,7 +13,7 @@ import pytest
 import oracle
 import placebots
 import test_graphs
-from placebots import Board, InputError, Problem, Rules, jit
+from placebots import Board, InputError, Problem, Rules
 from placebots.certify.certificate import system_of
 from placebots.certify.enumeration import enumerate_placements
 from placebots.lab import vipr
@@ -193,15 +193,6 @@ def test_the_lp_keeps_a_problem_on_which_backtracking_is_hopeless():
     assert verdict.proved and limits.nodes < 1000 and limits.work < 1
 
 
-def test_interpreted_backtracking_takes_the_same_steps():
-    for rules, cutoff in ((QUEENS_GUARD, -5), (Rules("queen", wrap=True), 7)):
-        system = system_of(Program(Problem(square(9), rules)))
-        backtracker = Backtracker(system, group_of(system, system.cells), Limits(), None)
-        compiled = backtracker.refute([], cutoff, 1).steps
-        with jit.interpreting():
-            assert backtracker.refute([], cutoff, 100).steps == compiled
-
-
 def test_backtracking_hands_back_what_it_has_misjudged(monkeypatch):
     probe = Backtracker.probe
     monkeypatch.setattr(Backtracker, "probe", lambda *arguments: probe(*arguments) and (1e-6, 1))
@@ -264,7 +255,8 @@ def test_workers_backtrack_too(force, monkeypatch):
 
 def test_a_count_multiplies_out():
     """OEIS A002564 and A002563."""
-    count = placebots.count(square(9), rules=Rules("queen", goal="dominate"))
+    rules = Rules("queen", goal="dominate")
+    count = placebots.count(square(9), rules=rules, params={"symmetry": "on"})
     assert (count.proved, count.count, count.distinct) == (True, 114, 21)
     assert steps_in(count._certificate)["mirror"]
     with pytest.raises(InputError, match="count has no parameter 'cuts'"):

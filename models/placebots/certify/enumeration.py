@@ -96,7 +96,7 @@ class _SolutionPool:
                 number = self.add(np.frombuffer(origin.name, bool))
                 pool.origins[row] = KnownRow(Row("other", number))
         self._rows_read = len(pool.rhs)
-        while tree.group is not None and self._unmirrored and len(self.numbers) <= most:
+        while self._unmirrored and len(self.numbers) <= most:
             for image in self._unmirrored.pop()[tree.group.generators[:, : tree.system.cells]]:
                 self.add(image)
 

@@ -4,8 +4,9 @@ It wins where robots are few and see much. This module lays a system out for the
 `propagation.py`, and turns what that records into leaves of a tree.
 """
 
-import math
 import zlib
+from functools import cache
+from threading import get_ident
 from typing import Any
 
 import numpy as np
@@ -21,9 +22,12 @@ from placebots.mip.propagation import GOAL, NONE, Stack, Tables
 from placebots.mip.symmetry import Group, plain_rows, trivial_group
 from placebots.mip.system import NO_PLACEMENT, Bound, System
 
+OPERATION = 1e-9  # the work of what the kernel counts as one
+
 
 def fits(system: System) -> bool:
-    if max(system.variables, len(system.rhs) // 10) > BACKTRACKING.max_variables:
+    size = max(system.variables, len(system.rhs) // 10)
+    if size > BACKTRACKING.max_variables or is_interpreting():
         return False
     matrix, allows_one = system.once(plain_rows)
     numbers = system.objective, system.rhs, matrix.data
@@ -59,7 +63,7 @@ class Backtracker:
             return None
         limits.nodes += 2 * int(stack.totals.nodes)
         steps = zlib.compress(stack.steps[: stack.totals.steps].astype("<u4").tobytes(), 1)
-        taken = self._work(stack.totals.work)
+        taken = OPERATION * stack.totals.work
         return Decisions(steps, self.layout, cutoff, self.solutions, taken)
 
     def branchings(self, path: Path, cutoff: Bound) -> list[int]:
@@ -75,11 +79,7 @@ class Backtracker:
         """Knuth's estimate of a search's work and nodes, from one random descent."""
         self._search(path, cutoff, propagation.RANDOM_CHILD, 1, 2**60)
         totals = self._stack.totals
-        return self._work(totals.estimate), 2 * totals.estimate * totals.nodes / max(totals.work, 1)
-
-    def _work(self, operations: float) -> float:
-        slowdown = BACKTRACKING.interpreted_slowdown if is_interpreting() else 1
-        return float(operations * 1e-9 * slowdown)
+        return OPERATION * totals.estimate, 2 * totals.estimate * totals.nodes / max(totals.work, 1)
 
     def _search(self, path: Path, cutoff: Bound, children: int, work: float, nodes: int) -> int:
         tables, stack = self._tables, self._stack
@@ -90,10 +90,8 @@ class Backtracker:
             tables = tables._replace(images=trivial_group(self._system.variables).images)
         fixed = [2 * b.variables + side for b, side in path if _is_fixing(b, side)]
         steps = np.concatenate([np.zeros(0, np.int64), *fixed])
-        operations = math.ceil(work / self._work(1))
-        with np.errstate(over="ignore"):  # where it is interpreted
-            end: int = propagation.search(tables, stack, steps, children, operations, nodes)
-        self._limits.work += 5e-5 + self._work(stack.totals.work)
+        end = propagation.search(tables, stack, steps, children, int(work / OPERATION), nodes)
+        self._limits.work += 5e-5 + OPERATION * stack.totals.work
         found = stack.solutions[: stack.totals.solutions].astype("<i8").view(np.uint8)
         self.solutions = np.unpackbits(found, 1, self._system.variables, "little") > 0
         return end
@@ -161,6 +159,12 @@ def _tables(system: System, group: Group, robots: int) -> tuple[Tables, Layout]:
     return tables, Layout(order, groups.tolist(), group.generators)
 
 
+@cache
+def _steps(thread: int) -> Array:
+    """All searches of a thread record their steps in one buffer."""
+    return np.empty(BACKTRACKING.max_steps, np.int32)
+
+
 def _stack(tables: Tables) -> Stack:
     (count, elements), width = tables.images.shape, len(tables.robots)
     widths = width, width, len(tables.unmet), width, len(tables.general) // 64 + 1
@@ -179,7 +183,7 @@ def _stack(tables: Tables) -> Stack:
         scratch=np.zeros(width, np.int64),
         head=np.zeros(count, np.int64),
         following=np.zeros(elements, np.int64),
-        steps=np.empty(BACKTRACKING.max_steps, np.int32),
+        steps=_steps(get_ident()),
         solutions=np.empty((BACKTRACKING.max_solutions, width), np.int64),
         totals=np.zeros(1, propagation.TOTALS).view(np.recarray)[0],
     )

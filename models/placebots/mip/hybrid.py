@@ -18,6 +18,7 @@ from placebots.mip import backtracking
 from placebots.mip.backtracking import Backtracker
 from placebots.mip.cutpool import (
     Branch,
+    Decisions,
     DualBound,
     KnownLeaf,
     Mirror,
@@ -61,36 +62,24 @@ class HybridTree(Tree):
         self._allowance = self._dive_credit = 0.0
         always = [each for each in self.separation.separators.values() if each.when == When.ALWAYS]
         self._has_user_cuts = bool(always) and robots is None
-        self.group: Group | None = None  # once it is needed
 
-    def _group(self) -> Group:
-        if self.group is None:
-            system, robots = self.system, self._robots or self.system.cells
-            lengths = system.with_sums(np.ones(system.variables, np.int64))
-            nonzeros = (
-                lengths[system.matrix.indices].sum() + (np.diff(system.blocks.indptr) ** 2).sum()
-            )
-            is_small = (
-                system.variables <= SYMMETRY.max_variables and nonzeros <= SYMMETRY.max_nonzeros
-            )
-            if not (self._parameters.symmetry and is_small):
-                self.group = trivial_group(system.variables)
-                return self.group
-            if robots not in (known := system.once(_groups)):
-                known[robots] = group_of(system, robots)
-                self.limits.work += known[robots].work
-            self.group = known[robots]
-            if len(self.group.first) >= system.variables:
-                self.branching.batches = min(
-                    self.branching.batches, SYMMETRY.strong_branching_batches
-                )
-        return self.group
+    @cached_property
+    def group(self) -> Group:
+        system, robots = self.system, self._robots or self.system.cells
+        if not self._parameters.symmetry:
+            return trivial_group(system.variables)
+        if robots not in (known := system.once(_groups)):  # a worker has many trees of one system
+            known[robots] = group_of(system, robots)
+            self.limits.work += known[robots].work
+        if len(known[robots].first) >= system.variables:
+            self.branching.batches = min(self.branching.batches, SYMMETRY.strong_branching_batches)
+        return known[robots]
 
     @cached_property
     def _backtracker(self) -> Backtracker | None:
         if not (self._parameters.backtracking and backtracking.fits(self.system)):
             return None
-        return Backtracker(self.system, self._group(), self.limits, self._robots)
+        return Backtracker(self.system, self.group, self.limits, self._robots)
 
     @property
     def bound(self) -> Bound:
@@ -122,6 +111,9 @@ class HybridTree(Tree):
             if self._backtracker is not None:
                 self._review()
         super().step()
+        if self._robots is None and self.finished:  # a map may have thousands of components
+            self.system.once(_groups).clear()
+            self.group, self._backtracker = trivial_group(self.system.variables), None
 
     def _review(self) -> None:
         """Change over, if the other search now looks far better."""
@@ -203,10 +195,13 @@ class HybridTree(Tree):
     def _has_nodes_to_spare(self) -> bool:
         return self.limits.max_nodes - self.limits.nodes > BACKTRACKING.dive_min_nodes_left
 
-    def _terms_of(self, leaf: Any) -> int:
+    def _terms_of(self, leaf: Decisions) -> int:
         return int(BACKTRACKING.check_share * leaf.work / SCHEDULE.seconds_per_term)
 
-    def _refute(self, path: Path, cutoff: Bound, work: float, is_probed: bool = True) -> Any:
+    def _refute(
+        self, path: Path, cutoff: Bound, work: float, is_probed: bool = True
+    ) -> Decisions | None:
+        """With `is_probed`, only if the work is likely to do."""
         assert self._backtracker is not None
         probes = self._probes(path, cutoff, work, BACKTRACKING.probes // 2 * is_probed)
         if probes and np.mean(probes, axis=0)[0] > work:
@@ -252,7 +247,7 @@ class HybridTree(Tree):
 
     def _mirror(self) -> bool:
         """Fix what symmetry allows at the current node. True if that closes it."""
-        node, domain, group = self.node, self.lp.domain, self._group()
+        node, domain, group = self.node, self.lp.domain, self.group
         if not len(group.generators):
             return False
         path = [

@@ -80,7 +80,6 @@ class Backtracking(NamedTuple):
     max_solutions: int = 4_096  # of one leaf
     leaf_work: float = 0.2  # a larger subtree is split
     check_share: float = 0.8  # the verifier's time, beside the search's
-    interpreted_slowdown: int = 500
     first_review: float = 0.004  # of the LP's work, and so much more for each pair of variables:
     first_review_per_pair: float = 3e-7
     review_growth: float = 1.25

@@ -43,7 +43,11 @@ def trivial_group(count: int) -> Group:
 
 def group_of(system: System, robots: int) -> Group:
     """The symmetries that also keep the first `robots` variables among themselves."""
-    search, count = _AutomorphismSearch(system, robots), system.variables
+    count, lengths = system.variables, np.diff(system.blocks.indptr).astype(np.int64)
+    nonzeros = system.with_sums(np.ones(count))[system.matrix.indices].sum() + lengths @ lengths
+    if count > SYMMETRY.max_variables or nonzeros > SYMMETRY.max_nonzeros:
+        return trivial_group(count)
+    search = _AutomorphismSearch(system, robots)
     generators, base = search.generators, search.base
     most = SYMMETRY.elements_per_orbit * np.bincount(search.orbit).max()
     most = min(most, SYMMETRY.max_entries // count)
