@@ -330,6 +330,7 @@ class ParallelTree:
         self._workers = workers
         self._setup = setup
         self._tasks = 0
+        self._waited = 0.0
         self._ramps_up_at = tree.limits.work + PARALLEL.ramp_up_work
 
     @cached_property
@@ -344,8 +345,13 @@ class ParallelTree:
         if tree.queue and workers.idle and is_ramped_up:
             self._delegate(own_share=1)
         if tree.delegated and not tree.has_work:
-            workers.collect(PARALLEL.pause if may_wait() else 0)
-            tree.limits.work += PARALLEL.pause
+            waits = may_wait()
+            if waits and self._waited > PARALLEL.waiting_share * workers.slots * tree.limits.work:
+                tree.enqueue(tree.delegated.popitem()[1])  # its own LP is warm, and so is faster
+            else:
+                workers.collect(PARALLEL.pause * waits)
+                self._waited += PARALLEL.pause * waits
+                tree.limits.work += PARALLEL.pause
         tree.step()
 
     def delegate_all(self) -> None:
@@ -395,13 +401,13 @@ class ParallelTree:
 
     def _merge(self, number: int, known: Array, result: TaskResult | None) -> None:
         tree = self._tree
-        nodes = tree.delegated.pop(number, [])  # none if their tree is set aside
+        nodes = tree.delegated.pop(number, [])  # none if they were taken back
+        if result is not None and result.point is not None:
+            tree.incumbent.submit(result.point[: tree.system.cells])
         if result is None or not nodes:
             tree.enqueue(nodes)
             return
         numbers = _unpack_cuts(result.cuts, tree.pool, known)
-        if result.point is not None:
-            tree.incumbent.submit(result.point[: tree.system.cells])
         for node, records in zip(nodes, result.subtrees, strict=True):
             own = [record._replace(leaf=_renumbered(record.leaf, numbers)) for record in records]
             tree.enqueue(attach_subtree(node, own))

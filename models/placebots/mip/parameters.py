@@ -236,7 +236,7 @@ class Parallelism(NamedTuple):
 
     local_seconds: float = 0.5  # of a task
     cluster_seconds: float = 1.0
-    ramp_up_work: float = 0.3  # of a tree, before which workers cost more than they bring
+    ramp_up_work: float = 0.8  # of a tree, before which workers cost more than they bring
     max_task_nodes: int = 24  # open nodes in one task
     max_stretch: int = 4  # tasks get longer as their tree grows older
     stretch_per_work: float = 0.2
@@ -246,6 +246,7 @@ class Parallelism(NamedTuple):
     heuristic_period: float = 0.2  # work
     max_heuristic_tasks: int = 16  # more would find the same solutions
     pause: float = 0.02  # seconds, while workers hold all open nodes
+    waiting_share: float = 0.03  # of the work, per worker; with more, it takes nodes back
     patience: float = 10.0  # seconds, after which an idle search takes a task back
     max_failures: int = 3  # in a row, after which the search goes on alone
     scheduler_patience: float = 3.0  # seconds for a cluster's scheduler to answer
