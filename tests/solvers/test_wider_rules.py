@@ -46,7 +46,7 @@ def test_a_users_rows_count_where_robots_may_hit_each_other():
     two_that_touch = board("o**o/*oo*/o**o")
     assert placebots.solve(two_that_touch, by_blocks, rules=kings).value == 2
     result = placebots.solve(board("ooo"), none_in_the_middle, rules=kings)
-    assert result.reason == "2 is not optimal: a better placement has 1"
+    assert result.reason.startswith("2 is not optimal: a better placement has 1. That placement")
 
 
 @pytest.mark.parametrize(

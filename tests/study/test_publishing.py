@@ -40,7 +40,8 @@ def test_a_study_names_nothing_private_and_repeats_from_a_copy(tmp_path, monkeyp
     write(home / "project/study/mine.py", f"def place(problem): open('{home}/gone.csv')")
     fails = "raise OSError('no licence for ' + 'ada-' + 'lovelace on analytical' + '-engine')"
     write(home / "project/study/solver.py", f"def place(problem): {fails}")
-    write(home / "project/study/scan.yaml", f"image: {home}/scan.pgm\nnegate: 0\nfree_thresh: 0.2")
+    keys = "negate: 0\nfree_thresh: 0.2\nresolution: 1\norigin: [0, 0, 0]"
+    write(home / "project/study/scan.yaml", f"image: {home}/scan.pgm\n{keys}")
     write(home / "scan.pgm", "P2 2 2 255 254 254 0 254\n")
     study = f"""# kept in {home.parent}/notes.txt
 methods = ["maxflow", "{home}/code/mine.py", "mine.py", "solver.py"]
