@@ -329,6 +329,8 @@ def test_a_cover_proves_nothing_of_another_objective():
         ("lp += 2 ** 0.5 * a + b <= 2", "line3_1 cannot be written in whole numbers"),
         ("lp += 0 <= a + b <= 1", "c.py, line 3: TypeError: a row is neither true nor false"),
         ("lp += a != b", "c.py, line 3: TypeError: != makes no row"),
+        ("lp += (a or b) >= 1", "c.py, line 3: TypeError: a variable has no value yet"),
+        ("if a: lp += b <= 0", "a variable has no value yet"),
         ("yield a + b <= 1", "would be lost"),
         ("pass\ndef separate(lp, x, point, problem): pass", "constrain must write all its rows"),
         ("lp += a; lp += b", "second objective"),

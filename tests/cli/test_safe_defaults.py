@@ -156,6 +156,7 @@ def test_the_default_limit_says_that_it_ended_the_search(monkeypatch):
     monkeypatch.setattr("placebots.run.runner.Run._stream", lambda r, f, *a, kill: f(r.problem, *a))
     assert "default limit" in placebots.solve(large, rules=rules).reason
     assert "default limit" not in placebots.solve(large, rules=rules, params={"nodes": 1}).reason
+    assert "default limit" in placebots.count(board(["o" * 9] * 9)).reason
 
 
 @pytest.mark.parametrize(

@@ -262,7 +262,7 @@ def _check_saved(
     claim = Claim(seconds={"verify": now() - began})
     method = "count" if "placements" in record else str(record.get("method"))
     result = as_result(Problem(board, rules), method, claim, verdict)
-    if reason := _false_statement(record, result):
+    if reason := false_statement(record, result):
         result = _invalid(Problem(board, rules), method, reason)
         verdict = replace(verdict, count=None)
     if "placements" not in record:
@@ -271,7 +271,7 @@ def _check_saved(
     return CheckedCount(**_fields_of(result) | _fields_of(verdict.count))
 
 
-def _false_statement(record: dict[str, Any], result: Result) -> str | None:
+def false_statement(record: dict[str, Any], result: Result) -> str | None:
     """The verifier knows only cells. What the record derives from them must come out the same."""
     board, reading = result.board, recorded_reading(record)
     hint = "" if reading == board.reading else f"; it was read with {reading}"

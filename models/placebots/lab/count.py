@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from placebots.api.result import result_of
 from placebots.certify.updates import SWITCHES, read_parameters
 from placebots.errors import Crashed, InputError, Overdue, whole
-from placebots.limits import END_CHECK
+from placebots.limits import DEFAULT_SECONDS, END_CHECK
 from placebots.model.board import Board, Cells
 from placebots.model.claim import Claim, Progress, Status
 from placebots.model.count import Count
@@ -127,7 +127,9 @@ def _enumerated(run: Run, best: Cells | None, value: Number | None, limit: int) 
     reason = "the time ran out"
     limits = run.limits.for_search()
     kill = run.kill_time(limits)
-    if run.settings.time_limit is not None:
+    if run.settings.time_limit is None:
+        reason = f"the default limit of {DEFAULT_SECONDS:g} s ended it; --time-limit gives longer"
+    else:
         limits.deadline -= CHECKING_SHARE * max(limits.seconds_left, 0)
     try:
         for found in run.stream(_enumerate, run.settings, limits, best, limit, kill=kill):

@@ -7,13 +7,15 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypeVar
 
-from placebots.api.check import recheck_record
+from placebots.api.check import false_statement, recheck_record
+from placebots.api.result import as_result
 from placebots.errors import positive
 from placebots.io.files import StrPath, load
 from placebots.model.board import Board
-from placebots.model.claim import PROVED_STATUSES, SCHEMA, Status
+from placebots.model.claim import PROVED_STATUSES, SCHEMA, Claim, Status
 from placebots.model.rules import Rules
 from placebots.model.tables import exact, to_json
+from placebots.problem import Problem
 from placebots.study.store import (
     MANIFEST,
     RUNS,
@@ -231,6 +233,8 @@ def _replayed(board: Board, result: Record, time_limit: float | None) -> tuple[R
         raise Rejected(verdict.reason)
     if result.get("certificate") is not None and verdict.certificate is None:
         raise OutOfTime
+    if reason := false_statement(rest, as_result(Problem(board, rules), "", Claim(), verdict)):
+        raise Rejected(reason)
     if not is_illegal:
         return rules, verdict
     try:

@@ -64,9 +64,9 @@ def _verdict(board: Board, rules: Rules, record: Record, deadline: float | None)
         verdict = with_certificate(board, rules, verdict, certificate, deadline)
     elif verdict.reason is None:
         verdict = replace(verdict, reason="the result holds no certificate")
-    if record.get("better") is None:
+    better = _placed(board, rules, record.get("better"), record.get("better_assignment"), deadline)
+    if better.placement is None:
         return verdict
-    better = _placed(board, rules, record["better"], record.get("better_assignment"), deadline)
     verdict = judge(rules, _claim(record), verdict, better)
     if verdict.better is None:
         raise Rejected("the placement that the result calls better does not beat its own")
