@@ -320,6 +320,16 @@ def test_every_formulation_count_and_export_agree_with_exhaustive_search():
         assert Proof(Path("proof.vipr").read_text()).optimum == optimum
 
 
+def test_relax_and_audit_name_vertices():
+    file = write("triangle.gr", "p ds 4 3\n2 3\n3 4\n2 4\n")
+    said = cli("relax", file, "--formulation", "pairwise", "--missing").output
+    assert "3 of 4 vertices" in said and re.search(r"1\.5 +2 3 4\n", said)
+    write("none.py", "def formulate(lp, x, problem):\n    lp += x[0, 2] <= 0")
+    said += cli("audit", "none.py", "--on", file).output
+    said += cli("solve", file, "-m", "none.py:branch-and-cut").output
+    assert said.count("refuted by the legal placement 3\n") == 2 and "(0," not in said
+
+
 def test_no_tool_speaks_of_sensors_lasers_or_pieces():
     file = write("petersen.gr", stored(Board.from_graph(nx.petersen_graph())))
     commands = [

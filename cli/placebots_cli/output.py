@@ -78,7 +78,7 @@ def own_rows(result: Result) -> list[str]:
         solver == "branch-and-cut" or rows.used or rows.refuted or rows.failure
     ):
         return []
-    return [f"rows of {formulation}: {rows}"]
+    return [f"rows of {formulation}: {rows.text(result.board)}"]
 
 
 def _bounds_in_words(result: Result) -> Iterator[str]:

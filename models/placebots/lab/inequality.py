@@ -115,4 +115,4 @@ def describe(
     for heading, coefficients in panels(missing).items():
         if lines := grid(board, coefficients, coefficients):
             top, left = map(min, zip(*coefficients, strict=True))
-            yield [f"{heading}, from ({top},{left}):", Grid(lines)]
+            yield [f"{heading}, from {board.label((top, left))}:", Grid(lines)]

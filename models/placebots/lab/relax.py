@@ -141,8 +141,9 @@ class Relaxation(Described):
         duals = sorted(self.multipliers.items(), key=lambda pair: -abs(pair[1]))
         rows = [[name, shown(dual)] for name, dual in duals if dual]
         yield _table(["row", "multiplier"], rows, "row", "with a multiplier")
-        rows = [[shown(total), _cells(cells)] for cells, total in self.violated or ()]
-        yield _table(["robots", "cells"], rows, "clique", "with too many robots")
+        rows = [[shown(total), _cells(self.board, cells)] for cells, total in self.violated or ()]
+        members = "vertices" if self.board.is_abstract else "cells"
+        yield _table(["robots", members], rows, "clique", "with too many robots")
         if self.sought_missing:
             yield from describe(self.missing, self.window, self.board, self.x, self.others)
 
@@ -157,7 +158,8 @@ class Relaxation(Described):
                 f"in {counted(self.rounds, 'round')}."
             )
         parts = sum(value not in (0, 1) for value in self.x.values())
-        lines.append(f"Part of a robot stands on {parts:,} of {counted(len(self.x), 'open cell')}.")
+        whole = self.board.size if self.board.is_abstract else counted(len(self.x), "open cell")
+        lines.append(f"Part of a robot stands on {parts:,} of {whole}.")
         if self.violated == () and parts and GOALS[self.rules.goal].forbids_hits:
             lines.append("No clique is violated.")
         return lines if self.reason is None else [*lines, f"But {self.reason}."]
@@ -172,8 +174,8 @@ def _table(
     return [caption, Table([heading, *rows[:MAX_LISTED]])] if rows else []
 
 
-def _cells(cells: tuple[Cell, ...]) -> str:
-    words = [f"({row},{col})" for row, col in cells]
+def _cells(board: Board, cells: tuple[Cell, ...]) -> str:
+    words = list(map(board.label, cells))
     return " ".join(words if len(words) <= 10 else [*words[:8], "...", words[-1]])
 
 

@@ -248,6 +248,10 @@ class Board:
             return f"vertex {self.vertices[cell]}"
         return f"{noun} {cell}".lstrip()
 
+    def label(self, cell: Cell) -> str:
+        """A cell in a list, as `(2,3)`; in a graph of one row, its vertex."""
+        return str(self.vertices[cell]) if self.is_abstract else "({},{})".format(*cell)
+
     def to_arrays(self) -> "tuple[NDArray[np.bool_], NDArray[np.bool_]]":
         """The walls and the grass, as `from_array` takes them.
 

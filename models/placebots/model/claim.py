@@ -6,7 +6,7 @@ from enum import StrEnum
 from fractions import Fraction
 from typing import Any, NamedTuple
 
-from placebots.model.board import Cell
+from placebots.model.board import Board, Cell
 from placebots.model.certificate import Certificate, Json
 from placebots.model.tables import Number
 
@@ -41,11 +41,11 @@ class Refutation(NamedTuple):
     rows: tuple[str, ...]
     placement: tuple[Cell, ...]  # legal, and against each of the rows
 
-    def __str__(self) -> str:
+    def text(self, board: Board | None) -> str:
         names = ", ".join(self.rows[:MAX_NAMED])
         if len(self.rows) > MAX_NAMED:
             names += f" and {len(self.rows) - MAX_NAMED:,} more"
-        robots = " ".join(f"({row},{col})" for row, col in self.placement[:MAX_ROBOTS])
+        robots = " ".join(map(board.label if board else str, self.placement[:MAX_ROBOTS]))
         if len(self.placement) > MAX_ROBOTS:
             robots += f" ... ({len(self.placement):,} robots; --json has them all)"
         verb = "is" if len(self.rows) == 1 else "are"
@@ -108,13 +108,16 @@ class OwnRows:
             "failure": self.failure,
         }
 
-    def __str__(self) -> str:
+    def text(self, board: Board | None = None) -> str:
+        """The counts and their details. With the board, a graph's robots are its vertices."""
         used = f" ({self.used:,} used in the certificate)" if self.used else ""
         counts = f"{len(self.refuted):,} refuted, {self.undecided:,} undecided"
-        details = [*map(str, self.refutations[:MAX_REFUTATIONS]), *self.notes]
+        details = [*(each.text(board) for each in self.refutations[:MAX_REFUTATIONS]), *self.notes]
         if self.failure is not None:
             details.append(f"The formulation failed, and gave no more rows: {self.failure}")
         return "\n  ".join([f"{self.proved:,} proved{used}, {counts}", *details])
+
+    __str__ = text
 
 
 @dataclass(frozen=True)

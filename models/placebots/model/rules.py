@@ -456,9 +456,9 @@ def checked_rules(rules: Rules | None, board: Board) -> Rules:
     if GOALS[rules.goal].counts_watched_cells:
         for row, weights in enumerate(checked.weights or ()):
             if (least := min(weights)) < 0:
-                cell = row, weights.index(least)
+                cell = board.name((row, weights.index(least)), "open cell")
                 raise InputError(
-                    f"the weight of open cell {cell} is negative, which goal {rules.goal} forbids"
+                    f"the weight of {cell} is negative, which goal {rules.goal} forbids"
                 )
     return checked
 

@@ -238,7 +238,8 @@ class Audit(Described):
             yield [Picture(self._picture, "the placement at fault")]
 
     def _on_one_map(self, board: Board) -> Iterator[Paragraph]:
-        lines = [f"{self.formulation} on {board.size}, {self.rules}: {self.own_rows}"]
+        rows = self.own_rows and self.own_rows.text(board)
+        lines = [f"{self.formulation} on {board.size}, {self.rules}: {rows}"]
         if self.stalled:
             lines.append("The time ran out in the middle of a step: does the formulation hang?")
         yield lines
