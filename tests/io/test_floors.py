@@ -160,6 +160,14 @@ def test_rooms_that_are_filled_in_colour_need_a_word():
         assert floor(drawn((90, 60, 109, 79, "#b4b4b4"))).sum() == INSIDE - 20 * 20
 
 
+def test_the_treads_of_stairs_need_a_word():
+    plan = drawn(*((23, row, 80, row, "#c0c0c0") for row in range(40, 110, 10)))
+    with pytest.raises(InputError, match="hatched with #c0c0c0"):
+        floor(plan)
+    assert floor(plan, fills="floor").sum() == INSIDE
+    assert floor(plan, fills="wall").sum() == INSIDE - 7 * 58
+
+
 def test_the_main_area_is_chosen_before_cells_merge():
     (plan,) = placebots.read(PLANS / "door.png", cell=10, main_area=True, floor=True)
     assert plan.open_cells == 18_002

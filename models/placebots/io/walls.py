@@ -18,6 +18,7 @@ CONTRAST = 12  # of a faint line with its two sides
 FILL = 0.8  # metres: what is so wide is an area. A line is narrower, and twice as long at least
 FILL_IN_PIXELS, FILL_SHARE = 16, 1 / 40  # the same without a scale; the share is of the page
 DARK = 96  # a fill with no channel above it is a wall
+IN_DOUBT = "and may be floor or solid; give --fills floor or --fills wall"
 SAME_COLOUR = 24
 MOST_COLOURS = 32
 GREY_SHARE = 0.04  # of the paper; grey areas that add up to less are furniture and shafts
@@ -42,9 +43,33 @@ def find_walls(name: str, image: Image.Image, reading: Reading, is_lossy: bool) 
         counts = np.array([0, *lengths]) >= 2 * width
         counts[marks[walls]] = True
         walls = counts[marks]
-    return (
-        walls if reading.fills == "wall" else _without_fills(name, walls, colours, width, reading)
-    )
+    if reading.fills == "wall":
+        return walls
+    if (hatching := _hatching(walls, grey, width)).any():
+        if reading.fills is None:
+            colour = np.median(colours[hatching], axis=0).astype(int)
+            raise InputError(
+                f"areas are hatched with {_named([colour])}, {IN_DOUBT}. "
+                f"With --threshold {MIDDLE_GREY}, no light mark is a wall"
+            )
+        walls &= ~hatching
+    return _without_fills(name, walls, colours, width, reading)
+
+
+def _hatching(walls: Grid, grey: Grid, width: int) -> Grid:
+    """Light lines so close together that they cover a wide area, as tiles and treads do."""
+    light: Grid = walls & (grey >= MIDDLE_GREY) & (grey != UNKNOWN)
+    if min(grey.shape) < 2 * width or not light.any():
+        return np.zeros_like(walls)
+    edges = sweep(walls & ~light, 5, False)[2:-2, 2:-2]
+    thin = light & ~edges & ~sweep(fits(light, width // 4, False), width // 4, False)
+    covered = fits(sweep(thin, width, False), width, False)
+    areas = sweep(fits(covered, 2 * width, False), 2 * width + 6, False)[3:-3, 3:-3]
+    return light & areas
+
+
+def _named(colours: list[Grid]) -> str:
+    return ", ".join(f"#{bytes(colour.tolist()).hex()}" for colour in colours)
 
 
 def _paper(colours: Grid, grey: Grid) -> tuple[int, ...]:
@@ -80,11 +105,8 @@ def _without_fills(name: str, walls: Grid, colours: Grid, width: int, reading: R
             found.append(colour)
     if reading.fills == "floor" or not found:
         return walls & ~filled
-    named = ", ".join(f"#{bytes(colour.tolist()).hex()}" for colour in found)
+    named = _named(found)
     if np.ptp(found, 1).max() > SAME_COLOUR or filled.sum() > GREY_SHARE * (~walls).sum():
-        raise InputError(
-            f"areas are filled with {named}, and may be rooms or solid; "
-            "give --fills floor or --fills wall"
-        )
+        raise InputError(f"areas are filled with {named}, {IN_DOUBT}")
     warn(f"{name}: small areas filled with {named} are solid, unless --fills floor is given")
     return walls
