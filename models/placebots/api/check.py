@@ -13,7 +13,7 @@ from placebots.io.migrations import migrated
 from placebots.io.saved import FalseSummary, check_schema, recorded_reading
 from placebots.io.solutions import Solution, is_binary
 from placebots.limits import Limits, now
-from placebots.model.board import OPEN, PIN, Board, Cell, Cells, repaint
+from placebots.model.board import OPEN, PIN, Board, Cell, Cells, is_open, repaint
 from placebots.model.claim import Claim, Status
 from placebots.model.count import Count
 from placebots.model.rules import Rules, checked_rules
@@ -183,8 +183,7 @@ def claim_in(board: Board, answer: Any, claimed: Status) -> Claim:
     if not isinstance(answer, Solution):
         return Claim(claimed, answer if isinstance(answer, Cells) else plain_cells(answer))
     for (row, col), value in answer.values.items():
-        is_inside = row < board.rows and col < board.cols
-        if not is_inside or board.cells[row * board.cols + col] not in (OPEN, PIN):
+        if not is_open(board, row, col):
             raise Rejected(f"x_{row}_{col} is no open cell, so the solution is of another map")
         if not is_binary(value):
             raise Rejected(f"x_{row}_{col} is {value:.9g}, not 0 or 1")

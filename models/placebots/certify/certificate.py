@@ -3,13 +3,13 @@
 import zlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from placebots.arrays import Array, Matrix
+from placebots.arrays import Array
 from placebots.certify.warm_start import Earlier, EarlierLeaf
 from placebots.mip import cutpool
 from placebots.mip.cutpool import (
@@ -46,13 +46,13 @@ from placebots.model.certificate import (
     Symmetry,
     Zipped,
 )
-from placebots.problem.rows import Program, Rows
+from placebots.problem.rows import Program, Rows, stacked
 
 
 def system_of(program: Program) -> System:
     """The rows come in the program's order: blocks, the goal's rows, then side constraints."""
     families = [_through_blocks(program, rows) for rows in program.families]
-    matrix = _stacked([rows.direct for rows in families], program.variables)
+    matrix = stacked([rows.direct for rows in families], program.variables)
     rhs = np.concatenate([np.zeros(0, np.int64), *(rows.rhs for rows in families)])
     variables = program.gains, program.pinned, program.decisions
     if (sums := getattr(program, "neighbourhoods", None)) is not None:  # of sensors
@@ -61,11 +61,12 @@ def system_of(program: Program) -> System:
         return System(*variables, matrix, rhs, sums, no_rows)
     blocks = program.blocks
     if any(rows.through is not None for rows in families):
+        zeros = partial(sparse.csr_array, dtype=np.int64)
         through = [
-            _empty(len(rows.rhs), blocks.shape[0]) if rows.through is None else rows.through
+            zeros((len(rows.rhs), blocks.shape[0])) if rows.through is None else rows.through
             for rows in families
         ]
-        matrix = sparse.hstack([matrix, _stacked(through, blocks.shape[0])], format="csr")
+        matrix = sparse.hstack([matrix, stacked(through, blocks.shape[0])], format="csr")
     block_row = np.full(blocks.shape[0], -1)
     if program.hit_rows:
         crowded = np.diff(blocks.indptr) > program.problem.rules.per_block
@@ -101,14 +102,6 @@ def row_name(program: Program, number: int) -> Row | Clique:
             break
         number -= len(family.rhs)
     return program.name(family, number)
-
-
-def _empty(rows: int, columns: int) -> Matrix:
-    return sparse.csr_array((rows, columns), dtype=np.int64)
-
-
-def _stacked(matrices: list[Matrix], columns: int) -> Matrix:
-    return sparse.vstack([_empty(0, columns), *matrices], format="csr")
 
 
 # Terms in trees and cuts. So large a certificate is still within the verifier's limits.

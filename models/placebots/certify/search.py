@@ -3,10 +3,9 @@
 import math
 import secrets
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from functools import partial
-from typing import Protocol
 
 from placebots.certify.certificate import TOO_LARGE, certificate_of, is_too_large, system_of
 from placebots.certify.general_heuristic import has_general_rows, with_cpsat
@@ -29,13 +28,8 @@ PATIENCE, PATIENCE_FOR_CHECKPOINT = 20, 50
 TICK = 1.0  # seconds between two updates, at most
 
 
-class UserCuts(Protocol):
-    """A formulation's rows, as separators for each component."""
-
-    @property
-    def program(self) -> Program: ...
-
-    def separators(self, component: Subproblem) -> dict[str, Separator]: ...
+# A program with a formulation's indicators, and the formulation's separators for each component.
+UserCuts = tuple[Program, Callable[[Subproblem], dict[str, Separator]]]
 
 
 def search_from(
@@ -48,9 +42,9 @@ def search_from(
     to_beat: Bound,
 ) -> Iterator[Claim]:
     """`bound` is proved already. The search ends early if its value passes `to_beat`."""
-    lazy = None
+    lazy = separators = None
     if user_cuts is not None:
-        program: Program = user_cuts.program
+        program, separators = user_cuts
     elif problem.has_lazy_rows:
         from placebots.certify.sensor_rows import SensorConstraints, SensorProgram  # slow to load
 
@@ -61,7 +55,6 @@ def search_from(
     parameters, seed = read_parameters(settings), settings.seed or 0
     if start.certificate is not None and parameters.nodes is None:
         seed = secrets.randbits(31)  # or else each slice would begin the same local search again
-    separators = user_cuts.separators if user_cuts else None
     solver = build_solver(system_of(program), parameters, limits, seed, lazy, separators)
     solver.known_bound = bound
     if start.placement is not None:

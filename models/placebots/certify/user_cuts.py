@@ -370,14 +370,15 @@ class UserCuts:
         yield with_summary(replace(claim, certificate=None))
 
     def _search(self, settings: Settings, limits: Limits, start: Verdict) -> Iterator[Claim]:
+        search = partial(branch_and_cut, self.problem, settings, limits)
         try:
-            for claim in branch_and_cut(self.problem, settings, limits, start, self):
+            for claim in search(start, (self.program, self.separators)):
                 yield claim
         except _NewIndicators:
             self.start_with_all_cuts()
             assert isinstance(claim.placement, Cells | None)
             start = replace(start, placement=claim.placement)
-            yield from branch_and_cut(self.problem, settings, limits, start, self)
+            yield from search(start, (self.program, self.separators))
 
 
 class _ComponentCuts:

@@ -4,13 +4,12 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import Protocol
 
 from placebots.errors import InputError
 from placebots.grids.dialects import BLANK, CLUED, DEFAULT, Dialect, dialect_for
 from placebots.grids.reader import Reader, Text
 from placebots.model.board import GRASS, OPEN, PIN, WALL, Board, Cell, pace_text, repaint
-from placebots.model.claim import Status
+from placebots.model.claim import Solved, Status
 from placebots.model.tables import Number
 from placebots.text import plain
 
@@ -18,19 +17,6 @@ INFEASIBLE = Status.INFEASIBLE.value
 UNPROVED = "unproved"
 VALUE = r"[-+]?[0-9]{1,99}(\.[0-9]{1,99})?"
 STRICT_VALUE = r"0|-?[1-9][0-9]{0,29}"
-
-
-class ResultLike(Protocol):
-    """The parts of a `Result` that are written to files."""
-
-    @property
-    def board(self) -> Board: ...
-    @property
-    def status(self) -> str: ...
-    @property
-    def value(self) -> Number | None: ...
-    @property
-    def placement(self) -> Sequence[Cell] | None: ...
 
 
 class Writer:
@@ -85,7 +71,7 @@ class Writer:
             lines.append("0")
         return "\n".join(lines) + "\n"
 
-    def output(self, result: ResultLike, case: int = 1, *, show: bool = False) -> str:
+    def output(self, result: Solved, case: int = 1, *, show: bool = False) -> str:
         """The judge's output, with `unproved` for an unproved value. `show` adds the drawing."""
         dialect = self._dialect
         lines = [dialect.heading.format(case)] if dialect.heading else []

@@ -5,11 +5,10 @@ import re
 
 from placebots.errors import InputError, warn
 from placebots.grids.reader import Line, Text, split_fields
-from placebots.io.answers import ResultLike
 from placebots.io.files import StrPath, load, save
 from placebots.io.solutions import Solution
-from placebots.model.board import OPEN, PIN, Board, Cell
-from placebots.model.claim import Status
+from placebots.model.board import Board, Cell, is_open
+from placebots.model.claim import Solved, Status
 from placebots.model.frame import Frame
 from placebots.text import csv_text
 
@@ -18,7 +17,7 @@ METRES = re.compile(r"\s*[(\[]m[)\]]$|_m$")  # after a column's name
 NEAR, NEAR_IN_PIXELS = 0.3, 4  # metres: a device on a wall moves so far to the floor
 
 
-def save_positions(result: ResultLike, path: StrPath) -> None:
+def save_positions(result: Solved, path: StrPath) -> None:
     numbered = enumerate(result.placement or (), 1)
     robots = [(*cell, *result.board.position(cell), number) for number, cell in numbered]
     save(path, csv_text([("row", "col", "x", "y", "number"), *robots]).encode())
@@ -73,7 +72,7 @@ def _cell(board: Board, entry: dict[str, float]) -> Cell:
     cell = int(entry["row"]), int(entry["col"])
     if cell != (entry["row"], entry["col"]):
         raise ValueError
-    if not _is_open(board, *cell):
+    if not is_open(board, *cell):
         raise InputError(f"{cell} is no open cell; is the map read as it was then?")
     x, y = position = frame.position(*cell)
     stated = entry.get("x", x), entry.get("y", y)
@@ -89,18 +88,13 @@ def _nearest(board: Board, frame: Frame, position: tuple[float, float]) -> Cell:
     """The cell there. On an image's pixels, an open one that is near will do."""
     exact = frame.locate(*position)
     row, col = (math.floor(each + 0.5) for each in exact)
-    if _is_open(board, row, col):
+    if is_open(board, row, col):
         return row, col
     near = round(NEAR / frame.cell_size) if frame.scale else NEAR_IN_PIXELS
     steps = range(-min(near, 500), min(near, 500) + 1) if frame.original and frame.cell == 1 else ()
     cells = [(row + down, col + right) for down in steps for right in steps]
-    if not (cells := [cell for cell in cells if _is_open(board, *cell)]):
+    if not (cells := [cell for cell in cells if is_open(board, *cell)]):
         raise InputError(f"{position} is not on the floor; x and y are in {frame.unit} here")
     cell = min(cells, key=lambda cell: math.dist(cell, exact))
     warn(f"{position} is not on the floor, so {frame.position(*cell)} beside it is taken")
     return cell
-
-
-def _is_open(board: Board, row: int, col: int) -> bool:
-    is_inside = 0 <= row < board.rows and 0 <= col < board.cols
-    return is_inside and board.cells[row * board.cols + col] in (OPEN, PIN)

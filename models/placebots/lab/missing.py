@@ -11,13 +11,13 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import ndimage, optimize, sparse
+from scipy import ndimage, optimize
 
 from placebots.arrays import Array, Matrix
 from placebots.errors import InputError
 from placebots.lab.inequality import Missing, Window
 from placebots.problem import Problem
-from placebots.problem.rows import Program
+from placebots.problem.rows import Program, stacked
 
 MAX_VARIABLES = 64
 MAX_POINTS = 1_000_000  # at any step of the enumeration
@@ -103,7 +103,9 @@ class Windows:
         asks_watched = any(each.direct[:, watched].nnz for each in program.constraint_rows)
         if len(free) > MAX_VARIABLES or (is_whole and asks_watched):
             raise TooLarge
-        goal = _stacked([matrix[is_inside(rows.where)] for rows, matrix in self._goal], program)
+        goal = stacked(
+            (each[is_inside(rows.where)] for rows, each in self._goal), program.variables
+        )
         rhs = [rows.rhs[is_inside(rows.where)] for rows, _ in self._goal]
         outside = _identical_columns(goal, np.setdiff1d(goal.indices, inside))
         coordinates = [*outside, *free[:, None], *watched[:, None]]
@@ -122,10 +124,6 @@ class Windows:
             del coordinates[digits.start : digits.stop]
         signs = np.repeat([1, 0, -1], [len(outside), len(robots), len(watched)])
         return Hull(coordinates, points, np.diag(signs)[signs != 0])
-
-
-def _stacked(matrices: list[Matrix], program: Program) -> Matrix:
-    return sparse.vstack([program.incidence([]), *matrices], format="csr")
 
 
 def _identical_columns(matrix: Matrix, variables: Array) -> list[Array]:

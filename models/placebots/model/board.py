@@ -367,6 +367,11 @@ def _checked_mask(name: str, values: "ArrayLike") -> "NDArray[np.bool_]":
     return array.astype(bool)
 
 
+def is_open(board: Board, row: int, col: int) -> bool:
+    is_inside = 0 <= row < board.rows and 0 <= col < board.cols
+    return is_inside and board.cells[row * board.cols + col] in (OPEN, PIN)
+
+
 def repaint(board: Board, cells: Iterable[Cell], symbol: int) -> Board:
     """The board with `symbol` on these cells."""
     painted = bytearray(board.cells)

@@ -4,10 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from placebots.model.board import Board, Cell
 from placebots.model.certificate import Certificate, Json
+from placebots.model.rules import Rules
 from placebots.model.tables import Number
 
 
@@ -180,6 +181,33 @@ class Claim:
     def is_final(self) -> bool:
         """It claims an optimum, or that there is none."""
         return self.claimed in PROVED_STATUSES
+
+
+class Solved(Protocol):
+    """What files, captions and pictures read of a `Result`."""
+
+    @property
+    def board(self) -> Board: ...
+    @property
+    def rules(self) -> Rules: ...
+    @property
+    def status(self) -> str: ...
+    @property
+    def proved(self) -> bool: ...
+    @property
+    def reason(self) -> str | None: ...
+    @property
+    def value(self) -> Number | None: ...
+    @property
+    def bound(self) -> Number | None: ...
+    @property
+    def share(self) -> float | None: ...
+    @property
+    def placement(self) -> tuple[Cell, ...] | None: ...
+    @property
+    def assignment(self) -> Mapping[str, int] | None: ...
+    @property
+    def unmet(self) -> tuple[Cell, ...]: ...
 
 
 SCHEMA = 2

@@ -16,7 +16,7 @@ from math import gcd
 from typing import Any, NamedTuple
 
 from placebots.errors import InputError
-from placebots.model.board import OPEN, PIN, Board
+from placebots.model.board import Board, is_open
 from placebots.text import counted
 
 MAX_ROWS = 200_000
@@ -198,9 +198,7 @@ def check_constraints(constraints: Constraints, board: Board, counts_watched: bo
         found = AT_CELL.fullmatch(name)
         if not found or (found[1] == "watched" and not counts_watched):
             raise InputError(f"the constraints speak of {reprlib.repr(name)}, which is no variable")
-        row, col = int(found[2]), int(found[3])
-        is_inside = row < board.rows and col < board.cols
-        if not is_inside or board.cells[row * board.cols + col] not in (OPEN, PIN):
+        if not is_open(board, int(found[2]), int(found[3])):
             raise InputError(f"the constraints speak of {name}, which is no open cell of this map")
     rows = list(constraints.rows) if counts_watched else []
     if counts_watched and (aim := constraints.objective):

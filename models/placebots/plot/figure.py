@@ -14,13 +14,13 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from placebots.errors import InputError
 from placebots.io.files import PICTURES, StrPath, save, suffix
 from placebots.model.board import Board, Cell, Cells
+from placebots.model.claim import Solved
 from placebots.model.rules import PLAIN
 from placebots.plot import BLUE, ORANGE, Legend, graphs, maps, proof, render, style
 from placebots.plot.plan import Plan, is_plan
 from placebots.problem import Problem, Shape
 from placebots.problem.summary import (
     ProofSummary,
-    Solved,
     gap_in_words,
     in_its_words,
     placement_in_words,

@@ -17,11 +17,12 @@ from matplotlib.ticker import MaxNLocator
 from placebots.arrays import Array
 from placebots.io.arrays import as_grid
 from placebots.model.board import GRASS, WALL, Board, Cell, Cells
+from placebots.model.claim import Solved
 from placebots.model.rules import Region, Step
 from placebots.plot import GREEN, ORANGE, PINK, RED, SKY, Legend, entry
 from placebots.problem import Problem
 from placebots.problem.sites import as_mask
-from placebots.problem.summary import Solved, brief, robot_word
+from placebots.problem.summary import brief, robot_word
 from placebots.verifier.lasers import landings, opposite
 from placebots.verifier.placement import watched_cells
 

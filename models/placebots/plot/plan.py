@@ -17,12 +17,12 @@ from placebots.arrays import Array
 from placebots.errors import InputError, warn
 from placebots.io.images import on_paper, read_pages
 from placebots.model.board import Cell
-from placebots.model.claim import Status
+from placebots.model.claim import Solved, Status
 from placebots.model.frame import Frame
 from placebots.plot import BLUE, GREEN, ORANGE, PINK, SKY, Legend, entry, maps
 from placebots.problem import Problem
 from placebots.problem.sight_index import SightIndex
-from placebots.problem.summary import Solved, is_sampled, robot_word
+from placebots.problem.summary import is_sampled, robot_word
 
 MARGIN = 0.03  # of the building's longer side, so that its outer walls show
 MAX_PIXELS = 2000  # along a side

@@ -302,6 +302,11 @@ def _linking_rows(definition: Definition) -> tuple[Inequality, Inequality]:
     return (off, at_least - 1), (on, -lowest)
 
 
+def stacked(matrices: Iterable[Matrix], columns: int) -> Matrix:
+    """The rows of all, even if there is none."""
+    return sparse.vstack([incidence([], columns), *matrices], format="csr")
+
+
 def with_defined(ones: set[int], definitions: Iterable[Definition]) -> set[int]:
     """The variables that are 1, with the indicators that this sets to 1."""
     ones = set(ones)

@@ -5,11 +5,10 @@ Nothing is checked here. It loads no Matplotlib, so that an explanation in words
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
-from typing import Protocol
 
 from placebots.model.board import Board, Cell
 from placebots.model.certificate import (
@@ -27,7 +26,7 @@ from placebots.model.certificate import (
     Split,
     Symmetry,
 )
-from placebots.model.claim import Status
+from placebots.model.claim import Solved, Status
 from placebots.model.rules import DIRECTION_NAMES, GOALS, PLAIN, Rules
 from placebots.model.tables import Number, by_index, exact
 from placebots.problem import Problem
@@ -42,33 +41,6 @@ MAX_FIGURE = 6  # characters of a number that is still written in full
 LOCAL_KINDS = {"rectangles": "rectangle", "lines": "line", "tiles": "tile", "own": "own"}
 OTHER_LOCAL_KIND = "local"
 LOCAL_FACTS = (*LOCAL_KINDS.values(), OTHER_LOCAL_KIND)
-
-
-class Solved(Protocol):
-    """What captions and pictures read of a `Result`."""
-
-    @property
-    def board(self) -> Board: ...
-    @property
-    def rules(self) -> Rules: ...
-    @property
-    def status(self) -> str: ...
-    @property
-    def proved(self) -> bool: ...
-    @property
-    def reason(self) -> str | None: ...
-    @property
-    def value(self) -> Number | None: ...
-    @property
-    def bound(self) -> Number | None: ...
-    @property
-    def share(self) -> float | None: ...
-    @property
-    def placement(self) -> tuple[Cell, ...] | None: ...
-    @property
-    def assignment(self) -> Mapping[str, int] | None: ...
-    @property
-    def unmet(self) -> tuple[Cell, ...]: ...
 
 
 def robot_word(board: Board, rules: Rules = PLAIN) -> str:

@@ -89,15 +89,12 @@ def _rehearse(method: Method, shapes: frozenset[Shape], searches: bool, _compile
 
         load_search()
     *_, claim = attempt(Problem(SMALL, Rules()), method, Settings(), Limits())
-    problem = Problem(SMALL, Rules(per_block=2) if _has_prices(shapes) else Rules())
+    has_prices = Shape.FLOW in shapes and Shape.MATCHING not in shapes
+    problem = Problem(SMALL, Rules(per_block=2) if has_prices else Rules())
     len(problem.blocks)  # for a user's `place`
     for each in (claim, Claim(Status.INFEASIBLE)):
         start = verify(problem.board, problem.rules, each)
         verify(problem.board, problem.rules, next(prove(problem, Settings(), Limits(), start)))
-
-
-def _has_prices(shapes: frozenset[Shape]) -> bool:
-    return Shape.FLOW in shapes and Shape.MATCHING not in shapes
 
 
 def may_interpret(settings: Settings, start: Verdict) -> bool:
