@@ -57,10 +57,9 @@ def certify(
 ) -> Iterator[Claim]:
     """Search for a certificate of another method's answer, with a user's rows as user cuts."""
     if method.is_model and method.plugin is not None and Shape.FLOW not in problem.structure:
-        from placebots.run.user_cuts import Offer, prove_with_rows
+        from placebots.run.user_cuts import prove_with_rows
 
-        offer = Offer(method, for_user(problem, settings), limits)
-        return prove_with_rows(problem, offer, Settings(), limits, start, is_the_method=False)
+        return prove_with_rows(problem, method, settings, limits, start)
     return prove(problem, Settings(), limits, start)
 
 
@@ -99,10 +98,9 @@ def _by_search(
     nodes = read_parameters(settings).nodes
     limits = limits.for_search(math.inf if nodes is None else nodes)
     if method.is_model:
-        from placebots.run.user_cuts import Offer, prove_with_rows
+        from placebots.run.user_cuts import prove_with_rows
 
-        offer = Offer(method, for_user(problem, settings), limits)
-        claims = prove_with_rows(problem, offer, settings, limits, start, is_the_method=True)
+        claims = prove_with_rows(problem, method, settings, limits, start)
     else:
         claims = prove(problem, settings, limits, start)
     began, ended = now(), math.inf

@@ -23,7 +23,7 @@ from placebots.problem import Problem
 from placebots.problem.rows import Program
 from placebots.run.methods import Method
 from placebots.run.models import formulation_of, separated, solve_lp, solved
-from placebots.run.plugins import UserCodeError, blamed
+from placebots.run.plugins import UserCodeError, blamed, for_user
 from placebots.solvers import SolverError
 from placebots.verifier import Verdict
 
@@ -153,27 +153,24 @@ class Offer:
 
 
 def prove_with_rows(
-    problem: Problem,
-    offer: Offer,
-    settings: Settings,
-    limits: Limits,
-    start: Verdict,
-    is_the_method: bool,
+    problem: Problem, method: Method, settings: Settings, limits: Limits, start: Verdict
 ) -> Iterator[Claim]:
     """The first claims come before the formulation's code has a chance to kill the process."""
+    offer = Offer(method, for_user(problem, settings), limits)
+    settings = settings if method.searches else Settings()  # or else they were a solver's
     unfinished = OwnRows(failure="formulate did not return")
     for claim in prove(problem, settings, Limits(deadline=0, began=limits.began), start):
-        if claim.is_final and not is_the_method:
+        if claim.is_final and not method.searches:
             yield claim
             return
         yield replace(claim, statistics={**claim.statistics, "own_rows": unfinished})
     user_cuts = UserCuts(problem, offer)
-    for each in user_cuts.claims(claim, settings, limits, start, decides_all=is_the_method):
+    for each in user_cuts.claims(claim, settings, limits, start, decides_all=method.searches):
         statistics = {**each.statistics, **offer.size}
         claim = replace(each, seconds={"build": offer.build_seconds}, statistics=statistics)
         yield claim
     own = claim.statistics["own_rows"]
-    if is_the_method and (own.refuted or own.undecided) and offer.rejects(claim.placement):
+    if method.searches and (own.refuted or own.undecided) and offer.rejects(claim.placement):
         own = replace(own, notes=(*own.notes, f"This answer breaks the formulation. {CHANGES}"))
         yield replace(claim, statistics={**claim.statistics, "own_rows": own})
 
