@@ -3,9 +3,11 @@
 import sys
 import time
 
-from chessboards import chessboards
+from chessboards import chessboards, each_small_board, small_boards
 from commands import commands, two_threads
+from constraints import constraints
 from findings import findings
+from graphs import graphs
 from plain import plain
 from proofs import queens
 from real_maps import puzzles, real_maps
@@ -13,19 +15,16 @@ from sensors import sensors
 
 from placebots.study.environment import machine
 
-SECTIONS = {
-    section.__name__: section
-    for section in (
-        *(plain, queens, real_maps, sensors, puzzles),
-        *(commands, two_threads, chessboards, findings),
-    )
-}
+USUAL = [plain, queens, small_boards, real_maps, constraints, graphs, sensors, puzzles]
+USUAL += [commands, two_threads, findings]
+LONG = [each_small_board, chessboards]  # these run only if they are named
+SECTIONS = {section.__name__: section for section in USUAL + LONG}
 
 if __name__ == "__main__":
     if unknown := set(sys.argv[1:]) - set(SECTIONS):
         sys.exit(f"unknown section {min(unknown)}; choose from {', '.join(SECTIONS)}")
     print(*(f"{name}: {value}" for name, value in machine().items()), sep="; ")
-    for name in sys.argv[1:] or SECTIONS:
+    for name in sys.argv[1:] or [section.__name__ for section in USUAL]:
         print(f"\n## {name}", flush=True)
         began = time.perf_counter()
         SECTIONS[name]()
