@@ -75,14 +75,11 @@ def test_an_open_board_has_a_placement_at_its_bound(name):
     assert result.value == (high if rules.goal in ("guard", "dominate") else low)
 
 
-def test_the_findings_state_how_many_runs_each_study_has():
-    stated = re.findall(
-        r"`(\w+\.toml)` \|.*\| (\d+) \| \d+ \|", (ROOT / "docs/findings.md").read_text()
-    )
-    assert len(stated) == 5
-    for name, runs in stated:
-        tasks, _ = plan(read_study(LIBRARY / "studies" / name), {})
-        assert len(tasks) == int(runs)
+def test_every_study_can_be_planned_and_the_findings_count_their_runs():
+    runs = {
+        path.stem: len(plan(read_study(path), {})[0]) for path in LIBRARY.glob("studies/*.toml")
+    }
+    assert f"That makes {runs['findings']} runs" in (ROOT / "docs/findings.md").read_text()
 
 
 GUARDS = {"file": "gaps/guard.txt", "rules": {"goal": "guard"}}  # 2×2: either diagonal is best
