@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
@@ -132,8 +132,8 @@ def graph_sight(cells: Sequence[int], board: Board) -> TableSight:
     """A vertex sees its closed neighbourhood."""
     import numpy as np
 
-    table = [np.array([at, *others]) for at, others in enumerate(board.neighbours)]
-    return TableSight(cells, table.__getitem__, len(board.edges or ()))
+    seen_from = cache(lambda at: np.array([at, *board.neighbours[at]]))
+    return TableSight(cells, seen_from, len(board.edges or ()))
 
 
 @dataclass(frozen=True)
