@@ -1,6 +1,5 @@
 """The table in instances/manifest.toml, against the files and against fresh proofs."""
 
-import re
 import runpy
 import shlex
 from fractions import Fraction
