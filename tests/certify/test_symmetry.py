@@ -14,6 +14,7 @@ import oracle
 import placebots
 import test_graphs
 from placebots import Board, InputError, Problem, Rules
+from placebots.certify import search
 from placebots.certify.certificate import system_of
 from placebots.certify.enumeration import enumerate_placements
 from placebots.lab import vipr
@@ -220,6 +221,16 @@ def test_a_search_is_continued_from_its_decisions(force):
         )
     assert (verdict.status, verdict.value) == ("optimal", 7)
     assert len(verdict.certificate.lemmas) < 14 * 14 + 4 * 14 + 10  # each row stands once
+
+
+def test_a_continued_search_begins_another_local_search(monkeypatch):
+    build, seeds = search.build_solver, []
+    monkeypatch.setattr(search, "build_solver", lambda *a: seeds.append(a[3]) or build(*a))
+    problem = Problem(square(8), Rules("queen", goal="dominate"))
+    start = searched(problem, nodes=4)[0]
+    for params in ({}, {}, {"nodes": 4}, {"nodes": 4}):
+        searched(problem, start, **params)
+    assert len(set(seeds)) == 4 and seeds[-1] == seeds[-2]  # a node limit still repeats
 
 
 def test_a_search_that_cannot_end_still_refutes_the_best_values(monkeypatch):

@@ -32,7 +32,7 @@ from placebots.mip.nodes import Node, NodeQueue, NodeRecord, Path, ancestry, pat
 from placebots.mip.parameters import BACKTRACKING, SCHEDULE, SYMMETRY, Parameters
 from placebots.mip.separation import When
 from placebots.mip.symmetry import Group, group_of, mirrored_branchings, trivial_group
-from placebots.mip.system import Bound, System
+from placebots.mip.system import NO_PLACEMENT, Bound, System
 from placebots.mip.tree import Tree
 
 EARLIER_BOUND = "bound"  # the family of such a lemma in a certificate
@@ -135,6 +135,8 @@ class HybridTree(Tree):
 
     def _lp_work_left(self) -> float:
         """From the gaps of the open nodes, and what a branching has closed of a gap so far."""
+        if self.cutoff == NO_PLACEMENT:  # then there is no gap to judge by
+            return math.inf if self.root.children else 0
         parents = (node.parent for node in self._open_nodes() if node.parent is not None)
         gaps = (parent.objective - self._lp_cutoff for parent in parents)
         return sum(self._node_schedule.work_below(gap, 50) / 2 for gap in gaps if gap < math.inf)
