@@ -118,8 +118,9 @@ PROBLEMS = {
 }
 
 
-def chessboards(limit=60):
-    """Each side in turn, up to 20 or to the first that is not proved. It takes ten minutes."""
+def chessboards(limit=25):
+    """Each side in turn, up to 20 or to the first that is not proved. It takes four minutes."""
+    warm_up()
     heading("problem", "sides 1, 2, 3, ...", "the last took", "`check`", "first side not proved")
     for name, rules in PROBLEMS.items():
         values, failed = [], "-"

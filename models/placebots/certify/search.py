@@ -22,6 +22,7 @@ from placebots.model.settings import Settings
 from placebots.problem import Problem, fresh
 from placebots.problem.rows import Program
 from placebots.verifier import Verdict
+from placebots.model.certificate import Lemmas
 
 # To write and send a certificate takes time from the search, so it waits so many times as long.
 PATIENCE, PATIENCE_FOR_CHECKPOINT = 20, 50
@@ -53,8 +54,8 @@ def search_from(
     else:
         program = Program(problem)
     parameters, seed = read_parameters(settings), settings.seed or 0
-    if start.certificate is not None and parameters.nodes is None:
-        seed = secrets.randbits(31)  # or else each slice would begin the same local search again
+    if isinstance(start.certificate, Lemmas):  # no slice should begin the last one's local search
+        seed += secrets.randbits(30) if parameters.nodes is None else len(start.certificate.all_nodes)
     solver = build_solver(system_of(program), parameters, limits, seed, lazy, separators)
     solver.known_bound = bound
     if start.placement is not None:
