@@ -16,13 +16,12 @@ from placebots.mip.cutpool import Subproblem
 from placebots.mip.separation import Separator
 from placebots.mip.solver import Solver, build_solver, tree_for
 from placebots.mip.system import Bound
-from placebots.model.certificate import Certificate
+from placebots.model.certificate import Certificate, Lemmas
 from placebots.model.claim import Claim
 from placebots.model.settings import Settings
 from placebots.problem import Problem, fresh
 from placebots.problem.rows import Program
 from placebots.verifier import Verdict
-from placebots.model.certificate import Lemmas
 
 # To write and send a certificate takes time from the search, so it waits so many times as long.
 PATIENCE, PATIENCE_FOR_CHECKPOINT = 20, 50
@@ -55,7 +54,9 @@ def search_from(
         program = Program(problem)
     parameters, seed = read_parameters(settings), settings.seed or 0
     if isinstance(start.certificate, Lemmas):  # no slice should begin the last one's local search
-        seed += secrets.randbits(30) if parameters.nodes is None else len(start.certificate.all_nodes)
+        seed += (
+            secrets.randbits(30) if parameters.nodes is None else len(start.certificate.all_nodes)
+        )
     solver = build_solver(system_of(program), parameters, limits, seed, lazy, separators)
     solver.known_bound = bound
     if start.placement is not None:

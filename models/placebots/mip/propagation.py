@@ -22,6 +22,7 @@ MANY = 2**30
 ALL_CHILDREN, RANDOM_CHILD, NO_CHILD = range(3)  # which are searched; the others count as refuted
 REFUTED, SOLVED, OPEN = range(3)
 MIRROR_COST = 16  # a level is mirrored if it has so many pairs of free variables for each element
+MIRROR_ROOM = 4  # and, in a large group, if there is room for so many more 1s
 SPARE_LINE_COST = 2  # in variables of a row to branch on
 
 
@@ -156,13 +157,21 @@ def _least(tables: Tables, row: int, sign: int) -> int:
 
 
 @inlined
+def _room(tables: Tables, stack: Stack, level: int) -> int:
+    """For how many more 1s in needs."""
+    row = stack.totals.counted
+    if row == NONE:
+        return MANY
+    return _slack(tables, stack, level, row)[1] // _least(tables, row, np.int64(1))
+
+
+@inlined
 def _count(tables: Tables, stack: Stack, level: int) -> bool:
     """Can the few more 1s that there is room for meet all needs? Fix those too weak to help."""
     free, unmet, row = stack.free[level], stack.unmet[level], stack.totals.counted
     gains, largest, listed = stack.gains, stack.largest, stack.queue[level]
     lack, count = _shared(unmet, unmet), 0
-    room = _slack(tables, stack, level, row)[1] // _least(tables, row, np.int64(1))
-    room = max(0, min(room, lack + 1))
+    room = max(0, min(_room(tables, stack, level), lack + 1))
     largest[0] = MANY
     largest[1 : room + 1] = 0
     for place in range(len(free) if room else 0):
@@ -319,7 +328,8 @@ def _mirrors(tables: Tables, stack: Stack, level: int, tries_all: bool) -> bool:
     count, elements = tables.images.shape
     if not tries_all:
         options = _shared(stack.free[level], stack.free[level])
-        if MIRROR_COST * level * (elements // count) > options * options:
+        is_small = elements > count and _room(tables, stack, level) < MIRROR_ROOM
+        if is_small or MIRROR_COST * level * (elements // count) > options * options:
             return True
     since = 0 if tries_all else stack.levels[0].refuted
     for above in range(1, 2 if tries_all else level + 1):
