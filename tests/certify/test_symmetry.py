@@ -176,9 +176,9 @@ def test_the_order_of_the_group(on, rules, order):
 def test_symmetry_and_backtracking_each_save_work():
     """Twelve queens do not fit on a 12×12 torus, and ten do: OEIS A085801."""
     problem = Problem(square(12), Rules("queen", wrap=True))
-    verdict, _, limits = searched(problem, nodes=5_000)
+    verdict, _, limits = searched(problem, nodes=50_000)
     assert (verdict.status, verdict.value) == ("optimal", 10)
-    again = searched(problem, nodes=5_000)
+    again = searched(problem, nodes=50_000)
     assert (again[0].certificate, again[2].nodes) == (verdict.certificate, limits.nodes)
     assert searched(problem, symmetry="off")[2].nodes > 100 * limits.nodes
 

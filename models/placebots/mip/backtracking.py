@@ -49,9 +49,8 @@ class Backtracker:
         self._stack.totals.listed = NONE if robots is None else self._tables.groups[-1]
         needs = np.bitwise_or.reduce(self._tables.negative[1 : self._tables.groups[1]])
         limiting = 1 + np.flatnonzero(np.isin(self.layout.rows, system.budget_rows))
-        self._counting = [
-            r for r in (GOAL, *limiting) if not (needs & ~self._tables.positive[r]).any()
-        ]
+        counting = [r for r in (GOAL, *limiting) if not (needs & ~self._tables.positive[r]).any()]
+        self._counting = counting if needs.any() else []
         self.solutions = np.zeros((0, system.variables), bool)  # of the last search
         limits.work += 2e-3 + 4e-9 * len(system.rhs) * system.variables
 

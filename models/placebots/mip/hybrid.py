@@ -53,13 +53,16 @@ class HybridTree(Tree):
         # The symmetries take time to list, and most trees end sooner.
         pairs = self.system.variables**2
         self._wakes_at = BACKTRACKING.first_review + BACKTRACKING.first_review_per_pair * pairs
-        self._reviews_at = self._wakes_at
+        # Backtracking has no bound for an objective on implied variables, such as watched cells.
+        is_hopeless = self.system.objective[self.system.cells :].any()
+        self._reviews_at = math.inf if is_hopeless else self._wakes_at
         self._estimates: list[tuple[float, float]] = []
         self._estimated_for: Bound | None = None  # this cutoff
         self._aside: tuple[Node, list[Node], int] | None = None  # a root, its open nodes and terms
         self._everywhere: DualBound | None = None  # a leaf that any node may take
         self._tried_bound: Bound | None = None
         self._allowance = self._dive_credit = 0.0
+        self._distrust = 1.0  # a factor on the estimates of subtrees
         always = [each for each in self.separation.separators.values() if each.when == When.ALWAYS]
         self._has_user_cuts = bool(always) and robots is None
 
@@ -123,10 +126,14 @@ class HybridTree(Tree):
         least = BACKTRACKING.probes - len(self._estimates)
         self._estimates += self._probes([], self.cutoff, BACKTRACKING.hopeless, least, budget)
         work, nodes = np.mean(self._estimates, axis=0)
-        needed, by_lp = BACKTRACKING.caution * max(work, self._spent[1]), self._spent[0]
+        by_lp, by_backtracking = self._spent
+        needed = BACKTRACKING.caution * max(work, by_backtracking)
+        if by_backtracking > BACKTRACKING.overrun * work:  # probes fail on a deep and narrow tree
+            needed *= BACKTRACKING.overrun
         if not self.backtracks:
             self._allowance = min(max(self._lp_work_left(), 3 * by_lp), BACKTRACKING.trust * by_lp)
-            if needed < self._allowance and self.limits.nodes + nodes < self.limits.max_nodes:
+            nodes_left = self.limits.max_nodes - self.limits.nodes
+            if needed < self._allowance and BACKTRACKING.overrun * nodes < nodes_left:
                 self._change_over()
         elif needed > BACKTRACKING.overrun * self._allowance:
             self._change_over()
@@ -206,9 +213,11 @@ class HybridTree(Tree):
         """With `is_probed`, only if the work is likely to do."""
         assert self._backtracker is not None
         probes = self._probes(path, cutoff, work, BACKTRACKING.probes // 2 * is_probed)
-        if probes and np.mean(probes, axis=0)[0] > work:
+        if probes and self._distrust * np.mean(probes, axis=0)[0] > work:
             return None
         leaf = self._backtracker.refute(path, cutoff, work)
+        if probes:  # a failure wastes all of the work
+            self._distrust = 2 * self._distrust if leaf is None else max(0.9 * self._distrust, 1)
         self._take_solutions()
         return leaf
 

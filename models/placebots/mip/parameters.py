@@ -88,7 +88,7 @@ class Backtracking(NamedTuple):
     hopeless: float = 1e6  # work
     caution: float = 2  # an estimate counts so many times, for the check and since most are low
     trust: float = 20  # the LP is taken to need at most so many times what it has taken
-    overrun: float = 8  # backtracking hands back once it needs so many times that
+    overrun: float = 4  # backtracking hands back once it needs so many times that
     dive_nodes: int = 3  # an attempt at an LP's node may take the work of so many
     dive_share: float = 0.02  # of the LP's work, for attempts that fail
     dive_min_nodes_left: int = 10**6

@@ -233,7 +233,7 @@ def _examine(tables: Tables, stack: Stack, level: int) -> int:
     is_counted = stack.totals.counted != NONE and _shared(unmet, unmet) > 0
     if (is_counted and not _count(tables, stack, level)) or not _propagate(tables, stack, level):
         return REFUTED
-    fewest, chosen, closing = MANY, tables.robots, NONE
+    fewest, chosen, closing, is_general = MANY, tables.robots, NONE, False
     for place in range(len(unmet) + len(broken)):
         is_need = place < len(unmet)
         word = unmet[place] if is_need else broken[place - len(unmet)]
@@ -246,6 +246,7 @@ def _examine(tables: Tables, stack: Stack, level: int) -> int:
             options = _shared(tables.negative[row], free)
             if options < fewest:
                 fewest, chosen, closing = options, tables.negative[row], 8 * row + ROW
+                is_general = not is_need
     if fewest == MANY and _shared(tables.robots, free) == 0:
         return SOLVED
     if len(tables.groups) > 3 and _has(broken, np.int64(GOAL)):
@@ -266,10 +267,17 @@ def _examine(tables: Tables, stack: Stack, level: int) -> int:
                 _record(stack, 8 * group + PACK)
                 return REFUTED
             if shortest + SPARE_LINE_COST * spare <= fewest:
-                fewest = shortest + SPARE_LINE_COST * spare
+                fewest, is_general = shortest + SPARE_LINE_COST * spare, False
                 chosen, closing = tables.positive[line], NONE if spare else 8 * group + PACK
     _enqueue(stack, level, chosen)
     stack.levels[level].closing = closing
+    if is_general:  # a row that needs many 1s fails after a few 0s
+        slack = _slack(tables, stack, level, closing >> 3)[1]
+        needed = slack // _least(tables, closing >> 3, np.int64(-1)) + 1
+        spared = stack.levels[level].waiting - needed
+        for at in range(needed if spared > 0 else 0):
+            stack.queue[level, at] = stack.queue[level, at + spared]
+        stack.levels[level].waiting -= max(spared, 0)
     return OPEN
 
 
@@ -367,10 +375,12 @@ def _refute(stack: Stack, level: int, variable: int) -> None:
 
 
 @inlined
-def _chance(tables: Tables, level: int, waiting: int) -> float:
+def _chance(tables: Tables, level: int, here: Any) -> float:
     """That a probe takes the next child. The first have the largest subtrees."""
     count, elements = tables.images.shape
-    return 0.5 if level < 2 and elements >= count else 2 / (waiting + 3)
+    if here.waiting == 0 and here.closing != NONE:
+        return 1.0
+    return 0.5 if level < 2 and elements >= count else float(2 / (here.waiting + 3))
 
 
 @compiled_in_place
@@ -433,7 +443,7 @@ def search(tables: Tables, stack: Stack, path: Array, children: int, work: int, 
             continue
         is_taken = children == ALL_CHILDREN
         if children == RANDOM_CHILD:
-            chance = _chance(tables, level, here.waiting)
+            chance = _chance(tables, level, here)
             totals.random = (int(totals.random) * 0x5DEECE66D + 11) & 0xFFFFFFFFFFFF
             is_taken = totals.random < chance * 2**48
             weight /= chance if is_taken else 1 - chance
