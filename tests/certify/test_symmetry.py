@@ -207,6 +207,11 @@ def test_backtracking_hands_back_what_it_has_misjudged(monkeypatch):
     assert changes[:2] == [False, True]
 
 
+def test_the_lp_keeps_maximum_coverage():
+    verdict, _, limits = searched(Problem(square(7), Rules("queen", goal="cover", budget=3)))
+    assert verdict.proved and limits.nodes < 10_000
+
+
 def test_a_search_is_continued_from_its_decisions(force):
     """Seven queens guard a 14×14 torus: OEIS A279404."""
     force(True, leaf_work=1e-4)
@@ -252,7 +257,8 @@ def test_workers_backtrack_too(force, monkeypatch):
     from placebots.mip import parallel
 
     force(True, leaf_work=1e-3)
-    monkeypatch.setattr(parallel, "PARALLEL", parallel.PARALLEL._replace(ramp_up_work=0))
+    eager = parallel.PARALLEL._replace(ramp_up_work=0, waiting_share=math.inf)
+    monkeypatch.setattr(parallel, "PARALLEL", eager)
     merge, merged = parallel.attach_subtree, []
     monkeypatch.setattr(parallel, "attach_subtree", lambda *a: merged.append(a) or merge(*a))
     problem = Problem(square(11), Rules("queen", goal="dominate"))  # OEIS A002564: 5, in 2 ways
