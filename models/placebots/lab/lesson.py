@@ -335,7 +335,7 @@ def _reasoning(result: Result, summary: ProofSummary) -> list[str]:
     if summary.splits:
         sentences.append(
             f"One sum is not enough, so a tree of {counted(summary.splits, 'split')} divides the "
-            "placements into cases, and each case has multipliers of its own."
+            "placements into cases, and each case is closed by a sum of its own."
         )
     else:
         sentences.append(outcome)
