@@ -236,7 +236,7 @@ class Parallelism(NamedTuple):
 
     local_seconds: float = 0.5  # of a task
     cluster_seconds: float = 1.0
-    ramp_up_work: float = 0.8  # of a tree, before which workers cost more than they bring
+    ramp_up_work: float = 1.5  # of a tree, before which workers cost more than they bring
     max_task_nodes: int = 24  # open nodes in one task
     max_stretch: int = 4  # tasks get longer as their tree grows older
     stretch_per_work: float = 0.2
