@@ -51,11 +51,19 @@ def in_slices(problem, **params):
 @ROOMS
 def test_slices_finish_what_no_one_of_them_could(on, optimum):
     problem = Problem(on, DOMINATE)
-    *_, alone = searched(problem, cuts="halves")
-    verdict, nodes = in_slices(problem, cuts="halves", nodes=alone.nodes // 4 + 2)
+    by_lp = {"cuts": "halves", "backtracking": "off"}
+    *_, alone = searched(problem, **by_lp)
+    verdict, nodes = in_slices(problem, **by_lp, nodes=alone.nodes // 4 + 2)
     assert (verdict.status, verdict.value) == ("optimal", optimum)
     assert len(nodes) > 1
     assert sum(nodes) < 3 * alone.nodes
+
+
+def test_a_room_of_small_weights_beside_one_of_huge_ones():
+    rows, weights = ["oo#oo", "oo#oo"], [[0, 0, 0, 1e-9, 7e14], [0, 1e-9, 0, 3e14, 1]]
+    rules = {"piece": "king", "goal": "guard", "weights": weights}
+    verdict = searched(Problem(board(rows), Rules(**rules)), bare=True)[0]
+    assert (verdict.status, verdict.value) == ("optimal", oracle.optimum(rows, **rules))
 
 
 def test_slices_under_any_rules_against_exhaustive_search():

@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph
 
-from placebots.arrays import Array
+from placebots.arrays import Array, whole_numbers
 from placebots.mip.cutpool import CutPool, Subproblem, subproblem_of
 from placebots.mip.lp.safe_bounds import Duals
 from placebots.mip.system import System
@@ -47,7 +47,8 @@ class Components:
     def subproblem(self, label: int) -> Subproblem:
         columns, sums = self.variables(label), _labelled(self._sums, label)
         rows = _labelled(self._rows, label)
-        return subproblem_of(self.pool, rows, columns, self.pool.system.objective[columns], sums)
+        objective = whole_numbers(self.pool.system.objective[columns].tolist())  # int64 if it fits
+        return subproblem_of(self.pool, rows, columns, objective, sums)
 
 
 def _labelled(members: tuple[Array, Array], label: int) -> Array:
