@@ -17,8 +17,9 @@ print(time.perf_counter() - began, resource.getrusage(resource.RUSAGE_CHILDREN).
 QUEENS, DOMINATE = "--piece queen", "--goal dominate"
 SEARCHES = {
     "most queens, random 24×24": ("random --rows 24 --walls 0.1 --seed 3", QUEENS),
-    "knights dominate 16×16": ("open --rows 16", f"--piece knight {DOMINATE}"),
     "queens dominate 14×14": ("open --rows 14", f"{QUEENS} {DOMINATE}"),
+    "queens guard a 19×19 torus": ("open --rows 19", f"{QUEENS} --goal guard --wrap"),
+    "reach 1 dominates 16×16": ("open --rows 16", f"--reach 1 {DOMINATE}"),
 }
 
 
