@@ -112,6 +112,7 @@ def _with_text_to_copy(block):
 def _with_labels(table):
     """On a phone a row stands as a list, in which each cell repeats its column's heading."""
     headings = cycle(re.findall(r"<th(?: [^>]*)?>(.*?)</th>", table[0]))
+    table = re.sub(r"(?<=\d) (?=(m?s|MB|m²)\b)", "&nbsp;", table[0])  # a unit stays with its number
     return re.sub(
-        r"<td\b", lambda _: f'<td data-label="{html.escape(_text(next(headings)))}"', table[0]
+        r"<td\b", lambda _: f'<td data-label="{html.escape(_text(next(headings)))}"', table
     )
