@@ -332,6 +332,10 @@ def test_a_cover_proves_nothing_of_another_objective():
         ("lp += (a or b) >= 1", "c.py, line 3: TypeError: a variable has no value yet"),
         ("if a: lp += b <= 0", "a variable has no value yet"),
         ("yield a + b <= 1", "would be lost"),
+        ("a + b <= 1", "the row of line 3 is never added"),
+        ("lp += (y := pulp.LpProblem().add_variable('y')) >= a\n y <= 0", "line 4 is never added"),
+        ("lp = a + b <= 1", "the row of line 3 is never added"),
+        ("lp += a >= 0\n lp = lp.copy()\n lp += a + b <= 1", "the row of line 5 is never added"),
         ("pass\ndef separate(lp, x, point, problem): pass", "constrain must write all its rows"),
         ("lp += a; lp += b", "second objective"),
         ("lp += lp.add_variable('x_0_0', cat='Binary') <= a", "Repeated variable names"),
@@ -344,10 +348,20 @@ def test_a_cover_proves_nothing_of_another_objective():
     ],
 )
 def test_refusals(line, said):
-    write("c.py", f"def constrain(lp, x, problem, watched):\n a, b = x.values()\n {line}")
+    head = "def constrain(lp, x, problem, watched):\n import pulp; a, b = x.values()\n "
+    write("c.py", head + line)
     rules = Rules(goal="cover", budget=1, constraints=Path("c.py"))
     with pytest.raises(InputError, match=said):
         placebots.solve(board("oo"), rules=rules, time_limit=0.1 if "sleep" in line else None)
+
+
+def test_a_model_of_other_variables_may_stand_beside_the_constraints():
+    def constrain(lp, x, problem):
+        other = pulp.LpProblem()
+        other += other.add_variable("y") <= 1
+        lp += sum(x.values()) <= other.numConstraints()
+
+    assert placebots.solve(board("o#o"), rules=Rules(constraints=constrain)).value == 1
 
 
 def test_too_many_rows_are_refused():

@@ -5,7 +5,8 @@ import json
 import math
 import sys
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from fractions import Fraction
 from typing import Any
 
@@ -18,6 +19,13 @@ from placebots.model.constraints import OBJECTIVE_DIGITS, Constraint, Constraint
 from placebots.problem import Problem
 
 OURS = ("pulp.", "placebots.")  # modules, whose lines name no row
+
+
+def _users_line() -> int:
+    frame = sys._getframe(1)
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith(OURS):
+        frame = frame.f_back
+    return frame.f_lineno
 
 
 class _ConstrainedLp(Lp):
@@ -35,10 +43,7 @@ class _ConstrainedLp(Lp):
         return self.declared[-1]
 
     def addConstraint(self, constraint: pulp.LpConstraint, name: str | None = None) -> None:
-        frame = sys._getframe(1)
-        while frame.f_back and frame.f_globals.get("__name__", "").startswith(OURS):
-            frame = frame.f_back
-        self.lines[line := frame.f_lineno] += 1
+        self.lines[line := _users_line()] += 1
         super().addConstraint(
             constraint, name or constraint.name or f"line{line}_{self.lines[line]}"
         )
@@ -55,6 +60,30 @@ class _ConstrainedLp(Lp):
         return self
 
 
+@contextmanager
+def _losing_no_row(lp: _ConstrainedLp) -> Iterator[None]:
+    """Refuse a row over `lp`'s variables that never reaches it: we would prove another problem."""
+    made: list[tuple[pulp.LpConstraint, int]] = []
+    usual = pulp.LpConstraint.__init__
+
+    def recording(row: pulp.LpConstraint, *arguments: Any, **options: Any) -> None:
+        usual(row, *arguments, **options)
+        made.append((row, _users_line()))
+
+    pulp.LpConstraint.__init__ = recording
+    try:
+        yield
+    finally:
+        pulp.LpConstraint.__init__ = usual
+    added, variables = set(map(id, lp.constraints())), {*lp.declared, *lp.variables()}
+    for row, line in made:
+        if id(row) not in added and not variables.isdisjoint(row.keys()):
+            raise InputError(
+                f"the row of line {line} is never added; write `lp += ...`, with the lp that "
+                "constrain is given"
+            )
+
+
 def written_by(constrain: Formulate, problem: Problem) -> Constraints:
     """The rows are sorted, so that their digest does not depend on the order of a set."""
     lp = _ConstrainedLp()
@@ -63,8 +92,10 @@ def written_by(constrain: Formulate, problem: Problem) -> Constraints:
     usual = lp.sense, dict(lp.objective), 0
     takes_watched = "watched" in inspect.signature(constrain).parameters
     watched = {"watched": wanted_watchers(problem, counted)} if takes_watched else {}
-    if (returned := constrain(lp, dict(x), problem, **watched)) is not None and returned is not lp:
-        raise InputError("what constrain returns or yields would be lost; add each row to its lp")
+    with _losing_no_row(lp):
+        returned = constrain(lp, dict(x), problem, **watched)
+        if returned is not None and returned is not lp:
+            raise InputError("what constrain returns or yields would be lost; add rows to its lp")
     check_linear(lp)
 
     rows = [_row(row, row.name or f"unnamed_{at}") for at, row in enumerate(lp.constraints(), 1)]
