@@ -4,7 +4,7 @@ from array import array
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import chain, count
+from itertools import chain, count, groupby
 from operator import index
 from typing import TYPE_CHECKING, Any
 
@@ -81,14 +81,15 @@ class Board:
     def _checked_edges(self, given: Iterable[tuple[int, int]]) -> tuple[tuple[int, int], ...]:
         """Each once, with its lower cell first. A loop joins no two robots, and is dropped."""
         try:
-            ends = {(index(a), index(b)) if a < b else (index(b), index(a)) for a, b in given}
+            pairs = [(index(a), index(b)) if a < b else (index(b), index(a)) for a, b in given]
         except (TypeError, ValueError):
             raise InputError("edges must be pairs of whole numbers; see Board.from_graph") from None
+        ends = [edge for edge, _ in groupby(sorted(pairs))]  # files mostly come sorted, so no set
         check_graph_size(self.open_cells, len(ends))
         is_open = {at for at, symbol in enumerate(self.cells) if symbol in (OPEN, PIN)}
         if self.clues or not is_open.issuperset(chain.from_iterable(ends)):
             raise InputError("a graph has no clues, and its edges must join open cells")
-        return tuple(sorted((a, b) for a, b in ends if a != b))
+        return tuple(edge for edge in ends if edge[0] != edge[1])
 
     def _checked_clues(self) -> tuple[tuple[Cell, int], ...]:
         try:
