@@ -1,3 +1,4 @@
+import gc
 import os
 from functools import cache
 
@@ -6,6 +7,7 @@ import typer.testing
 from hypothesis import HealthCheck, settings
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # as the command does: idle threads spin
+gc.set_threshold(200_000)  # as the command does too
 # Typer would build all the commands anew for each call, which takes longer than most calls do.
 typer.testing._get_command = cache(typer.testing._get_command)
 

@@ -197,7 +197,8 @@ def test_a_full_disk_loses_nothing():
 def test_images_are_read_with_the_size_of_a_cell():
     plan = ROOT / "instances" / "floor-plan.png"
     path = write("s.toml", f'methods = "matching"\nfiles = "{plan}"\ncell = 40')
-    placebots.bench(path, "out")
+    with pytest.warns(placebots.InputWarning, match="pockets"):
+        placebots.bench(path, "out")
     (run,) = lines()
     assert (run["rows"], run["cols"]) == (320 / 40, 480 / 40)
     assert checks_again(run)
