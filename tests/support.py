@@ -48,10 +48,10 @@ def _heed_ctrl_c():
     signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
-def spawn(*words, **options):
+def spawn(*words, command=(COMMAND,), **options):
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     pipes["preexec_fn"] = _heed_ctrl_c
-    return subprocess.Popen([COMMAND, *map(str, words)], text=True, **pipes | options)
+    return subprocess.Popen([*command, *map(str, words)], text=True, **pipes | options)
 
 
 def objects(text):

@@ -2,6 +2,7 @@
 
 import json
 import signal
+import sys
 
 import numpy as np
 import pytest
@@ -99,7 +100,9 @@ def test_an_unproved_answer_says_where_the_optimum_lies():
 
 
 def test_ctrl_c_prints_the_best_result_so_far():
-    process = spawn("solve", write("map", str(ROOMS)), *HARD, "--json")
+    eager = "from placebots_cli import output, start; output.LINE_SECONDS = 0.2; start.main()"
+    command = sys.executable, "-c", eager
+    process = spawn("solve", write("map", str(ROOMS)), *HARD, "--json", command=command)
     while "gap" not in (line := process.stderr.readline()):
         assert line
     process.send_signal(signal.SIGINT)

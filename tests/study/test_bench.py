@@ -204,7 +204,7 @@ def test_images_are_read_with_the_size_of_a_cell():
     assert checks_again(run)
 
 
-def test_sensors_on_a_plan_get_its_floor():
+def test_sensors_on_a_plan_get_its_floor(undrawn):
     plans = ROOT / "tests" / "data" / "plans"
     rules = 'piece = "sensor", reach = "9.5m", sites = "walls"'
     more = f'scale = 0.05\npins = "pins.csv"\nrules = {{{rules}}}'

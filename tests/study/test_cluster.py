@@ -6,11 +6,12 @@ import shutil
 import signal
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
-from support import eventually, objects, pid_in, spawn, write
+from support import cli, eventually, objects, pid_in, write
 
 pytest.importorskip("distributed")
 
@@ -52,7 +53,7 @@ def dask(tmp_path):
         process.wait()
 
 
-def test_a_lost_worker_loses_no_run(tmp_path, dask):
+def test_a_lost_worker_loses_no_run(tmp_path, dask, undrawn):
     found = tmp_path / "scheduler.json"
     dask("scheduler", "--port", "0", "--scheduler-file", found)
     address = json.loads(eventually(lambda: found.exists() and found.read_text()))["address"]
@@ -61,14 +62,18 @@ def test_a_lost_worker_loses_no_run(tmp_path, dask):
     write("mine.py", "from parts.first import place")
     write("parts/first.py", "from .second import place")
     write("parts/second.py", METHOD.format(flag=str(tmp_path / "flag")))
-    bench = spawn("bench", write("study.toml", STUDY), "--out", "out", "--scheduler", address)
-    victim = workers[pid_in("flag")]
-    os.remove("mine.py")  # the text of all three travels with the runs
-    shutil.rmtree("parts")
-    os.killpg(victim.pid, signal.SIGKILL)
-    victim.wait()
-    errors = bench.communicate(timeout=150)[1]
-    assert bench.returncode == 0, errors
+
+    def kill_the_hanging_worker():
+        victim = workers[pid_in("flag")]
+        os.remove("mine.py")  # the text of all three travels with the runs
+        shutil.rmtree("parts")
+        os.killpg(victim.pid, signal.SIGKILL)
+        return victim.wait()
+
+    with ThreadPoolExecutor() as pool:
+        killing = pool.submit(kill_the_hanging_worker)
+        ran = cli("bench", write("study.toml", STUDY), "--out", "out", "--scheduler", address)
+    assert (killing.result(), ran.exit_code) == (-signal.SIGKILL, 0), ran.stderr
     runs = objects(Path("out/runs.jsonl").read_text())
     assert address not in Path("out/study.json").read_text() + Path("out/report.html").read_text()
     assert sorted((run["value"], run["status"]) for run in runs) == [
