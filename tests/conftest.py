@@ -26,6 +26,14 @@ def in_own_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
+@pytest.fixture
+def undrawn(monkeypatch):
+    """Figures take most of a report's time. A test that reads none can do without."""
+    from placebots.study import plots
+
+    monkeypatch.setattr(plots, "figure", lambda *_: ({}, []))
+
+
 def pytest_sessionstart(session):
     """Compile before the whole suite: a cold search may find other optima than the docs show."""
     if session.config.args_source != pytest.Config.ArgsSource.ARGS:

@@ -76,7 +76,7 @@ def test_an_exit_code_that_the_page_does_not_show_fails(text):
 @pytest.mark.parametrize(
     "page", [p for p in PAGES if BLOCK.search(p.read_text())], ids=lambda p: p.name
 )
-def test_examples(page):
+def test_examples(page, undrawn):
     os.symlink(ROOT / "instances", "instances")
     os.symlink(ROOT / "examples", "examples")
     names = {}

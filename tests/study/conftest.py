@@ -38,11 +38,3 @@ def released():
     """Copies a study that the first release wrote to the folder `out`, and gives its runs."""
     shutil.copytree(STORED, "out")
     return objects((STORED / "runs.jsonl").read_text())
-
-
-@pytest.fixture
-def undrawn(monkeypatch):
-    """Figures take most of a report's time. A test that reads none can do without."""
-    from placebots.study import plots
-
-    monkeypatch.setattr(plots, "figure", lambda *_: ({}, []))
