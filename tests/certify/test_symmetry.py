@@ -2,6 +2,9 @@
 
 import json
 import math
+import os
+import subprocess
+import sys
 import zlib
 from collections import Counter
 from pathlib import Path
@@ -303,3 +306,14 @@ def test_a_symmetric_count_is_exported():
     assert saved["count"] == 40 and "symmetry" in json.dumps(saved["certificate"])
     placebots.export(on, "proof.vipr", result=saved)
     assert Proof(Path("proof.vipr").read_text()).bound in (None, 6)
+
+
+def test_a_mirror_is_proved_with_asserts_turned_off():
+    """Six queens are the most on a torus of side 8 (OEIS A085801)."""
+    script = """import placebots
+(board,), rules = placebots.generate("open", 8), placebots.Rules("queen", wrap=True)
+result = placebots.solve(board, rules=rules, params={"backtracking": "off"})
+print(result.status, result.value, "mirror" in str(result.certificate))"""
+    environment = os.environ | {"PYTHONOPTIMIZE": "1"}  # which the worker inherits
+    said = subprocess.check_output([sys.executable, "-c", script], env=environment)
+    assert said == b"optimal 6 True\n"

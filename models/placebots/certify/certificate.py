@@ -3,7 +3,7 @@
 import zlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -232,6 +232,7 @@ class _Writer:
         self._write_own = own
         self._number_of_row: dict[int, int] = {}
         self._table: tuple[int, ...] | None = None  # the groups that its decisions cite
+        self._others: list[int] | None = None
 
     def inside(self, lemma: SubMipProof) -> "_Writer":
         rows, keys = lemma.sub.rows, self._keys[lemma.sub.columns]
@@ -265,20 +266,22 @@ class _Writer:
         node: Node = self._lemmas.renumbered(step.name.node)
         return node
 
-    @cached_property
-    def _others(self) -> list[int]:
-        """The rows against the listed placements. A symmetry needs them, and all of the model's."""
-        self._numbers(list(range(self._pool.model_rows)))
-        return [self._lemmas.add(Row("other", number)) for number in self._lemmas.listed.values()]
+    def _write_axioms(self) -> list[int]:
+        """All that a symmetry must keep. Returns the rows against the listed placements."""
+        if self._others is None:
+            self._numbers(list(range(self._pool.model_rows)))
+            listed = self._lemmas.listed.values()
+            self._others = [self._lemmas.add(Row("other", number)) for number in listed]
+        return self._others
 
     def _symmetry(self, images: Array) -> int:
         moved = np.flatnonzero(images != np.arange(len(images)))
-        assert self._others is not None
+        self._write_axioms()
         return self._lemmas.add(Symmetry(self._form(moved, self._keys[images[moved]])))
 
     def _groups(self, layout: cutpool.Layout) -> tuple[int, ...]:
         numbers = [self._numbers([row])[0] for row in layout.rows.tolist()]
-        numbers += [*self._others, *map(self._symmetry, layout.generators)]
+        numbers += [*self._write_axioms(), *map(self._symmetry, layout.generators)]
         first = self._lemmas.run_of(tuple(numbers))
         return (*(first + each for each in layout.groups[:-1]), first + len(numbers))
 
