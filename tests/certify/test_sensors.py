@@ -40,8 +40,7 @@ def test_the_table_of_cases():
     for case in CASES:
         on, rules = board(case["map"]), Rules(**case["rules"])
         assert answer(placebots.solve(on, rules=rules)) == proved(case["optimum"]), case
-    for case in CASES[::2]:
-        found = placebots.count(board(case["map"]), rules=Rules(**case["rules"]))
+        found = placebots.count(on, rules=rules)
         assert (found.count, found.proved) == (case["count"], True), case
 
 

@@ -36,8 +36,7 @@ def test_the_table_of_cases_by_the_prover_and_by_solvers():
         ).results:
             assert answer(result) == proved(case["optimum"]), (case, result)
             assert result.claimed == result.status
-    for case in CASES[::2]:
-        found = placebots.count(board(case["map"]), rules=Rules(**case["rules"]))
+        found = placebots.count(on, rules=rules)
         assert (found.count, found.proved) == (case["count"], True), case
 
 
