@@ -18,6 +18,7 @@ DEFAULT_ENDING = (
     f"the default limit of {DEFAULT_SECONDS:g} s ended the search. --time-limit gives it longer, "
     "and with `solve --checkpoint FILE` each run goes on from the last"
 )
+BYTES_PER_TERM = 20  # so many of a proof's decisions take the memory and time of one term
 
 # A run has one deadline. These are the seconds of grace after it.
 LOADING = 0.6  # an outside solver is told to stop, having lost some time to loading

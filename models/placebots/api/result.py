@@ -278,8 +278,7 @@ class Result:
         """
         from placebots.io.positions import save_positions
 
-        if self.status not in (Status.OPTIMAL, Status.FEASIBLE):
-            raise InputError(f"{path} is not written, as there is no legal placement")
+        self._require_placement(path)
         save_positions(self, path)
 
     def save_vertices(self, path: str | PathLike[str]) -> None:
@@ -288,11 +287,14 @@ class Result:
         Vertices count from 1, in the order of `Board.vertices`. With no legal placement, it raises
         `InputError` and leaves the file alone.
         """
-        if self.status not in (Status.OPTIMAL, Status.FEASIBLE):
-            raise InputError(f"{path} is not written, as there is no legal placement")
+        self._require_placement(path)
         robots = set(self.placement or ())
         taken = [number for number, cell in enumerate(self.board.vertices, 1) if cell in robots]
         save(path, "".join(f"{number}\n" for number in [len(taken), *taken]).encode())
+
+    def _require_placement(self, path: str | PathLike[str]) -> None:
+        if self.status not in (Status.OPTIMAL, Status.FEASIBLE):
+            raise InputError(f"{path} is not written, as there is no legal placement")
 
     def _repr_png_(self) -> bytes:
         from placebots.plot.figure import thumbnail

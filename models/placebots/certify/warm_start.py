@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from placebots.arrays import Array, entries, whole_numbers
+from placebots.limits import BYTES_PER_TERM
 from placebots.mip import cutpool
 from placebots.mip.cutpool import CONTRADICTION, Branch, CutPool, DualBound, KnownRow, cuts_from
 from placebots.mip.nodes import NodeRecord
@@ -126,7 +127,7 @@ class _Reader:
         bound, size = NO_PLACEMENT, 0
         if isinstance(node, Decisions):
             bound = NO_PLACEMENT if node.bound is None else node.bound
-            size = len(node.steps) // cutpool.BYTES_PER_TERM
+            size = len(node.steps) // BYTES_PER_TERM
         leaf = cutpool.KnownLeaf(EarlierLeaf(node, self._lemmas), bound, size)
         return leaf if bound <= tree.cutoff else tree.root.leaf
 

@@ -2,13 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import replace
 
 import pulp
 
 from placebots.formulations.rectangles import separate_rectangles
 from placebots.model.board import Cell
-from placebots.problem import Problem
+from placebots.problem import Problem, without_constraints
 
 Variables = Mapping[Cell, pulp.LpVariable]
 # For each cell that the goal wants watched: 1, or a variable where the goal counts such cells.
@@ -79,7 +78,7 @@ def _watchers(
         return
     from placebots.problem.rows import Program
 
-    program = Program(Problem(problem.board, replace(problem.rules, constraints=None)))
+    program = Program(without_constraints(problem))
     direct, through = program.watchers(program.demanding)
     parts = [(direct, on_sites)] if through is None else [(through, sums), (direct, on_sites)]
     terms: list[Counter[pulp.LpVariable]] = [Counter() for _ in program.demanding]

@@ -15,7 +15,7 @@ from placebots.formulations.library import Variables, Watched
 from placebots.formulations.misuse import NOT_LINEAR, Unequal
 from placebots.model.board import Cell
 from placebots.model.constraints import Constraints
-from placebots.problem import Problem, Shape, without_conflicts
+from placebots.problem import Problem, Shape, without_conflicts, without_constraints
 
 # `formulate(lp, x, problem)`, with a fourth parameter `watched` if it writes the goal's rows, and
 # with an attribute `separate(lp, x, point, problem)` if it adds cutting planes.
@@ -219,7 +219,7 @@ def _add_program_rows(
     """The goal's rows and the side constraints. A row with no positive term is written as ≥."""
     from placebots.problem.rows import Program
 
-    program = Program(Problem(problem.board, replace(problem.rules, constraints=None)))
+    program = Program(without_constraints(problem))
     families = program.side_rows if without_goal else [*program.goal_rows, *program.side_rows]
     for rows in families:
         matrix = program.spelled_out(rows)

@@ -69,7 +69,7 @@ def export(
             raise InputError(
                 "a .vipr file holds the block formulation; write others as .lp or .mps"
             )
-        save(path, proof_text(problem.board, rules and problem.rules, result, time_limit).encode())
+        save(path, proof_text(problem, rules is not None, result, time_limit).encode())
         return
     if result is not None or time_limit is not None:
         raise InputError("a result and a time limit are for a proof, whose name ends in .vipr")

@@ -22,14 +22,13 @@ from placebots.errors import InputError, warn
 from placebots.lab.count import count
 from placebots.lab.unfolding import unfolded, unfolded_size
 from placebots.model import certificate as proofs
-from placebots.model.board import Board, Cell, Cells
+from placebots.model.board import Cell, Cells
 from placebots.model.certificate import Certificate, Definition, Lemma, Lemmas, Node, Pairs, Row
 from placebots.model.claim import Status
 from placebots.model.count import Count
-from placebots.model.rules import Rules, Step
+from placebots.model.rules import Step
 from placebots.problem import Problem, count_memberships, count_nonzeros
 from placebots.problem.rows import Program, Rows, with_defined
-from placebots.run.problems import problem_of
 from placebots.text import plain
 from placebots.verifier import lasers
 from placebots.verifier.bounds import as_lemmas
@@ -45,10 +44,9 @@ NEGATED = -1
 SENSES = {AS_GIVEN: "L", NEGATED: "G"}
 
 
-def proof_text(board: Board, rules: Rules | None, given: Any, time_limit: float | None) -> str:
+def proof_text(problem: Problem, names_rules: bool, given: Any, time_limit: float | None) -> str:
     """The file for the given answer, once it is checked again, or else for a new one."""
-    problem = problem_of(board, rules, time_limit)
-    board, rules = problem.board, rules and problem.rules
+    board, rules = problem.board, problem.rules if names_rules else None  # else a result's own
     _check_size(problem)
     if given is None:
         result = solve(board, rules=rules, time_limit=time_limit)

@@ -12,6 +12,7 @@ import numpy as np
 from scipy import sparse
 
 from placebots.arrays import Array, Matrix, Sparse, sparse_rows
+from placebots.limits import BYTES_PER_TERM
 from placebots.mip.parameters import SEPARATION
 from placebots.mip.system import NO_PLACEMENT, Bound, System
 
@@ -42,7 +43,6 @@ class Branch(NamedTuple):
 
 
 _NO_ROWS = np.zeros(0, np.int64)
-BYTES_PER_TERM = 20  # of decisions, which take that much less memory and time
 
 
 @dataclass(frozen=True)

@@ -233,15 +233,16 @@ class NodeSchedule:
     def node_work(self) -> float:
         return self._work_of_node.value
 
+    def _degradation(self, gap: float) -> float:
+        return max(self._branch_degradation.value, 1e-3 * gap, 1e-9)
+
     def work_below(self, gap: float, max_levels: float) -> float:
-        degradation = max(self._branch_degradation.value, 1e-3 * gap, 1e-9)
-        return float(self.node_work * 2 ** min(gap / degradation, max_levels))
+        return float(self.node_work * 2 ** min(gap / self._degradation(gap), max_levels))
 
     def when(self, objective: float, gap: float, work: float) -> When:
         if self._cut_degradation.count >= SEPARATION.trial_rounds and gap > SEPARATION.tiny_gap:
-            degradation = max(self._branch_degradation.value, 1e-3 * gap, 1e-9)
             below = self.work_below(gap, SEPARATION.max_levels)
-            saved = below * (1 - 2 ** (-self._cut_degradation.value / degradation))
+            saved = below * (1 - 2 ** (-self._cut_degradation.value / self._degradation(gap)))
             if saved < self._work_of_cuts.value:
                 return When.ALWAYS
         self._began = objective, work

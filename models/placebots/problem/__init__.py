@@ -1,7 +1,7 @@
 """A board under its rules, as every method sees it: its blocks, its sight and its structure."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from enum import Enum
 from fractions import Fraction
 from functools import cached_property
@@ -288,6 +288,10 @@ def count_nonzeros(problem: Problem, through_blocks: bool) -> int:
 def fresh(problem: Problem) -> Problem:
     """A copy without the cached parts, which fill memory and would flatter a timing."""
     return Problem(problem.board, problem.rules)
+
+
+def without_constraints(problem: Problem) -> Problem:
+    return Problem(problem.board, replace(problem.rules, constraints=None))
 
 
 class _WithoutConflicts(Problem):

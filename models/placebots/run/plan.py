@@ -108,12 +108,9 @@ def oversize(method: Method, problem: Problem) -> str | None:
     if method.algorithm is not None and Shape.MATCHING in problem.structure:
         limit = method.algorithm.max_cells
     is_lazy = problem.has_lazy_rows and method.name != "count"  # which lists every row
-    if is_lazy and problem.rules.goal == "dominate" and problem.rules.sites is not None:
-        limit = (
-            MAX_FLOOR_CELLS
-            if by_index(problem.rules.sites, problem.board).count(1) <= limit
-            else limit
-        )
+    is_plan = is_lazy and problem.rules.goal == "dominate" and problem.rules.sites is not None
+    if is_plan and by_index(problem.rules.sites, problem.board).count(1) <= limit:
+        limit = MAX_FLOOR_CELLS
     if (cells := len(problem.board.cells)) > limit:
         return f"the map has {cells:,} cells, and the limit is {limit:,}"
     if Shape.FLOW in problem.structure or is_lazy:

@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from placebots.certify import first_proof, prove
 from placebots.errors import Crashed, Overdue
 from placebots.limits import (
+    BYTES_PER_TERM,
     DEFAULT_ENDING,
     DEFAULT_SECONDS,
     END_CHECK,
@@ -45,7 +46,6 @@ SECONDS_PER_TERM = 1e-4  # several times what it takes to write, send and check 
 
 LATE = 0.75  # of its time, after which a search may stop to write its certificate
 
-BYTES_PER_TERM = 20  # of decisions
 
 SLOW_TO_CHECK = 10_000  # open cells
 LONG = 5.0  # seconds, after which certificates are verified on the way

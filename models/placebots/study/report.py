@@ -101,9 +101,9 @@ def report(
         if rows := [{"rules": rules} | row for rules, own in by_rules.items() for row in own.rows]:
             files[f"tables/{name}.csv"] = csv(pd.DataFrame(rows, dtype=object))
             files[f"tables/{name}.tex"] = latex(shown[name])
-    figures = {}
+    figures, groups = {}, plots.groups_of(runs)
     for name in plots.PLOTS:
-        drawn, figures[name] = plots.figure(name, compared[:MAX_PANELS], plots.groups_of(runs))
+        drawn, figures[name] = plots.figure(name, compared[:MAX_PANELS], groups)
         files |= drawn
 
     title = manifest.title or "placebots study"
